@@ -1,0 +1,99 @@
+;;;; The functions that compiled code and the runtime call when one of their checks fails.
+
+(in-package "FUNCL-INTERNALS")
+
+(declaim (ftype (function (t t) nil) %type-error %index-error %argument-count-error)
+         (ftype (function (t) nil) %unbound-variable-error %unknown-keyword-error %throw-error
+                %expired-exit-error %program-error %float-trap-error %exhausted-error %runtime-error)
+         (ftype (function () nil) %odd-keywords-error)
+         (ftype (function (t t t) nil) %bounds-error))
+
+(defun failing-function-name ()
+  "Return the name of the innermost active function that a user would know, or NIL.
+That leaves out anonymous functions, and the library's own, such as the one that reports the failure."
+  (dolist (name (%backtrace 8))
+    (when (and (typep name '(or (and symbol (not null)) (cons (eql setf) (cons symbol null))))
+               (not (eq (%symbol-package (if (consp name) (second name) name))
+                        (%symbol-package 'failing-function-name))))
+      (return name))))
+
+(defun %type-error (datum type)
+  (error 'checked-type-error :datum datum :expected-type type :function (failing-function-name)))
+
+(defun %index-error (array index)
+  (error 'index-error :array array :datum index :function (failing-function-name)
+                      :expected-type (index-type-for array index)))
+
+(defun index-type-for (array index)
+  "Return the type that INDEX should have had. It was checked against the length of ARRAY, its total size or
+one of its dimensions, so this takes the largest of those that it exceeds."
+  (let ((bound 0))
+    (dolist (limit (append (and (typep array 'sequence) (list (length array)))
+                           (and (arrayp array) (cons (array-total-size array) (array-dimensions array)))))
+      (when (and (> limit bound) (not (and (integerp index) (<= 0 index) (< index limit))))
+        (setq bound limit)))
+    `(integer 0 (,bound))))
+
+(defun %bounds-error (sequence start end)
+  "Signal that START and END are not bounding indices of SEQUENCE."
+  (let* ((length (if (listp sequence) (do ((tail sequence (cdr tail)) (count 0 (+ count 1)))
+                                          ((atom tail) count))
+                     (length sequence)))
+         (end-valid-p (or (null end) (and (integerp end) (<= 0 end length)))))
+    (error 'simple-type-error
+           :datum (if end-valid-p start end)
+           :expected-type (if end-valid-p `(integer 0 ,(or end length)) `(or null (integer 0 ,length)))
+           :format-control "~@[~S: ~]the start is ~S and the end is ~S; expected 0 <= start <= end <= ~D"
+           :format-arguments (list (failing-function-name) start end length))))
+
+(defun %unbound-variable-error (symbol)
+  (error 'unbound-variable :name symbol))
+
+(defun %undefined-function-error (record)
+  "Signal that the function cell of RECORD is empty. Return the function to call instead."
+  (let ((name (if (logtest 4 (%symbol-flags record))
+                  (list 'setf (%symbol-global-value record))
+                  record)))
+    (restart-case (error 'undefined-function :name name)
+      (retry ()
+        :report (lambda (stream) (format stream "Look for ~S again." name))
+        (if (eq (%symbol-function record) (%unbound))
+            (%undefined-function-error record)
+            (%symbol-function record)))
+      (use-value (function)
+        :report "Use another function."
+        :interactive %read-evaluated-form
+        (%coerce-to-function function)))))
+
+(defun %argument-count-error (function-name count)
+  (%simple-program-error "~:[An anonymous function~;~:*~S~] does not accept ~D argument~:P."
+                         function-name count))
+
+(defun %odd-keywords-error ()
+  (%simple-program-error "~@[~S: ~]a keyword argument has no value" (failing-function-name)))
+
+(defun %unknown-keyword-error (keyword)
+  (%simple-program-error "~@[~S: ~]unknown keyword argument ~S" (failing-function-name) keyword))
+
+(defun %program-error (message)
+  (%simple-program-error "~A" message))
+
+(defun %throw-error (tag)
+  (error 'simple-control-error :format-control "THROW: no CATCH is active for the tag ~S"
+                               :format-arguments (list tag)))
+
+(defun %expired-exit-error (name)
+  (error 'simple-control-error :format-control "The block or tag ~S is no longer active."
+                               :format-arguments (list name)))
+
+(defun %float-trap-error (kind)
+  (error (ecase kind
+           (:division-by-zero 'division-by-zero)
+           (:overflow 'floating-point-overflow)
+           (:invalid 'floating-point-invalid-operation))))
+
+(defun %exhausted-error (resource)
+  (error 'resource-exhausted :resource resource))
+
+(defun %runtime-error (message)
+  (error "~A" message))
