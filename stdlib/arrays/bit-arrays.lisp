@@ -1,0 +1,99 @@
+;;;; Arrays (chapter 15): logical operations on arrays of bits, a word at a time where they are aligned.
+
+(in-package "FUNCL-INTERNALS")
+
+(defmacro %bit-word (bits index)
+  "The place of the INDEXth 64 bits of the simple bit vector BITS, whose type the compiler must not know."
+  `(%vector-ref (%truly-the (simple-array (unsigned-byte 64) (*)) ,bits) (%truly-the index ,index)))
+
+(defun %combine-bit-words (table result result-start bits1 start1 bits2 start2 count)
+  "Do the work of %COMBINE-BITS on COUNT whole words. The starts count words too."
+  (declare (type (unsigned-byte 4) table) (type index result-start start1 start2 count)
+           (optimize (safety 0)))
+  (flet ((mask (row)
+           (logand (- (logand (ash table (- row)) 1)) #xFFFFFFFFFFFFFFFF)))
+    (declare (inline mask))
+    ;; Every function of two bits is an exclusive or of some of 1, A, B and A*B.
+    (let* ((constant (mask 0))
+           (with-b (logxor constant (mask 1)))
+           (with-a (logxor constant (mask 2)))
+           (with-both (logxor with-b (mask 2) (mask 3))))
+      (%do-range (index 0 count)
+        (let ((a (%bit-word bits1 (+ start1 index)))
+              (b (%bit-word bits2 (+ start2 index))))
+          (setf (%bit-word result (+ result-start index))
+                (logxor constant (logand with-a a) (logand with-b b) (logand with-both a b))))))))
+
+(defun %count-ones-in-words (bits start end)
+  "Return the number of ones in the words of BITS from START below END."
+  (let ((count 0))
+    (%do-range (index start end count)
+      (let ((word (%bit-word bits index)))
+        (incf count (+ (logcount (logand word #xFFFFFFFF)) (logcount (ash word -32))))))))
+
+(defun %count-ones (bits start end)
+  "Return the number of ones in BITS from START below END."
+  (declare (type simple-bit-vector bits) (type index start end))
+  (flet ((count-singly (start end)
+           (let ((count 0))
+             (declare (type index count))
+             (%do-range (index start end count)
+               (incf count (%vector-ref bits index))))))
+    (let ((first-word (ash (+ start 63) -6))
+          (last-word (ash end -6)))
+      (if (< first-word last-word)
+          (+ (count-singly start (* first-word 64))
+             (%count-ones-in-words bits first-word last-word)
+             (count-singly (* last-word 64) end))
+          (count-singly start end)))))
+
+(defun %bit-operand (array like result result-start)
+  "Return the storage of ARRAY, which must have the shape of LIKE, and its start. The storage is a copy
+if writing to RESULT from RESULT-START could change bits before they are read."
+  (declare (type (array bit) array))
+  (unless (or (eq array like) (equal (array-dimensions array) (array-dimensions like)))
+    (error "Bit arrays with the dimensions ~S and ~S cannot be combined."
+           (array-dimensions like) (array-dimensions array)))
+  (multiple-value-bind (bits start) (%array-storage array)
+    (if (and (eq bits result) (< start result-start))
+        (values (%subvector bits start (+ start (array-total-size array))) 0)
+        (values bits start))))
+
+(defun %combine-bits (table array1 array2 destination)
+  "Combine two bit arrays. Where they hold A and B, the result holds bit 2A + B of TABLE."
+  (declare (type (unsigned-byte 4) table) (type (array bit) array1))
+  (let ((result (case destination
+                  ((t) array1)
+                  ((nil) (%make-simple-array +bit-kind+ (array-dimensions array1)))
+                  (t destination)))
+        (size (array-total-size array1)))
+    (multiple-value-bind (bits start) (%bit-operand result array1 nil 0)
+      (multiple-value-bind (bits1 start1) (%bit-operand array1 array1 bits start)
+        (multiple-value-bind (bits2 start2) (%bit-operand array2 array1 bits start)
+          (declare (type simple-bit-vector bits bits1 bits2) (type index start start1 start2))
+          (let ((words (if (= (logand (logior start start1 start2) 63) 0) (ash size -6) 0)))
+            (%combine-bit-words table bits (ash start -6) bits1 (ash start1 -6) bits2 (ash start2 -6) words)
+            (%do-range (index (* words 64) size result)
+              (let ((row (+ (* 2 (sbit bits1 (+ start1 index))) (sbit bits2 (+ start2 index)))))
+                (setf (sbit bits (+ start index)) (logand (ash table (- row)) 1))))))))))
+
+(defmacro %define-bit-operation (name table description)
+  `(defun ,name (bit-array1 bit-array2 &optional opt-arg)
+     ,description
+     (%combine-bits ,table bit-array1 bit-array2 opt-arg)))
+
+(%define-bit-operation bit-and #b1000 "Return the conjunction of two bit arrays. See BIT-NOT for OPT-ARG.")
+(%define-bit-operation bit-ior #b1110 "Return the inclusive or of two bit arrays. See BIT-NOT for OPT-ARG.")
+(%define-bit-operation bit-xor #b0110 "Return the exclusive or of two bit arrays. See BIT-NOT for OPT-ARG.")
+(%define-bit-operation bit-eqv #b1001 "Return the equivalence of two bit arrays. See BIT-NOT for OPT-ARG.")
+(%define-bit-operation bit-nand #b0111 "Like BIT-AND, with the result complemented.")
+(%define-bit-operation bit-nor #b0001 "Like BIT-IOR, with the result complemented.")
+(%define-bit-operation bit-andc1 #b0010 "Like BIT-AND, with the first array complemented.")
+(%define-bit-operation bit-andc2 #b0100 "Like BIT-AND, with the second array complemented.")
+(%define-bit-operation bit-orc1 #b1011 "Like BIT-IOR, with the first array complemented.")
+(%define-bit-operation bit-orc2 #b1101 "Like BIT-IOR, with the second array complemented.")
+
+(defun bit-not (bit-array &optional opt-arg)
+  "Return the complement of BIT-ARRAY. The result goes into a new array if OPT-ARG is NIL, into the first
+argument if it is T, and otherwise into the array OPT-ARG."
+  (%combine-bits #b0011 bit-array bit-array opt-arg))

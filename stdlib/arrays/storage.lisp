@@ -1,0 +1,197 @@
+;;;; Arrays (chapter 15): the simple vectors that hold every array's elements.
+;;;;
+;;;; Element I of an array header is element OFFSET + I of its DATA. The exception is an array displaced to
+;;;; one that can be adjusted: its DATA is NIL, and each access follows DISPLACED-TO.
+
+(in-package "FUNCL-INTERNALS")
+
+(defconstant array-rank-limit 129
+  "The exclusive upper bound on the rank of an array.")
+
+(defconstant array-dimension-limit #x100000000000000
+  "The exclusive upper bound on each dimension of an array.")
+
+(defconstant array-total-size-limit #x100000000000000
+  "The exclusive upper bound on the number of elements in an array.")
+
+(deftype storage-vector ()
+  "A simple vector of any kind."
+  '(simple-array * (*)))
+
+(deftype character-string ()
+  "The kind of simple string that holds any character."
+  '(simple-array character (*)))
+
+(deftype vector-kind ()
+  "The number that stands for an upgraded element type."
+  '(integer 0 20))
+
+(defconstant +general-kind+ 0)
+(defconstant +empty-kind+ 1)
+(defconstant +base-char-kind+ 2)
+(defconstant +character-kind+ 3)
+(defconstant +bit-kind+ 4)
+
+(defparameter *kind-element-types*
+  #(t nil base-char character bit (unsigned-byte 7) (unsigned-byte 8) (signed-byte 8) (unsigned-byte 15)
+    (unsigned-byte 16) (signed-byte 16) (unsigned-byte 31) (unsigned-byte 32) (signed-byte 32)
+    (unsigned-byte 62) fixnum (unsigned-byte 63) (unsigned-byte 64) (signed-byte 64) single-float
+    double-float)
+  "The element type of each kind of vector.")
+
+(defun %kind-element-type (kind)
+  "Return the element type of the vectors of KIND."
+  (declare (type vector-kind kind))
+  (%vector-ref (%truly-the simple-vector *kind-element-types*) kind))
+
+(defun %standard-element-type-kind (type)
+  "Return the kind for TYPE if it is one of the common element types, and otherwise NIL."
+  (case type
+    ((t) +general-kind+)
+    (character +character-kind+)
+    ((base-char standard-char) +base-char-kind+)
+    (t (let ((types (%truly-the simple-vector *kind-element-types*)))
+         (dotimes (kind (%vector-length types) nil)
+           (when (equal type (%vector-ref types kind))
+             (return kind)))))))
+
+(declaim (ftype (function (t &optional t) (values vector-kind &optional)) %element-type-kind))
+(defun %element-type-kind (type &optional environment)
+  "Return the kind of vector that holds elements of TYPE."
+  (or (%standard-element-type-kind type)
+      (%upgraded-kind type environment)))
+
+;;; Access to a vector whose kind the compiler does not know
+
+(defmacro %kind-case (vector access)
+  "Evaluate ACCESS with the kind of VECTOR, a variable, known. A binary search finds the kind."
+  (labels ((choose (low high)
+             (cond ((< low high)
+                    (let ((middle (ash (+ low high 1) -1)))
+                      `(if (< kind ,middle) ,(choose low (- middle 1)) ,(choose middle high))))
+                   ((= low +empty-kind+) `(%empty-array-error ,vector))
+                   (t `(let ((,vector (%truly-the (simple-array ,(%kind-element-type low) (*)) ,vector)))
+                         ,access)))))
+    `(let ((kind (%vector-kind ,vector)))
+       (cond ((= kind +character-kind+) ,(choose 3 3))
+             ((= kind 20) ,(choose 20 20))
+             ((< kind 3) ,(choose 0 2))
+             (t ,(choose 4 19))))))
+
+(declaim (ftype (function (t) nil) %empty-array-error))
+(defun %empty-array-error (array)
+  (error 'simple-type-error
+         :datum array :expected-type '(not (array nil))
+         :format-control "An array whose element type is NIL has no elements to read or write."
+         :format-arguments '()))
+
+(defun %general-vector-ref (vector index)
+  (let ((vector (%truly-the storage-vector vector))
+        (index (%truly-the index index)))
+    (%kind-case vector (%vector-ref vector index))))
+
+(defun %general-vector-set (vector index value)
+  (let ((vector (%truly-the storage-vector vector))
+        (index (%truly-the index index)))
+    (%kind-case vector (setf (%vector-ref vector index) value))
+    value))
+
+(defmacro %dispatch-vector ((vector &rest types) &body body)
+  "Run a copy of BODY compiled for the first of TYPES that the variable VECTOR has, or else a general copy."
+  `(cond ,@(mapcar (lambda (type)
+                     `((typep ,vector ',type)
+                       (let ((,vector (%truly-the ,type ,vector)))
+                         ,@body)))
+                   types)
+         (t ,@body)))
+
+(defmacro %do-range ((index start end &optional result) &body body)
+  "Run BODY with INDEX going from START below END, which must both be valid indices."
+  (with-gensyms (limit)
+    `(do ((,index (%truly-the index ,start) (%truly-the index (+ ,index 1)))
+          (,limit (%truly-the index ,end)))
+         ((>= ,index ,limit) ,result)
+       ,@body)))
+
+;;; Finding an array's storage
+
+(declaim (ftype (function (t t) (values storage-vector index &optional)) %displaced-storage))
+(defun %displaced-storage (array index)
+  "Return the vector that holds element INDEX of the header ARRAY, and that element's place in it."
+  (declare (type %array-header array) (type index index))
+  (let ((data (%array-data array))
+        (index (+ index (%truly-the index (%array-offset array))))
+        (target (%array-displaced-to array)))
+    (cond (data (values data index))
+          ((> (+ (%array-offset array) (%array-total-size array)) (%array-total-size target))
+           (error "This array is displaced to one that has since been adjusted to only ~D element~:P."
+                  (%array-total-size target)))
+          (t (%displaced-storage target index)))))
+
+(define-inline %active-length (header)
+  "Return the fill pointer of HEADER if it has one, and otherwise its size."
+  (%truly-the index (or (%array-fill-pointer header) (%array-total-size header))))
+
+(declaim (ftype (function (t t t) (values storage-vector index index &optional)) %array-range))
+(defun %array-range (array start end)
+  "Check the bounding indices of ARRAY. Return its storage, and the same bounds within that."
+  (declare (type array array))
+  (let* ((length (if (typep array 'storage-vector) (%vector-length array) (%active-length array)))
+         (limit (or end length)))
+    (cond ((not (and (typep start 'fixnum) (typep limit 'fixnum) (<= 0 start limit length)))
+           (%bounds-error array start end))
+          ((typep array 'storage-vector) (values array start limit))
+          (t (multiple-value-bind (data offset) (%displaced-storage array 0)
+               (values data (+ offset start) (+ offset limit)))))))
+
+(defmacro %with-array-data (((data array) (start-var start) (end-var end)) &body body)
+  "Run BODY with DATA bound to the simple vector behind ARRAY, and START-VAR and END-VAR to the places there
+of the bounding indices START and END, which are checked. An END of NIL means the fill pointer or the size."
+  `(multiple-value-bind (,data ,start-var ,end-var) (%array-range ,array ,start ,end)
+     (let ((,data (%truly-the storage-vector ,data))
+           (,start-var (%truly-the index ,start-var))
+           (,end-var (%truly-the index ,end-var)))
+       (declare (ignorable ,data ,start-var ,end-var))
+       ,@body)))
+
+;;; Filling and copying. The callers have checked the bounds.
+
+(define-inline %make-storage (kind length)
+  (%truly-the storage-vector (%make-vector kind length)))
+
+(define-inline %make-simple-vector (length)
+  (%truly-the simple-vector (%make-vector +general-kind+ length)))
+
+(defun %fill-storage (data item start end)
+  "Store ITEM in DATA from START below END, and return DATA."
+  (declare (type storage-vector data) (type index start end))
+  ;; A few stores check ITEM's type. Then block copies double the filled part, whatever the kind.
+  (let ((filled (if (< (- end start) 64) end (+ start 32))))
+    (%dispatch-vector (data simple-vector character-string)
+      (%do-range (index start filled)
+        (setf (%vector-ref data index) item)))
+    (do ()
+        ((>= filled end) data)
+      (let ((count (min (- filled start) (- end filled))))
+        (%vector-copy data filled data start count)
+        (setq filled (%truly-the index (+ filled count)))))))
+
+(defun %copy-storage (to to-start from from-start count)
+  "Copy COUNT elements between simple vectors of any kinds, and return TO. The ranges may overlap."
+  (declare (type storage-vector to from) (type index to-start from-start count))
+  (macrolet ((copy ()
+               `(%do-range (index 0 count)
+                  (setf (%vector-ref to (%truly-the index (+ to-start index)))
+                        (%vector-ref from (%truly-the index (+ from-start index)))))))
+    (cond ((= (%vector-kind to) (%vector-kind from)) (%vector-copy to to-start from from-start count))
+          ((and (typep to 'character-string) (typep from 'simple-base-string)) (copy))
+          (t (copy))))
+  to)
+
+(declaim (ftype (function (t t t) (values storage-vector &optional)) %subvector))
+(defun %subvector (data start end)
+  "Return a new simple vector like DATA that holds its elements from START below END."
+  (declare (type storage-vector data) (type index start end))
+  (let ((result (%make-storage (%vector-kind data) (- end start))))
+    (%vector-copy result 0 data start (- end start))
+    result))

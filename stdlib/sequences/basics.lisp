@@ -1,0 +1,140 @@
+;;;; Sequences (chapter 17): length, elements, copying, filling and reversing.
+
+(in-package "FUNCL-INTERNALS")
+
+(declaim (ftype (function (t) (values index &optional)) %sequence-length length))
+(defun %sequence-length (sequence)
+  (cond ((listp sequence)
+         (do ((tail sequence (%cdr tail))
+              (count 0 (%truly-the index (+ count 1))))
+             ((atom tail) (if tail (%type-error tail 'list) count))))
+        ((typep sequence 'storage-vector) (%vector-length sequence))
+        (t (%active-length (the sequence sequence)))))
+
+(define-inline length (sequence)
+  "Return the number of elements in SEQUENCE, up to its fill pointer if it has one."
+  (if (typep sequence 'storage-vector)
+      (%vector-length sequence)
+      (%sequence-length sequence)))
+
+;;; Elements
+
+(declaim (ftype (function (t t) nil) %sequence-index-error))
+(defun %sequence-index-error (sequence index)
+  (let ((length (length sequence)))
+    (error 'simple-type-error
+           :datum index :expected-type `(integer 0 (,length))
+           :format-control "~S is not a valid index for a sequence of length ~D."
+           :format-arguments (list index length))))
+
+(defun %list-cell (list index)
+  (let ((cell (and (typep index 'index) (nthcdr index list))))
+    (if (consp cell) cell (%sequence-index-error list index))))
+
+(defun %active-index (vector index)
+  (if (and (typep index 'index) (< index (length vector)))
+      index
+      (%sequence-index-error vector index)))
+
+(defun %elt (sequence index)
+  (if (listp sequence)
+      (%car (%list-cell sequence index))
+      (%row-major-ref sequence (%active-index sequence index))))
+
+(defun (setf %elt) (value sequence index)
+  (if (listp sequence)
+      (setf (%car (%list-cell sequence index)) value)
+      (setf (%row-major-ref sequence (%active-index sequence index)) value)))
+
+(define-inline elt (sequence index)
+  "Return element INDEX of SEQUENCE."
+  (cond ((%known-typep sequence 'storage-vector) (%checked-ref sequence index))
+        ((typep sequence 'simple-vector) (%checked-ref sequence index))
+        (t (%elt sequence index))))
+
+(define-inline (setf elt) (value sequence index)
+  (cond ((%known-typep sequence 'storage-vector) (setf (%checked-ref sequence index) value))
+        ((typep sequence 'simple-vector) (setf (%checked-ref sequence index) value))
+        (t (setf (%elt sequence index) value))))
+
+;;; Copying
+
+(declaim (ftype (function (t t &optional t) (values sequence &optional)) subseq))
+(defun subseq (sequence start &optional end)
+  "Return a new sequence like SEQUENCE of its elements from START below END."
+  (if (listp sequence)
+      (%with-list-builder (add)
+        (%do-list-range (cell sequence start end)
+          (add (%car cell))))
+      (%with-vector-data ((data sequence) (from start) (to end))
+        (%subvector data from to))))
+
+(defun (setf subseq) (new-subsequence sequence start &optional end)
+  (replace sequence new-subsequence :start1 start :end1 end)
+  new-subsequence)
+
+(defun copy-seq (sequence)
+  "Return a new sequence like SEQUENCE with the same elements."
+  (subseq sequence 0))
+
+(defun fill (sequence item &key (start 0) end)
+  "Store ITEM in each element of SEQUENCE from START below END, and return SEQUENCE."
+  (if (listp sequence)
+      (%do-list-range (cell sequence start end)
+        (setf (%car cell) item))
+      (%with-vector-data ((data sequence) (from start) (to end))
+        (%fill-storage data item from to)))
+  sequence)
+
+(defun %store-elements (sequence start end source from to)
+  "Store the elements of the simple vector SOURCE from FROM below TO in SEQUENCE, as far as its bounds allow."
+  (declare (type storage-vector source) (type index from to))
+  (if (listp sequence)
+      (%do-list-range (cell sequence start end)
+        (cond ((< from to)
+               (setf (%car cell) (%vector-ref source from))
+               (incf from))
+              ((null end) (return))))
+      (%with-vector-data ((data sequence) (start start) (end end))
+        (%copy-storage data start source from (min (- end start) (- to from)))))
+  sequence)
+
+(defun replace (sequence-1 sequence-2 &key (start1 0) end1 (start2 0) end2)
+  "Copy a range of SEQUENCE-2 over a range of SEQUENCE-1, as far as the shorter goes. Return SEQUENCE-1."
+  (%with-elements ((source sequence-2) (from start2) (to end2))
+    (%store-elements sequence-1 start1 end1 source from to)))
+
+;;; Reversing
+
+(defun %reverse-storage (data start end)
+  (declare (type storage-vector data) (type index start end))
+  (%dispatch-vector (data simple-vector character-string)
+    (do ((low start (+ low 1))
+         (high (- end 1) (- high 1)))
+        ((>= low high) data)
+      (let ((element (%vector-ref data (%truly-the index low))))
+        (setf (%vector-ref data (%truly-the index low)) (%vector-ref data (%truly-the index high))
+              (%vector-ref data (%truly-the index high)) element)))))
+
+(defun reverse (sequence)
+  "Return a new sequence like SEQUENCE with its elements in the opposite order."
+  (if (listp sequence)
+      (do ((tail sequence (%cdr tail))
+           (result '() (cons (%car tail) result)))
+          ((atom tail) (if tail (%type-error tail 'list) result)))
+      (%with-vector-data ((data sequence) (start 0) (end nil))
+        (%reverse-storage (%subvector data start end) 0 (- end start)))))
+
+(defun nreverse (sequence)
+  "Like REVERSE, but reuse the storage of SEQUENCE."
+  (if (listp sequence)
+      (do ((tail sequence)
+           (result '()))
+          ((atom tail) (if tail (%type-error tail 'list) result))
+        (let ((cell tail))
+          (setq tail (%cdr cell))
+          (setf (%cdr cell) result)
+          (setq result cell)))
+      (%with-vector-data ((data sequence) (start 0) (end nil))
+        (%reverse-storage data start end)
+        sequence)))

@@ -1,0 +1,105 @@
+;;;; Sequences (chapter 17): MISMATCH and SEARCH.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun %pair-mode (test mode key data1 data2)
+  "Return MODE, or :EQ if that must give the same answers for the elements of DATA1 and DATA2."
+  (if (and (null key) (typep data1 'simple-string) (typep data2 'simple-string)
+           (or (eq mode :eql) (and (eq mode :test) (or (eq test #'char=) (eq test #'equal)))))
+      :eq
+      mode))
+
+(defmacro %with-pair-test ((same-p data1 data2) &body body)
+  "Run BODY with the local macro SAME-P, which tests the elements at two indices of DATA1 and DATA2 with the
+variables TEST, MODE and KEY. Strings have a copy of BODY to themselves."
+  `(if (and (eq mode :eq) (null key) (typep ,data1 'character-string) (typep ,data2 'character-string))
+       (macrolet ((,same-p (index1 index2)
+                    (list 'eq
+                          (list '%vector-ref ',data1 (list '%truly-the 'index index1))
+                          (list '%vector-ref ',data2 (list '%truly-the 'index index2)))))
+         ,@body)
+       (macrolet ((,same-p (index1 index2)
+                    (list '%pair-matches-p ',data1 index1 ',data2 index2)))
+         ,@body)))
+
+(define-inline %storage-ref (data index)
+  (%dispatch-vector (data simple-vector)
+    (%vector-ref data (%truly-the index index))))
+
+(defmacro %pair-matches-p (data1 index1 data2 index2)
+  `(let ((item (%keyed key (%storage-ref ,data1 ,index1))))
+     (%matches-p (%storage-ref ,data2 ,index2))))
+
+(declaim (ftype (function (t t &rest t) (values (or index null) &optional)) mismatch search))
+(defun mismatch (sequence-1 sequence-2 &key from-end test test-not key (start1 0) end1 (start2 0) end2)
+  "Return the index in SEQUENCE-1 at which the two ranges first differ, or NIL if they match.
+With FROM-END they are aligned at their ends, and the result is one more than the last such index."
+  (multiple-value-bind (test mode) (%choose-test test test-not)
+    (%with-elements ((data1 sequence-1) (from1 start1) (to1 end1))
+      (%with-elements ((data2 sequence-2) (from2 start2) (to2 end2))
+        (let* ((key (%key-function key))
+               (mode (%pair-mode test mode key data1 data2))
+               (count (min (- to1 from1) (- to2 from2)))
+               (low (if from-end (- to1 count) from1))
+               (shift (if from-end (- to2 to1) (- from2 from1)))
+               (place (%with-pair-test (same-p data1 data2)
+                        (%do-directed (index low (+ low count) from-end nil)
+                          (unless (same-p index (+ index shift))
+                            (return (if from-end (+ index 1) index)))))))
+          (when (or place (/= (- to1 from1) (- to2 from2)))
+            (+ (- (or place (if from-end low (+ low count))) from1) start1)))))))
+
+(defun %search-by-trial (test mode key pattern start end text from to from-end)
+  "Return the place in TEXT of the first or last match, by trying each in turn."
+  (declare (type storage-vector pattern text) (type index start end from to))
+  (let ((limit (- (+ to 1) (- end start))))
+    (%with-pair-test (same-p pattern text)
+      (%do-directed (place from limit from-end nil)
+        (when (%do-range (index start end t)
+                (unless (same-p index (+ place (- index start)))
+                  (return nil)))
+          (return place))))))
+
+(defun %search-by-borders (test mode key pattern start end text from to from-end)
+  "Like %SEARCH-BY-TRIAL, in linear time by the Knuth-Morris-Pratt method. TEST must be an equivalence."
+  (declare (type storage-vector pattern text) (type index start end from to))
+  (let* ((size (- end start))
+         (borders (%make-simple-vector size))
+         (matched 0))
+    (declare (type index matched))
+    (flet ((pattern-index (count)
+             (if from-end (- end count 1) (+ start count))))
+      (declare (inline pattern-index))
+      (macrolet ((advance (test)
+                   `(do ()
+                        ((cond (,test (incf matched))
+                               (t (= matched 0))))
+                      (setq matched (svref borders (- matched 1))))))
+        (%do-range (count 1 size)
+          (advance (%pair-matches-p pattern (pattern-index matched) pattern (pattern-index count)))
+          (setf (svref borders count) matched))
+        (setq matched 0)
+        (%with-pair-test (same-p pattern text)
+          (%do-directed (place from to from-end nil)
+            (advance (same-p (pattern-index matched) place))
+            (when (= matched size)
+              (return (if from-end place (- (+ place 1) size))))))))))
+
+(defun %equivalence-p (test mode)
+  "Return true if TEST, in MODE, is known to be an equivalence relation."
+  (case mode
+    ((:eq :eql) t)
+    (:test (or (eq test #'equal) (eq test #'equalp) (eq test #'char=) (eq test #'char-equal)))))
+
+(defun search (sequence-1 sequence-2 &key from-end test test-not key (start1 0) end1 (start2 0) end2)
+  "Return the index in SEQUENCE-2 of the first or last subsequence that matches SEQUENCE-1, or NIL."
+  (multiple-value-bind (test mode) (%choose-test test test-not)
+    (%with-elements ((pattern sequence-1) (start start1) (end end1))
+      (%with-elements ((text sequence-2) (from start2) (to end2))
+        (let* ((key (%key-function key))
+               (mode (%pair-mode test mode key pattern text))
+               (place (cond ((> (- end start) (- to from)) nil)
+                            ((and (> (- end start) 16) (%equivalence-p test mode))
+                             (%search-by-borders test mode key pattern start end text from to from-end))
+                            (t (%search-by-trial test mode key pattern start end text from to from-end)))))
+          (and place (+ (- place from) start2)))))))

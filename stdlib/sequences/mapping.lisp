@@ -1,0 +1,105 @@
+;;;; Sequences (chapter 17): MAP, MAP-INTO and REDUCE.
+
+(in-package "FUNCL-INTERNALS")
+
+(defmacro %with-cursor ((next sequence) &body body)
+  "Run BODY with the local macro NEXT, which returns the elements of SEQUENCE in turn, up to its length."
+  (with-gensyms (tail data index end)
+    `(let ((,tail ,sequence)
+           (,data nil)
+           (,index 0))
+       (unless (listp ,tail)
+         (%with-vector-data ((storage ,tail) (start 0) (,end nil))
+           (setq ,data storage ,index start)))
+       (macrolet ((,next ()
+                    '(if ,data
+                      (let ((data (%truly-the storage-vector ,data))
+                            (index ,index))
+                        (setq ,index (%truly-the index (+ index 1)))
+                        (%dispatch-vector (data simple-vector character-string)
+                          (%vector-ref data index)))
+                      (pop ,tail))))
+         ,@body))))
+
+(defun %shortest-length (sequences limit)
+  "Return the least of LIMIT and the lengths of SEQUENCES. No list is followed further than it must be."
+  (declare (type index limit))
+  (dolist (sequence sequences)
+    (unless (listp sequence)
+      (setq limit (min limit (length sequence)))))
+  (dolist (sequence sequences limit)
+    (when (listp sequence)
+      (do ((tail sequence (cdr tail))
+           (count 0 (%truly-the index (+ count 1))))
+          ((or (= count limit) (endp tail)) (setq limit count))))))
+
+(defun %element-generator (sequence)
+  (%with-cursor (next sequence)
+    (lambda () (next))))
+
+(defun %map-to (destination start count function sequences)
+  "Call FUNCTION on the first COUNT elements of SEQUENCES. Store the results in the cells of DESTINATION
+if it is a list, as far as they go, and else in that simple vector from START on."
+  (declare (type index start count) (type function function))
+  (macrolet ((run (call)
+               `(%do-range (index start (+ start count))
+                  (let ((value ,call))
+                    (cond ((typep destination 'simple-vector) (setf (%vector-ref destination index) value))
+                          ((consp destination)
+                           (setf (%car destination) value)
+                           (setq destination (the list (%cdr destination))))
+                          (destination
+                           (setf (%vector-ref (%truly-the storage-vector destination) index) value)))))))
+    (case (list-length sequences)
+      (1 (%with-cursor (next (first sequences))
+           (run (funcall function (next)))))
+      (2 (%with-cursor (next-1 (first sequences))
+           (%with-cursor (next-2 (second sequences))
+             (run (funcall function (next-1) (next-2))))))
+      (t (let ((generators (mapcar #'%element-generator sequences)))
+           (run (apply function (mapcar #'funcall generators))))))))
+
+(defun map (result-type function sequence &rest more-sequences)
+  "Call FUNCTION on successive elements of the sequences, until the shortest ends. Return the results as a
+sequence of RESULT-TYPE, or NIL if that is NIL."
+  (let* ((function (%coerce-to-function function))
+         (sequences (cons sequence more-sequences))
+         (count (%shortest-length sequences (- array-dimension-limit 1))))
+    (if result-type
+        (%with-result-type (kind result-type)
+          (let ((result (if (eq kind :list) (make-list count) (%make-storage kind count))))
+            (%map-to result 0 count function sequences)
+            result))
+        (%map-to nil 0 count function sequences))))
+
+(defun map-into (result-sequence function &rest sequences)
+  "Like MAP, but store the results in RESULT-SEQUENCE, whose fill pointer is ignored and then set."
+  (declare (type sequence result-sequence))
+  (let ((function (%coerce-to-function function)))
+    (if (listp result-sequence)
+        (%map-to result-sequence 0 (%shortest-length sequences (length result-sequence)) function sequences)
+        (let ((count (%shortest-length sequences (array-total-size result-sequence))))
+          (multiple-value-bind (data start) (%array-storage result-sequence)
+            (%map-to data start count function sequences))
+          (when (%fill-pointer-p result-sequence)
+            (setf (fill-pointer result-sequence) count))))
+    result-sequence))
+
+(defun reduce (function sequence &key key from-end (start 0) end (initial-value nil started-p))
+  "Combine the elements of SEQUENCE, two at a time, with FUNCTION: from the left, or from the right."
+  (let ((function (%coerce-to-function function))
+        (key (%key-function key))
+        (result initial-value))
+    (macrolet ((combine (element)
+                 `(let ((value (%keyed key ,element)))
+                    (setq result (cond ((not started-p) (setq started-p t) value)
+                                       (from-end (funcall function value result))
+                                       (t (funcall function result value)))))))
+      (if (and (listp sequence) (not from-end))
+          (%do-list-range (cell sequence start end)
+            (combine (%car cell)))
+          (%with-elements ((data sequence) (from start) (to end))
+            (%dispatch-vector (data simple-vector)
+              (%do-directed (index from to from-end)
+                (combine (%vector-ref data index)))))))
+    (if started-p result (values (funcall function)))))
