@@ -1,0 +1,178 @@
+;;;; Proclamations, types, compiler macros and source transforms, and the rules of redefinition (chapter 3).
+
+(in-package "FUNCL-INTERNALS")
+
+;;; Redefinition
+
+(defun %standard-symbol-p (symbol)
+  (eq (%symbol-package (the symbol symbol)) (%find-package "COMMON-LISP")))
+
+(defun special-operator-p (symbol)
+  "Return true if SYMBOL names a special operator."
+  (declare (symbol symbol))
+  (and (%memq symbol '(block catch eval-when flet function go if labels let let* load-time-value locally
+                       macrolet multiple-value-call multiple-value-prog1 progn progv quote return-from
+                       setq symbol-macrolet tagbody the throw unwind-protect
+                       %truly-the %known-typep %layout %bind))
+       t))
+
+(defun fboundp (name)
+  "Return true if NAME names a global function, macro or special operator."
+  (let ((record (%function-record name)))
+    (or (not (eq (%symbol-function record) (%unbound)))
+        (and (%info record :macro) t)
+        (special-operator-p record))))
+
+(defun %protected-function-p (name)
+  (and (%standard-symbol-p (%block-name name)) (fboundp name) (not (%library-code-p))))
+
+(defun %forget-expansions (record)
+  "Stop the compiler from replacing calls of a function by an earlier definition."
+  (setf (%info record :macro) nil
+        (%info record :inline-definition) nil)
+  (unless (%library-code-p)
+    (setf (%info record :source-transform) nil)))
+
+(defun %forget-function (name)
+  "Prepare for a new global definition of the operator NAME."
+  (let ((record (%function-record name)))
+    (when (%protected-function-p name)
+      (cerror "Redefine it all the same." 'simple-package-error
+              :package (%symbol-package (%block-name name))
+              :format-control "~S is a standard operator, which a program may not redefine."
+              :format-arguments (list name)))
+    (%forget-expansions record)))
+
+(defun %note-function (name &optional inline-definition)
+  "Do what a DEFUN of NAME does at compile time."
+  (unless (%protected-function-p name)
+    (let ((record (%function-record name)))
+      (%forget-expansions record)
+      (setf (%info record :inline-definition) inline-definition)))
+  (%note-definition :function name))
+
+;;; Proclamations
+
+(defun %proclaim-optimize (quality)
+  (destructuring-bind (name &optional (level 3)) (if (consp quality) quality (list quality))
+    (declare (symbol name) (type (integer 0 3) level))
+    (setq *policy* (cons (cons name level)
+                         (%filter-list (lambda (entry) (not (eq (car entry) name))) *policy*)))))
+
+(defun %proclaim-declaration (name)
+  (when (and (not *booting*) (%type-name-p name))
+    (%simple-program-error "~S names a type, so it cannot name a declaration." name))
+  (setf (%info name :declaration) t))
+
+(defun %check-type-name (name)
+  "Signal an error unless NAME may be defined as a type."
+  (when (%info name :declaration)
+    (%simple-program-error "~S names a declaration, so it cannot name a type." name)))
+
+(defun proclaim (specifier)
+  "Make the declaration SPECIFIER hold globally."
+  (unless (and (consp specifier) (%proper-list-p specifier))
+    (%type-error specifier '(and cons (satisfies %proper-list-p))))
+  (destructuring-bind (identifier &rest arguments) specifier
+    (flet ((note-functions (names key value)
+             (dolist (name names)
+               (setf (%info (%function-record name) key) value)))
+           (note-variables (names type)
+             (dolist (name names)
+               (setf (%info name :type) type))))
+      (case identifier
+        (special (%map-list #'%proclaim-special arguments))
+        (inline (note-functions arguments :inline :inline))
+        (notinline (note-functions arguments :inline :notinline))
+        (ftype (note-functions (rest arguments) :ftype (first arguments)))
+        (type (note-variables (rest arguments) (first arguments)))
+        (optimize (%map-list #'%proclaim-optimize arguments))
+        (declaration (%map-list #'%proclaim-declaration arguments))
+        (t (cond ((and (symbolp identifier) (%info identifier :declaration)))
+                 ((or *booting* (not (symbolp identifier)) (%type-name-p identifier))
+                  (note-variables arguments identifier))
+                 (t (warn "~S is not a declaration that can be proclaimed." specifier)))))))
+  nil)
+
+(defmacro declaim (&rest specifiers)
+  "Proclaim SPECIFIERS, at compile time too."
+  (apply #'%at-all-times (%map-list (lambda (specifier) `(proclaim ',specifier)) specifiers)))
+
+(defmacro define-inline (name lambda-list &body body)
+  "Define a function whose calls are replaced by its body."
+  `(progn (declaim (inline ,name))
+          (defun ,name ,lambda-list ,@body)))
+
+;;; Types
+
+(defun %deftype (name expander documentation)
+  (%check-type-name name)
+  (setf (%info name :deftype) expander
+        (%info name :type-documentation) documentation)
+  name)
+
+(defmacro deftype (name lambda-list &body body)
+  "Define NAME as an abbreviation for the type specifier that BODY returns."
+  (%check-symbol name 'deftype)
+  (multiple-value-bind (expander documentation) (%expander-lambda 'deftype name lambda-list body)
+    (%at-all-times `(%deftype ',name #',expander ,documentation))))
+
+(deftype index ()
+  "A position in an array or a list, or the length of one."
+  '(integer 0 (#x100000000000000)))
+
+;;; Compiler macros
+
+(defun compiler-macro-function (name &optional environment)
+  "Return the compiler macro of the function NAME, unless there is none or ENVIRONMENT shadows it."
+  (let ((record (%function-record name)))
+    (unless (%local-operator name environment)
+      (%info record :compiler-macro))))
+
+(defun (setf compiler-macro-function) (function name &optional environment)
+  (declare (type (or function null) function) (null environment) (ignorable environment))
+  (setf (%info (%function-record name) :compiler-macro) function))
+
+(defun %define-compiler-macro (name expander documentation)
+  (setf (compiler-macro-function name) expander
+        (%info (%function-record name) :compiler-macro-documentation) documentation)
+  name)
+
+(defmacro define-compiler-macro (name lambda-list &body body)
+  "Define an expander that the compiler may apply to calls of NAME. It declines by returning the form."
+  (multiple-value-bind (expander documentation)
+      (%expander-lambda 'compiler-macro-function name lambda-list body)
+    (%at-all-times `(%define-compiler-macro ',name #',expander ,documentation))))
+
+(defun %define-source-transform (name expander)
+  (setf (%info (%function-record name) :source-transform) expander)
+  name)
+
+(defmacro define-source-transform (name lambda-list &body body)
+  "Define the library's hidden compiler macro for NAME. It declines a call whose arguments do not fit
+LAMBDA-LIST, or whose keys are not distinct, known keywords."
+  `(%define-source-transform ',name #',(%expander-lambda 'compiler-macro-function name lambda-list body)))
+
+(defun %define-unary-transform (name rewriter)
+  "Have calls of NAME with one argument replaced by what REWRITER makes of that form."
+  (%define-source-transform name (lambda (form environment)
+                                   (declare (ignore environment))
+                                   (let ((arguments (%call-arguments form)))
+                                     (if (typep arguments '(cons t null))
+                                         (funcall rewriter (first arguments))
+                                         form)))))
+
+(defun %define-predicate-transform (name type)
+  "Have calls of the predicate NAME replaced by a test for TYPE."
+  (%define-unary-transform name (lambda (object) `(typep ,object ',type))))
+
+(%define-predicate-transform 'consp 'cons)
+(%define-predicate-transform 'atom 'atom)
+(%define-predicate-transform 'listp 'list)
+(%define-predicate-transform 'symbolp 'symbol)
+(%define-predicate-transform 'keywordp 'keyword)
+(%define-predicate-transform 'functionp 'function)
+
+(declaim (ftype (function (t &rest t) nil) %simple-program-error)
+         (ftype (function (t) (values symbol &optional)) %function-record)
+         (ftype (function (t) (values index &optional)) %count-conses))
