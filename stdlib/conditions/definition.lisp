@@ -1,0 +1,84 @@
+;;;; Conditions (chapter 9): defining and making them. A condition is a standard object, and its report is a
+;;;; PRINT-OBJECT method.
+
+(in-package "FUNCL-INTERNALS")
+
+(defclass condition () ()
+  (:documentation "A situation that a program signals."))
+
+(defmethod print-object ((condition condition) stream)
+  (if *print-escape*
+      (call-next-method)
+      (format stream "A condition of type ~S was signalled." (type-of condition)))
+  condition)
+
+(defun report-method-form (name option)
+  (unless (typep option '(cons t (cons (or string symbol cons) null)))
+    (%simple-program-error "DEFINE-CONDITION ~S: found ~S; expected (:REPORT string-or-function)" name option))
+  (with-gensyms (condition stream)
+    (let ((report (second option)))
+      `(defmethod print-object ((,condition ,name) ,stream)
+         (if *print-escape*
+             (call-next-method)
+             ,(if (stringp report)
+                  `(write-string ,report ,stream)
+                  `(funcall (function ,report) ,condition ,stream)))
+         ,condition))))
+
+(defun check-condition-parents (name parents)
+  (dolist (parent parents)
+    (let ((class (find-class parent nil)))
+      (when (and class
+                 (not (eq (%class-kind class) :forward))
+                 (not (%subclassp class (find-class 'condition))))
+        (error "DEFINE-CONDITION ~S: the parent ~S is not a condition type." name parent)))))
+
+(defmacro define-condition (name (&rest parent-types) (&rest slots) &body options)
+  "Define the condition type NAME. Its slots and options are those of DEFCLASS, and (:REPORT report) gives a
+string, or a function of the condition and a stream, that describes it."
+  (let ((reports (remove :report options :key #'first :test-not #'eq)))
+    (when (rest reports)
+      (%simple-program-error "DEFINE-CONDITION ~S has more than one :REPORT option" name))
+    `(progn
+       (check-condition-parents ',name ',parent-types)
+       (defclass ,name ,(or parent-types '(condition)) ,slots
+         ,@(remove :report options :key #'first))
+       ,@(and reports (list (report-method-form name (first reports))))
+       ',name)))
+
+(defun condition-class-within (type)
+  "Return a condition class, as general as any, that is a subtype of TYPE."
+  (loop for classes = (list (find-class 'condition))
+          then (remove-duplicates (loop for class in classes append (%class-direct-subclasses class)))
+        while classes
+        thereis (find-if (lambda (class) (subtypep class type)) classes)))
+
+(defun condition-class (type)
+  (let ((class (type-class type)))
+    (cond ((and class (%subclassp class (find-class 'condition))) class)
+          ((and (not class) (subtypep type 'condition) (condition-class-within type)))
+          (t (error 'simple-type-error
+                    :datum type :expected-type '(satisfies condition-type-p)
+                    :format-control "~S is not a condition type that can be made."
+                    :format-arguments (list type))))))
+
+(defun condition-type-p (object)
+  (let ((class (type-class object)))
+    (and class (%subclassp class (find-class 'condition)))))
+
+(defun %make-condition (type initargs)
+  (apply #'make-instance (condition-class type) initargs))
+
+(defun make-condition (type &rest slot-initializations)
+  "Return a new condition of TYPE."
+  (%make-condition type slot-initializations))
+
+(defun print-restart (restart stream)
+  (if *print-escape*
+      (print-unreadable-object (restart stream :type t :identity t)
+        (prin1 (restart-name restart) stream))
+      (%report-restart restart stream))
+  restart)
+
+(defmethod print-object ((restart restart) stream)
+  (print-restart restart stream))

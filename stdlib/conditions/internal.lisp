@@ -1,0 +1,37 @@
+;;;; The library's own condition types: subtypes of the standard ones that have fuller reports.
+
+(in-package "FUNCL-INTERNALS")
+
+(define-condition simple-program-error (simple-condition program-error) ())
+(define-condition simple-control-error (simple-condition control-error) ())
+(define-condition simple-parse-error (simple-condition parse-error) ())
+(define-condition simple-package-error (simple-condition package-error) ())
+(define-condition simple-file-error (simple-condition file-error) ())
+(define-condition simple-stream-error (simple-condition stream-error) ())
+(define-condition simple-reader-error (simple-condition reader-error) ())
+(define-condition simple-style-warning (simple-condition style-warning) ())
+
+(define-condition checked-type-error (type-error)
+  ((function :initarg :function :initform nil :reader checked-type-error-function))
+  (:report (lambda (condition stream)
+             (format stream "~@[~S: ~]" (checked-type-error-function condition))
+             (report-type-error condition stream)))
+  (:documentation "A type check has failed, in the named function if that is known."))
+
+(define-condition index-error (checked-type-error)
+  ((array :initarg :array :reader index-error-array))
+  (:report (lambda (condition stream)
+             (format stream "~@[~S: ~]the index ~S is out of range for a ~S; expected ~S"
+                     (checked-type-error-function condition) (type-error-datum condition)
+                     (type-of (index-error-array condition)) (type-error-expected-type condition))))
+  (:documentation "An index does not select an element."))
+
+(define-condition resource-exhausted (storage-condition)
+  ((resource :initarg :resource :reader exhausted-resource))
+  (:report (lambda (condition stream)
+             (write-string (ecase (exhausted-resource condition)
+                             (:stack "The stack is exhausted; a recursion is too deep or has no end.")
+                             (:heap "The heap is exhausted.")
+                             (:symbols "The symbol table is full."))
+                           stream)))
+  (:documentation "The stack, the heap or the symbol table cannot grow."))
