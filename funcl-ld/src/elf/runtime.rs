@@ -1,0 +1,120 @@
+//! Takes a runtime executable apart, leaving out whatever an earlier link added to it.
+
+use anyhow::{Context, Result, ensure};
+use goblin::elf::program_header::{PT_LOAD, PT_PHDR};
+use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_SYMTAB};
+use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym, Symtab};
+
+use super::encode::SYMBOL_SIZE;
+use super::headers::{ELF64, parse_file_header};
+use super::{PAGE_SIZE, RUNTIME_BASE, SEGMENTS_BASE};
+
+/// The parts of a runtime. File offsets and name offsets in its headers mean nothing.
+pub(super) struct Runtime<'a> {
+    pub header: Header,
+    /// The mapped segments, in address order.
+    pub loads: Vec<(ProgramHeader, &'a [u8])>,
+    /// The program headers that only describe parts of `loads`.
+    pub annotations: Vec<ProgramHeader>,
+    /// The null section and all others but the symbol table and the string tables. Section indices count in
+    /// this list, and the symbol table's is its length.
+    pub sections: Vec<Section<'a>>,
+    /// The symbols after the null one, local ones first.
+    pub symbols: Vec<(&'a [u8], Sym)>,
+}
+
+pub(super) struct Section<'a> {
+    pub name: &'a [u8],
+    pub header: SectionHeader,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Runtime<'a> {
+    pub fn parse(file: &'a [u8]) -> Result<Self> {
+        let header = parse_file_header(file)?;
+        let mut runtime =
+            Self { header, loads: vec![], annotations: vec![], sections: vec![], symbols: vec![] };
+        runtime.take_segments(file)?;
+        runtime.take_sections(file)?;
+        Ok(runtime)
+    }
+
+    fn take_segments(&mut self, file: &'a [u8]) -> Result<()> {
+        let (offset, count) = (self.header.e_phoff as usize, self.header.e_phnum.into());
+        for segment in ProgramHeader::parse(file, offset, count, ELF64)? {
+            match segment.p_type {
+                PT_LOAD if (RUNTIME_BASE..SEGMENTS_BASE).contains(&segment.p_vaddr) => {
+                    ensure!(
+                        segment.p_memsz <= SEGMENTS_BASE - segment.p_vaddr,
+                        "it reaches {SEGMENTS_BASE:#x}"
+                    );
+                    let bytes = slice(file, segment.p_offset, segment.p_filesz)?;
+                    self.loads.push((segment, bytes));
+                }
+                PT_LOAD => ensure!(
+                    segment.p_vaddr >= SEGMENTS_BASE || segment.p_vaddr == RUNTIME_BASE - PAGE_SIZE,
+                    "it is linked at {:#x}; expected {RUNTIME_BASE:#x}",
+                    segment.p_vaddr
+                ),
+                PT_PHDR => {}
+                _ => self.annotations.push(segment),
+            }
+        }
+        ensure!(!self.loads.is_empty(), "it has no segment at {RUNTIME_BASE:#x}");
+        Ok(())
+    }
+
+    fn take_sections(&mut self, file: &'a [u8]) -> Result<()> {
+        let (offset, count) = (self.header.e_shoff as usize, self.header.e_shnum.into());
+        let all = if count == 0 { vec![] } else { SectionHeader::parse(file, offset, count, ELF64)? };
+        let contents = |index: usize| match all.get(index) {
+            Some(section) if section.sh_type != SHT_NOBITS => slice(file, section.sh_offset, section.sh_size),
+            _ => Ok(&[][..]),
+        };
+        let names_index = usize::from(self.header.e_shstrndx);
+        let symbols_index = all.iter().position(|section| section.sh_type == SHT_SYMTAB);
+        let strings_index = symbols_index.map(|index| all[index].sh_link as usize);
+
+        let names = contents(names_index)?;
+        let mut new_indices = vec![None; all.len()];
+        self.sections.push(Section { name: b"", header: SectionHeader::default(), bytes: &[] });
+        for (index, header) in all.iter().enumerate().skip(1) {
+            let is_rebuilt = [Some(names_index), symbols_index, strings_index].contains(&Some(index));
+            if !is_rebuilt && header.sh_addr < SEGMENTS_BASE {
+                new_indices[index] = Some(self.sections.len());
+                let name = string_at(names, header.sh_name)?;
+                self.sections.push(Section { name, header: header.clone(), bytes: contents(index)? });
+            }
+        }
+        if let Some(index) = symbols_index {
+            new_indices[index] = Some(self.sections.len());
+        }
+        let renumber = |index: usize| new_indices.get(index).copied().flatten();
+        for Section { header, .. } in &mut self.sections {
+            header.sh_link = renumber(header.sh_link as usize).unwrap_or(0) as u32;
+            if header.sh_flags & u64::from(SHF_INFO_LINK) != 0 {
+                header.sh_info = renumber(header.sh_info as usize).unwrap_or(0) as u32;
+            }
+        }
+
+        let Some((symbols_index, strings_index)) = symbols_index.zip(strings_index) else { return Ok(()) };
+        let (table, strings) = (contents(symbols_index)?, contents(strings_index)?);
+        for mut symbol in Symtab::parse(table, 0, table.len() / SYMBOL_SIZE as usize, ELF64)?.iter().skip(1) {
+            if (1..SHN_LORESERVE as usize).contains(&symbol.st_shndx) {
+                let Some(index) = renumber(symbol.st_shndx) else { continue };
+                symbol.st_shndx = index;
+            }
+            self.symbols.push((string_at(strings, symbol.st_name)?, symbol));
+        }
+        Ok(())
+    }
+}
+
+fn slice(file: &[u8], offset: u64, size: u64) -> Result<&[u8]> {
+    file.get(offset as usize..).and_then(|rest| rest.get(..size as usize)).context("it is cut short")
+}
+
+fn string_at(table: &[u8], offset: usize) -> Result<&[u8]> {
+    let name = table.get(offset..).and_then(|rest| rest.split(|&byte| byte == 0).next());
+    name.context("a name lies outside its string table")
+}

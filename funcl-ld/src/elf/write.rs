@@ -1,0 +1,228 @@
+//! Lays out and writes an executable. Offsets follow from addresses and sizes alone, never from where the
+//! input kept things, so a runtime gives the same output whether or not it was linked before.
+
+use std::io::{self, Read, Write};
+
+use anyhow::{Context, Result, ensure};
+use goblin::elf::program_header::{PF_R, PF_W, PF_X, PT_INTERP, PT_LOAD, PT_PHDR};
+use goblin::elf::section_header::{
+    SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGBITS, SHT_STRTAB, SHT_SYMTAB,
+};
+use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STT_FUNC};
+use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
+
+use super::encode::{
+    self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable,
+};
+use super::runtime::{Runtime, Section};
+use super::{Access, FunctionSymbol, PAGE_SIZE, RUNTIME_BASE, SEGMENTS_BASE, Segment};
+
+/// The symbol table, its strings and the section names come between the runtime's sections and the added ones.
+const TABLE_SECTIONS: usize = 3;
+
+/// Writes `runtime` with `segments` mapped and `functions` named. `runtime` is an executable linked at
+/// 0x400000, or the output of this function, whose added segments and symbols are then replaced.
+pub fn write_executable(
+    runtime: &[u8],
+    segments: &[Segment],
+    functions: &[FunctionSymbol],
+    out: &mut impl Write,
+) -> Result<()> {
+    let runtime = Runtime::parse(runtime).context("cannot use the runtime executable")?;
+    let segments: Vec<_> = segments.iter().filter(|segment| !segment.bytes.is_empty()).collect();
+    check_addresses(&segments)?;
+
+    let mut layout = Layout { pieces: Vec::new(), end: PAGE_SIZE };
+    let mut loads = Vec::new();
+    for (header, bytes) in &runtime.loads {
+        let p_offset = layout.place(bytes, header.p_vaddr, PAGE_SIZE);
+        loads.push(ProgramHeader { p_offset, p_align: PAGE_SIZE, ..header.clone() });
+    }
+    for segment in &segments {
+        let offset = layout.place(&segment.bytes, segment.address, PAGE_SIZE);
+        let flags = if segment.access == Access::ReadWrite { PF_R | PF_W } else { PF_R | PF_X };
+        loads.push(load_header(offset, segment.address, segment.bytes.len() as u64, flags));
+    }
+    layout.end = layout.end.next_multiple_of(PAGE_SIZE);
+
+    let symbols = SymbolTable::new(&runtime, &segments, functions)?;
+    let mut sections = runtime.sections;
+    let names_index = sections.len() + TABLE_SECTIONS - 1;
+    sections.extend(symbols.sections(sections.len()));
+    sections.push(table_section(b".shstrtab", SHT_STRTAB, &[]));
+    sections.extend(segments.iter().map(|segment| segment_section(segment)));
+    let mut names = StringTable::new();
+    for section in &mut sections {
+        section.header.sh_name = names.add(section.name);
+    }
+    sections[names_index].bytes = &names.0;
+    sections[names_index].header.sh_size = names.0.len() as u64;
+
+    let mut section_table = Vec::new();
+    for (index, Section { header, bytes, .. }) in sections.iter_mut().enumerate() {
+        header.sh_offset = if index == 0 || header.is_alloc() {
+            offset_of(&loads, header.sh_addr)
+        } else {
+            layout.place(bytes, 0, header.sh_addralign.clamp(1, PAGE_SIZE))
+        };
+        encode::section_header(&mut section_table, header);
+    }
+    let header = Header {
+        e_shoff: layout.place(&section_table, 0, 8),
+        e_shentsize: SECTION_HEADER_SIZE as u16,
+        e_shnum: sections.len() as u16,
+        e_shstrndx: names_index as u16,
+        ..runtime.header
+    };
+    let first_page = header_page(header, loads, runtime.annotations)?;
+    layout.pieces.insert(0, (0, &first_page));
+    Ok(layout.write(out)?)
+}
+
+fn check_addresses(segments: &[&Segment]) -> Result<()> {
+    let mut lowest = SEGMENTS_BASE;
+    for Segment { name, address, bytes, .. } in segments {
+        ensure!(
+            address.is_multiple_of(PAGE_SIZE) && *address >= lowest,
+            "segment {name} is at {address:#x}; expected a page boundary at or above {lowest:#x}"
+        );
+        lowest = address.saturating_add(bytes.len() as u64);
+    }
+    Ok(())
+}
+
+/// The pieces of the output, in order, with their offsets. Zeros fill the gaps.
+struct Layout<'a> {
+    pieces: Vec<(u64, &'a [u8])>,
+    end: u64,
+}
+
+impl<'a> Layout<'a> {
+    /// Puts `bytes` at the next offset that equals `address` modulo `alignment`, and returns that offset.
+    fn place(&mut self, bytes: &'a [u8], address: u64, alignment: u64) -> u64 {
+        let offset = self.end + address.wrapping_sub(self.end) % alignment;
+        self.pieces.push((offset, bytes));
+        self.end = offset + bytes.len() as u64;
+        offset
+    }
+
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let mut position = 0;
+        for &(offset, bytes) in &self.pieces {
+            io::copy(&mut io::repeat(0).take(offset - position), out)?;
+            out.write_all(bytes)?;
+            position = offset + bytes.len() as u64;
+        }
+        Ok(())
+    }
+}
+
+fn offset_of(loads: &[ProgramHeader], address: u64) -> u64 {
+    let load = loads.iter().rfind(|load| load.p_vaddr <= address);
+    load.map_or(0, |load| load.p_offset + (address - load.p_vaddr))
+}
+
+fn load_header(p_offset: u64, address: u64, size: u64, p_flags: u32) -> ProgramHeader {
+    ProgramHeader {
+        p_type: PT_LOAD,
+        p_flags,
+        p_offset,
+        p_vaddr: address,
+        p_paddr: address,
+        p_filesz: size,
+        p_memsz: size,
+        p_align: PAGE_SIZE,
+    }
+}
+
+/// The file header and the program headers. The runtime has no room for more of those, so they get a page
+/// of their own just below it.
+fn header_page(
+    header: Header,
+    loads: Vec<ProgramHeader>,
+    mut annotations: Vec<ProgramHeader>,
+) -> Result<Vec<u8>> {
+    for annotation in &mut annotations {
+        annotation.p_offset = offset_of(&loads, annotation.p_vaddr);
+    }
+    let count = 2 + loads.len() + annotations.len();
+    let table_size = count as u64 * PROGRAM_HEADER_SIZE;
+    ensure!(FILE_HEADER_SIZE + table_size <= PAGE_SIZE, "{count} program headers do not fit in a page");
+
+    let address = RUNTIME_BASE - PAGE_SIZE;
+    let own = load_header(FILE_HEADER_SIZE, address + FILE_HEADER_SIZE, table_size, PF_R);
+    let mut table = vec![ProgramHeader { p_type: PT_PHDR, p_align: 8, ..own }];
+    table.extend(annotations.extract_if(.., |annotation| annotation.p_type == PT_INTERP));
+    table.push(load_header(0, address, FILE_HEADER_SIZE + table_size, PF_R));
+    table.extend(loads);
+    table.extend(annotations);
+
+    let mut page = Vec::new();
+    encode::file_header(&mut page, &Header { e_phoff: FILE_HEADER_SIZE, e_phnum: count as u16, ..header });
+    for entry in &table {
+        encode::program_header(&mut page, entry);
+    }
+    Ok(page)
+}
+
+fn segment_section(segment: &Segment) -> Section<'_> {
+    let access = if segment.access == Access::ReadWrite { SHF_WRITE } else { SHF_EXECINSTR };
+    let mut section = table_section(segment.name.as_bytes(), SHT_PROGBITS, &segment.bytes);
+    section.header.sh_flags = u64::from(SHF_ALLOC | access);
+    section.header.sh_addr = segment.address;
+    section.header.sh_addralign = PAGE_SIZE;
+    section
+}
+
+fn table_section<'a>(name: &'a [u8], sh_type: u32, bytes: &'a [u8]) -> Section<'a> {
+    let header =
+        SectionHeader { sh_type, sh_size: bytes.len() as u64, sh_addralign: 1, ..Default::default() };
+    Section { name, header, bytes }
+}
+
+struct SymbolTable {
+    entries: Vec<u8>,
+    strings: StringTable,
+    first_global: usize,
+}
+
+impl SymbolTable {
+    fn new(runtime: &Runtime, segments: &[&Segment], functions: &[FunctionSymbol]) -> Result<Self> {
+        let locals = runtime.symbols.iter().take_while(|(_, symbol)| symbol.st_bind() == STB_LOCAL).count();
+        let mut table = Self { entries: Vec::new(), strings: StringTable::new(), first_global: 1 + locals };
+        table.add(b"", Sym::default());
+        for &(name, symbol) in &runtime.symbols {
+            table.add(name, symbol);
+        }
+        for FunctionSymbol { name, address, size } in functions {
+            let index = segments
+                .iter()
+                .position(|segment| address.wrapping_sub(segment.address) < segment.bytes.len() as u64)
+                .with_context(|| format!("function {name} at {address:#x} is in no segment"))?;
+            let symbol = Sym {
+                st_info: STB_GLOBAL << 4 | STT_FUNC,
+                st_shndx: runtime.sections.len() + TABLE_SECTIONS + index,
+                st_value: *address,
+                st_size: *size,
+                ..Sym::default()
+            };
+            table.add(name.as_bytes(), symbol);
+        }
+        Ok(table)
+    }
+
+    fn add(&mut self, name: &[u8], symbol: Sym) {
+        let st_name = self.strings.add(name);
+        encode::symbol(&mut self.entries, &Sym { st_name, ..symbol });
+    }
+
+    /// The table's section, which will have the number `index`, and that of its strings.
+    fn sections(&self, index: usize) -> [Section<'_>; 2] {
+        let mut entries = table_section(b".symtab", SHT_SYMTAB, &self.entries);
+        entries.header.sh_link = index as u32 + 1;
+        entries.header.sh_info = self.first_global as u32;
+        entries.header.sh_addralign = 8;
+        entries.header.sh_entsize = SYMBOL_SIZE;
+        [entries, table_section(b".strtab", SHT_STRTAB, &self.strings.0)]
+    }
+}
