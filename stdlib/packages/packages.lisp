@@ -45,6 +45,10 @@
       (%package-error package "The package ~S has been deleted." package))
     package))
 
+(defun %find-package-or-lose (name)
+  "Return the package that IN-PACKAGE selects."
+  (live-package name))
+
 (defun list-all-packages ()
   "Return a fresh list of all registered packages."
   (%all-packages))

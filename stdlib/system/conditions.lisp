@@ -1,0 +1,26 @@
+;;;; The condition types of the package system, the loader and the compiler.
+
+(in-package "FUNCL-INTERNALS")
+
+(define-condition name-conflict (package-error)
+  ((operation :initarg :operation :reader name-conflict-operation)
+   (datum :initarg :datum :reader name-conflict-datum)
+   (symbols :initarg :symbols :reader name-conflict-symbols))
+  (:documentation "An operation would make several symbols with one name accessible in a package.")
+  (:report (lambda (condition stream)
+             (let ((datum (name-conflict-datum condition)))
+               (format stream "~A of ~A causes a name conflict in ~A between ~{~A~^ and ~}."
+                       (name-conflict-operation condition)
+                       (if (packagep datum) (package-name datum) (qualified-symbol-name datum))
+                       (package-name (package-error-package condition))
+                       (mapcar #'qualified-symbol-name (name-conflict-symbols condition)))))))
+
+(define-condition compiler-diagnostic (simple-condition)
+  ((location :initarg :location :initform nil :reader diagnostic-location))
+  (:documentation "Something that the compiler found. The location is \"file:line:column\" or NIL."))
+
+(define-condition compiler-style-warning (compiler-diagnostic style-warning) ())
+(define-condition compiler-warning (compiler-diagnostic warning) ())
+
+(define-condition compiler-error (compiler-diagnostic warning) ()
+  (:documentation "A form cannot be compiled. Compilation goes on, so this is signalled as a warning."))

@@ -1,0 +1,161 @@
+;;;; System construction (chapter 24): LOAD, of source files, objects and streams.
+
+(in-package "FUNCL-INTERNALS")
+
+(defvar *load-pathname* nil "The merged pathname of the file that LOAD is loading.")
+(defvar *load-truename* nil "The truename of the file that LOAD is loading.")
+(defvar *load-verbose* nil "The default for the :VERBOSE argument of LOAD.")
+(defvar *load-print* nil "The default for the :PRINT argument of LOAD.")
+
+(defvar *files-read* :none "While funclc runs, the native names of the files read so far, latest first.")
+
+;;; Reading files
+
+(defun source-file-name (pathname)
+  "Return the name by which messages refer to PATHNAME."
+  (%native-namestring (translate-logical-pathname pathname)))
+
+(defun read-program-file (pathname)
+  "Return the octets of the source file or object PATHNAME."
+  (prog1 (%read-file-octets pathname)
+    (unless (eq *files-read* :none)
+      (pushnew (source-file-name pathname) *files-read* :test #'string=))))
+
+(defun object-file-p (pathname octets)
+  (or (and pathname (equalp (pathname-type pathname) "fco"))
+      (and (>= (length octets) 4) (not (mismatch octets #(127 69 76 70) :end1 4)))))
+
+(defun decode-source-octets (octets encoding replacement)
+  "Return the text in OCTETS, and the position of the first REPLACEMENT that stands for bad data, or NIL."
+  (declare (type octet-buffer octets))
+  (let* ((limit (length octets))
+         (text (make-string limit))
+         (count 0)
+         (index 0)
+         (first-bad nil))
+    (declare (type index count index))
+    (loop while (< index limit)
+          do (multiple-value-bind (code length)
+                 (if (< (aref octets index) #x80)
+                     (values (aref octets index) 1)
+                     (decode-sequence encoding octets index limit))
+               (setf (schar text count) (cond ((typep code 'fixnum) (code-char code))
+                                              (t (setf first-bad (or first-bad count))
+                                                 replacement)))
+               (incf count)
+               (incf index length)))
+    (values (if (= count limit) text (subseq text 0 count)) first-bad)))
+
+(defun skip-source-preamble (source)
+  "Pass over a byte-order mark, and over the #! line of a script."
+  (let ((stream (source-text-stream source))
+        (text (source-text-string source)))
+    (cond ((eql (%peek-char stream) (code-char #xFEFF)) (%read-char stream))
+          ((and (string= "#!" text :end2 (min 2 (length text)))
+                (not (and (char-dispatch-table #\# *readtable*) (get-dispatch-macro-character #\# #\!))))
+           (read-line stream)))))
+
+(defun octets-source-text (octets name external-format)
+  (multiple-value-bind (encoding replacement) (parse-external-format external-format)
+    (multiple-value-bind (text first-bad)
+        (decode-source-octets octets encoding (or replacement (code-char +replacement-code+)))
+      (let ((source (make-source-text name text)))
+        (when (and first-bad (not replacement))
+          (let ((location (source-location source first-bad))
+                (message (format nil "the text is not valid ~A; bad octets are read as U+FFFD" encoding)))
+            (if *compilation*
+                (signal-diagnostic :style-warning location message)
+                (print-diagnostic location "warning" message))))
+        (skip-source-preamble source)
+        source))))
+
+;;; Loading
+
+(defun call-as-load (pathname truename function)
+  "Call FUNCTION with the bindings that LOAD makes."
+  (let ((*load-pathname* pathname)
+        (*load-truename* truename)
+        (*package* *package*)
+        (*readtable* *readtable*)
+        (*policy* *policy*)
+        (*backquote-depth* 0)
+        (*compilation* nil)
+        (*source-text* nil)
+        (*unit-definitions* :none))
+    (funcall function)
+    t))
+
+(defun evaluate-loaded-form (form print)
+  (if print
+      (format t "~&;~{ ~S~^,~}~%" (multiple-value-list (eval form)))
+      (eval form)))
+
+(defun load-source-text (source print)
+  (let ((*source-text* source))
+    (loop (multiple-value-bind (form form-p) (read-top-level-form source)
+            (unless form-p
+              (return))
+            (evaluate-loaded-form form print)))))
+
+(defun load-octets (octets pathname name &key print (external-format :default))
+  "Load OCTETS, the contents of PATHNAME, which messages call NAME."
+  (cond ((object-file-p pathname octets)
+         (%load-object octets name)
+         (when print
+           (format t "~&; ran the forms of ~A~%" name)))
+        (t (load-source-text (octets-source-text octets name external-format) print))))
+
+(defun load-stream (stream print external-format)
+  (if (subtypep (stream-element-type stream) 'character)
+      (loop with end = (list nil)
+            for form = (read stream nil end)
+            until (eq form end)
+            do (evaluate-loaded-form form print))
+      (load-octets (coerce (loop for octet = (read-byte stream nil) while octet collect octet) 'octet-buffer)
+                   *load-pathname*
+                   (if *load-pathname* (source-file-name *load-pathname*) "(stream)")
+                   :print print :external-format external-format)))
+
+(defun regular-file-exists-p (pathname)
+  (let ((truename (probe-file pathname)))
+    (and truename (or (pathname-name truename) (pathname-type truename)) t)))
+
+(defun pathname-with-type (pathname type)
+  (make-pathname :type (if (typep pathname 'logical-pathname) (string-upcase type) type) :defaults pathname))
+
+(defun find-loadable-file (pathname)
+  "Return the file that (LOAD PATHNAME) means, or NIL. Without a type, that is the object unless it is stale."
+  (cond ((regular-file-exists-p pathname) pathname)
+        ((pathname-type pathname) nil)
+        (t (let ((object (pathname-with-type pathname "fco"))
+                 (source (pathname-with-type pathname "lisp")))
+             (cond ((not (probe-file object)) (and (probe-file source) source))
+                   ((and (probe-file source) (> (file-write-date source) (file-write-date object))) source)
+                   (t object))))))
+
+(defun missing-file-error (pathname action)
+  (error 'simple-file-error :pathname pathname :format-control "Cannot ~A ~A: there is no such file."
+                            :format-arguments (list action (source-file-name pathname))))
+
+(defun load (filespec &key (verbose *load-verbose*) (print *load-print*) (if-does-not-exist t)
+                        (external-format :default))
+  "Evaluate the forms of FILESPEC, which is a source file, an object or a stream. Return true if it exists."
+  (if (and (streamp filespec) (open-stream-p filespec) (input-stream-p filespec))
+      (let ((pathname (and (typep filespec 'file-stream) (merge-pathnames filespec))))
+        (when verbose
+          (format t "~&; loading ~A~%" filespec))
+        (call-as-load pathname (and pathname (probe-file filespec))
+                      (lambda () (load-stream filespec print external-format))))
+      (let* ((given (pathname filespec))
+             (pathname (find-loadable-file (merge-pathnames given))))
+        (cond (pathname
+               (let ((name (source-file-name (if (pathname-type given) given pathname)))
+                     (octets (read-program-file pathname)))
+                 (when verbose
+                   (format t "~&; loading ~A~%" name))
+                 (call-as-load pathname (truename pathname)
+                               (lambda ()
+                                 (load-octets octets pathname name
+                                              :print print :external-format external-format)))))
+              (if-does-not-exist (missing-file-error given "load"))
+              (t nil)))))

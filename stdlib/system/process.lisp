@@ -1,0 +1,204 @@
+;;;; The life of a process: starting, unhandled errors, exiting, and saving the heap as an executable.
+
+(in-package "FUNCL-INTERNALS")
+
+(defvar *entry* :command-line
+  "What a program does once its objects have run: nothing for NIL, the work of funcl for :COMMAND-LINE,
+or a call to a function designator or to the symbol that (package-name . symbol-name) names.")
+
+(defvar *preloading* nil "True in the program that the linker runs to make a preloaded one.")
+
+(defvar *arguments* '() "The list that FUNCL:ARGUMENTS copies.")
+
+(defvar *exit-tag* nil "The catch tag that EXIT throws its code to.")
+
+(defvar *image-hidden-variables* '(*arguments* *exit-tag* + ++ +++ * ** *** / // /// -)
+  "The variables whose global values belong to this process. They are NIL in a saved image.")
+
+(defun arguments ()
+  "Return the command-line arguments after the name of the program or script, as strings."
+  (copy-list *arguments*))
+
+(defun gc (&key full)
+  "Collect garbage now: all of it if FULL is true, and otherwise that among the young objects."
+  (%collect (and full t))
+  nil)
+
+;;; Exiting
+
+(defun end-process (code)
+  (%exit-process (handler-case (progn (%flush-standard-streams) code)
+                   (stream-error (condition)
+                     (ignore-errors (print-error-report condition)
+                                    (finish-output *stderr*))
+                     (max code 1)))))
+
+(defun exit (&optional (code 0))
+  "Unwind the stack, flush the standard streams, and end the process with the status CODE."
+  (declare (type (integer 0 255) code))
+  (if *exit-tag*
+      (throw *exit-tag* code)
+      (end-process code)))
+
+(defun call-catching-exit (function)
+  "Call FUNCTION. Return the code that it gives to EXIT, or NIL if it returns."
+  (let ((*exit-tag* (list 'exit)))
+    (catch *exit-tag*
+      (funcall function)
+      nil)))
+
+;;; Unhandled errors
+
+(defconstant +backtrace-length+ 40 "The number of frames that a backtrace shows.")
+
+(defvar *reporting-error* nil "True while an unhandled error is being printed.")
+
+(defun backtrace-frames ()
+  "Return the names of the active functions, innermost first, from where the debugger was entered."
+  (let ((names (%backtrace (+ +backtrace-length+ 16))))
+    (or (rest (member-if (lambda (name) (member name '(invoke-debugger break))) names))
+        names)))
+
+(defun print-backtrace (frames stream)
+  (format stream "~&Backtrace:~%")
+  (loop for name in frames
+        for number from 0
+        when (= number +backtrace-length+)
+          return (format stream "  ...~%")
+        do (format stream "~3D: ~:[(anonymous function)~;~:*~S~]~%" number name)))
+
+(defmacro with-error-report-syntax (&body body)
+  "Run BODY with printer settings under which any object prints briefly."
+  `(let ((*package* (if (and (packagep *package*) (package-name *package*))
+                        *package*
+                        (%symbol-package 'car)))
+         (*print-readably* nil)
+         (*print-circle* t)
+         (*print-length* (or *print-length* 50))
+         (*print-level* (or *print-level* 10)))
+     ,@body))
+
+(defun condition-report-text (condition)
+  (handler-case (princ-to-string condition)
+    (serious-condition () "(its report could not be printed)")))
+
+(defun print-error-report (condition)
+  (with-error-report-syntax
+    (format *stderr* "~&Unhandled ~A: ~A~%" (type-of condition) (condition-report-text condition))
+    (when *source-text*
+      (format *stderr* "In the top-level form at ~A~%"
+              (source-location *source-text* (source-text-form-position *source-text*))))))
+
+(defun report-error-and-exit (condition)
+  (when *reporting-error*
+    (%fatal "An error occurred while another was being reported." (list condition)))
+  (let ((*reporting-error* t)
+        (frames (backtrace-frames)))
+    (ignore-errors (finish-output *stdout*))
+    (ignore-errors (print-error-report condition)
+                   (with-error-report-syntax (print-backtrace frames *stderr*))))
+  (exit 1))
+
+(defvar *debugger* 'report-error-and-exit
+  "The function that takes a condition when no handler or hook has. It does not return.")
+
+(defun %enter-debugger (condition)
+  (funcall *debugger* condition)
+  (report-error-and-exit condition))
+
+;;; Images
+
+(defmacro with-places-set ((&rest bindings) &body body)
+  "Run BODY with the place of each (place value) in BINDINGS set, and then restore it."
+  (let ((saved (mapcar (lambda (binding) (declare (ignore binding)) (gensym)) bindings))
+        (places (mapcar #'first bindings)))
+    `(let ,(mapcar #'list saved places)
+       (unwind-protect (progn (setf ,@(apply #'append bindings)) ,@body)
+         (setf ,@(mapcan #'list places saved))))))
+
+(defun call-with-global-values (symbols values function)
+  (if symbols
+      (with-places-set (((%symbol-global-value (first symbols)) (first values)))
+        (call-with-global-values (rest symbols) (rest values) function))
+      (funcall function)))
+
+(defun call-with-stream-state-hidden (streams function)
+  "Call FUNCTION while STREAMS, which are streams of the process, hold nothing that they have transferred."
+  (let ((stream (first streams)))
+    (if stream
+        (with-places-set (((descriptor-octets stream) (%make-vector 6 0))
+                          ((descriptor-octet-index stream) 0)
+                          ((descriptor-octet-limit stream) 0)
+                          ((descriptor-state stream) nil)
+                          ((descriptor-line-buffered-p stream) nil)
+                          ((descriptor-tally stream) (make-column-tally))
+                          ((%stream-input-window stream) (empty-character-buffer))
+                          ((%stream-input-index stream) 0)
+                          ((%stream-input-limit stream) 0))
+          (call-with-stream-state-hidden (rest streams) function))
+        (funcall function))))
+
+(defun write-image (native-name entry)
+  "Save the heap, less what belongs to this process. An image has the global values of variables."
+  (%release-standard-streams)
+  (let ((failure (call-with-stream-state-hidden
+                  (list *stdin* *stdout* *stderr*)
+                  (lambda ()
+                    (call-with-global-values
+                     (list* '*entry* '*default-pathname-defaults* '*preloading* *image-hidden-variables*)
+                     (list entry (%parse-native-namestring ""))
+                     (lambda ()
+                       ;; No handler may run until the streams and the variables are back.
+                       (nth-value 1 (ignore-errors (%save-image native-name) nil))))))))
+    (when failure
+      (error 'simple-file-error :pathname (%parse-native-namestring native-name)
+                                :format-control "~A" :format-arguments (list failure)))))
+
+(defun save-image (path &key entry)
+  "Write an executable that starts with the present heap, and return its truename. It calls ENTRY and
+exits, or without ENTRY takes the command line of funcl."
+  (declare (type (or function symbol) entry))
+  (let ((pathname (merge-pathnames path)))
+    (write-image (source-file-name pathname) (or entry :command-line))
+    (truename pathname)))
+
+;;; Starting
+
+(defun initialize-process ()
+  (%reset-standard-streams)
+  (setf *arguments* (%process-arguments))
+  (mapc #'funcall *startup-hooks*))
+
+(defun run-linked-objects ()
+  (let ((objects (%take-linked-objects)))
+    (when objects
+      (setf *package* (global-package "COMMON-LISP-USER")))
+    (dolist (object objects)
+      (call-as-load nil nil (lambda () (%run-linked-object object))))))
+
+(defun entry-function (entry)
+  (if (consp entry)
+      (let ((symbol (find-symbol (cdr entry) (global-package (car entry)))))
+        (unless (and symbol (fboundp symbol))
+          (error "The entry point ~A::~A is not a function of this program." (car entry) (cdr entry)))
+        symbol)
+      entry))
+
+(defun preload-program ()
+  (let ((output (first (shiftf *arguments* '()))))
+    (when (call-catching-exit #'run-linked-objects)
+      (format *stderr* "~&The program exited while it was being preloaded.~%")
+      (exit 1))
+    (entry-function *entry*)
+    (write-image output *entry*)))
+
+(defun run-program-entry ()
+  (run-linked-objects)
+  (case *entry*
+    ((nil))
+    (:command-line (run-command-line))
+    (t (funcall (entry-function *entry*)))))
+
+(defun %start ()
+  (initialize-process)
+  (end-process (or (call-catching-exit (if *preloading* #'preload-program #'run-program-entry)) 0)))
