@@ -1,0 +1,31 @@
+;;;; Formatted output (section 22.3): FORMAT and FORMATTER.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun format (destination control &rest arguments)
+  "Write ARGUMENTS as the format CONTROL directs. DESTINATION is a stream, T for standard output, a string
+with a fill pointer to extend, or NIL to return the output as a new string."
+  (declare (type (or string function) control))
+  (cond ((null destination)
+         (with-output-collected (stream)
+           (run-format-control control stream arguments)))
+        (t (cond ((eq destination t) (run-format-control control (%output-stream nil) arguments))
+                 ((streamp destination) (run-format-control control destination arguments))
+                 ((and (stringp destination) (array-has-fill-pointer-p destination))
+                  (with-output-to-string (stream destination)
+                    (run-format-control control stream arguments)))
+                 (t (%type-error destination
+                                 '(or boolean stream (and string (satisfies array-has-fill-pointer-p))))))
+           nil)))
+
+(defun run-formatter (control stream arguments)
+  (run-format-control control (%output-stream stream) arguments))
+
+(defmacro formatter (control-string)
+  "Make a function of a stream and arguments, which formats them by CONTROL-STRING and returns the unused."
+  (unless (stringp control-string)
+    (%simple-program-error "FORMATTER was given ~S; expected a literal string." control-string))
+  (format-control-items control-string)
+  (with-gensyms (stream arguments)
+    `(function (lambda (,stream &rest ,arguments)
+       (run-formatter ,control-string ,stream ,arguments)))))

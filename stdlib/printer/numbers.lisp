@@ -1,0 +1,102 @@
+;;;; The printer (chapter 22): numbers.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun output-natural-fixnum (number radix stream)
+  (declare (type (and fixnum unsigned-byte) number) (type (integer 2 36) radix))
+  (multiple-value-bind (higher digit) (if (= radix 10) (truncate number 10) (truncate number radix))
+    (declare (type (integer 0 35) digit))
+    (unless (zerop higher)
+      (output-natural-fixnum higher radix stream))
+    (%write-char (code-char (if (< digit 10)
+                                (+ digit (char-code #\0))
+                                (+ (- digit 10) (char-code #\A))))
+                 stream)))
+
+(defun output-digits (integer radix stream)
+  "Write INTEGER in RADIX, with its sign if it is negative, and with no mark of the radix."
+  (typecase integer
+    ((and fixnum unsigned-byte) (output-natural-fixnum integer radix stream))
+    ((integer * -1)
+     (%write-char #\- stream)
+     (output-digits (- integer) radix stream))
+    (t (%write-string (%integer-to-string integer radix) stream))))
+
+(defun output-radix-prefix (radix stream)
+  (%write-char #\# stream)
+  (case radix
+    (2 (%write-char #\b stream))
+    (8 (%write-char #\o stream))
+    (16 (%write-char #\x stream))
+    (t (output-digits radix 10 stream)
+       (%write-char #\r stream))))
+
+(defun output-integer (integer stream)
+  (let ((radix *print-base*))
+    (cond ((not *print-radix*) (output-digits integer radix stream))
+          ((= radix 10)
+           (output-digits integer radix stream)
+           (%write-char #\. stream))
+          (t (output-radix-prefix radix stream)
+             (output-digits integer radix stream)))))
+
+(defun output-ratio (ratio stream)
+  (let ((radix *print-base*))
+    (when *print-radix*
+      (output-radix-prefix radix stream))
+    (output-digits (numerator ratio) radix stream)
+    (%write-char #\/ stream)
+    (output-digits (denominator ratio) radix stream)))
+
+(defun finite-float-p (float)
+  (not (or (%float-infinity-p float) (%float-nan-p float))))
+
+(defun float-exponent-marker (float)
+  "The letter before the exponent of FLOAT: #\\e if it has the reader's default format."
+  (let ((double-by-default (member *read-default-float-format* '(double-float long-float))))
+    (if (typep float 'double-float)
+        (if double-by-default #\e #\d)
+        (if double-by-default #\f #\e))))
+
+(defun output-pointed-digits (digits point stream)
+  "Write DIGITS with a decimal point after POINT of them, and at least one digit on each side of it."
+  (declare (type simple-string digits) (type fixnum point))
+  (let ((length (length digits)))
+    (cond ((<= point 0)
+           (%write-string "0." stream)
+           (output-repeated #\0 (- point) stream)
+           (%write-string digits stream))
+          ((< point length)
+           (%write-string digits stream 0 point)
+           (%write-char #\. stream)
+           (%write-string digits stream point length))
+          (t (%write-string digits stream)
+             (output-repeated #\0 (- point length) stream)
+             (%write-string ".0" stream)))))
+
+(defun output-finite-float (float stream)
+  (when (minusp (float-sign float))
+    (%write-char #\- stream))
+  (multiple-value-bind (digits point) (if (zerop float) (values "0" 1) (%shortest-digits (abs float)))
+    (let ((marker (float-exponent-marker float))
+          (fixed-p (< -3 point 8)))
+      (output-pointed-digits digits (if fixed-p point 1) stream)
+      (unless (and fixed-p (char= marker #\e))
+        (%write-char marker stream)
+        (output-digits (if fixed-p 0 (1- point)) 10 stream)))))
+
+(defun output-float (float stream)
+  (if (finite-float-p float)
+      (output-finite-float float stream)
+      (print-unreadable-object (float stream :type t)
+        (%write-string (cond ((%float-nan-p float) "NaN")
+                             ((plusp float) "+infinity")
+                             (t "-infinity"))
+                       stream))))
+
+(defun output-complex (complex stream)
+  (%write-string "#C(" stream)
+  (output-object (realpart complex) stream)
+  (%write-char #\Space stream)
+  (output-object (imagpart complex) stream)
+  (%write-char #\) stream))
