@@ -3,7 +3,7 @@
 (in-package "FUNCL-INTERNALS")
 
 (define-format-directive (format-go-to #\*) ((count index))
-  (cond ((and colon-p at-sign-p) (directive-error directive "~~* takes a colon or an at-sign, but not both."))
+  (cond ((and colon-p at-sign-p) (directive-error directive "~~* cannot have both modifiers."))
         (at-sign-p (go-to-format-argument directive arguments (+ (arguments-origin arguments) (or count 0))))
         (colon-p (back-up-format-argument directive arguments (or count 1)))
         (t (go-to-format-argument directive arguments (+ (arguments-index arguments) (or count 1))))))
@@ -14,7 +14,7 @@
   (let ((count (length (directive-clauses directive)))
         (colon-p (directive-colon-p directive))
         (at-sign-p (directive-at-sign-p directive)))
-    (cond ((and colon-p at-sign-p) (directive-error directive "~~[ takes a colon or an at-sign, but not both."))
+    (cond ((and colon-p at-sign-p) (directive-error directive "~~[ cannot have both modifiers."))
           ((and colon-p (/= count 2)) (directive-error directive "~~:[ has ~D clause~:P; expected 2." count))
           ((and at-sign-p (/= count 1)) (directive-error directive "~~@[ has ~D clauses; expected 1." count)))
     (loop for (separator . later) on (directive-terminators directive)
@@ -37,7 +37,8 @@
                                     (at-sign-p (when (next-argument)
                                                  (back-up-format-argument directive arguments)
                                                  (first clauses)))
-                                    (t (select-format-clause directive (or selector (next-argument integer)))))
+                                    (t (select-format-clause directive
+                                                             (or selector (next-argument integer)))))
                               stream arguments))))
 
 ;;; Iteration and recursion

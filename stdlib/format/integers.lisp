@@ -58,7 +58,8 @@
 (define-format-directive (format-radix #\R)
     ((radix (integer 2 36)) (mincol :count 0) (padchar character #\Space) (commachar character #\,)
      (interval (and index (integer 1)) 3))
-  (cond (radix (output-integer-field (next-argument) radix directive mincol padchar commachar interval stream))
+  (cond (radix
+         (output-integer-field (next-argument) radix directive mincol padchar commachar interval stream))
         ((and at-sign-p colon-p) (output-roman-numeral (next-argument (integer 1 4999)) nil stream))
         (at-sign-p (output-roman-numeral (next-argument (integer 1 3999)) t stream))
         (colon-p (output-english-ordinal (next-argument integer) stream))
@@ -68,8 +69,9 @@
 
 (defun output-roman-numeral (number subtractive-p stream)
   "Write NUMBER in Roman numerals; with pairs such as IV only if SUBTRACTIVE-P."
-  (loop for (value . letters) in '((1000 . "M") (900 . "CM") (500 . "D") (400 . "CD") (100 . "C") (90 . "XC")
-                                   (50 . "L") (40 . "XL") (10 . "X") (9 . "IX") (5 . "V") (4 . "IV") (1 . "I"))
+  (loop for (value letters) on '(1000 "M" 900 "CM" 500 "D" 400 "CD" 100 "C" 90 "XC" 50 "L" 40 "XL"
+                                 10 "X" 9 "IX" 5 "V" 4 "IV" 1 "I")
+          by #'cddr
         when (or subtractive-p (= (length letters) 1))
           do (loop while (>= number value)
                    do (%write-string letters stream)

@@ -80,8 +80,9 @@
     (cond ((>= index current)
            (loop repeat (- index current) do (next-format-argument directive arguments)))
           ((minusp index) (directive-error directive "There is no earlier argument to go back to."))
-          (t (setf (arguments-remaining arguments) (or (and (= index (1- current)) (arguments-previous arguments))
-                                                       (nthcdr index (arguments-all arguments)))
+          (t (setf (arguments-remaining arguments)
+                   (or (and (= index (1- current)) (arguments-previous arguments))
+                       (nthcdr index (arguments-all arguments)))
                    (arguments-previous arguments) '()
                    (arguments-index arguments) index)))))
 
@@ -132,7 +133,8 @@ or :ITERATION to end a whole ~:{."
              (at-sign-p (directive-at-sign-p directive)))
          (declare (ignorable colon-p at-sign-p))
          (macrolet ((next-argument (&optional (type t))
-                      (list 'checked-for-directive 'directive '(next-format-argument directive arguments) type)))
+                      (list 'checked-for-directive 'directive
+                            '(next-format-argument directive arguments) type)))
            (with-directive-parameters ,parameters directive arguments
              (block nil ,@body nil)))))
      (register-format-directive ,character #',name ,(or parameter-limit (length parameters)))))

@@ -67,9 +67,9 @@
       (setf body (insert-fill-newlines body (parse-directive "~:_" 0))))
     (setf (directive-function directive) #'format-logical-block
           (directive-clauses directive)
-          (list (list (cond ((> count 1) (constant-clause-text (first clauses))) (parentheses-p "(") (t "")))
-                body
-                (list (cond ((> count 2) (constant-clause-text (third clauses))) (parentheses-p ")") (t "")))))))
+          `((,(cond ((> count 1) (constant-clause-text (first clauses))) (parentheses-p "(") (t "")))
+            ,body
+            (,(cond ((> count 2) (constant-clause-text (third clauses))) (parentheses-p ")") (t "")))))))
 
 (defun take-remaining-arguments (arguments)
   (let ((count (remaining-argument-count arguments)))
@@ -80,7 +80,9 @@
 (defun format-logical-block (directive stream arguments)
   (destructuring-bind ((prefix) body (suffix)) (directive-clauses directive)
     (let* ((at-sign-p (directive-at-sign-p directive))
-           (list (if at-sign-p (take-remaining-arguments arguments) (next-format-argument directive arguments)))
+           (list (if at-sign-p
+                     (take-remaining-arguments arguments)
+                     (next-format-argument directive arguments)))
            (terminators (directive-terminators directive))
            ;; A list of arguments is not data, so it gets no label.
            (*labelled-object* (if at-sign-p list *labelled-object*)))
@@ -152,7 +154,8 @@ that one's text, the columns that it leaves for the line, and the exit of any ~^
 
 (define-format-directive (format-justification #\<)
     ((mincol :count 0) (colinc (and fixnum (integer 1)) 1) (minpad :count 0) (padchar character #\Space))
-  (multiple-value-bind (segments overflow-text room exit) (collect-justified-segments directive stream arguments)
+  (multiple-value-bind (segments overflow-text room exit)
+      (collect-justified-segments directive stream arguments)
     (let* ((text-width (reduce #'+ segments :key #'length))
            (least (+ text-width (* minpad (1- (length segments)))))
            (width (+ mincol (* colinc (max 0 (ceiling (- least mincol) colinc))))))

@@ -112,11 +112,13 @@
 
 (defun attach-directive-function (directive)
   (let* ((char (directive-character directive))
-         (definition (or (and (< (char-code char) 128) (svref *format-directive-definitions* (char-code char)))
+         (definition (or (and (< (char-code char) 128)
+                              (svref *format-directive-definitions* (char-code char)))
                          (directive-error directive "There is no directive ~~~:C." char)))
          (count (length (directive-parameters directive))))
     (when (> count (cdr definition))
-      (directive-error directive "~~~:C has ~D parameter~:P; expected at most ~D." char count (cdr definition)))
+      (directive-error directive "~~~:C has ~D parameter~:P; expected at most ~D."
+                       char count (cdr definition)))
     (setf (directive-function directive) (car definition))))
 
 (defun parse-directive (control start)
@@ -150,7 +152,8 @@
   "Give DIRECTIVE the clauses that start at INDEX, and return the index after its closing directive."
   (let* ((opener (directive-character directive))
          (closer (schar ")]}>" (position opener "([{<"))))
-    (loop (multiple-value-bind (items terminator end) (parse-format-clause (directive-control directive) index)
+    (loop (multiple-value-bind (items terminator end)
+              (parse-format-clause (directive-control directive) index)
             (unless terminator
               (directive-error directive "~~~C has no matching ~~~C." opener closer))
             (push items (directive-clauses directive))

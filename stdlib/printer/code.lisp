@@ -97,7 +97,7 @@
   (let ((count (if (typep form '(cons t cons))
                    (form-arguments-while (lambda (part) (not (listp part))) (cdr form))
                    0)))
-    (output-form-with-body form stream `(:form ,@(make-list count :initial-element :form) :lambda-list) :form)))
+    (output-form-with-body form stream `(,@(make-list (1+ count) :initial-element :form) :lambda-list) :form)))
 
 (defun output-form-with-tags (form stream header-styles)
   "Print FORM, whose body is that of a TAGBODY, with the tags to the left of the statements."
@@ -124,7 +124,8 @@
   (if (typep form '(cons t (cons symbol)))
       (do-list-block (stream form index)
         (cond ((= index 1) (align-after-operator stream))
-              ((> index 1) (output-separator (if (loop-clause-word-p (upcoming-element)) :linear :fill) stream)))
+              ((> index 1)
+               (output-separator (if (loop-clause-word-p (upcoming-element)) :linear :fill) stream)))
         (output-object (next-element) stream))
       (pprint-aligned-form stream form)))
 
