@@ -74,7 +74,7 @@
   (read-object (%input-stream input-stream) eof-error-p eof-value recursive-p t))
 
 (defun read-from-string (string &optional (eof-error-p t) eof-value &key (start 0) end preserve-whitespace)
-  "Return the first object written in STRING between START and END, and the index of the first unread character."
+  "Return the first object in STRING between START and END, and the index of the first unread character."
   (declare (string string))
   (let ((stream (make-string-input-stream string start end)))
     (values (read-object stream eof-error-p eof-value nil preserve-whitespace)

@@ -80,8 +80,8 @@
          (lower-p (some (lambda (index) (lower-case-p (schar characters index))) indices)))
     (unless (and upper-p lower-p)
       (dolist (index indices)
-        (setf (schar characters index)
-              (if upper-p (char-downcase (schar characters index)) (char-upcase (schar characters index))))))))
+        (let ((char (schar characters index)))
+          (setf (schar characters index) (if upper-p (char-downcase char) (char-upcase char))))))))
 
 (declaim (ftype (function (t t &optional t) token) collect-token))
 (defun collect-token (stream char &optional first-escaped-p)

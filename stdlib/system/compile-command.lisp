@@ -64,7 +64,8 @@
       (let ((*debugger* (lambda (condition)
                           (report-compile-command-error condition)
                           (return-from command))))
-        (when (call-catching-exit (lambda () (setf success-p (compile-and-write dependencies sources outputs))))
+        (when (call-catching-exit
+               (lambda () (setf success-p (compile-and-write dependencies sources outputs))))
           (print-diagnostic "funclc" "error" "code that ran at compile time called FUNCL:EXIT"))))
     (ignore-errors (%flush-standard-streams))
     (values success-p (reverse *files-read*))))

@@ -23,7 +23,8 @@ Return NAME or else the function, whether there were warnings, and whether any w
     (multiple-value-bind (function warnings-p failure-p)
         (cond ((not definition-p) (or macro (fdefinition name)))
               ((functionp definition) definition)
-              ((typep definition '(cons (member lambda %named-lambda))) (compile-lambda-expression definition))
+              ((typep definition '(cons (member lambda %named-lambda)))
+               (compile-lambda-expression definition))
               (t (%type-error definition '(or function (cons (eql lambda))))))
       (when (and name definition-p)
         (if macro

@@ -5,7 +5,7 @@
 (defvar *modules* '() "The names of the modules that have been provided.")
 
 (defvar *module-providers* '()
-  "Function designators that REQUIRE calls in turn with a module's name, until one loads it and returns true.")
+  "Functions that REQUIRE calls in turn with a module's name, until one loads it and returns true.")
 
 (defvar *modules-being-required* '())
 
@@ -21,7 +21,8 @@ Return the names of the modules that this adds."
         (before *modules*))
     (unless (member name *modules* :test #'string=)
       (when (member name *modules-being-required* :test #'string=)
-        (error "The module ~A requires itself, by way of ~{~A~^, ~}." name (reverse *modules-being-required*)))
+        (error "The module ~A requires itself, by way of ~{~A~^, ~}."
+               name (reverse *modules-being-required*)))
       (let ((*modules-being-required* (cons name *modules-being-required*)))
         (cond (pathname-list (mapc #'load (designated-list pathname-list)))
               ((some (lambda (provider) (funcall provider module-name)) *module-providers*))
