@@ -1,0 +1,214 @@
+;;;; Numbers (chapter 12): the four operations and comparison over the whole tower.
+;;;;
+;;;; Open-coded arithmetic calls these for everything but its fast cases. They use an open-coded
+;;;; operator only on floats of one known format, or on the parts of their arguments.
+
+(in-package "FUNCL-INTERNALS")
+
+;;; Common divisors
+
+(declaim (ftype (function (t t) (values (integer 0) &optional)) %gcd))
+(defun %gcd (a b)
+  (if (and (typep a '(signed-byte 62)) (typep b '(signed-byte 62)))
+      (let* ((small (min (abs a) (abs b)))
+             (large (max (abs a) (abs b))))
+        (if (eql small 0)
+            large
+            ;; One division evens out the sizes; the rest is the binary algorithm.
+            (let ((rest (rem large small)))
+              (if (eql rest 0)
+                  small
+                  (do ((twos (%lowest-set-bit (logior small rest)))
+                       (odd (ash small (- (%lowest-set-bit small)))))
+                      ((eql rest 0) (%truly-the fixnum (ash odd twos)))
+                    (declare (type (unsigned-byte 62) odd) (optimize (safety 0)))
+                    (let ((other (ash (%truly-the (unsigned-byte 62) rest) (- (%lowest-set-bit rest)))))
+                      (setq rest (abs (- odd other))
+                            odd (min odd other))))))))
+      (%integer-gcd (the integer a) (the integer b))))
+
+(declaim (ftype (function (&rest t) (values (integer 0) &optional)) gcd lcm))
+(defun gcd (&rest integers)
+  "Return the greatest common divisor of INTEGERS, or zero if there are none."
+  (let ((result 0))
+    (dolist (integer integers result)
+      (setq result (%gcd result integer)))))
+
+(define-source-transform gcd (a b)
+  `(%gcd ,a ,b))
+
+(defun lcm (&rest integers)
+  "Return the least common multiple of INTEGERS, or one if there are none."
+  (let ((result 1))
+    (dolist (integer integers result)
+      (let ((divisor (%gcd result integer)))
+        (setq result (if (eql divisor 0) 0 (* (%truncate-quotient result divisor) (abs integer))))))))
+
+;;; Ratios
+
+(define-inline %cancel (integer divisor)
+  "Divide INTEGER by DIVISOR, which is one of its factors and often one."
+  (if (eql divisor 1) integer (%truncate-quotient integer divisor)))
+
+(define-inline %coprime-quotient (numerator denominator)
+  "Make a rational from two coprime integers, of which DENOMINATOR is positive."
+  (if (eql denominator 1) numerator (%make-ratio numerator denominator)))
+
+(defun %divide-integers (a b)
+  (let* ((divisor (if (eql a 1) 1 (%gcd a b)))
+         (numerator (%cancel a divisor))
+         (denominator (%cancel b divisor)))
+    (if (< denominator 0)
+        (%coprime-quotient (- numerator) (- denominator))
+        (%coprime-quotient numerator denominator))))
+
+(defun %add-fractions (a b c d)
+  "Return A/B + C/D, for fractions in lowest terms. Only a factor that B and D share can cancel."
+  (let ((shared (if (or (eql b 1) (eql d 1)) 1 (%gcd b d))))
+    (if (eql shared 1)
+        (%coprime-quotient (+ (* a d) (* c b)) (* b d))
+        (let* ((b-part (%truncate-quotient b shared))
+               (sum (+ (* a (%truncate-quotient d shared)) (* c b-part)))
+               (divisor (%gcd sum shared)))
+          (%coprime-quotient (%cancel sum divisor) (* b-part (%cancel d divisor)))))))
+
+(defun %multiply-fractions (a b c d)
+  "Return A/B times C/D, for fractions in lowest terms with positive denominators."
+  (let ((a-d (if (eql d 1) 1 (%gcd a d)))
+        (c-b (if (eql b 1) 1 (%gcd c b))))
+    (%coprime-quotient (* (%cancel a a-d) (%cancel c c-b))
+                       (* (%cancel b c-b) (%cancel d a-d)))))
+
+;;; Complexes
+
+(defun %add-complexes (a b)
+  (complex (+ (realpart a) (realpart b))
+           (cond ((realp a) (imagpart b))
+                 ((realp b) (imagpart a))
+                 (t (+ (imagpart a) (imagpart b))))))
+
+(defun %subtract-complexes (a b)
+  (complex (- (realpart a) (realpart b))
+           (cond ((realp a) (- 0 (imagpart b)))
+                 ((realp b) (imagpart a))
+                 (t (- (imagpart a) (imagpart b))))))
+
+(defun %multiply-complexes (a b)
+  (cond ((realp a) (complex (* a (realpart b)) (* a (imagpart b))))
+        ((realp b) (complex (* (realpart a) b) (* (imagpart a) b)))
+        (t (let ((p (realpart a)) (q (imagpart a)) (r (realpart b)) (s (imagpart b)))
+             (complex (- (* p r) (* q s)) (+ (* p s) (* q r)))))))
+
+(defun %divide-complexes (a b)
+  (if (realp b)
+      (complex (/ (realpart a) b) (/ (imagpart a) b))
+      ;; Dividing through by the larger part of B first keeps floats from overflowing on the way.
+      (let ((p (realpart a)) (q (imagpart a)) (r (realpart b)) (s (imagpart b)))
+        (when (typep p 'double-float)
+          (setq r (%to-double r) s (%to-double s)))
+        (if (>= (abs r) (abs s))
+            (let* ((slope (/ s r))
+                   (scale (+ r (* s slope))))
+              (complex (/ (+ p (* q slope)) scale) (/ (- q (* p slope)) scale)))
+            (let* ((slope (/ r s))
+                   (scale (+ s (* r slope))))
+              (complex (/ (+ (* p slope) q) scale) (/ (- (* q slope) p) scale)))))))
+
+;;; The four operations
+
+(defmacro %with-contagion ((a b) &key integers ratios floats complexes)
+  "Evaluate the form for the widest type among the variables A and B. FLOATS sees both converted."
+  `(cond ((and (integerp ,a) (integerp ,b)) ,integers)
+         ((if (typep ,a 'double-float) (realp ,b) (and (typep ,b 'double-float) (realp ,a)))
+          (let ((,a (%to-double ,a)) (,b (%to-double ,b)))
+            ,floats))
+         ((and (rationalp ,a) (rationalp ,b)) ,ratios)
+         ((and (realp ,a) (realp ,b))
+          (let ((,a (%to-single ,a)) (,b (%to-single ,b)))
+            ,floats))
+         (t (let ((,a (the number ,a)) (,b (the number ,b)))
+              ,complexes))))
+
+(defun %add (a b)
+  (%with-contagion (a b)
+    :integers (%integer-add a b)
+    :ratios (%add-fractions (numerator a) (denominator a) (numerator b) (denominator b))
+    :floats (+ a b)
+    :complexes (%add-complexes a b)))
+
+(defun %subtract (a b)
+  (%with-contagion (a b)
+    :integers (%integer-subtract a b)
+    :ratios (%add-fractions (numerator a) (denominator a) (- (numerator b)) (denominator b))
+    :floats (- a b)
+    :complexes (%subtract-complexes a b)))
+
+(defun %multiply (a b)
+  (%with-contagion (a b)
+    :integers (%integer-multiply a b)
+    :ratios (%multiply-fractions (numerator a) (denominator a) (numerator b) (denominator b))
+    :floats (* a b)
+    :complexes (%multiply-complexes a b)))
+
+(defun %divide (a b)
+  (when (and (eql b 0) (numberp a))
+    (%arithmetic-error 'division-by-zero '/ a b))
+  (%with-contagion (a b)
+    :integers (%divide-integers a b)
+    :ratios (let ((top (numerator b)) (bottom (denominator b)))
+              (if (< top 0)
+                  (%multiply-fractions (numerator a) (denominator a) (- bottom) (- top))
+                  (%multiply-fractions (numerator a) (denominator a) bottom top)))
+    :floats (/ a b)
+    :complexes (%divide-complexes a b)))
+
+(defun %negate (number)
+  (declare (type number number))
+  (typecase number
+    (integer (%integer-subtract 0 number))
+    (single-float (- number))
+    (double-float (- number))
+    (ratio (%make-ratio (- (numerator number)) (denominator number)))
+    (t (%make-complex (- (realpart number)) (- (imagpart number))))))
+
+;;; Comparison
+
+(define-inline %exact-in-double-p (object)
+  (typep object '(or double-float (signed-byte 54) single-float)))
+
+(declaim (ftype (function (t t) (values (or null (integer -1 1)) &optional)) %compare-exactly))
+(defun %compare-exactly (a b)
+  "Return the sign of A minus B, or NIL if one is a NaN. At least one of the two reals is rational."
+  (declare (type real a b))
+  (cond ((and (integerp a) (integerp b)) (%integer-compare a b))
+        ((floatp a)
+         (cond ((%float-finite-p a) (%compare-exactly (rational a) b))
+               ((%float-nan-p a) nil)
+               ((%float-sign-bit-p a) -1)
+               (t 1)))
+        ((floatp b)
+         (let ((sign (%compare-exactly b a)))
+           (and sign (- sign))))
+        (t (let ((left (* (numerator a) (denominator b)))
+                 (right (* (numerator b) (denominator a))))
+             (cond ((< left right) -1) ((= left right) 0) (t 1))))))
+
+(defun %less (a b)
+  (if (and (%exact-in-double-p a) (%exact-in-double-p b))
+      (< (%to-double a) (%to-double b))
+      (eql (%compare-exactly a b) -1)))
+
+(defun %less-or-equal (a b)
+  (if (and (%exact-in-double-p a) (%exact-in-double-p b))
+      (<= (%to-double a) (%to-double b))
+      (let ((sign (%compare-exactly a b)))
+        (and sign (<= sign 0)))))
+
+(defun %number-equal (a b)
+  (declare (type number a b))
+  (cond ((and (%exact-in-double-p a) (%exact-in-double-p b))
+         (= (%to-double a) (%to-double b)))
+        ((and (rationalp a) (rationalp b)) (eql a b))
+        ((and (realp a) (realp b)) (eql (%compare-exactly a b) 0))
+        (t (and (= (realpart a) (realpart b))
+                (= (if (realp a) 0 (imagpart a)) (if (realp b) 0 (imagpart b)))))))

@@ -1,0 +1,196 @@
+;;;; Numbers (chapter 12): division to an integer quotient and a remainder, in the four rounding modes.
+
+(in-package "FUNCL-INTERNALS")
+
+(defmacro %with-float-format ((variable) &body body)
+  "Compile BODY once for each format that the float in VARIABLE can have."
+  `(if (typep ,variable 'double-float)
+       (progn ,@body)
+       (let ((,variable (%truly-the single-float ,variable)))
+         ,@body)))
+
+;;; Floats whose integer part is a fixnum. With the format known, these are a few instructions.
+
+(define-inline %fixnum-range-p (float)
+  (if (typep float 'double-float) (< -4d18 float 4d18) (< -4f18 float 4f18)))
+
+(define-inline %float-truncate (float)
+  (%truly-the fixnum (if (typep float 'double-float) (%double-truncate float) (%single-truncate float))))
+
+(define-inline %float-round (float)
+  (%truly-the fixnum (if (typep float 'double-float) (%double-round float) (%single-round float))))
+
+(define-inline %float-floor (float)
+  (let ((whole (%float-truncate float)))
+    (if (< float (%float-like whole float)) (%truly-the fixnum (- whole 1)) whole)))
+
+(define-inline %float-ceiling (float)
+  (let ((whole (%float-truncate float)))
+    (if (> float (%float-like whole float)) (%truly-the fixnum (+ whole 1)) whole)))
+
+;;; The general case
+
+(declaim (ftype (function (t t t) (values integer real &optional)) %truncate-for)
+         (ftype (function (t t) (values integer real &optional))
+                %general-truncate %general-floor %general-ceiling %general-round))
+
+(defun %truncate-for (operation number divisor)
+  "Divide, rounding toward zero. A division by zero is blamed on OPERATION."
+  (declare (type real number divisor))
+  (cond ((if (floatp divisor) (= divisor 0) (eql divisor 0))
+         (%arithmetic-error 'division-by-zero operation number divisor))
+        ((and (typep number '(signed-byte 62)) (typep divisor 'fixnum))
+         (let ((quotient (%truncate-quotient number divisor)))
+           (values quotient (- number (* quotient divisor)))))
+        ((and (integerp number) (integerp divisor))
+         (%integer-truncate number divisor))
+        ((and (rationalp number) (rationalp divisor))
+         (let ((quotient (%truncate-quotient (* (numerator number) (denominator divisor))
+                                             (* (denominator number) (numerator divisor)))))
+           (values quotient (- number (* quotient divisor)))))
+        (t (let ((ratio (/ number divisor)))
+             (%with-float-format (ratio)
+               (let ((quotient (if (%fixnum-range-p ratio) (%float-truncate ratio) (rational ratio))))
+                 (values quotient
+                         (- (%float-like number ratio)
+                            (* (%float-like quotient ratio) (%float-like divisor ratio))))))))))
+
+(defun %general-truncate (number divisor)
+  (%truncate-for 'truncate number divisor))
+
+(defun %general-floor (number divisor)
+  (multiple-value-bind (quotient remainder) (%truncate-for 'floor number divisor)
+    (if (if (< divisor 0) (> remainder 0) (< remainder 0))
+        (values (- quotient 1) (+ remainder divisor))
+        (values quotient remainder))))
+
+(defun %general-ceiling (number divisor)
+  (multiple-value-bind (quotient remainder) (%truncate-for 'ceiling number divisor)
+    (if (if (< divisor 0) (< remainder 0) (> remainder 0))
+        (values (+ quotient 1) (- remainder divisor))
+        (values quotient remainder))))
+
+(defun %general-round (number divisor)
+  (multiple-value-bind (quotient remainder) (%truncate-for 'round number divisor)
+    (let* ((behind (abs remainder))
+           (ahead (- (abs divisor) behind)))
+      (cond ((if (evenp quotient) (<= behind ahead) (< behind ahead))
+             (values quotient remainder))
+            ((eq (< remainder 0) (< divisor 0))
+             (values (+ quotient 1) (- remainder divisor)))
+            (t (values (- quotient 1) (+ remainder divisor)))))))
+
+;;; What the open-coded operators call
+
+(defun %general-truncate-quotient (number divisor)
+  (values (%truncate-for 'truncate number divisor)))
+
+(defun %general-floor-quotient (number divisor)
+  (values (%general-floor number divisor)))
+
+(defun %rem (number divisor)
+  (multiple-value-bind (quotient remainder) (%truncate-for 'rem number divisor)
+    (declare (ignore quotient))
+    remainder))
+
+(defun %mod (number divisor)
+  (multiple-value-bind (quotient remainder) (%truncate-for 'mod number divisor)
+    (declare (ignore quotient))
+    (if (if (< divisor 0) (> remainder 0) (< remainder 0))
+        (+ remainder divisor)
+        remainder)))
+
+(defun mod (number divisor)
+  "Return the remainder of FLOOR, which has the sign of DIVISOR."
+  (mod number divisor))
+
+(defun rem (number divisor)
+  "Return the remainder of TRUNCATE, which has the sign of NUMBER."
+  (rem number divisor))
+
+;;; Two words
+
+(define-inline %word-truncate (number divisor)
+  (values (%truncate-quotient number divisor) (rem number divisor)))
+
+(define-inline %word-floor (number divisor)
+  (values (%floor-quotient number divisor) (mod number divisor)))
+
+(define-inline %word-ceiling (number divisor)
+  (let ((quotient (%floor-quotient number divisor))
+        (remainder (mod number divisor)))
+    (if (eql remainder 0)
+        (values quotient 0)
+        (values (+ quotient 1) (- remainder divisor)))))
+
+(define-inline %word-round (number divisor)
+  (multiple-value-bind (quotient remainder) (%general-round number divisor)
+    (values quotient (%truly-the integer remainder))))
+
+;;; The standard functions
+
+(defun %rounding-form (number float-function general-function)
+  "Return a form that rounds the form NUMBER to an integer, in line for fixnums and known floats."
+  (with-gensyms (real whole)
+    `(let ((,real ,number))
+       (cond ((typep ,real 'fixnum) (values ,real 0))
+             ((and (or (%known-typep ,real 'double-float) (%known-typep ,real 'single-float))
+                   (%fixnum-range-p ,real))
+              (let ((,whole (,float-function ,real)))
+                (values ,whole (- ,real (%float-like ,whole ,real)))))
+             (t ,(%general-division-form general-function real 1))))))
+
+(defun %division-form (number divisor word-function general-function)
+  "Return a form that divides the forms NUMBER and DIVISOR, in line for words."
+  (with-gensyms (top bottom)
+    `(let ((,top ,number) (,bottom ,divisor))
+       (if (and (%word-p ,top) (%word-p ,bottom))
+           (,word-function ,top ,bottom)
+           ,(%general-division-form general-function top bottom)))))
+
+(defun %general-division-form (function number divisor)
+  "Return a call of FUNCTION that tells inference when its remainder is a double."
+  (with-gensyms (quotient remainder)
+    `(multiple-value-bind (,quotient ,remainder) (,function ,number ,divisor)
+       (values ,quotient
+               (if (%known-typep ,number 'double-float)
+                   (%truly-the double-float ,remainder)
+                   ,remainder)))))
+
+(defun %quotient-as-float (quotient remainder)
+  (values (if (floatp remainder) (float quotient remainder) (%to-single quotient)) remainder))
+
+(defmacro define-division ((name documentation) (float-name float-documentation) &key words floats general)
+  `(progn
+     (defun ,name (number &optional (divisor 1))
+       ,documentation
+       (,general number divisor))
+     (define-source-transform ,name (number &optional (divisor 1))
+       (if (eql divisor 1)
+           (%rounding-form number ',floats ',general)
+           (%division-form number divisor ',words ',general)))
+     (declaim (ftype (function (t &optional t) (values float real &optional)) ,float-name))
+     (defun ,float-name (number &optional (divisor 1))
+       ,float-documentation
+       (multiple-value-bind (quotient remainder) (,general number divisor)
+         (%quotient-as-float quotient remainder)))))
+
+(define-division
+    (truncate "Return NUMBER over DIVISOR rounded toward zero, and the remainder.")
+    (ftruncate "Divide as TRUNCATE does, but return the quotient as a float.")
+  :words %word-truncate :floats %float-truncate :general %general-truncate)
+
+(define-division
+    (floor "Return NUMBER over DIVISOR rounded down, and the remainder.")
+    (ffloor "Divide as FLOOR does, but return the quotient as a float.")
+  :words %word-floor :floats %float-floor :general %general-floor)
+
+(define-division
+    (ceiling "Return NUMBER over DIVISOR rounded up, and the remainder.")
+    (fceiling "Divide as CEILING does, but return the quotient as a float.")
+  :words %word-ceiling :floats %float-ceiling :general %general-ceiling)
+
+(define-division
+    (round "Return NUMBER over DIVISOR rounded to the nearest integer, ties to even, and the remainder.")
+    (fround "Divide as ROUND does, but return the quotient as a float.")
+  :words %word-round :floats %float-round :general %general-round)
