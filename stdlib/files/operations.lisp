@@ -1,0 +1,141 @@
+;;;; Files (chapter 20): finding, listing, renaming and deleting files.
+
+(in-package "FUNCL-INTERNALS")
+
+(defconstant +unix-epoch+ 2208988800
+  "The universal time of the start of 1970.")
+
+(defun native-truename (name &optional (resolve-link-p t))
+  "Return the truename of the file NAME, or a negated error number. That of a directory is in directory
+form. A link that leads nowhere, or is not to be resolved, is its own truename."
+  (let* ((name (without-final-slash name))
+         (own-status (%os-status name nil))
+         (link-p (eq (file-status-kind own-status) :link))
+         (resolved (and (or resolve-link-p (not link-p)) (%os-real-path name))))
+    (cond ((stringp resolved)
+           (%parse-native-namestring resolved (eq (file-status-kind (%os-status resolved t)) :directory)))
+          (link-p (let* ((start (1+ (or (position #\/ name :from-end t) -1)))
+                         (parent (%os-real-path (concatenate 'string (subseq name 0 start) "."))))
+                    (if (stringp parent)
+                        (%parse-native-namestring (concatenate 'string parent "/" (subseq name start)))
+                        parent)))
+          (t resolved))))
+
+(defun truename (filespec)
+  "Return the canonical pathname of the existing file FILESPEC."
+  (check-file-result (pathname filespec) "find" (native-truename (system-file-name filespec))))
+
+(defun probe-file (pathspec)
+  "Return the truename of the file PATHSPEC, or NIL if there is no such file."
+  (let ((result (native-truename (system-file-name pathspec))))
+    (unless (missing-file-result-p result)
+      (check-file-result (pathname pathspec) "look for" result))))
+
+(defun existing-file-status (pathspec)
+  (check-file-result (pathname pathspec) "find" (%os-status (system-file-name pathspec) t)))
+
+(defun file-write-date (pathspec)
+  "Return the universal time at which the file PATHSPEC was last written."
+  (+ (file-status-write-time (existing-file-status pathspec)) +unix-epoch+))
+
+(defun file-author (pathspec)
+  "Return the name of the owner of the file PATHSPEC, or NIL if it is unknown."
+  (first (find-user-record 2 (%integer-to-string (file-status-owner (existing-file-status pathspec)) 10))))
+
+(defun delete-file (filespec)
+  "Delete the file FILESPEC. If it is a link, delete the link."
+  (check-file-result (pathname filespec) "delete" (%os-remove-file (system-file-name filespec)))
+  t)
+
+(defun rename-file (filespec new-name)
+  "Give the file FILESPEC the name NEW-NAME, merged with its old one. Return that pathname, and the old and
+new truenames."
+  (let* ((old-pathname (merge-pathnames filespec))
+         (new-pathname (merge-pathnames new-name old-pathname))
+         (old-truename (truename old-pathname))
+         (name (system-file-name new-pathname)))
+    (check-file-result old-pathname "rename" (%os-rename (system-file-name old-pathname) name))
+    (when (typep filespec 'file-stream)
+      (setf (%file-stream-pathname filespec) new-pathname
+            (descriptor-name filespec) name))
+    (values new-pathname old-truename (truename new-pathname))))
+
+(defun ensure-directories-exist (pathspec &key verbose)
+  "Create the missing directories that lead to the file PATHSPEC. Return PATHSPEC, and true if any was missing."
+  (let* ((pathname (translate-logical-pathname (merge-pathnames pathspec)))
+         (name (%native-namestring (assemble-pathname :unspecific (%pathname-directory pathname) nil nil nil)))
+         (created-p nil))
+    (flet ((directory-p (name)
+             (eq (file-status-kind (%os-status name t)) :directory)))
+      (loop for slash = (position #\/ name) then (position #\/ name :start (1+ slash))
+            while slash
+            do (let ((prefix (subseq name 0 (1+ slash))))
+                 (unless (directory-p prefix)
+                   (when verbose
+                     (format t "~&; Creating directory ~A~%" prefix))
+                   (let ((result (%os-make-directory prefix)))
+                     ;; Another process may have made it since the test above.
+                     (unless (directory-p prefix)
+                       (system-file-error (%parse-native-namestring prefix) "create the directory" result)))
+                   (setf created-p t)))))
+    (values pathspec created-p)))
+
+;;; Listing
+
+(defun directory-entries (prefix)
+  "Return the names in the directory PREFIX, which is empty or ends in a slash."
+  (let ((entries (%os-list-directory (concatenate 'string prefix "."))))
+    (and (listp entries) entries)))
+
+(defun map-matching-directories (function prefix words pathname)
+  "Call FUNCTION on the name of each directory that WORDS lead to from PREFIX. :WILD-INFERIORS does not
+follow links, so it cannot go round in a circle."
+  (flet ((descend (entry words)
+           (map-matching-directories function (concatenate 'string prefix entry "/") words pathname))
+         (directory-p (entry follow-p)
+           (eq (file-status-kind (%os-status (concatenate 'string prefix entry) follow-p)) :directory)))
+    (let ((word (first words)))
+      (cond ((null words) (funcall function prefix))
+            ((eq word :wild-inferiors)
+             (map-matching-directories function prefix (rest words) pathname)
+             (dolist (entry (directory-entries prefix))
+               (when (directory-p entry nil)
+                 (descend entry words))))
+            ((wild-word-p word)
+             (dolist (entry (directory-entries prefix))
+               (when (and (word-matches-p entry word) (directory-p entry t))
+                 (descend entry (rest words)))))
+            (t (descend (native-directory-word word pathname) (rest words)))))))
+
+(defun matching-entries (prefix name type)
+  "Return the names in the directory PREFIX that match NAME and TYPE. With neither, it is the directory itself."
+  (cond ((and (null name) (null type)) (list "."))
+        ((or (null name) (wild-word-p name) (wild-word-p type))
+         (remove-if-not (lambda (entry)
+                          (let ((dot (type-dot-position entry t)))
+                            (and (word-matches-p (subseq entry 0 dot) (or name :wild))
+                                 (word-matches-p (and dot (subseq entry (1+ dot))) type))))
+                        (directory-entries prefix)))
+        (type (list (concatenate 'string name "." type)))
+        (t (list name))))
+
+(defun directory (pathspec &key (resolve-symlinks t))
+  "Return the truenames of the files and directories that match PATHSPEC, sorted by name. If RESOLVE-SYMLINKS
+is false, a link that matches stands for itself."
+  (let* ((pathname (translate-logical-pathname (merge-pathnames pathspec)))
+         (directory (%pathname-directory pathname))
+         (found '()))
+    (check-directory-ascent pathname)
+    (map-matching-directories
+     (lambda (prefix)
+       (dolist (entry (matching-entries prefix (present-component (%pathname-name pathname))
+                                        (present-component (%pathname-type pathname))))
+         (let ((truename (native-truename (concatenate 'string prefix entry) resolve-symlinks)))
+           (when (pathnamep truename)
+             (push (cons (%native-namestring truename) truename) found)))))
+     (if (and (eq (first directory) :absolute) (not (home-directory-word-p (second directory)))) "/" "")
+     (rest directory)
+     pathname)
+    (loop for ((name . truename) next) on (sort found #'string< :key #'car)
+          unless (equal name (car next))
+            collect truename)))
