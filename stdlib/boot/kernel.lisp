@@ -8,7 +8,7 @@
 (%set-function '%in-package
   #'(%named-lambda %in-package (name)
       (funcall #'(setf %symbol-value)
-               (if *booting* (%find-package name) (%find-package-or-lose name))
+               (if *booting* (%find-package name) (designated-package name))
                '*package*)))
 
 ;; Returns the tail of the well-formed PLIST that starts with KEY, or NIL.

@@ -3,10 +3,11 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun %name-arguments (forms)
-  "Return temporary variables for the FORMS that are not literal, those forms, and what stands for each."
+  "Return temporary variables for the FORMS that are not constant, those forms, and what stands for each."
   (let ((temporaries '()) (values '()))
     (let ((arguments (%map-list (lambda (form)
                                   (cond ((%literal-form-p form) form)
+                                        ((typep form '(cons (eql function) (cons symbol null))) form)
                                         (t (setq temporaries (cons (%make-symbol "ARGUMENT") temporaries)
                                                  values (cons form values))
                                            (first temporaries))))

@@ -1,0 +1,102 @@
+;;;; Conses (chapter 14): MAPCAR and its relatives. One loop serves the functions and their transforms.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun %mapping-loop (value-form result first-list)
+  "Return a loop around VALUE-FORM, which leaves the block that it is given when the lists run out.
+RESULT is :LIST, :NCONC or NIL, and says what to do with the values. With NIL the loop returns FIRST-LIST."
+  (with-gensyms (done next head last value)
+    `(let ,(when result `((,head nil) (,last nil)))
+       (block ,done
+         (tagbody
+            ,next
+            (let ((,value ,(funcall value-form done)))
+              (declare (ignorable ,value))
+              ,(ecase result
+                 ((nil) nil)
+                 (:list `(%enqueue ,value ,head ,last))
+                 (:nconc `(progn (if ,last (setf (cdr ,last) ,value) (setq ,head ,value))
+                                 (when ,value (setq ,last (%last-cons-of-result ,value)))))))
+            (go ,next)))
+       ,(if result head first-list))))
+
+(defun %last-cons-of-result (value)
+  "Return the cons to which MAPCAN joins what follows VALUE. An atom may only come last."
+  (if (consp value) (last value) value))
+
+(defun %mapping-form (callee lists part result)
+  "Return a loop that calls the form CALLEE on each PART, :ELEMENT or :TAIL, of the forms LISTS."
+  (let ((variables (%temporaries lists))
+        (tails (%temporaries lists)))
+    `(let* (,@(%pair-up variables lists) ,@(%pair-up tails variables))
+       ,(%mapping-loop
+         (lambda (done)
+           `(progn ,@(%map-list (lambda (tail) `(when (endp ,tail) (return-from ,done))) tails)
+                   (prog1 (funcall ,callee
+                                   ,@(%map-list (lambda (tail) (if (eq part :tail) tail `(%car ,tail))) tails))
+                     ,@(%map-list (lambda (tail) `(setq ,tail (%cdr ,tail))) tails))))
+         result
+         (first variables)))))
+
+(defun %map-many (function lists part result)
+  "Map FUNCTION over any number of LISTS, with PART and RESULT as for %MAPPING-FORM."
+  (let ((tails (copy-list lists)) (head '()) (last nil))
+    (do () ((dolist (tail tails) (when (endp tail) (return t)))
+            (case result
+              (:list head)
+              (:nconc (%join-results head))
+              (t (first lists))))
+      (let ((value (apply function (if (eq part :tail) tails (%map-list #'car tails)))))
+        (when result
+          (%enqueue value head last)))
+      (%do-tails (cell tails)
+        (pop (car cell))))))
+
+(defmacro %inline-mapping (callee (&rest lists) part result)
+  (%mapping-form callee lists part result))
+
+(defun %join-results (lists)
+  (%inline-mapping #'values (lists) :element :nconc))
+
+(defun %define-mapping-transform (name part result)
+  "Open-code the calls of NAME that show which function they map."
+  (%define-source-transform
+   name
+   (lambda (form environment)
+     (declare (ignore environment))
+     (let ((arguments (%call-arguments form)))
+       (if (and (rest arguments) (%known-function-form (first arguments)))
+           (multiple-value-bind (bindings callee) (%function-operand (first arguments))
+             `(let ,bindings ,(%mapping-form callee (rest arguments) part result)))
+           form)))))
+
+(defmacro %define-mapping-function (name part result documentation)
+  `(progn (defun ,name (function list &rest more-lists)
+            ,documentation
+            (let ((function (%coerce-to-function function)))
+              (cond ((null more-lists) (%inline-mapping function (list) ,part ,result))
+                    ,@(when (eq part :element)
+                        `(((null (rest more-lists))
+                           (%inline-mapping function (list (first more-lists)) ,part ,result))))
+                    (t (%map-many function (cons list more-lists) ,part ,result)))))
+          (%define-mapping-transform ',name ,part ,result)))
+
+(%define-mapping-function mapc :element nil
+  "Call FUNCTION on successive elements of the lists, and return the first list.")
+
+(%define-mapping-function mapcar :element :list
+  "Return a list of the results of calling FUNCTION on successive elements of the lists.")
+
+(%define-mapping-function mapcan :element :nconc
+  "Join, as NCONC does, the results of calling FUNCTION on successive elements of the lists.")
+
+(%define-mapping-function mapl :tail nil
+  "Call FUNCTION on successive tails of the lists, and return the first list.")
+
+(%define-mapping-function maplist :tail :list
+  "Return a list of the results of calling FUNCTION on successive tails of the lists.")
+
+(%define-mapping-function mapcon :tail :nconc
+  "Join, as NCONC does, the results of calling FUNCTION on successive tails of the lists.")
+
+(declaim (ftype (function * (values list &optional)) mapc mapcar mapl maplist))

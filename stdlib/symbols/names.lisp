@@ -1,0 +1,49 @@
+;;;; Putting names together. Macros do this before strings and numbers are loaded, so it rests on primitives.
+
+(in-package "FUNCL-INTERNALS")
+
+(deftype name-string ()
+  '(or simple-base-string (simple-array character (*))))
+
+(defun %name-part (part)
+  "Return the string that the string designator or non-negative integer PART contributes to a name."
+  (typecase part
+    (name-string part)
+    (symbol (%symbol-name part))
+    (unsigned-byte (%decimal-digits part))
+    (t (%simple-string part))))
+
+(defun %decimal-digits (integer)
+  (let* ((length (do ((rest integer (%truncate-quotient rest 10))
+                      (count 1 (+ count 1)))
+                     ((< rest 10) count)))
+         (digits (%truly-the simple-base-string (%make-vector 2 length))))
+    (do ((rest integer (%truncate-quotient rest 10))
+         (index (- length 1) (- index 1)))
+        ((< index 0) digits)
+      (declare (fixnum index))
+      (setf (%vector-ref digits index) (%code-char (+ (%char-code #\0) (the (mod 10) (rem rest 10))))))))
+
+(defun %join-names (&rest parts)
+  "Return a new string that joins PARTS, which are string designators and non-negative integers."
+  (let ((strings (%map-list #'%name-part parts))
+        (length 0))
+    (declare (type index length))
+    (dolist (string strings)
+      (incf length (%vector-length (the name-string string))))
+    (let ((name (%truly-the (simple-array character (*)) (%make-vector 3 length)))
+          (end 0))
+      (declare (type index end))
+      (dolist (string strings name)
+        (declare (type name-string string))
+        (dotimes (index (%vector-length string))
+          (setf (%vector-ref name end)
+                (if (typep string 'simple-base-string)
+                    (%vector-ref string index)
+                    (%vector-ref (%truly-the (simple-array character (*)) string) index)))
+          (incf end))))))
+
+(defun %symbolicate (&rest parts)
+  "Intern in the current package the name that joins PARTS."
+  (let ((name (apply #'%join-names parts)))
+    (values (%intern name (%vector-length name) (the package *package*)))))
