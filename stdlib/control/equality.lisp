@@ -78,17 +78,6 @@
                 (%same-elements-p (array-total-size x) (index)
                                   (equalp (row-major-aref x index) (row-major-aref y index)))))))
 
-(defun %hash-tables-equalp (x y)
-  (and (= (hash-table-count x) (hash-table-count y))
-       (eq (hash-table-test x) (hash-table-test y))
-       (block compare
-         (maphash (lambda (key value)
-                    (multiple-value-bind (other found-p) (gethash key y)
-                      (unless (and found-p (equalp value other))
-                        (return-from compare nil))))
-                  x)
-         t)))
-
 (defun %instances-equalp (x y)
   (cond ((not (and (eq (%instance-layout x) (%instance-layout y)) (%structure-instance-p x))) nil)
         ((hash-table-p x) (%hash-tables-equalp x y))

@@ -136,18 +136,18 @@
 (defun %register-structure (description)
   (let ((name (structure-description-name description))
         (parent (structure-description-parent description)))
-    (setf (%info name :structure-description) description
-          (%info name :structure) nil)
-    (unless (structure-description-representation description)
-      (let* ((layout (%find-layout name (structure-description-fingerprint description)))
-             (old (%layout-descriptor layout)))
-        (when (typep old 'structure-description)
-          (setf (structure-description-class description) (structure-description-class old)))
-        (setf (structure-description-layout description) layout
-              (%layout-parent layout) (and parent (structure-description-layout parent))
-              (%layout-descriptor layout) description
-              (%info name :deftype) nil
-              (%info name :structure) (%structure-path description))))
+    (setf (%info name :structure-description) description)
+    (if (structure-description-representation description)
+        (setf (%info name :structure) nil)
+        (let* ((layout (%find-layout name (structure-description-fingerprint description)))
+               (old (%layout-descriptor layout)))
+          (when (typep old 'structure-description)
+            (setf (structure-description-class description) (structure-description-class old)))
+          (setf (structure-description-layout description) layout
+                (%layout-parent layout) (and parent (structure-description-layout parent))
+                (%layout-descriptor layout) description
+                (%info name :deftype) nil
+                (%info name :structure) (%structure-path description))))
     name))
 
 (defun %declare-structure (specification documentation)
