@@ -1,0 +1,235 @@
+;;;; Objects (section 7.6.6): discriminating functions.
+;;;;
+;;;; A discriminating function is a decision tree of closures, grown as calls arrive. Each node looks at one
+;;;; argument, narrows the candidate methods, and tail-calls its child; a leaf is an effective method. An
+;;;; argument that no remaining candidate specializes is not looked at.
+
+(in-package "FUNCL-INTERNALS")
+
+(defstruct (dispatch-tree (:constructor make-dispatch-tree (generic-function arity)) (:copier nil)
+                          (:predicate nil))
+  "What the nodes of one discriminating function share."
+  (generic-function nil :type function)
+  (arity nil :type (or null index))
+  (effective-methods '() :type list))   ; (methods . function), kept where making one may need the compiler.
+
+(defstruct (dispatch-node (:include layout-table) (:constructor make-dispatch-node (tree methods position))
+                          (:copier nil) (:predicate nil))
+  "Maps the layout of the argument at POSITION to a function, or to the index of a slot to read or write."
+  (tree nil :type dispatch-tree)
+  (methods '() :type list)
+  (position 0 :type index))
+
+(defun method-specializer-at (method position)
+  (nth position (%method-specializers method)))
+
+(defun methods-accepting (methods position object)
+  (remove-if-not (lambda (method) (specializer-accepts-p (method-specializer-at method position) object))
+                 methods))
+
+(defun standard-combination-p (generic-function)
+  (eq (%method-combination-name (%generic-function-method-combination generic-function)) 'standard))
+
+(defun tree-effective-method (tree methods)
+  (let ((generic-function (dispatch-tree-generic-function tree)))
+    (if (and (standard-combination-p generic-function)
+             (direct-instance-p generic-function 'standard-generic-function))
+        (effective-method-function generic-function methods)
+        (or (cdr (assoc methods (dispatch-tree-effective-methods tree) :test #'equal))
+            (let ((function (effective-method-function generic-function methods)))
+              (push (cons methods function) (dispatch-tree-effective-methods tree))
+              function)))))
+
+(defun dispatch-subtree (tree methods start arguments)
+  "Return the function that chooses among METHODS, which all accept the ARGUMENTS before position START."
+  (let ((position (and methods
+                       (loop for position from start below (length (%method-specializers (first methods)))
+                             when (find (%info t :class) methods
+                                        :key (lambda (method) (method-specializer-at method position))
+                                        :test-not #'eq)
+                               return position))))
+    (cond ((null position)
+           (tree-effective-method
+            tree (sort-methods-for-arguments (dispatch-tree-generic-function tree) methods arguments)))
+          ((some (lambda (method) (eql-specializer-p (method-specializer-at method position))) methods)
+           (eql-dispatcher tree methods position))
+          (t
+           (class-dispatcher tree methods position)))))
+
+;;; Nodes that look at a class
+
+(defun accessor-method-p (method)
+  (and (instance-of-p method 'standard-accessor-method) (%method-maker method)))
+
+(defun accessed-slot-index (node methods arguments)
+  "Return the index of the slot if all that the applicable METHODS do is to read or write it, and otherwise NIL."
+  (let ((generic-function (dispatch-tree-generic-function (dispatch-node-tree node))))
+    (when (and (eql (1+ (dispatch-node-position node)) (dispatch-tree-arity (dispatch-node-tree node)))
+               (some #'accessor-method-p methods)
+               (notany #'%method-qualifiers methods)
+               (direct-instance-p generic-function 'standard-generic-function)
+               (standard-combination-p generic-function))
+      (let* ((method (first (sort-methods-for-arguments generic-function methods arguments)))
+             (location (and (accessor-method-p method)
+                            (cacheable-slot-location
+                             (nth (dispatch-node-position node) arguments)
+                             (%slot-definition-name (%accessor-method-slot-definition method))))))
+        (and (typep location 'fixnum) location)))))
+
+(defun dispatch-miss (node arguments)
+  "Teach NODE the class of its argument, and go on with the call."
+  (let* ((tree (dispatch-node-tree node))
+         (position (dispatch-node-position node))
+         (object (nth position arguments)))
+    (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
+    (current-wrapper object)
+    (let* ((layout (dispatch-layout object))
+           (known (layout-table-lookup node layout)))
+      (when (functionp known)
+        (return-from dispatch-miss (apply known arguments)))
+      (let* ((methods (methods-accepting (dispatch-node-methods node) position object))
+             (function (dispatch-subtree tree methods (1+ position) arguments)))
+        (layout-table-store node layout (or (accessed-slot-index node methods arguments) function))
+        (apply function arguments)))))
+
+(defun reader-dispatcher (node)
+  (declare (type dispatch-node node))
+  (function
+   (%named-lambda (generic-function reader) (object)
+     (let ((target (layout-table-lookup node (dispatch-layout object))))
+       (typecase target
+         (fixnum (let ((value (%instance-ref object target)))
+                   (if (eq value (%unbound))
+                       (dispatch-miss node (list object))
+                       value)))
+         (null (dispatch-miss node (list object)))
+         (t (funcall (%truly-the function target) object)))))))
+
+(defun writer-dispatcher (node)
+  (declare (type dispatch-node node))
+  (function
+   (%named-lambda (generic-function writer) (value object)
+     (let ((target (layout-table-lookup node (dispatch-layout object))))
+       (typecase target
+         (fixnum (setf (%instance-ref object target) value))
+         (null (dispatch-miss node (list value object)))
+         (t (funcall (%truly-the function target) value object)))))))
+
+(defun class-dispatcher (tree methods position)
+  (declare (type index position))
+  (let ((node (make-dispatch-node tree methods position))
+        (arity (dispatch-tree-arity tree)))
+    (cond ((eql arity 1) (reader-dispatcher node))
+          ((and (eql arity 2) (= position 1)) (writer-dispatcher node))
+          (t (arity-lambda arity
+               (let ((target (layout-table-lookup node (dispatch-layout (argument-at position)))))
+                 (if target
+                     (pass-arguments target)
+                     (dispatch-miss node (argument-list)))))))))
+
+;;; Nodes that look at an identity
+
+(defconstant +eql-search-limit+ 8
+  "The most EQL specializers that a node searches one by one.")
+
+(defun make-lazy-branch (key compute)
+  "Return (KEY . function). The first call replaces the function by what COMPUTE makes of the arguments."
+  (let ((branch (list key)))
+    (setf (cdr branch) (lambda (&rest arguments)
+                         (apply (setf (cdr branch) (funcall compute arguments)) arguments)))
+    branch))
+
+(defun eql-branch (tree methods position object)
+  (make-lazy-branch object
+                    (lambda (arguments)
+                      (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
+                      ;; A standard object can change its class, so its identity does not settle the rest.
+                      (if (standard-instance-wrapper object)
+                          (class-dispatcher tree methods position)
+                          (dispatch-subtree tree (methods-accepting methods position object) (1+ position)
+                                            arguments)))))
+
+(defun eql-dispatcher (tree methods position)
+  (declare (type index position))
+  (let ((table (make-hash-table :test 'eql))
+        (branches '())
+        (class-methods '())
+        (arity (dispatch-tree-arity tree)))
+    (dolist (method (reverse methods))
+      (let ((specializer (method-specializer-at method position)))
+        (if (eql-specializer-p specializer)
+            (push method (gethash (%eql-specializer-object specializer) table))
+            (push method class-methods))))
+    (maphash (lambda (object own-methods)
+               (push (setf (gethash object table)
+                           (eql-branch tree (append own-methods class-methods) position object))
+                     branches))
+             table)
+    (let ((table (and (> (hash-table-count table) +eql-search-limit+) table))
+          (branches branches)
+          (default (make-lazy-branch
+                    nil (lambda (arguments)
+                          (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
+                          (dispatch-subtree tree class-methods position arguments)))))
+      (arity-lambda arity
+        (let ((object (argument-at position)))
+          (pass-arguments (%cdr (if table
+                                    (gethash object table default)
+                                    (dolist (branch branches default)
+                                      (when (eql (%car branch) object)
+                                        (return branch)))))))))))
+
+;;; Roots
+
+(defun protocol-dispatcher (tree)
+  "Return a discriminating function for a generic function whose class chooses applicable methods its own way."
+  (let* ((generic-function (dispatch-tree-generic-function tree))
+         (count (length (signature-required (%generic-function-signature generic-function))))
+         (by-classes-p (not (sole-method-p #'compute-applicable-methods-using-classes
+                                           (list generic-function '()))))
+         (known (make-hash-table :test 'equal)))
+    (flet ((function-for-classes (classes)
+             (or (gethash classes known)
+                 (multiple-value-bind (methods decisive-p)
+                     (compute-applicable-methods-using-classes generic-function classes)
+                   (and decisive-p (setf (gethash classes known) (tree-effective-method tree methods)))))))
+      (lambda (&rest arguments)
+        (check-generic-argument-count generic-function arguments)
+        (apply (or (and by-classes-p (function-for-classes (mapcar #'class-of (subseq arguments 0 count))))
+                   (tree-effective-method tree (compute-applicable-methods generic-function arguments)))
+               arguments)))))
+
+(defun dispatch-root (generic-function arguments)
+  "Return a new discriminating function for GENERIC-FUNCTION, which is being called on ARGUMENTS."
+  (check-generic-argument-count generic-function arguments)
+  (let* ((signature (%generic-function-signature generic-function))
+         (tree (make-dispatch-tree generic-function (and signature (signature-arity signature))))
+         (query (list generic-function '())))
+    (if (or (null signature)
+            (direct-instance-p generic-function 'standard-generic-function)
+            (and (sole-method-p #'compute-applicable-methods query)
+                 (sole-method-p #'compute-applicable-methods-using-classes query)))
+        (dispatch-subtree tree (%generic-function-methods generic-function) 0 arguments)
+        (protocol-dispatcher tree))))
+
+(defun %compute-discriminating-function (generic-function)
+  (let ((root nil))
+    (lambda (&rest arguments)
+      (unless root
+        (setf root (dispatch-root generic-function arguments))
+        (push (lambda () (setf root nil)) *layout-cache-resets*))
+      (apply root arguments))))
+
+(defun reset-dispatch (generic-function)
+  "Make GENERIC-FUNCTION forget what it has learned about its methods and their arguments."
+  (setf (%funcallable-function generic-function)
+        (if (direct-instance-p generic-function 'standard-generic-function)
+            (lambda (&rest arguments)
+              (let ((root (dispatch-root generic-function arguments)))
+                (setf (%funcallable-function generic-function) root)
+                (push (lambda ()
+                        (when (eq (%funcallable-function generic-function) root)
+                          (reset-dispatch generic-function)))
+                      *layout-cache-resets*)
+                (apply root arguments)))
+            (the function (compute-discriminating-function generic-function)))))

@@ -1,0 +1,211 @@
+;;;; Objects (section 7.6.6): turning the form that a method combination returns into a function.
+;;;;
+;;;; An effective method takes the arguments of its generic function. It is built from closures, one for each
+;;;; operator in the form, so it needs no compiler unless the form binds variables or transfers control.
+
+(in-package "FUNCL-INTERNALS")
+
+(defmacro arity-lambda (arity &body body)
+  "Return a closure that takes ARITY arguments, or any number if ARITY is NIL, and runs BODY.
+In BODY, (PASS-ARGUMENTS function) calls a function on them, (ARGUMENT-AT position) returns one of them, and
+(ARGUMENT-LIST) returns them all. Small arities make no list."
+  (flet ((variant (lambda-list call variables)
+           `(function
+             (%named-lambda (generic-function call) ,lambda-list
+               (declare (ignorable ,@variables))
+               (macrolet ((pass-arguments (function)
+                            (list* ',call (list '%truly-the 'function function) ',variables))
+                          (argument-list ()
+                            ',(if (eq call 'apply) (first variables) `(list ,@variables)))
+                          (argument-at (position)
+                            ,(if (eq call 'apply)
+                                 `(list 'nth position ',(first variables))
+                                 `(list* 'case position
+                                         ',(loop for (variable . more) on variables
+                                                 for index from 0
+                                                 collect (list (if more index t) variable))))))
+                 ,@body)))))
+    `(case ,arity
+       ,@(loop for count from 1 to 4
+               collect (let ((variables (loop repeat count collect (gensym "ARGUMENT"))))
+                         `(,count ,(variant variables 'funcall variables))))
+       (t ,(let ((arguments (gensym "ARGUMENTS")))
+             (variant `(&rest ,arguments) 'apply (list arguments)))))))
+
+(defmacro call-method (&whole form method &optional next-methods &rest more)
+  "In an effective method form, call METHOD, with NEXT-METHODS for its CALL-NEXT-METHOD."
+  (declare (ignore method next-methods more))
+  `(error "~S is outside an effective method." ',form))
+
+(defmacro make-method (&whole whole form)
+  "Inside CALL-METHOD, stand for a method whose body is FORM."
+  (declare (ignore form))
+  `(error "~S is outside CALL-METHOD." ',whole))
+
+(defun make-method-form-p (object)
+  (typep object '(cons (eql make-method) (cons t null))))
+
+(defun method-object (method)
+  "Return METHOD as an object, for a method function's list of next methods."
+  (if (make-method-form-p method)
+      (let ((function (effective-method-closure (second method) nil)))
+        (make-fast-method 'standard-method (constantly function) '(:lambda-list (&rest arguments))))
+      method))
+
+(defun method-closure (method next-methods arity &rest more)
+  "Return a function of the generic function's arguments that calls METHOD, a method or a MAKE-METHOD form.
+MORE are further arguments for its method function."
+  (cond ((make-method-form-p method)
+         (effective-method-closure (second method) arity))
+        ((and (instance-of-p method 'standard-method) (%method-maker method))
+         (funcall (%method-maker method) method (next-methods-function next-methods arity)))
+        (t
+         (let ((function (method-function method))
+               (next-methods (mapcar #'method-object next-methods)))
+           (lambda (&rest arguments)
+             (apply function arguments next-methods more))))))
+
+(defun next-methods-function (next-methods arity)
+  (and next-methods (method-closure (first next-methods) (rest next-methods) arity)))
+
+(defun sequence-closure (operator closures arity)
+  "Join CLOSURES, of which there is at least one, as the forms of OPERATOR: PROGN, AND or OR."
+  (if (null (rest closures))
+      (first closures)
+      (let ((head (first closures))
+            (tail (sequence-closure operator (rest closures) arity)))
+        (ecase operator
+          (progn (arity-lambda arity (pass-arguments head) (pass-arguments tail)))
+          (and (arity-lambda arity (and (pass-arguments head) (pass-arguments tail))))
+          (or (arity-lambda arity (or (pass-arguments head) (pass-arguments tail))))))))
+
+(defun call-closure (name operands arity)
+  "Return a closure that calls the function NAME on the values of the closures OPERANDS."
+  (destructuring-bind (&optional left right &rest more) operands
+    (cond ((and more (member name '(+ max min)))
+           (call-closure name (cons (call-closure name (list left right) arity) more) arity))
+          ((and right (eq name '+))
+           (arity-lambda arity (+ (pass-arguments left) (pass-arguments right))))
+          ((and right (null more))
+           (arity-lambda arity (funcall name (pass-arguments left) (pass-arguments right))))
+          (t
+           (arity-lambda arity
+             (let ((values '()))
+               (dolist (operand operands (apply name (nreverse values)))
+                 (push (pass-arguments operand) values))))))))
+
+(defun compiled-effective-method (form arity)
+  "Compile FORM, which closures cannot express."
+  (with-gensyms (arguments)
+    (eval `(lambda (&rest ,arguments)
+             (declare (ignorable ,arguments))
+             (macrolet ((%effective-method-arguments ()
+                          ',arguments)
+                        (call-method (method &optional next-methods &rest more)
+                          (list 'apply (list 'quote (apply #'method-closure method next-methods ,arity more))
+                                ',arguments)))
+               ,form)))))
+
+(defun effective-method-closure (form arity)
+  "Return a function of ARITY arguments that evaluates the effective method FORM."
+  (flet ((constant (value)
+           (arity-lambda arity value))
+         (closures (forms)
+           (mapcar (lambda (form) (effective-method-closure form arity)) forms)))
+    (when (atom form)
+      (return-from effective-method-closure
+        (if (typep form '(and symbol (not keyword) (not boolean)))
+            (compiled-effective-method form arity)
+            (constant form))))
+    (destructuring-bind (operator &rest operands) form
+      (case operator
+        (call-method
+         (destructuring-bind (method &optional next-methods &rest more) operands
+           (apply #'method-closure method next-methods arity more)))
+        (%effective-method-arguments
+         (lambda (&rest arguments) arguments))
+        (quote
+         (constant (first operands)))
+        ((progn and or)
+         (if operands
+             (sequence-closure operator (closures operands) arity)
+             (constant (eq operator 'and))))
+        (multiple-value-prog1
+         (destructuring-bind (head tail) (closures (list (first operands) `(progn ,@(rest operands))))
+           (arity-lambda arity (multiple-value-prog1 (pass-arguments head) (pass-arguments tail)))))
+        (if
+         (destructuring-bind (test then &optional (else (constant nil))) (closures operands)
+           (arity-lambda arity (if (pass-arguments test) (pass-arguments then) (pass-arguments else)))))
+        (t
+         (cond ((or (not (symbolp operator)) (special-operator-p operator) (not (fboundp operator)))
+                (compiled-effective-method form arity))
+               ((macro-function operator)
+                (effective-method-closure (macroexpand-1 form) arity))
+               (t
+                (call-closure operator (closures operands) arity))))))))
+
+(defun check-call-keywords (arguments keywords)
+  (check-keyword-pairs arguments)
+  (loop for key in arguments by #'cddr
+        unless (or (member key keywords :test #'eq)
+                   (eq key :allow-other-keys)
+                   (getf arguments :allow-other-keys))
+          do (%unknown-keyword-error key)))
+
+(defun add-keyword-check (function signature methods)
+  "Wrap FUNCTION in the check of section 7.6.5, if SIGNATURE or one of METHODS has keyword parameters."
+  (let* ((signatures (cons signature (mapcar #'%method-signature methods)))
+         (keywords (accepted-keywords signatures))
+         (start (signature-positional-count signature)))
+    (if (and (listp keywords) (some #'signature-key-p signatures))
+        (lambda (&rest arguments)
+          (let ((keys (nthcdr start arguments)))
+            (when keys
+              (check-call-keywords keys keywords)))
+          (apply function arguments))
+        function)))
+
+(defun check-generic-argument-count (generic-function arguments)
+  (let ((signature (%generic-function-signature generic-function))
+        (count (length arguments)))
+    (when (and signature
+               (or (< count (length (signature-required signature)))
+                   (and (not (signature-variadic-p signature))
+                        (> count (signature-positional-count signature)))))
+      (%argument-count-error (%generic-function-name generic-function) count))))
+
+(defun effective-method-function (generic-function methods)
+  "Return the function that runs the sorted, applicable METHODS of GENERIC-FUNCTION."
+  (if (null methods)
+      (lambda (&rest arguments)
+        (check-generic-argument-count generic-function arguments)
+        (apply #'no-applicable-method generic-function arguments))
+      (let ((signature (%generic-function-signature generic-function))
+            (combination (%generic-function-method-combination generic-function)))
+        (add-keyword-check
+         (effective-method-closure (if (direct-instance-p generic-function 'standard-generic-function)
+                                       (%compute-effective-method generic-function combination methods)
+                                       (compute-effective-method generic-function combination methods))
+                                   (signature-arity signature))
+         signature methods))))
+
+;;; What CALL-NEXT-METHOD calls
+
+(defun %missing-next-method (method)
+  "Return the function that stands in for the next method that METHOD lacks."
+  (lambda (&rest arguments)
+    (apply #'no-next-method (%method-generic-function method) method arguments)))
+
+(defun %check-next-method-arguments (method old-arguments new-arguments)
+  (let ((generic-function (%method-generic-function method)))
+    (unless (or (null generic-function)
+                (equal (%compute-applicable-methods generic-function old-arguments)
+                       (%compute-applicable-methods generic-function new-arguments)))
+      (error "CALL-NEXT-METHOD in ~S was given ~S, whose applicable methods differ from those of ~S."
+             method new-arguments old-arguments))))
+
+(defun %call-next-method-function (next-methods arguments)
+  "Call the first of NEXT-METHODS from a method function that MAKE-METHOD-LAMBDA made."
+  (unless next-methods
+    (error "There is no next method for the arguments ~S." arguments))
+  (funcall (method-function (first next-methods)) arguments (rest next-methods)))
