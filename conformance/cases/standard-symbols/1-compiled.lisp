@@ -1,0 +1,21 @@
+;;; Compiles a quote of every standard symbol, and a reference to every standard function and variable.
+(eval-when (:compile-toplevel :load-toplevel :execute)
+  (defun standard-symbols ()
+    (sort (loop for symbol being the external-symbols of "COMMON-LISP" collect symbol) #'string<))
+  (defun function-name-p (symbol)
+    (and (fboundp symbol) (not (macro-function symbol)) (not (special-operator-p symbol)))))
+
+(macrolet ((define-doors ()
+             (flet ((cells (predicate reference)
+                      (loop for symbol in (standard-symbols)
+                            when (funcall predicate symbol)
+                              collect `(cons ,(copy-seq (symbol-name symbol))
+                                             (lambda () ,(funcall reference symbol))))))
+               `(progn
+                  (defun quoted-symbols ()
+                    ',(mapcar (lambda (symbol) (cons (copy-seq (symbol-name symbol)) symbol)) (standard-symbols)))
+                  (defun function-cells ()
+                    (list ,@(cells #'function-name-p (lambda (symbol) `(function ,symbol)))))
+                  (defun value-cells ()
+                    (list ,@(cells #'boundp #'identity)))))))
+  (define-doors))

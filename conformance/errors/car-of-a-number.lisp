@@ -1,0 +1,3 @@
+;; run-error: 5
+;; run-error: LIST
+(print (car 5))

@@ -1,0 +1,4 @@
+;; run-error: stack
+;; run-error: DESCEND
+(defun descend (depth) (+ 1 (descend (+ depth 1))))
+(print (descend 0))

@@ -1,0 +1,3 @@
+;; compile-error: NOWHERE
+;; line: 3
+(print 'nowhere:thing)

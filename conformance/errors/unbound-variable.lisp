@@ -1,0 +1,4 @@
+;; run-error: *NO-VALUE*
+;; run-error: unbound
+(defvar *no-value*)
+(print *no-value*)

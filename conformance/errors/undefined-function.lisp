@@ -1,0 +1,3 @@
+;; run-error: NO-SUCH-FUNCTION
+;; run-error: undefined
+(no-such-function 1)

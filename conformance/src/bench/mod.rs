@@ -1,0 +1,149 @@
+//! Measures funcl and SBCL as whole processes, in turns, and prints the ratios of their best runs.
+
+mod figures;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::outside::{self, Sbcl};
+use crate::process::{Outcome, Run};
+use crate::project;
+
+pub const CORE_EIGHT: [&str; 8] =
+    ["calls", "trees", "symbolic", "closures", "nbody-typed", "floats", "sieve-typed", "control"];
+
+/// The least time and the least peak memory of several runs.
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    megabytes: f64,
+}
+
+impl Cost {
+    fn of(outcome: &Outcome) -> Self {
+        Self { seconds: outcome.time.as_secs_f64(), megabytes: outcome.peak_bytes as f64 / 1e6 }
+    }
+
+    fn min(self, other: Self) -> Self {
+        Self { seconds: self.seconds.min(other.seconds), megabytes: self.megabytes.min(other.megabytes) }
+    }
+}
+
+struct Row {
+    name: String,
+    funcl: Cost,
+    sbcl: Cost,
+}
+
+impl Row {
+    fn time_ratio(&self) -> f64 {
+        self.funcl.seconds / self.sbcl.seconds
+    }
+
+    fn memory_ratio(&self) -> f64 {
+        self.funcl.megabytes / self.sbcl.megabytes
+    }
+}
+
+struct Bench {
+    sbcl: Sbcl,
+    folder: PathBuf,
+    runs: u32,
+}
+
+/// Runs the named benchmarks and figures, or all of them. Fails if a program prints the wrong output.
+pub fn run(names: &[String], runs: u32) -> Result<()> {
+    let programs = project::files_of_type(&project::data("bench"), "lisp")?;
+    let figure_names = figures::ALL.iter().map(|(name, _)| name.to_string());
+    let known: Vec<_> = programs.iter().map(|path| project::stem(path)).chain(figure_names).collect();
+    for name in names {
+        ensure!(name == "core" || known.contains(name), "there is no {name}; expected core, {}", known.join(", "));
+    }
+    let is_chosen = |name: &str| {
+        names.is_empty() || names.iter().any(|given| given == name || given == "core" && CORE_EIGHT.contains(&name))
+    };
+
+    let bench = Bench { sbcl: Sbcl::find()?, folder: project::output_folder("bench")?, runs };
+    println!("{:22}{:>10}{:>10}{:>7}{:>11}{:>9}{:>7}", "", "funcl ms", "SBCL ms", "ratio", "funcl MB", "SBCL MB", "ratio");
+    let chosen = programs.iter().filter(|path| is_chosen(&project::stem(path)));
+    let rows = chosen.map(|source| bench.program(source)).collect::<Result<Vec<_>>>()?;
+    let mut targets = summarise(&rows);
+    for (_, figure) in figures::ALL.iter().filter(|(name, _)| is_chosen(name)) {
+        targets.extend(figure(&bench)?);
+    }
+    println!();
+    for target in targets {
+        let verdict = if target.value <= target.limit { "met" } else { "MISSED" };
+        println!("{verdict:8}{}: {:.2}; at most {}", target.what, target.value, target.limit);
+    }
+    Ok(())
+}
+
+/// A measured value, and the most that it should be.
+struct Target {
+    what: &'static str,
+    value: f64,
+    limit: f64,
+}
+
+/// Prints the mean of the rows, and returns the targets for the core eight if all of those ran.
+fn summarise(rows: &[Row]) -> Vec<Target> {
+    fn geometric_mean(rows: &[&Row], ratio: fn(&Row) -> f64) -> f64 {
+        (rows.iter().map(|row| ratio(row).ln()).sum::<f64>() / rows.len() as f64).exp()
+    }
+    let mut rows: Vec<_> = rows.iter().collect();
+    if rows.len() > 1 {
+        let (time, memory) = (geometric_mean(&rows, Row::time_ratio), geometric_mean(&rows, Row::memory_ratio));
+        println!("{:42}{time:>7.2}{memory:>27.2}", "geometric mean");
+    }
+    rows.retain(|row| CORE_EIGHT.contains(&row.name.as_str()));
+    if rows.len() < CORE_EIGHT.len() {
+        return Vec::new();
+    }
+    let worst = |ratio: fn(&Row) -> f64| rows.iter().map(|row| ratio(row)).fold(0.0, f64::max);
+    vec![
+        Target { what: "core eight, mean time ratio", value: geometric_mean(&rows, Row::time_ratio), limit: 1.5 },
+        Target { what: "core eight, worst time ratio", value: worst(Row::time_ratio), limit: 3.0 },
+        Target { what: "core eight, worst memory ratio", value: worst(Row::memory_ratio), limit: 1.0 },
+    ]
+}
+
+impl Bench {
+    fn program(&self, source: &Path) -> Result<Row> {
+        let name = project::stem(source);
+        let expected = project::read(&source.with_extension("out"))?;
+        let executable = self.folder.join(&name);
+        project::tool("funclc").arg("--exe").arg(source).arg("-o").arg(&executable).succeed()?;
+        let fasl = self.compile_with_sbcl(source)?;
+        self.compare(
+            &name,
+            || measure(&mut Command::new(&executable), &expected),
+            || measure(self.sbcl.command().arg("--load").arg(&fasl), &expected),
+        )
+    }
+
+    fn compile_with_sbcl(&self, source: &Path) -> Result<PathBuf> {
+        let fasl = self.folder.join(project::stem(source)).with_extension("fasl");
+        self.sbcl.command().arg("--eval").arg(outside::compile_file_form(source, &fasl)).succeed()?;
+        Ok(fasl)
+    }
+
+    /// Runs the two sides in turns, and prints their row.
+    fn compare(&self, name: &str, funcl: impl Fn() -> Result<Cost>, sbcl: impl Fn() -> Result<Cost>) -> Result<Row> {
+        let mut row = Row { name: name.to_owned(), funcl: funcl()?, sbcl: sbcl()? };
+        for _ in 1..self.runs {
+            row.funcl = row.funcl.min(funcl()?);
+            row.sbcl = row.sbcl.min(sbcl()?);
+        }
+        let (ours, theirs) = (row.funcl, row.sbcl);
+        print!("{name:22}{:>10.1}{:>10.1}{:>7.2}", ours.seconds * 1e3, theirs.seconds * 1e3, row.time_ratio());
+        println!("{:>11.1}{:>9.1}{:>7.2}", ours.megabytes, theirs.megabytes, row.memory_ratio());
+        Ok(row)
+    }
+}
+
+fn measure(command: &mut Command, expected: &str) -> Result<Cost> {
+    Ok(Cost::of(&command.succeed()?.printed(expected)?))
+}

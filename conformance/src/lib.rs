@@ -1,0 +1,16 @@
+//! Runs funcl's tools as a user would. The integration tests and `cargo xtask` share this code.
+//!
+//! | Folder | What it holds |
+//! | --- | --- |
+//! | `cases/` | Programs on symbol identity, each run in five ways. |
+//! | `programs/` | Programs on the language, each linked and also loaded from source. |
+//! | `errors/` | Bad programs, with what the error must say. |
+//! | `fixtures/` | Inputs of the tests of the tools. |
+//! | `bench/`, `figures/` | What `cargo xtask bench` measures. |
+//! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
+
+pub mod ansi;
+pub mod bench;
+pub mod outside;
+pub mod process;
+pub mod project;

@@ -1,0 +1,60 @@
+//! Finds the software that some suites need and the repository does not hold.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::project;
+
+/// When this variable is set, missing software fails a test instead of skipping it.
+pub const REQUIRE_ALL: &str = "FUNCL_REQUIRE_ALL";
+
+/// The folder that `get-references` filled: `FUNCL_REFERENCES`, or else `target/references`.
+pub fn references() -> Result<PathBuf> {
+    let folder = project::root().join(env::var_os("FUNCL_REFERENCES").unwrap_or_else(|| "target/references".into()));
+    ensure!(
+        folder.join("ansi-tests").is_dir(),
+        "the references are missing; fetch them with `conformance/bin/get-references {}`",
+        folder.display()
+    );
+    Ok(folder)
+}
+
+/// The Lisp with which funcl is compared.
+pub struct Sbcl {
+    program: PathBuf,
+}
+
+impl Sbcl {
+    /// Takes `FUNCL_SBCL`, or else the one in `target/sbcl`, or else the first on `PATH`.
+    pub fn find() -> Result<Self> {
+        let path = env::var_os("PATH").unwrap_or_default();
+        let program = env::var_os("FUNCL_SBCL").map(PathBuf::from).or_else(|| {
+            std::iter::once(project::root().join("target/sbcl/bin"))
+                .chain(env::split_paths(&path))
+                .map(|folder| folder.join("sbcl"))
+                .find(|program| program.is_file())
+        });
+        let advice = "SBCL is missing; install it with `micromamba create -y -p target/sbcl -c conda-forge sbcl`";
+        Ok(Self { program: program.context(advice)? })
+    }
+
+    /// A command that takes `--load` and `--eval` options, and exits after them.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        let home = self.program.with_file_name("../lib/sbcl");
+        if home.join("sbcl.core").is_file() {
+            command.env("SBCL_HOME", home);
+        }
+        command.args(["--noinform", "--no-sysinit", "--no-userinit", "--non-interactive"]);
+        command
+    }
+}
+
+/// The form that makes any Lisp compile a file quietly.
+pub fn compile_file_form(source: &Path, output: &Path) -> String {
+    let (source, output) = (project::lisp_string(source), project::lisp_string(output));
+    format!("(compile-file {source} :output-file {output} :verbose nil :print nil)")
+}

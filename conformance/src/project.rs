@@ -1,0 +1,78 @@
+//! Where the sources and the built tools are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is a folder of the workspace")
+}
+
+/// A file or folder of this crate.
+pub fn data(path: &str) -> PathBuf {
+    root().join("conformance").join(path)
+}
+
+/// Where `cargo xtask bootstrap` puts the tools and the stages. `FUNCL_BUILD` names another place.
+pub fn build_folder() -> PathBuf {
+    root().join(std::env::var_os("FUNCL_BUILD").unwrap_or_else(|| "target/funcl".into()))
+}
+
+pub fn tool_path(name: &str) -> PathBuf {
+    build_folder().join("bin").join(name)
+}
+
+pub fn tool(name: &str) -> Command {
+    Command::new(tool_path(name))
+}
+
+/// Makes a folder under `target` for files that are worth a look afterwards.
+pub fn output_folder(name: &str) -> Result<PathBuf> {
+    let folder = root().join("target").join(name);
+    fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    Ok(folder)
+}
+
+pub fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The entries of a folder, sorted.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// The files in a folder and in the folders below it, sorted.
+pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in entries(folder)? {
+        if path.is_dir() {
+            files.extend(files_under(&path)?);
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+/// Those of `files_under` that have the extension.
+pub fn files_of_type(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut files = files_under(folder)?;
+    files.retain(|file| file.extension().is_some_and(|found| found == extension));
+    Ok(files)
+}
+
+/// The name of a file, without its folder or extension.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().display().to_string()
+}
+
+/// A path as a Lisp string literal.
+pub fn lisp_string(path: &Path) -> String {
+    format!("\"{}\"", path.display().to_string().replace('\\', "\\\\").replace('"', "\\\""))
+}

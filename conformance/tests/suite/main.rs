@@ -1,0 +1,59 @@
+//! The integration tests. They use the tools that `cargo xtask bootstrap` built, and find their inputs in
+//! this crate's folders.
+
+mod bad_input;
+mod commands;
+mod programs;
+mod references;
+mod reproducibility;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use conformance::{outside, project};
+use libtest_mimic::{Arguments, Trial};
+
+use workspace::Workspace;
+
+#[derive(Default)]
+struct Suite {
+    trials: Vec<Trial>,
+}
+
+impl Suite {
+    /// Adds a test, which runs in an empty folder of its own.
+    fn add(&mut self, name: impl Into<String>, test: impl FnOnce(&Workspace) -> Result<()> + Send + 'static) {
+        let run = move || test(&Workspace::new()?);
+        self.trials.push(Trial::test(name, || run().map_err(|error| format!("{error:#}").into())));
+    }
+
+    /// Adds a test that needs outside software. Without that it is skipped, or fails if all are required.
+    fn add_needing<T: Send + 'static>(
+        &mut self,
+        name: &str,
+        software: Result<T>,
+        test: impl FnOnce(&Workspace, T) -> Result<()> + Send + 'static,
+    ) {
+        let skip = software.as_ref().err().filter(|_| std::env::var_os(outside::REQUIRE_ALL).is_none());
+        if let Some(reason) = skip {
+            eprintln!("skipping {name}: {reason}");
+        }
+        let skip = skip.is_some();
+        self.add(name, |workspace| test(workspace, software?));
+        let trial = self.trials.pop().map(|trial| trial.with_ignored_flag(skip));
+        self.trials.extend(trial);
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let arguments = Arguments::from_args();
+    ensure!(project::tool_path("funclc").exists(), "the tools are not built; run `cargo xtask test`");
+    let mut suite = Suite::default();
+    programs::register(&mut suite)?;
+    commands::register(&mut suite);
+    bad_input::register(&mut suite)?;
+    reproducibility::register(&mut suite)?;
+    references::register(&mut suite);
+    Ok(libtest_mimic::run(&arguments, suite.trials).exit_code())
+}
