@@ -1,0 +1,63 @@
+//! A block of machine code: one top-level lambda with its inner functions, and the tables that describe it.
+
+use serde::{Deserialize, Serialize};
+
+/// An index into the values that come with a block of code when it is installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ReferenceId(pub u32);
+
+/// Position-independent machine code. It is installed at a multiple of 16.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    pub bytes: Vec<u8>,
+    /// In address order. The first is the top-level lambda, which captures nothing.
+    pub functions: Vec<FunctionInfo>,
+    /// In address order.
+    pub safepoints: Vec<Safepoint>,
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionInfo {
+    /// Its entry point, a multiple of 16.
+    pub offset: u32,
+    pub size: u32,
+    /// The words between the stack pointer and the return address, wherever the function can be interrupted.
+    pub frame_words: u32,
+    /// The name that backtraces show.
+    pub name: ReferenceId,
+}
+
+/// Where the values are while a call is under way. A return address without a safepoint has no live values.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Safepoint {
+    /// The return address.
+    pub offset: u32,
+    /// A bit for each general register that the called stub saves and that holds a value.
+    pub registers: u16,
+    /// The words of the frame that hold values, counted from the stack pointer.
+    pub slots: Vec<u32>,
+}
+
+/// Four zero bytes that stand for an address below 2 GiB, or for an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u32,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Target {
+    /// Kind 1: a symbol or a `setf` record, as a tagged value. For `NIL` it is the hidden record.
+    Symbol(ReferenceId),
+    /// Kind 2: the address of a symbol's value cell.
+    ValueCell(ReferenceId),
+    /// The offset from the thread register of a symbol's dynamic binding.
+    Binding(ReferenceId),
+    /// A layout, as a tagged value.
+    Layout(ReferenceId),
+    /// The address of a cell that holds the value.
+    Cell(ReferenceId),
+    /// The address of a cell that holds the function object for this index into `functions`.
+    Function(u32),
+}

@@ -1,0 +1,13 @@
+//! What a running funcl program needs: values, the collector, the symbol table, the loader and system calls.
+
+pub mod code;
+pub mod gc;
+pub mod layout;
+pub mod machine;
+pub mod os;
+pub mod primitives;
+pub mod symbols;
+pub mod value;
+
+pub use machine::thread::{Handle, Thread, Unwind};
+pub use value::Value;

@@ -1,0 +1,176 @@
+//! Calls from Rust into Lisp, and from the stubs into Rust.
+
+use smallvec::SmallVec;
+
+use super::{stubs, traps};
+use crate::layout::{ObjectType, slot};
+use crate::{Handle, Thread, Unwind, Value};
+
+impl Thread {
+    /// Calls a function or a symbol, and returns its first value. [`Thread::nth_value`] has the others.
+    pub fn call(&mut self, function: Value, arguments: &[Value]) -> Result<Value, Unwind> {
+        self.buffer[..arguments.len()].copy_from_slice(arguments);
+        traps::restore_float_traps();
+        let first = stubs::enter(self, function, arguments.len());
+        if self.unwind_target == 0 { Ok(first) } else { Err(Unwind(())) }
+    }
+
+    /// Calls the library's function of that name.
+    pub fn call_library(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Unwind> {
+        let symbol = self.internal_symbol(name);
+        if symbol.slot(slot::symbol::FUNCTION) == Value::UNBOUND {
+            self.fatal(&format!("{name} is not defined; its arguments are {arguments:?}"));
+        }
+        self.call(symbol, arguments)
+    }
+
+    /// Calls one of the library's functions that never return.
+    pub fn signal(&mut self, name: &str, arguments: &[Value]) -> Unwind {
+        match self.call_library(name, arguments) {
+            Ok(_) => self.fatal(&format!("{name} returned")),
+            Err(unwind) => unwind,
+        }
+    }
+
+    /// Signals that a primitive failed.
+    pub fn error(&mut self, message: &str) -> Unwind {
+        let message = self.string(message);
+        self.signal("%RUNTIME-ERROR", &[message])
+    }
+
+    /// Signals that the `STACK`, the `HEAP` or the `SYMBOLS` have run out.
+    pub fn exhausted(&mut self, resource: &str) -> Unwind {
+        let resource = self.keyword(resource);
+        self.signal("%EXHAUSTED-ERROR", &[resource])
+    }
+
+    /// Ends the process with a backtrace, where no handler can run.
+    pub fn fatal(&mut self, message: &str) -> ! {
+        eprintln!("funcl: fatal error: {message}");
+        for (depth, name) in self.backtrace(40).into_iter().enumerate() {
+            eprintln!("  {depth}: {name:?}");
+        }
+        std::process::exit(1)
+    }
+
+    /// One of the values of the call that has just returned.
+    pub fn nth_value(&self, index: usize) -> Value {
+        if index < self.value_count { self.buffer[index] } else { Value::NIL }
+    }
+
+    /// What a primitive ends with to return several values.
+    pub fn values(&mut self, values: &[Value]) -> Result<Value, Unwind> {
+        self.buffer[..values.len()].copy_from_slice(values);
+        self.value_count = values.len();
+        Ok(Value::ALL_VALUES)
+    }
+
+    /// What a primitive ends with to return all the values of a call.
+    pub fn tail_call(&mut self, function: Value, arguments: &[Value]) -> Result<Value, Unwind> {
+        self.call(function, arguments).map(|_| Value::ALL_VALUES)
+    }
+
+    /// Signals exhaustion unless Rust can recurse further.
+    pub fn check_stack(&mut self) -> Result<(), Unwind> {
+        let marker = 0u8;
+        if (&raw const marker as usize) < self.stack_limit { Err(traps::stack_exhausted(self)) } else { Ok(()) }
+    }
+
+    /// `T` or `NIL`.
+    pub fn boolean(&mut self, truth: bool) -> Value {
+        if truth { self.t() } else { Value::NIL }
+    }
+}
+
+impl Value {
+    /// A primitive returns this to say that its values are `value_count` words of the buffer.
+    pub const ALL_VALUES: Value = Value::NO_BINDING;
+}
+
+fn run_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
+    if !callee.is(ObjectType::Function) {
+        return call_undefined(thread, callee, arguments);
+    }
+    let primitive = &thread.primitives[callee.slot(slot::primitive::INDEX).to_index()];
+    if primitive.arity.is_some_and(|arity| arity != arguments.len()) {
+        let name = callee.slot(slot::primitive::NAME);
+        return Err(thread.signal("%ARGUMENT-COUNT-ERROR", &[name, Value::from_index(arguments.len())]));
+    }
+    let function = primitive.function;
+    thread.callee = callee;
+    function(thread, arguments)
+}
+
+#[cold]
+fn call_undefined(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
+    if !callee.is_symbol() {
+        let expected = ["OR", "FUNCTION", "SYMBOL"].map(|name| thread.internal_symbol(name));
+        let expected = thread.list(&expected);
+        return Err(thread.signal("%TYPE-ERROR", &[callee, expected]));
+    }
+    let name = if callee == Value::NIL.record() { Value::NIL } else { callee };
+    let handles: Vec<Handle> = arguments.iter().map(|&argument| thread.root(argument)).collect();
+    let function = thread.call_library("%UNDEFINED-FUNCTION-ERROR", &[name])?;
+    let arguments: Vec<Value> = handles.into_iter().map(|handle| thread.get(handle)).collect();
+    thread.tail_call(function, &arguments)
+}
+
+/// Leaves the values in the buffer, and returns the first.
+pub(super) extern "C" fn enter_primitive(thread: &mut Thread, callee: Value, count: usize) -> Value {
+    let arguments = SmallVec::<[Value; 8]>::from_slice(&thread.buffer[..count]);
+    let Ok(first) = thread.scope(|thread| run_primitive(thread, callee, &arguments)) else { return Value::NIL };
+    if first != Value::ALL_VALUES {
+        thread.buffer[0] = first;
+        thread.value_count = 1;
+    }
+    if thread.collection_requested {
+        let count = thread.value_count;
+        thread.live_buffer = count;
+        if make_room(thread, 0).is_err() {
+            return Value::NIL;
+        }
+        thread.value_count = count;
+    }
+    traps::restore_float_traps();
+    thread.nth_value(0)
+}
+
+fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
+    let has_room = thread.collect_for(bytes);
+    thread.live_buffer = 0;
+    if has_room { Ok(()) } else { Err(thread.exhausted("HEAP")) }
+}
+
+/// An exit shows in the thread, where the stub looks for it.
+pub(super) extern "C" fn collect_for_allocation(thread: &mut Thread, bytes: usize) {
+    make_room(thread, bytes).ok();
+    traps::restore_float_traps();
+}
+
+pub(super) extern "C" fn flush_remembered(thread: &mut Thread) {
+    thread.flush_remembered();
+    thread.heap.bound_remembered();
+}
+
+pub(super) extern "C" fn assign_binding_index(thread: &mut Thread, record: Value) -> usize {
+    thread.binding_index(record)
+}
+
+pub(super) extern "C" fn numbers_are_eql(_: &mut Thread, left: Value, right: Value) -> bool {
+    left.eql(right)
+}
+
+impl Value {
+    pub fn eql(self, other: Value) -> bool {
+        self == other
+            || self.is_object()
+                && other.is_object()
+                && self.header() == other.header()
+                && match self.object_type() {
+                    Some(ObjectType::Bignum) => self.as_bignum() == other.as_bignum(),
+                    Some(ObjectType::BoxedDouble) => self.slot(1) == other.slot(1),
+                    Some(ObjectType::Ratio | ObjectType::Complex) => (1..=2).all(|i| self.slot(i).eql(other.slot(i))),
+                    _ => false,
+                }
+    }
+}

@@ -1,0 +1,140 @@
+//! The routines in assembly that compiled code calls through the thread. `stubs.s` documents each.
+
+use std::arch::global_asm;
+use std::mem::offset_of;
+use std::ops::Range;
+
+use super::calls;
+use super::frames::{RECORD_WORDS, RecordKind, SAVED_WORDS};
+use super::thread::{BUFFER_WORDS, Thread, field};
+use super::traps::{self, Trap};
+use crate::Value;
+use crate::layout::{ObjectType, immediate, slot, space};
+
+macro_rules! stubs {
+    ($($variant:ident = $label:ident),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Stub { $($variant),* }
+
+        unsafe extern "C" { $(safe static $label: u8;)* }
+
+        impl Stub {
+            pub const COUNT: usize = [$(Stub::$variant),*].len();
+            pub const ALL: [Stub; Stub::COUNT] = [$(Stub::$variant),*];
+        }
+
+        pub(super) fn addresses() -> [usize; Stub::COUNT] {
+            [$(&raw const $label as usize),*]
+        }
+    };
+}
+
+stubs! {
+    Trap = funcl_trap,
+    Collect = funcl_collect,
+    Remember = funcl_remember,
+    SlowCall = funcl_slow_call,
+    Primitive = funcl_primitive,
+    CallDesignator = funcl_call_designator,
+    Listify = funcl_listify,
+    Spread = funcl_spread,
+    Inherits = funcl_inherits,
+    Eql = funcl_eql,
+    BoxSigned = funcl_box_signed,
+    BoxUnsigned = funcl_box_unsigned,
+    BoxDouble = funcl_box_double,
+    BindingIndex = funcl_binding_index,
+    Catch = funcl_catch,
+    CatchExit = funcl_catch_exit,
+    Protect = funcl_protect,
+    Throw = funcl_throw,
+    ThrowExit = funcl_throw_exit,
+    Unwind = funcl_unwind,
+}
+
+impl Stub {
+    /// Where the thread holds the stub's address.
+    pub const fn offset(self) -> i32 {
+        (offset_of!(Thread, stubs) + 8 * self as usize) as i32
+    }
+}
+
+global_asm!(
+    include_str!("stubs.s"),
+    LIMIT = const field::ALLOCATION_LIMIT,
+    CHAIN = const field::CHAIN,
+    TARGET = const field::UNWIND_TARGET,
+    BUFFER = const field::BUFFER,
+    POINTER = const offset_of!(Thread, allocation_pointer),
+    EXIT_FRAME = const offset_of!(Thread, exit_frame),
+    REMEMBERED_TOP = const offset_of!(Thread, remembered_top),
+    REMEMBERED_END = const offset_of!(Thread, remembered_end),
+    VALUE_COUNT = const offset_of!(Thread, value_count),
+    LIVE_BUFFER = const offset_of!(Thread, live_buffer),
+    BUFFER_WORDS = const BUFFER_WORDS,
+    SAVED_BYTES = const 8 * SAVED_WORDS,
+    RECORD_BYTES = const 8 * RECORD_WORDS,
+    NURSERY_START = const space::NURSERY.start,
+    NURSERY_BYTES = const space::NURSERY.end - space::NURSERY.start,
+    NIL = const immediate::NIL,
+    SYMBOL = const ObjectType::Symbol as u8,
+    BIGNUM = const ObjectType::Bignum as u8,
+    BOXED_DOUBLE = const ObjectType::BoxedDouble as u8,
+    COMPLEX = const ObjectType::Complex as u8,
+    INSTANCE = const ObjectType::Instance as u8,
+    SYMBOL_ENTRY = const 8 * slot::symbol::ENTRY - 3,
+    LAYOUT_PARENT = const 8 * slot::layout::PARENT - 3,
+    CATCH = const RecordKind::Catch as u8,
+    EXIT = const RecordKind::Exit as u8,
+    CLEANUP = const RecordKind::Cleanup as u8,
+    RUST = const RecordKind::Rust as u8,
+    NO_CATCH = const Trap::NoCatch as u8,
+    EXPIRED_EXIT = const Trap::ExpiredExit as u8,
+    IMPROPER_LIST = const Trap::ImproperList as u8,
+    TOO_MANY = const Trap::TooManyValues as u8,
+    primitive = sym calls::enter_primitive,
+    collect = sym calls::collect_for_allocation,
+    flush = sym calls::flush_remembered,
+    binding_index = sym calls::assign_binding_index,
+    eql = sym calls::numbers_are_eql,
+    trap = sym traps::enter_trap,
+);
+
+unsafe extern "C" {
+    safe static funcl_saving_start: u8;
+    safe static funcl_saving_end: u8;
+    safe static funcl_enter_return: u8;
+    fn funcl_enter(thread: *mut std::ffi::c_void, function: Value, count: usize, entry: usize) -> Value;
+    fn funcl_on_stack(argument: *mut std::ffi::c_void, function: extern "C" fn(*mut std::ffi::c_void), top: usize);
+}
+
+/// The stubs that save every register.
+pub(super) fn saving_stubs() -> Range<usize> {
+    &raw const funcl_saving_start as usize..&raw const funcl_saving_end as usize
+}
+
+/// The return address of every call from Rust.
+pub(super) fn rust_return_address() -> usize {
+    &raw const funcl_enter_return as usize
+}
+
+/// Calls a function designator on the first `count` words of the buffer.
+pub(super) fn enter(thread: &mut Thread, function: Value, count: usize) -> Value {
+    let entry = if function.is(ObjectType::Function) {
+        function.slot(slot::function::ENTRY).bits() as usize
+    } else {
+        thread.stubs[Stub::CallDesignator as usize]
+    };
+    // SAFETY: The stub follows the C convention, and returns here also when an exit passes.
+    unsafe { funcl_enter(std::ptr::from_mut(thread).cast(), function, count, entry) }
+}
+
+/// Runs `body` on the unused stack that ends at `top`.
+pub(super) fn on_stack(top: usize, mut body: &mut dyn FnMut()) {
+    extern "C" fn start(body: *mut std::ffi::c_void) {
+        // SAFETY: `on_stack` passes the address of its `body`.
+        unsafe { (*body.cast::<&mut dyn FnMut()>())() }
+    }
+    // SAFETY: The stub restores the stack pointer when `start` returns.
+    unsafe { funcl_on_stack((&raw mut body).cast(), start, top) }
+}

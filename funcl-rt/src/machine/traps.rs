@@ -1,0 +1,152 @@
+//! Failed checks in compiled code, and float traps. Each becomes a call of the library that does not return.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::stubs::{self, Stub};
+use super::thread::STACK_RESERVE;
+use crate::layout::space;
+use crate::{Thread, Unwind, Value};
+
+/// What failed. The descriptor in `r11` is this, and then a byte for each of two registers. `r10` holds a datum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Trap {
+    /// The first register is not of the type that the datum specifies.
+    Type,
+    /// The first register is not a list.
+    NotList,
+    /// The second register is no index into the array in the first.
+    Index,
+    /// The datum names an unbound variable.
+    UnboundVariable,
+    /// `eax` is not a count of arguments that the running function takes.
+    ArgumentCount,
+    OddKeywords,
+    /// The first register is a keyword that the function does not take.
+    UnknownKeyword,
+    StackExhausted,
+    /// The datum is the tag.
+    NoCatch,
+    /// The datum is the name of the block or tag.
+    ExpiredExit,
+    /// The datum ends a list that was to be spread.
+    ImproperList,
+    TooManyValues,
+    DivisionByZero,
+    FloatOverflow,
+    FloatInvalid,
+    /// Control reached a point that a declaration said it could not.
+    Unreachable,
+}
+
+impl Trap {
+    pub const fn descriptor(self, first_register: u8, second_register: u8) -> u32 {
+        u32::from_le_bytes([self as u8, first_register, second_register, 0])
+    }
+}
+
+/// The descriptor, as the stub passes it.
+#[repr(C)]
+pub(super) struct Descriptor(Trap, u8, u8);
+
+pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor, datum: Value, saved: &[Value; 16]) {
+    let Descriptor(trap, first, second) = descriptor;
+    let (first, second) = (saved[usize::from(first)], saved[usize::from(second)]);
+    let not_a_list = |thread: &mut Thread, datum| {
+        let list = thread.internal_symbol("LIST");
+        thread.signal("%TYPE-ERROR", &[datum, list])
+    };
+    let with_keyword = |thread: &mut Thread, name| {
+        let kind = thread.keyword(name);
+        thread.signal("%FLOAT-TRAP-ERROR", &[kind])
+    };
+    let program_error = |thread: &mut Thread, message| {
+        let message = thread.string(message);
+        thread.signal("%PROGRAM-ERROR", &[message])
+    };
+    let _: Unwind = match trap {
+        Trap::Type => thread.signal("%TYPE-ERROR", &[first, datum]),
+        Trap::NotList => not_a_list(thread, first),
+        Trap::ImproperList => not_a_list(thread, datum),
+        Trap::Index => thread.signal("%INDEX-ERROR", &[first, second]),
+        Trap::UnboundVariable => thread.signal("%UNBOUND-VARIABLE-ERROR", &[datum]),
+        Trap::ArgumentCount => {
+            let name = thread.backtrace(1).pop().unwrap_or(Value::NIL);
+            thread.signal("%ARGUMENT-COUNT-ERROR", &[name, Value::fixnum(i64::from(saved[0].bits() as u32))])
+        }
+        Trap::OddKeywords => thread.signal("%ODD-KEYWORDS-ERROR", &[]),
+        Trap::UnknownKeyword => thread.signal("%UNKNOWN-KEYWORD-ERROR", &[first]),
+        Trap::StackExhausted => stack_exhausted(thread),
+        Trap::NoCatch => thread.signal("%THROW-ERROR", &[datum]),
+        Trap::ExpiredExit => thread.signal("%EXPIRED-EXIT-ERROR", &[datum]),
+        Trap::TooManyValues => program_error(thread, "A list is too long to be passed as arguments or values."),
+        Trap::Unreachable => program_error(thread, "A form returned a value that its declared type rules out."),
+        Trap::DivisionByZero => with_keyword(thread, "DIVISION-BY-ZERO"),
+        Trap::FloatOverflow => with_keyword(thread, "OVERFLOW"),
+        Trap::FloatInvalid => with_keyword(thread, "INVALID"),
+    };
+}
+
+/// Lends the handlers half of what is left of the reserve.
+pub(super) fn stack_exhausted(thread: &mut Thread) -> Unwind {
+    let limit = thread.stack_limit;
+    let reserve = limit - thread.stack_start;
+    if reserve < STACK_RESERVE / 8 {
+        thread.fatal("the stack is exhausted, also for the handlers of that");
+    }
+    thread.stack_limit -= reserve / 2;
+    let unwind = thread.exhausted("STACK");
+    thread.stack_limit = limit;
+    unwind
+}
+
+/// Round to nearest; trap on invalid operations, division by zero and overflow.
+const LISP_FLOAT_MODE: u32 = 0x1900;
+const ALL_TRAPS_MASKED: u32 = 0x1F80;
+
+/// Rust runs in Lisp's float mode until an operation traps. The handler then masks the traps and sets this.
+static TRAPS_MASKED: AtomicBool = AtomicBool::new(true);
+
+#[inline]
+pub(super) fn restore_float_traps() {
+    if TRAPS_MASKED.load(Ordering::Relaxed) {
+        TRAPS_MASKED.store(false, Ordering::Relaxed);
+        // SAFETY: Rust code cannot tell: a trap in it is masked and the operation repeated.
+        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &LISP_FLOAT_MODE, options(nostack)) };
+    }
+}
+
+extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    const FPE_FLTDIV: i32 = 3;
+    const FPE_FLTOVF: i32 = 4;
+    // SAFETY: The kernel points `fpregs` at the interrupted float state.
+    let mode = unsafe { &mut (*context.uc_mcontext.fpregs).mxcsr };
+    let registers = &mut context.uc_mcontext.gregs;
+    let address = registers[libc::REG_RIP as usize];
+    if !space::CODE.contains(&(address as usize)) {
+        *mode |= ALL_TRAPS_MASKED;
+        TRAPS_MASKED.store(true, Ordering::Relaxed);
+        return;
+    }
+    *mode = LISP_FLOAT_MODE;
+    let trap = match info.si_code {
+        FPE_FLTDIV => Trap::DivisionByZero,
+        FPE_FLTOVF => Trap::FloatOverflow,
+        _ => Trap::FloatInvalid,
+    };
+    registers[libc::REG_R11 as usize] = trap.descriptor(0, 0).into();
+    registers[libc::REG_RIP as usize] = stubs::addresses()[Stub::Trap as usize] as i64;
+    registers[libc::REG_RSP as usize] -= 8;
+    // SAFETY: This is a call's push, into the red zone. An address inside the instruction is no safepoint.
+    unsafe { (registers[libc::REG_RSP as usize] as *mut i64).write(address + 1) };
+}
+
+pub(super) fn install_float_handler() {
+    // SAFETY: A cleared `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = on_float_trap as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO;
+        libc::sigaction(libc::SIGFPE, &action, std::ptr::null_mut());
+    }
+}

@@ -1,0 +1,251 @@
+//! What the expander makes of one top-level lambda: a tree that names no Lisp object and needs no environment.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use funcl_rt::layout::InstanceShape;
+
+use crate::types::Type;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident = $prefix:literal),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+
+ids! {
+    /// A lexical variable. Each is bound in one place.
+    VariableId = "x",
+    FunctionId = "f",
+    /// An object that the code refers to. Objects that are `eq` have one id.
+    LiteralId = "k",
+    /// A `block` or a `tagbody`.
+    ExitId = "e",
+}
+
+pub struct Unit {
+    pub functions: PrimaryMap<FunctionId, Lambda>,
+    /// For each variable, a type that all its values have. The expander checks what is stored, where it must.
+    pub variables: PrimaryMap<VariableId, Type>,
+    pub literals: PrimaryMap<LiteralId, Literal>,
+    /// The name of each block, and `TAGBODY` for a tagbody, for the report of an exit that has expired.
+    pub exits: PrimaryMap<ExitId, Constant>,
+    /// The top-level lambda. Like every other, it may refer to itself by [`Node::Function`].
+    pub root: FunctionId,
+    /// Whether compiling quickly matters more than running quickly.
+    pub runs_once: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub kind: LiteralKind,
+    pub ty: Type,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LiteralKind {
+    /// A symbol or a `setf` record. It is `NIL` only where a symbol's cells are meant; see [`Constant::Immediate`].
+    Symbol,
+    /// The layout of a structure.
+    Layout,
+    /// Anything else, the value of a `load-time-value` too.
+    Object,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// The bits of `NIL`, the unbound marker, a character or a single float.
+    Immediate(u64),
+    True,
+    /// Every integer of at most 100 bits is written so.
+    Integer(i128),
+    /// The bits of a double.
+    Double(u64),
+    Literal(LiteralId),
+}
+
+impl Constant {
+    pub const NIL: Constant = Constant::Immediate(funcl_rt::layout::immediate::NIL);
+    pub const UNBOUND: Constant = Constant::Immediate(funcl_rt::layout::immediate::UNBOUND);
+}
+
+/// The parameters are plain variables that nothing assigns a default to: one that is not supplied holds the unbound
+/// marker. The body binds the program's own variables from them, with their defaults, types and special bindings.
+pub struct Lambda {
+    pub name: Constant,
+    pub required: Vec<VariableId>,
+    pub optional: Vec<VariableId>,
+    pub rest: Option<VariableId>,
+    pub keys: Option<Keys>,
+    pub body: Node,
+}
+
+pub struct Keys {
+    /// Distinct keywords.
+    pub parameters: Vec<(Constant, VariableId)>,
+    /// The keyword `:allow-other-keys`, unless the lambda list allows other keys anyway.
+    pub check_with: Option<Constant>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    Constant(Constant),
+    Local(VariableId),
+    SetLocal(VariableId, Box<Node>),
+    /// The value of a special variable, which is checked to be bound. `Primitive::Set(Place::SymbolValue)` sets it.
+    Special(LiteralId),
+    /// The function of a symbol or a `setf` record, which is checked to be defined.
+    GlobalFunction(LiteralId),
+    /// A function of an enclosing `Labels`, or the root.
+    Function(FunctionId),
+    /// Brings functions into scope, also in each other. A `lambda` is `Labels([f], Function(f))`.
+    Labels(Vec<FunctionId>, Box<Node>),
+    /// Binds in order.
+    Let(Vec<(VariableId, Node)>, Box<Node>),
+    /// Binds a special variable: the symbol, the value and the body.
+    Bind(Box<[Node; 3]>),
+    If(Box<[Node; 3]>),
+    /// Never empty.
+    Progn(Vec<Node>),
+    /// With `spread`, the last argument is a list of further ones.
+    Call { callee: Callee, arguments: Vec<Node>, spread: bool },
+    /// Has exactly one value.
+    Primitive(Primitive, Vec<Node>),
+    /// `T` if the value is of the type, which denotes exactly the objects meant; otherwise `NIL`.
+    Is(Type, Box<Node>),
+    /// `T` if inference proves the value to be of the type; otherwise `NIL`.
+    IsKnown(Type, Box<Node>),
+    /// Passes all values on, but signals unless the first is of the exact type that `specifier` names.
+    Check { ty: Type, specifier: Constant, value: Box<Node> },
+    /// Passes all values on, trusting the first few to be of these types. An empty type means it never returns.
+    Assume(Vec<Type>, Box<Node>),
+    Values(Vec<Node>),
+    ValuesList(Box<Node>),
+    /// A missing value is `NIL`.
+    MultipleValueBind(Vec<VariableId>, Box<[Node; 2]>),
+    /// A fresh list of the values. A general `multiple-value-call` is a spread call of such lists, joined.
+    MultipleValueList(Box<Node>),
+    /// Keeps the values of the first node while the second runs, with the variable bound to the first value.
+    KeepValues(Option<VariableId>, Box<[Node; 2]>),
+    Block(ExitId, Box<Node>),
+    ReturnFrom(ExitId, Box<Node>),
+    /// The segments between tags, each running on into the next. The first has no tag. Its value is `NIL`.
+    Tagbody(ExitId, Vec<Node>),
+    /// Goes to the segment of that index, which is not 0.
+    Go(ExitId, usize),
+    /// The tag and the body.
+    Catch(Box<[Node; 2]>),
+    /// The tag and the values.
+    Throw(Box<[Node; 2]>),
+    /// The protected form and the cleanup.
+    UnwindProtect(Box<[Node; 2]>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// A symbol or a `setf` record.
+    Global(LiteralId),
+    /// A function designator, evaluated before the arguments.
+    Value(Box<Node>),
+}
+
+/// A word that `Primitive::Get` reads and `Primitive::Set` writes. The comments give the operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// A cons.
+    Car,
+    Cdr,
+    /// An object, whose word of that index in `funcl_rt::layout::slot` never changes once others can see it.
+    Fixed(usize),
+    /// An object, whose word of that index may change.
+    Slot(usize),
+    /// A symbol, `NIL` too, and that word of its record.
+    SymbolSlot(usize),
+    /// A symbol. Its current binding, or the unbound marker.
+    SymbolValue,
+    /// An array header. Its data vector.
+    ArrayData,
+    /// An array header and an axis.
+    ArrayDimension,
+    /// An instance and an index.
+    InstanceSlot,
+    InstanceDouble,
+    InstanceLayout,
+    /// A simple vector and an index. With `checked`, `Set` checks that the vector can hold the value.
+    Element { checked: bool },
+}
+
+/// Generic operations check their operands and handle every number. The rest check nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Primitive {
+    Get(Place),
+    /// The new value is the first operand and the result.
+    Set(Place),
+    /// `car` and `cdr` of a list, `NIL` too, which they check if asked.
+    ListCar { checked: bool },
+    ListCdr { checked: bool },
+    Cons,
+    /// `list*` of at least one operand.
+    ListStar,
+    /// The layout and the slots.
+    MakeInstance(InstanceShape),
+    MakeRatio,
+    MakeComplex,
+    /// Predicates, of two operands, that give `T` or `NIL`.
+    Eq,
+    Eql,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    NumberEqual,
+    /// Generic, of two operands.
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Logand,
+    Logior,
+    Logxor,
+    Ash,
+    Mod,
+    Rem,
+    TruncateQuotient,
+    FloorQuotient,
+    /// Generic, of one operand.
+    Negate,
+    ToDouble,
+    ToSingle,
+    MultiplyHigh,
+    WordLength,
+    Float(FloatFormat, FloatOperation),
+    CharCode,
+    CodeChar,
+    VectorLength,
+    /// Of a simple vector or an array header.
+    ArrayKind,
+    ArrayRank,
+    InstanceLength,
+    /// The array, the index and the bound. It gives the index, after checking it if asked.
+    CheckIndex { checked: bool },
+    Address,
+    IsYoung,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatFormat {
+    Single,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatOperation {
+    Sqrt,
+    Abs,
+    Truncate,
+    Round,
+    /// The bits, as a signed integer.
+    Bits,
+    FromBits,
+}

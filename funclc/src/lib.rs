@@ -1,0 +1,5 @@
+//! The compiler, and what the `funclc` and `funcl` programs share.
+
+pub mod ast;
+pub mod backend;
+pub mod types;
