@@ -41,7 +41,7 @@
     (t (%vectors-equal x y))))
 
 (defun %instances-equal (x y)
-  (and (pathnamep x) (pathnamep y) (%pathname-equal x y) t))
+  (and (%structure-instance-p x) (pathnamep x) (pathnamep y) (%pathname-equal x y) t))
 
 (defun %equal (x y)
   (do () ((eq x y) t)
@@ -82,7 +82,7 @@
   (cond ((not (and (eq (%instance-layout x) (%instance-layout y)) (%structure-instance-p x))) nil)
         ((hash-table-p x) (%hash-tables-equalp x y))
         ((pathnamep x) (%instances-equal x y))
-        ((typep x '(or built-in-stream readtable restart)) nil)
+        ((%equalp-only-to-itself-p x) nil)
         (t (%structure-slots-equalp x y))))
 
 (defun equalp (x y)

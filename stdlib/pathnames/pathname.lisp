@@ -72,10 +72,11 @@ wild version makes a difference."
 
 (defun %pathname-hash (pathname)
   "Return a hash code that EQUAL pathnames share."
-  (let ((hash 0))
-    (dolist (word (list* (%pathname-name pathname) (%pathname-type pathname) (%pathname-directory pathname)) hash)
-      (unless (wild-pattern-p word)
-        (setf hash (logand (+ (* hash 31) (sxhash word)) most-positive-fixnum))))))
+  (flet ((add-word (hash word)
+           (if (wild-pattern-p word) hash (%combine-hashes hash (sxhash word)))))
+    (let ((hash (add-word (add-word 0 (%pathname-name pathname)) (%pathname-type pathname))))
+      (dolist (word (%pathname-directory pathname) hash)
+        (setf hash (add-word hash word))))))
 
 ;;; Case
 

@@ -185,11 +185,13 @@ exits, or without ENTRY takes the command line of funcl."
       entry))
 
 (defun preload-program ()
-  (let ((output (first (shiftf *arguments* '()))))
+  (let ((output (first (shiftf *arguments* '())))
+        (*address-keyed-tables* '()))
     (when (call-catching-exit #'run-linked-objects)
       (format *stderr* "~&The program exited while it was being preloaded.~%")
       (exit 1))
     (entry-function *entry*)
+    (mapc #'%erase-hash-table-addresses (shiftf *address-keyed-tables* :none))
     (write-image output *entry*)))
 
 (defun run-program-entry ()

@@ -1,0 +1,96 @@
+;;;; The environment (chapter 25): documentation strings.
+;;;; A string lives with the name that it was defined under, or in a metaobject, and the rest leads there.
+
+(in-package "FUNCL-INTERNALS")
+
+(defgeneric documentation (object doc-type)
+  (:documentation "Return the documentation string of OBJECT, seen as a DOC-TYPE, or NIL.")
+  (:argument-precedence-order doc-type object))
+
+(defgeneric (setf documentation) (new-value object doc-type)
+  (:documentation "Make NEW-VALUE the documentation string of OBJECT, seen as a DOC-TYPE.")
+  (:argument-precedence-order doc-type object new-value))
+
+(defmacro define-documentation ((object &rest classes) (&rest doc-types) place)
+  "Define methods that read and write PLACE, for an OBJECT of each of CLASSES and each of DOC-TYPES."
+  `(progn
+     ,@(loop for class in classes
+             append (loop for doc-type in doc-types
+                          for parameters = `((,object ,class) (doc-type (eql ',doc-type)))
+                          collect `(defmethod documentation ,parameters
+                                     (values ,place))
+                          collect `(defmethod (setf documentation) (new-value ,@parameters)
+                                     (setf ,place (the (or null string) new-value)))))))
+
+(defvar *other-documentation* (make-hash-table :test 'equal)
+  "The strings that have no other home, by (object . doc-type).")
+
+(defmethod documentation (object doc-type)
+  (values (gethash (cons object doc-type) *other-documentation*)))
+
+(defmethod (setf documentation) (new-value object doc-type)
+  (setf (gethash (cons object doc-type) *other-documentation*) (the (or null string) new-value)))
+
+(defmacro define-documentation-home (name (object) &body clauses)
+  "Define NAME and its SETF function. Each clause is (test place), and the first whose test is true applies."
+  `(progn
+     (defun ,name (,object)
+       (cond ,@clauses))
+     (defun (setf ,name) (new-value ,object)
+       (cond ,@(loop for (test place) in clauses
+                     collect `(,test (setf ,place new-value)))))))
+
+;;; Functions
+
+(defun global-operator (name)
+  "Return the macro function or the function that NAME has globally, or NIL."
+  (let* ((record (%function-record name))
+         (function (%symbol-function record)))
+    (if (eq function (%unbound))
+        (%info record :macro)
+        function)))
+
+(defun operator-name (function)
+  "Return the name under which FUNCTION was defined, if it is still the global definition of that name."
+  (let* ((label (%function-name function))
+         (name (if (typep label '(cons (eql macro-function))) (second label) label)))
+    (and (%function-name-p name) (eq (global-operator name) function) name)))
+
+(define-documentation-home function-name-documentation (name)
+  ((%generic-function-p (global-operator name)) (%metaobject-documentation (global-operator name)))
+  (t (%info (%function-record name) :function-documentation)))
+
+(define-documentation-home function-documentation (function)
+  ((%generic-function-p function) (%metaobject-documentation function))
+  ((operator-name function) (function-name-documentation (operator-name function)))
+  (t (gethash (cons function t) *other-documentation*)))
+
+(define-documentation (function function) (t function) (function-documentation function))
+(define-documentation (name symbol list) (function) (function-name-documentation name))
+(define-documentation (name symbol list) (compiler-macro)
+  (%info (%function-record name) :compiler-macro-documentation))
+(define-documentation (name symbol) (setf) (%info name :setf-documentation))
+
+;;; Types
+
+(define-documentation-home type-name-documentation (name)
+  ((%find-structure-description name) (%info name :structure-documentation))
+  ((find-class name nil) (%metaobject-documentation (find-class name)))
+  (t (%info name :type-documentation)))
+
+(define-documentation-home class-documentation (class)
+  ((and (typep class 'structure-class) (%find-structure-description (class-name class)))
+   (%info (class-name class) :structure-documentation))
+  (t (%metaobject-documentation class)))
+
+(define-documentation (name symbol) (type) (type-name-documentation name))
+(define-documentation (name symbol) (structure) (%info name :structure-documentation))
+(define-documentation (class class standard-class structure-class) (t type) (class-documentation class))
+
+;;; The rest
+
+(define-documentation (name symbol) (variable) (%info name :variable-documentation))
+(define-documentation (name symbol) (method-combination) (%info name :method-combination-documentation))
+(define-documentation (package package) (t) (%package-documentation package))
+(define-documentation (object standard-method slot-definition) (t) (%metaobject-documentation object))
+(define-documentation (object method-combination) (t method-combination) (%metaobject-documentation object))

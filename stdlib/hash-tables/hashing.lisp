@@ -1,0 +1,199 @@
+;;;; Hash tables (chapter 18): a hash function for each equality predicate.
+;;;;
+;;;; A hash code is 31 bits of hash under two flags, which say whether a collection can change it.
+
+(in-package "FUNCL-INTERNALS")
+
+(defconstant +hash-mask+ #x7FFFFFFF)
+
+(defconstant +movable-hash+ #x80000000
+  "The flag of a hash code that depends on an address.")
+
+(defconstant +young-hash+ #x100000000
+  "The flag of a hash code that depends on the address of a young object.")
+
+(defconstant +hash-budget+ 48
+  "How many elements of a list are hashed. Each level of nesting gets fewer, so circular data has a hash too.")
+
+(deftype hash-code ()
+  '(unsigned-byte 33))
+
+(declaim (ftype (function * (values hash-code &optional))
+                %string-hash %bit-vector-hash %double-hash %number-hash %address-hash %eql-hash %equal-hash
+                %numeric-value-hash %array-equalp-hash %structure-equalp-hash %equalp-hash)
+         (ftype (function (t) (values (unsigned-byte 31) &optional)) sxhash))
+
+(define-inline %scramble (bits)
+  "Spread the low 32 of BITS over a hash."
+  (let ((product (* (logand (%truly-the fixnum bits) #xFFFFFFFF) #x278DDE6D)))
+    (logand (logxor product (ash product -31)) +hash-mask+)))
+
+(define-inline %combine-hashes (earlier later)
+  "Return a hash code that depends on both codes and their order, with the flags of either."
+  (let ((earlier (%truly-the hash-code earlier))
+        (later (%truly-the hash-code later)))
+    (logior (%scramble (+ (* earlier 31) later 1))
+            (logand (logior earlier later) (logior +movable-hash+ +young-hash+)))))
+
+(define-inline %fixnum-hash (number)
+  "Near numbers get near hashes, so that a run of keys stays in the processor's cache."
+  (let ((number (%truly-the fixnum number)))
+    (logand (+ (logand number +hash-mask+)
+               (logand (ash number -6) +hash-mask+)
+               (%scramble (+ (ash number -12) (ash number -44))))
+            +hash-mask+)))
+
+(define-inline %symbol-name-hash (symbol)
+  (logand (%symbol-hash symbol) +hash-mask+))
+
+(defmacro %hash-elements ((index start end) element-hash)
+  "Return a hash without flags of the values of ELEMENT-HASH, for each INDEX from START below END."
+  (with-gensyms (hash limit)
+    `(do ((,hash #x811C9DC5 (logand (* (logxor ,hash (logand ,element-hash +hash-mask+)) #x1000193) #xFFFFFFFF))
+          (,limit ,end)
+          (,index ,start (+ ,index 1)))
+         ((>= ,index ,limit) (%scramble ,hash))
+       (declare (type (unsigned-byte 32) ,hash) (type index ,index ,limit)))))
+
+(defun %string-hash (string)
+  (declare (optimize (safety 0)))
+  (%with-string-data ((data string) (start 0) (end nil))
+    (if (typep data 'character-string)
+        (%hash-elements (index start end) (%char-code (%vector-ref data index)))
+        (%hash-elements (index start end) (%char-code (%vector-ref (%truly-the simple-base-string data) index))))))
+
+(defun %bit-vector-hash (vector)
+  (declare (optimize (safety 0)))
+  (%with-array-data ((data vector) (start 0) (end nil))
+    (%hash-elements (index start end) (%vector-ref (%truly-the simple-bit-vector data) index))))
+
+;;; EQ and EQL
+
+(define-inline %double-hash (double)
+  "The two zeros are similar as constants, so they share a hash."
+  (let* ((bits (%double-bits (%truly-the double-float double)))
+         (high (logand (ash bits -32) #xFFFFFFFF)))
+    (%combine-hashes (%scramble (if (= high #x80000000) 0 high)) (logand bits +hash-mask+))))
+
+(defun %number-hash (number)
+  (etypecase number
+    (fixnum (%fixnum-hash number))
+    (double-float (%double-hash number))
+    (single-float (%scramble (logand (%single-bits number) +hash-mask+)))
+    (integer (%fixnum-hash (%integer-hash number)))
+    (ratio (%combine-hashes (%number-hash (%ratio-numerator number)) (%number-hash (%ratio-denominator number))))
+    (complex (%combine-hashes (%number-hash (%complex-real number)) (%number-hash (%complex-imaginary number))))))
+
+(define-inline %address-hash (object)
+  "The library's own heap must hold no address, so while it loads all objects count as having one address."
+  (if *booting*
+      +movable-hash+
+      (logior (if (%young-p object) (logior +movable-hash+ +young-hash+) +movable-hash+)
+              (%fixnum-hash (ash (%address object) -3)))))
+
+(define-inline %eql-hash (object)
+  (typecase object
+    (fixnum (%fixnum-hash object))
+    (symbol (%symbol-name-hash object))
+    (character (%char-code object))
+    (number (%number-hash object))
+    (t (%address-hash object))))
+
+;;; EQUAL
+
+(defun %lasting-identity-hash (object)
+  "Return a hash, from what never changes about it, for an OBJECT that is equal only to itself."
+  (cond ((%structure-instance-p object) (%symbol-name-hash (%layout-name (%instance-layout object))))
+        ((typep object 'array) (array-rank object))
+        (t 1)))
+
+(defun %equal-hash (object budget addresses-p)
+  "Return the hash code of OBJECT for EQUAL. It has no flags unless ADDRESSES-P. This allocates nothing."
+  (declare (type index budget) (optimize (safety 0)))
+  (typecase object
+    (cons (let ((hash 2)
+                (inner (ash budget -1)))
+            (declare (type hash-code hash))
+            (dotimes (position budget hash)
+              (let ((element (%car object)))
+                (setq hash (%combine-hashes hash (typecase element
+                                                   (fixnum (%fixnum-hash element))
+                                                   (symbol (%symbol-name-hash element))
+                                                   (t (%equal-hash element inner addresses-p))))
+                      object (%cdr object)))
+              (cond ((null object) (return hash))
+                    ((atom object) (return (%combine-hashes hash (%equal-hash object inner addresses-p))))))))
+    (fixnum (%fixnum-hash object))
+    (string (%string-hash object))
+    (symbol (%symbol-name-hash object))
+    (character (%char-code object))
+    (number (%number-hash object))
+    (bit-vector (%bit-vector-hash object))
+    (t (cond ((and (%structure-instance-p object) (pathnamep object)) (%pathname-hash object))
+             (addresses-p (%address-hash object))
+             (t (%lasting-identity-hash object))))))
+
+(defun sxhash (object)
+  "Return a non-negative fixnum that is the same for EQUAL objects, and for similar ones in any process."
+  (%equal-hash object +hash-budget+ nil))
+
+;;; EQUALP
+
+(defun %numeric-value-hash (number)
+  "Return a hash that numbers share if they are =."
+  (etypecase number
+    (rational (%number-hash number))
+    (float (if (%float-finite-p number)
+               (%number-hash (rational number))
+               0))
+    (complex (let ((hash (%numeric-value-hash (%complex-real number))))
+               (if (zerop (%complex-imaginary number))
+                   hash
+                   (%combine-hashes hash (%numeric-value-hash (%complex-imaginary number))))))))
+
+(defun %array-equalp-hash (array budget)
+  (declare (type index budget))
+  (%with-array-data ((data array) (start 0) (end nil))
+    (typecase data
+      (character-string (%hash-elements (index start end) (%folded-char-code (%vector-ref data index))))
+      (simple-base-string (%hash-elements (index start end) (%folded-char-code (%vector-ref data index))))
+      ((simple-array (unsigned-byte 8) (*))
+       (%hash-elements (index start end) (%fixnum-hash (%vector-ref data index))))
+      ((simple-array nil (*)) (%hash-elements (index 0 0) 0))
+      (t (%hash-elements (index start end)
+           (let ((element (%vector-ref data index)))
+             (if (typep element 'fixnum)
+                 (%fixnum-hash element)
+                 (%equalp-hash element (if (< (- index start) budget) (ash budget -2) 0)))))))))
+
+(defun %structure-equalp-hash (structure budget)
+  (declare (type index budget))
+  (let ((hash (%lasting-identity-hash structure)))
+    (dolist (slot (structure-description-slots (%layout-descriptor (%instance-layout structure))) hash)
+      (setq hash (%combine-hashes hash (%equalp-hash (%structure-slot-value structure slot) (ash budget -2)))))))
+
+(defun %equalp-only-to-itself-p (object)
+  (if (%structure-instance-p object)
+      (typep object '(or built-in-stream readtable restart))
+      (not (typep object '(or list symbol number character array)))))
+
+(defun %equalp-hash (object budget)
+  "Return the hash code of OBJECT for EQUALP. It has no flags."
+  (declare (type index budget))
+  (typecase object
+    (fixnum (%fixnum-hash object))
+    (symbol (%symbol-name-hash object))
+    (character (%folded-char-code object))
+    (number (%numeric-value-hash object))
+    (cons (let ((hash 2)
+                (inner (ash budget -1)))
+            (dotimes (position budget hash)
+              (setq hash (%combine-hashes hash (%equalp-hash (pop object) inner)))
+              (when (atom object)
+                (return (%combine-hashes hash (%equalp-hash object inner)))))))
+    (t (cond ((= budget 0) 0)
+             ((typep object 'array) (%array-equalp-hash object budget))
+             ((%equalp-only-to-itself-p object) (%lasting-identity-hash object))
+             ((hash-table-p object) (%fixnum-hash (hash-table-count object)))
+             ((pathnamep object) (%pathname-hash object))
+             (t (%structure-equalp-hash object budget))))))
