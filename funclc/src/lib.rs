@@ -2,4 +2,5 @@
 
 pub mod ast;
 pub mod backend;
+pub mod expand;
 pub mod types;
