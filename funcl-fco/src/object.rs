@@ -1,0 +1,201 @@
+//! What a compiled file holds: a flat graph of constants, blocks of code, and the calls that loading it makes.
+
+use std::fmt::{self, Write};
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Code;
+
+/// An index into [`Object::constants`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ConstantId(pub u32);
+
+/// An index into [`Object::blocks`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BlockId(pub u32);
+
+/// The fixnum that `%source-hash` gives for the text of a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SourceHash(pub i64);
+
+/// The character codes of the name of a symbol or a package. Unlike Rust text, it may hold surrogates.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Name(pub Vec<u32>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    pub source_hash: SourceHash,
+    /// The files that must run before this one, where they are linked with it.
+    pub predecessors: Vec<SourceHash>,
+    pub definitions: Definitions,
+    pub constants: Vec<Constant>,
+    pub blocks: Vec<Block>,
+    pub steps: Vec<Step>,
+}
+
+/// The names that a file defines, from which the linker orders objects.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Definitions {
+    /// Symbols and `setf` records.
+    pub functions: Vec<ConstantId>,
+    pub variables: Vec<ConstantId>,
+    pub packages: Vec<Name>,
+}
+
+/// A node of the graph. Conses, vectors and arrays may name any constant, so they can be shared or circular.
+///
+/// A constant is made once, when the first step that reaches it is about to run. `Symbol`, `SetfRecord`, `Package`
+/// and `Layout` stand for names instead: every step that reaches one looks it up again.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Constant {
+    /// The bits of a value that is no pointer: a fixnum, a character, `NIL` or a float that needs no box.
+    Immediate(u64),
+    /// The magnitude is low word first.
+    Bignum {
+        negative: bool,
+        magnitude: Vec<u64>,
+    },
+    /// The bits of a double.
+    Double(u64),
+    Ratio {
+        numerator: ConstantId,
+        denominator: ConstantId,
+    },
+    Complex {
+        real: ConstantId,
+        imaginary: ConstantId,
+    },
+    /// An interned symbol, by the name of its home package.
+    Symbol {
+        package: Name,
+        name: Name,
+    },
+    Uninterned(Name),
+    /// The record of the `setf` function of a `Symbol`, an `Uninterned` or `NIL`.
+    SetfRecord(ConstantId),
+    Package(Name),
+    Cons {
+        car: ConstantId,
+        cdr: ConstantId,
+    },
+    /// A simple vector of element type `t`.
+    Vector(Vec<ConstantId>),
+    /// A simple vector of any other kind, strings among them, with the bytes of its storage.
+    RawVector {
+        kind: u8,
+        length: u64,
+        bytes: Vec<u8>,
+    },
+    /// A simple array whose rank is not 1. `data` is a `Vector` or a `RawVector` with its elements.
+    Array {
+        dimensions: Vec<u64>,
+        data: ConstantId,
+    },
+    /// The layout of a structure definition. `name` is a symbol.
+    Layout {
+        name: ConstantId,
+        fingerprint: i64,
+    },
+    /// The first function of a block. A block can refer only to the functions of earlier blocks.
+    Function(BlockId),
+    /// The value of the earlier step that has this constant as its `result`.
+    Result,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Block {
+    pub code: Code,
+    /// What each `ReferenceId` of the code stands for.
+    pub references: Vec<ConstantId>,
+    /// A printable name for each function of the code, for tools such as `objdump`.
+    pub function_names: Vec<String>,
+}
+
+/// A call that loading makes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    /// A function, or a symbol or `setf` record that names one.
+    pub function: ConstantId,
+    pub arguments: Vec<ConstantId>,
+    /// The [`Constant::Result`] that receives its first value.
+    pub result: Option<ConstantId>,
+}
+
+impl Object {
+    pub fn add_constant(&mut self, constant: Constant) -> ConstantId {
+        self.constants.push(constant);
+        ConstantId(self.constants.len() as u32 - 1)
+    }
+
+    pub fn add_block(&mut self, block: Block) -> BlockId {
+        self.blocks.push(block);
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    /// The constants that one refers to directly, in order.
+    pub fn parts(&self, id: ConstantId) -> impl DoubleEndedIterator<Item = ConstantId> + '_ {
+        let (few, many): ([Option<ConstantId>; 2], &[ConstantId]) = match self[id] {
+            Constant::Ratio { numerator: first, denominator: second }
+            | Constant::Complex { real: first, imaginary: second }
+            | Constant::Cons { car: first, cdr: second } => ([Some(first), Some(second)], &[]),
+            Constant::SetfRecord(part) | Constant::Array { data: part, .. } | Constant::Layout { name: part, .. } => {
+                ([Some(part), None], &[])
+            }
+            Constant::Vector(ref elements) => ([None; 2], elements),
+            Constant::Function(block) => ([None; 2], &self[block].references),
+            _ => ([None; 2], &[]),
+        };
+        few.into_iter().flatten().chain(many.iter().copied())
+    }
+
+    /// The text by which messages and ELF symbols refer to a symbol or a `setf` record.
+    pub fn symbol_text(&self, id: ConstantId) -> String {
+        match &self[id] {
+            Constant::Symbol { package, name } => format!("{package}::{name}"),
+            Constant::Uninterned(name) => format!("#:{name}"),
+            Constant::SetfRecord(symbol) => format!("(SETF {})", self.symbol_text(*symbol)),
+            Constant::Immediate(_) => "COMMON-LISP::NIL".to_owned(),
+            _ => format!("constant {}", id.0),
+        }
+    }
+}
+
+impl Index<ConstantId> for Object {
+    type Output = Constant;
+
+    fn index(&self, id: ConstantId) -> &Constant {
+        &self.constants[id.0 as usize]
+    }
+}
+
+impl Index<BlockId> for Object {
+    type Output = Block;
+
+    fn index(&self, id: BlockId) -> &Block {
+        &self.blocks[id.0 as usize]
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Name(text.chars().map(u32::from).collect())
+    }
+}
+
+impl FromIterator<u32> for Name {
+    fn from_iter<I: IntoIterator<Item = u32>>(codes: I) -> Self {
+        Name(codes.into_iter().collect())
+    }
+}
+
+/// On one line: a backslash is doubled, and a control character or a surrogate becomes `\u{hex}`.
+impl fmt::Display for Name {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|&code| match char::from_u32(code) {
+            Some('\\') => out.write_str("\\\\"),
+            Some(character) if !character.is_control() => out.write_char(character),
+            _ => write!(out, "\\u{{{code:x}}}"),
+        })
+    }
+}

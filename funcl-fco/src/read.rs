@@ -1,0 +1,38 @@
+//! From the bytes of a file to a checked [`Object`].
+
+use serde::de::DeserializeOwned;
+
+use crate::Object;
+use crate::container::{ENCODING, Error, STAMP, Sections};
+use crate::validate::validate;
+
+/// Reads an object. Every index in the result is in range.
+pub fn read(file: &[u8]) -> Result<Object, Error> {
+    let sections = Sections::find(file)?;
+    if file[sections.checksum_range()] != sections.checksum(file) {
+        return Err(Error::Damaged("its checksum is wrong"));
+    }
+    let mut metadata = &file[sections.checksum_range().end..sections.metadata.end];
+    let stamp: String = decode(&mut metadata)?;
+    if stamp != STAMP {
+        return Err(Error::Stale { found: stamp });
+    }
+    let (sizes, mut object): (Vec<usize>, Object) = decode(&mut metadata)?;
+    let text = sections.text.into_iter().map(|range| &file[range]).collect::<Vec<_>>().concat();
+    let mut rest = text.as_slice();
+    for (block, &size) in object.blocks.iter_mut().zip(&sizes) {
+        block.code.bytes = rest.split_off(..size).ok_or(Error::Damaged("some of its code is missing"))?.to_vec();
+    }
+    if !metadata.is_empty() || !rest.is_empty() {
+        return Err(Error::Damaged("it holds bytes that nothing describes"));
+    }
+    validate(&object).map_err(Error::Damaged)?;
+    Ok(object)
+}
+
+fn decode<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Error> {
+    let (item, length) =
+        bincode::serde::decode_from_slice(bytes, ENCODING).map_err(|_| Error::Damaged("its metadata is unreadable"))?;
+    *bytes = &bytes[length..];
+    Ok(item)
+}
