@@ -1,0 +1,3 @@
+//! The linker.
+
+pub mod elf;
