@@ -92,12 +92,15 @@ impl Report {
         };
         let is_unknown = |name: &&str| self.whole_suite && self.tests.iter().all(|test| test.name != *name);
         let unknown = self.expected_failures.iter().map(String::as_str).filter(is_unknown).collect();
-        let problems: Vec<_> =
-            [("new failures", surprises(false)), ("listed, but pass", surprises(true)), ("listed, but unknown", unknown)]
-                .into_iter()
-                .filter(|(_, names)| !names.is_empty())
-                .map(|(problem, names)| format!("{problem} ({}): {}", names.len(), names.join(" ")))
-                .collect();
+        let problems: Vec<_> = [
+            ("new failures", surprises(false)),
+            ("listed, but pass", surprises(true)),
+            ("listed, but unknown", unknown),
+        ]
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(problem, names)| format!("{problem} ({}): {}", names.len(), names.join(" ")))
+        .collect();
         ensure!(problems.is_empty(), "{}\nsee {}", problems.join("\n"), self.log.display());
         Ok(())
     }

@@ -66,7 +66,10 @@ pub fn run(names: &[String], runs: u32) -> Result<()> {
     };
 
     let bench = Bench { sbcl: Sbcl::find()?, folder: project::output_folder("bench")?, runs };
-    println!("{:22}{:>10}{:>10}{:>7}{:>11}{:>9}{:>7}", "", "funcl ms", "SBCL ms", "ratio", "funcl MB", "SBCL MB", "ratio");
+    println!(
+        "{:22}{:>10}{:>10}{:>7}{:>11}{:>9}{:>7}",
+        "", "funcl ms", "SBCL ms", "ratio", "funcl MB", "SBCL MB", "ratio"
+    );
     let chosen = programs.iter().filter(|path| is_chosen(&project::stem(path)));
     let rows = chosen.map(|source| bench.program(source)).collect::<Result<Vec<_>>>()?;
     let mut targets = summarise(&rows);
