@@ -1,0 +1,85 @@
+//! What an empty heap needs before the library can be loaded into it.
+
+use super::{Global, Status};
+use crate::layout::{Kind, slot, symbol_flag};
+use crate::{Thread, Value};
+
+const FIRST_POOL_CAPACITY: usize = 4096;
+
+impl Thread {
+    /// Makes `NIL`, `T`, the packages that the text of `stdlib/packages.txt` lists, the variables that the compiler
+    /// reads, and the function of each primitive.
+    pub fn initialize_empty_heap(&mut self, packages: &str) {
+        self.heap.globals = self.object_vector(&[Value::NIL; Global::COUNT]);
+        self.replace_name_pool(FIRST_POOL_CAPACITY);
+        assert_eq!(self.make_symbol("NIL"), Value::NIL.record(), "the heap is empty");
+        self.define_packages(packages);
+
+        let [common_lisp, keyword, internal] = ["COMMON-LISP", "KEYWORD", "FUNCL-INTERNALS"]
+            .map(|name| self.find_package(name).expect("the list has the packages that the runtime needs"));
+        self.set_global(Global::KeywordPackage, keyword);
+        self.set_global(Global::InternalPackage, internal);
+        let t = self.find_or_intern("T", common_lisp);
+        self.set_global(Global::T, t);
+        for constant in [Value::NIL, t] {
+            self.define_variable(constant, symbol_flag::CONSTANT, constant);
+        }
+        for (name, value) in [("*BOOTING*", t), ("*POLICY*", Value::NIL), ("*PACKAGE*", internal)] {
+            let variable = self.internal_symbol(name);
+            self.define_variable(variable, symbol_flag::SPECIAL, value);
+        }
+        for index in 0..self.primitives.len() {
+            let name = self.internal_symbol(self.primitives[index].name);
+            let function = self.make_primitive(index, name, &[]);
+            self.set_function(name, function);
+        }
+    }
+
+    fn object_vector(&mut self, elements: &[Value]) -> Value {
+        let vector = self.vector(Kind::T, elements.len()).value();
+        for (index, &element) in elements.iter().enumerate() {
+            self.store(vector, slot::vector::DATA + index, element);
+        }
+        vector
+    }
+
+    fn define_packages(&mut self, text: &str) {
+        let mut package = Value::NIL;
+        for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with(';')) {
+            if !line.starts_with(' ') {
+                package = self.define_package(line);
+                continue;
+            }
+            for name in line.to_ascii_uppercase().split_ascii_whitespace() {
+                let symbol = self.find_or_intern(name, package);
+                self.add_symbol(symbol, package, Status::External);
+            }
+        }
+    }
+
+    /// Makes the package of a heading, `NAME [NICKNAME...] [: USED-PACKAGE...]`. The first is the home of `NIL`.
+    fn define_package(&mut self, heading: &str) -> Value {
+        let (names, used) = heading.split_once(':').unwrap_or((heading, ""));
+        let mut names = names.split_ascii_whitespace();
+        let package = self.make_package(names.next().expect("a heading starts with a name"));
+        if Value::NIL.record().slot(slot::symbol::PACKAGE).is_nil() {
+            self.store(Value::NIL.record(), slot::symbol::PACKAGE, package);
+            self.add_symbol(Value::NIL, package, Status::External);
+        }
+        for nickname in names.rev() {
+            let nickname = self.base_string(nickname.as_bytes());
+            self.push_onto(package, slot::package::NICKNAMES, nickname);
+        }
+        for name in used.split_ascii_whitespace().rev() {
+            let used = self.find_package(name).expect("a package is listed before those that use it");
+            self.push_onto(package, slot::package::USE_LIST, used);
+            self.push_onto(used, slot::package::USED_BY_LIST, package);
+        }
+        package
+    }
+
+    fn push_onto(&mut self, object: Value, index: usize, item: Value) {
+        let list = self.cons(item, object.slot(index));
+        self.store(object, index, list);
+    }
+}

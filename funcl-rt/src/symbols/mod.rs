@@ -1,0 +1,74 @@
+//! The symbol table: records that never move, the pool of their names, and the packages that find them.
+//!
+//! Making a record never fails and never collects. When there are too many, the next safepoint collects or signals.
+
+mod cells;
+mod initial;
+mod name;
+mod packages;
+mod pool;
+mod records;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use name::Name;
+pub use packages::Accessibility;
+pub use pool::name_pool_for;
+pub(crate) use records::Records;
+pub use records::{record_at, record_index, record_slots};
+pub use table::{Status, entries};
+
+use crate::layout::slot;
+use crate::{Thread, Value};
+
+/// The elements of `Heap::globals`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Global {
+    T,
+    /// The registered packages, oldest first.
+    Packages,
+    /// The packages that wait for `make_package` to adopt them.
+    ReservedPackages,
+    KeywordPackage,
+    InternalPackage,
+    /// A vector of raw record numbers. An image holds what [`name_pool_for`] makes instead.
+    NamePool,
+    /// The loader's list of the objects that the program is to run.
+    LinkedObjects,
+}
+
+impl Global {
+    pub const COUNT: usize = Global::LinkedObjects as usize + 1;
+}
+
+impl Thread {
+    #[inline]
+    pub fn global(&self, global: Global) -> Value {
+        self.heap.globals.slot(slot::vector::DATA + global as usize)
+    }
+
+    pub fn set_global(&mut self, global: Global, value: Value) {
+        self.store(self.heap.globals, slot::vector::DATA + global as usize, value);
+    }
+
+    #[inline]
+    pub fn t(&self) -> Value {
+        self.global(Global::T)
+    }
+
+    /// The symbol of that name in `FUNCL-INTERNALS`.
+    pub fn internal_symbol(&mut self, name: &str) -> Value {
+        self.find_or_intern(name, self.global(Global::InternalPackage))
+    }
+
+    pub fn keyword(&mut self, name: &str) -> Value {
+        self.find_or_intern(name, self.global(Global::KeywordPackage))
+    }
+
+    /// A new symbol without a home.
+    pub fn make_symbol<'a>(&mut self, name: impl Into<Name<'a>>) -> Value {
+        let name = name.into();
+        self.symbol_with_pooled_name(name, name.hash())
+    }
+}
