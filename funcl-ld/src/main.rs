@@ -1,0 +1,56 @@
+//! The `funcl-ld` program.
+
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use funcl_ld::{Input, LinkOptions};
+
+/// Links objects that funclc compiled into an executable.
+#[derive(Parser)]
+#[command(name = "funcl-ld", version, arg_required_else_help = true)]
+struct Arguments {
+    /// The objects. They run in the order that their dependencies need, and otherwise in the order given
+    #[arg(value_name = "OBJECT", required_unless_present = "dump_static_symbol_pool")]
+    objects: Vec<PathBuf>,
+
+    /// The executable to write
+    #[arg(short, long, value_name = "FILE", default_value = "a.out")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    options: LinkOptions,
+
+    /// Print the address and the name of each static symbol of an executable, and link nothing
+    #[arg(long, value_name = "EXECUTABLE", exclusive = true)]
+    dump_static_symbol_pool: Option<PathBuf>,
+}
+
+fn dump_pool(executable: &Path) -> Result<()> {
+    let symbols = funcl_ld::static_symbols(executable)?;
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    match symbols.iter().try_for_each(|symbol| writeln!(out, "{symbol}")).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    if let Some(executable) = arguments.dump_static_symbol_pool {
+        return dump_pool(&executable);
+    }
+    let inputs = arguments.objects.iter().map(|path| Input::read(path)).collect::<Result<_>>()?;
+    funcl_ld::link(&funcl_ld::library_path()?, inputs, &arguments.output, &arguments.options)
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("funcl-ld: error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
