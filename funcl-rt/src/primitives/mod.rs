@@ -1,5 +1,10 @@
 //! The functions that Lisp calls and Rust implements. They trust the library to pass the right types.
 
+mod floats;
+mod integers;
+mod os;
+mod unicode;
+
 use crate::{Thread, Unwind, Value};
 
 /// Its arguments are not rooted. It returns one value, or what [`Thread::values`] or [`Thread::tail_call`] does.
@@ -37,6 +42,12 @@ macro_rules! primitives {
 
 /// The runtime's primitives, in the order that images refer to them by. A program appends its own.
 pub fn all() -> Vec<Primitive> {
-    let tables: &[&[Primitive]] = &[];
+    let tables: &[&[Primitive]] = &[
+        floats::PRIMITIVES,
+        integers::PRIMITIVES,
+        os::files::PRIMITIVES,
+        os::process::PRIMITIVES,
+        unicode::PRIMITIVES,
+    ];
     tables.concat()
 }

@@ -1,0 +1,200 @@
+//! The integer kernels. They take fixnums and bignums alike.
+
+mod signed;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::hash::BuildHasher;
+
+use dashu_int::UBig;
+use dashu_int::ops::SquareRoot;
+use rustc_hash::FxBuildHasher;
+
+use self::signed::{Destination, Signed};
+use crate::layout::{Kind, ObjectType, tag};
+use crate::{Thread, Unwind, Value};
+
+impl Destination for Thread {
+    type Integer = Option<Value>;
+
+    /// Works in the free part of the nursery, and then allocates only the words that the result needs.
+    /// Gives `None` if the heap has no room.
+    #[inline]
+    fn build(&mut self, negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> Option<Value> {
+        if self.allocation_pointer + 8 * (1 + length) > self.allocation_limit {
+            std::hint::cold_path();
+            return self.has_room(1 + length).then(|| {
+                let mut magnitude = vec![0; length];
+                fill(&mut magnitude);
+                self.integer_from_words(negative, &magnitude)
+            });
+        }
+        // SAFETY: The words below the allocation limit are mapped, and no object lies above the pointer.
+        let room = unsafe { std::slice::from_raw_parts_mut((self.allocation_pointer + 8) as *mut u64, length) };
+        fill(room);
+        Some(match *words::trim(room) {
+            [] => Value::fixnum(0),
+            [word] => self.integer(if negative { -i128::from(word) } else { word.into() }),
+            ref magnitude => {
+                let bignum = self.allocate(1 + magnitude.len(), tag::OBJECT);
+                bignum.set_slot_raw(0, Value::from_bits(ObjectType::Bignum.header(negative.into(), magnitude.len())));
+                bignum
+            }
+        })
+    }
+}
+
+/// Views an integer as a sign and a magnitude. That of a fixnum goes in `word`.
+#[inline]
+fn view(integer: Value, word: &mut [u64; 1]) -> Signed<'_> {
+    if let Some(number) = integer.as_fixnum() {
+        word[0] = number.unsigned_abs();
+        return Signed { negative: number < 0, magnitude: &word[..usize::from(number != 0)] };
+    }
+    let (negative, magnitude) = integer.as_bignum().expect("the library passes an integer");
+    Signed { negative, magnitude }
+}
+
+/// Runs `small` if both integers fit in 128 bits, and `general` unless that gives a result.
+#[inline]
+fn binary(
+    thread: &mut Thread,
+    (left, right): (Value, Value),
+    small: impl FnOnce(i128, i128) -> Option<i128>,
+    general: impl FnOnce(Signed, Signed, &mut Thread) -> Option<Value>,
+) -> Result<Value, Unwind> {
+    if let Some(result) = left.as_i128().and_then(|left| small(left, right.as_i128()?)) {
+        return Ok(thread.integer(result));
+    }
+    general(view(left, &mut [0]), view(right, &mut [0]), thread).ok_or_else(|| thread.exhausted("HEAP"))
+}
+
+fn from_dashu(thread: &mut Thread, negative: bool, magnitude: &UBig) -> Result<Value, Unwind> {
+    thread.copy(negative, magnitude.as_words()).ok_or_else(|| thread.exhausted("HEAP"))
+}
+
+crate::primitives! {
+    /// The sum.
+    "%INTEGER-ADD" fn add(thread, left, right) {
+        binary(thread, (left, right), i128::checked_add, |left, right, to| left.plus(right, to))
+    }
+
+    /// The difference.
+    "%INTEGER-SUBTRACT" fn subtract(thread, left, right) {
+        binary(thread, (left, right), i128::checked_sub, |left, right, to| left.plus(right.negated(), to))
+    }
+
+    /// The product.
+    "%INTEGER-MULTIPLY" fn multiply(thread, left, right) {
+        if left == Value::fixnum(1) || right == Value::fixnum(1) {
+            return Ok(if left == Value::fixnum(1) { right } else { left });
+        }
+        binary(thread, (left, right), i128::checked_mul, |left, right, to| left.times(right, to))
+    }
+
+    /// The quotient, rounded toward zero, and the remainder. The divisor is not zero.
+    "%INTEGER-TRUNCATE" fn truncate(thread, dividend, divisor) {
+        let results = if let (Some(dividend), Some(divisor)) = (dividend.as_i128(), divisor.as_i128()) {
+            let quotient = dividend / divisor;
+            (Some(thread.integer(quotient)), Some(thread.integer(dividend - quotient * divisor)))
+        } else if divisor == Value::fixnum(1) {
+            (Some(dividend), Some(Value::fixnum(0)))
+        } else {
+            view(dividend, &mut [0]).truncate(view(divisor, &mut [0]), thread)
+        };
+        let (Some(quotient), Some(remainder)) = results else { return Err(thread.exhausted("HEAP")) };
+        thread.values(&[quotient, remainder])
+    }
+
+    /// The greatest common divisor, which is not negative.
+    "%INTEGER-GCD" fn gcd(thread, left, right) {
+        view(left, &mut [0]).gcd(view(right, &mut [0]), thread).ok_or_else(|| thread.exhausted("HEAP"))
+    }
+
+    /// The sign of `left` minus `right`: -1, 0 or 1.
+    "%INTEGER-COMPARE" fn compare(_thread, left, right) {
+        Ok(Value::fixnum(view(left, &mut [0]).compare(view(right, &mut [0])) as i64))
+    }
+
+    /// `base` to a `power`, which is a fixnum that is not negative.
+    "%INTEGER-POWER" fn power(thread, base, power) {
+        let mut word = [0];
+        let (base, power) = (view(base, &mut word), power.to_index());
+        if !thread.has_room(words::bit_length(base.magnitude) * power / 64) {
+            return Err(thread.exhausted("HEAP"));
+        }
+        from_dashu(thread, base.negative && power % 2 == 1, &base.absolute().pow(power))
+    }
+
+    /// The square root, rounded down, of an integer that is not negative.
+    "%INTEGER-SQRT" fn square_root(thread, natural) {
+        from_dashu(thread, false, &view(natural, &mut [0]).absolute().sqrt())
+    }
+
+    /// `ash`, with a fixnum for `count`.
+    "%INTEGER-SHIFT" fn shift(thread, integer, count) {
+        view(integer, &mut [0]).shift(count.to_fixnum(), thread).ok_or_else(|| thread.exhausted("HEAP"))
+    }
+
+    /// `logand`.
+    "%INTEGER-AND" fn and(thread, left, right) {
+        binary(thread, (left, right), |a, b| Some(a & b), |left, right, to| left.bitwise(right, |a, b| a & b, to))
+    }
+
+    /// `logior`.
+    "%INTEGER-IOR" fn inclusive_or(thread, left, right) {
+        binary(thread, (left, right), |a, b| Some(a | b), |left, right, to| left.bitwise(right, |a, b| a | b, to))
+    }
+
+    /// `logxor`.
+    "%INTEGER-XOR" fn exclusive_or(thread, left, right) {
+        binary(thread, (left, right), |a, b| Some(a ^ b), |left, right, to| left.bitwise(right, |a, b| a ^ b, to))
+    }
+
+    /// `integer-length`.
+    "%INTEGER-LENGTH" fn length(_thread, integer) {
+        Ok(Value::from_index(view(integer, &mut [0]).length()))
+    }
+
+    /// `logcount`.
+    "%INTEGER-COUNT" fn count(_thread, integer) {
+        Ok(Value::from_index(view(integer, &mut [0]).count()))
+    }
+
+    /// `ldb` of at most 62 bits, at a position that is a fixnum.
+    "%INTEGER-FIELD" fn field(_thread, integer, position, size) {
+        Ok(Value::fixnum(view(integer, &mut [0]).bits().field(position.to_index(), size.to_index()) as i64))
+    }
+
+    /// A hash of 62 bits, the same in every process.
+    "%INTEGER-HASH" fn hash(_thread, integer) {
+        let mut word = [0];
+        let Signed { negative, magnitude } = view(integer, &mut word);
+        Ok(Value::fixnum((FxBuildHasher.hash_one((negative, magnitude)) >> 2) as i64))
+    }
+
+    /// A base string of the digits in upper case, after a minus sign if the integer is negative.
+    "%INTEGER-TO-STRING" fn to_string(thread, integer, radix) {
+        let mut word = [0];
+        let integer = view(integer, &mut word);
+        let sign = if integer.negative { "-" } else { "" };
+        let text = format!("{sign}{:#}", integer.absolute().in_radix(radix.to_index() as u8));
+        if !thread.has_room(text.len() / 8) {
+            return Err(thread.exhausted("HEAP"));
+        }
+        Ok(thread.base_string(text.as_bytes()))
+    }
+
+    /// The value of the characters from `start` to `end` of a simple string. All are digits; none at all give 0.
+    "%PARSE-DIGITS" fn parse_digits(thread, string, start, end, radix) {
+        let (string, range) = (string.to_vector(), start.to_index()..end.to_index());
+        let mut digits = String::from("0");
+        match string.kind() {
+            Kind::BaseChar => digits.extend(string.bytes()[range].iter().map(|&code| char::from(code))),
+            _ => digits.extend(string.codes()[range].iter().map(|&code| char::from(code as u8))),
+        }
+        let magnitude = UBig::from_str_radix(&digits, radix.to_index() as u32).expect("the library passes digits");
+        from_dashu(thread, false, &magnitude)
+    }
+}

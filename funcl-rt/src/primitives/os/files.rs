@@ -1,0 +1,130 @@
+//! Descriptors, files and directories.
+
+use std::ffi::{CString, c_int};
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+use std::os::unix::fs::MetadataExt;
+
+use super::{failure, lisp_string, lisp_strings, outcome};
+use crate::Value;
+
+fn int(fixnum: Value) -> c_int {
+    fixnum.to_fixnum() as c_int
+}
+
+fn text(string: Value) -> String {
+    string.to_vector().text()
+}
+
+fn zero_or_failure(result: io::Result<()>) -> Value {
+    result.map_or_else(failure, |()| Value::fixnum(0))
+}
+
+fn metadata(file: Value, follow_links: bool) -> io::Result<Metadata> {
+    if file.as_fixnum().is_some() {
+        // SAFETY: The library passes an open descriptor, and this view of it never closes it.
+        ManuallyDrop::new(unsafe { File::from_raw_fd(int(file)) }).metadata()
+    } else if follow_links {
+        fs::metadata(text(file))
+    } else {
+        fs::symlink_metadata(text(file))
+    }
+}
+
+crate::primitives! {
+    /// open(2). Returns a descriptor, which other programs do not inherit.
+    "%OS-OPEN" fn open(_thread, name, flags, mode) {
+        let name = match CString::new(text(name)) {
+            Ok(name) => name,
+            Err(error) => return Ok(failure(error.into())),
+        };
+        // SAFETY: The name ends in a NUL.
+        Ok(outcome(unsafe { libc::open(name.as_ptr(), int(flags) | libc::O_CLOEXEC, int(mode)) }.into()))
+    }
+
+    /// close(2). Returns 0.
+    "%OS-CLOSE" fn close(_thread, descriptor) {
+        // SAFETY: The library owns the descriptor.
+        Ok(outcome(unsafe { libc::close(int(descriptor)) }.into()))
+    }
+
+    /// read(2) into a part of a simple vector of octets. Returns how many came.
+    "%OS-READ" fn read(_thread, descriptor, octets, start, end) {
+        let bytes = &mut octets.to_vector().bytes_mut()[start.to_index()..end.to_index()];
+        // SAFETY: The system writes only within `bytes`.
+        Ok(outcome(unsafe { libc::read(int(descriptor), bytes.as_mut_ptr().cast(), bytes.len()) } as i64))
+    }
+
+    /// write(2) from a part of a simple vector of octets. Returns how many went.
+    "%OS-WRITE" fn write(_thread, descriptor, octets, start, end) {
+        let bytes = &octets.to_vector().bytes()[start.to_index()..end.to_index()];
+        // SAFETY: The system reads only within `bytes`.
+        Ok(outcome(unsafe { libc::write(int(descriptor), bytes.as_ptr().cast(), bytes.len()) } as i64))
+    }
+
+    /// lseek(2). Returns the new offset.
+    "%OS-SEEK" fn seek(_thread, descriptor, offset, whence) {
+        // SAFETY: The call touches no memory.
+        Ok(outcome(unsafe { libc::lseek(int(descriptor), offset.to_fixnum(), int(whence)) }))
+    }
+
+    /// Whether a read would return at once, with data, the end of the file or an error.
+    "%OS-INPUT-READY-P" fn is_input_ready(thread, descriptor) {
+        let mut request = libc::pollfd { fd: int(descriptor), events: libc::POLLIN, revents: 0 };
+        // SAFETY: There is one request.
+        Ok(thread.boolean(unsafe { libc::poll(&mut request, 1, 0) } > 0))
+    }
+
+    /// Whether the descriptor is open on a terminal.
+    "%TERMINAL-P" fn is_terminal(thread, descriptor) {
+        // SAFETY: The call touches no memory.
+        Ok(thread.boolean(unsafe { libc::isatty(int(descriptor)) } == 1))
+    }
+
+    /// A list of the mode, size, Unix time of last writing and owner of a file, given its name or a descriptor.
+    "%OS-STATUS" fn status(thread, file, follow_links) {
+        Ok(metadata(file, !follow_links.is_nil()).map_or_else(failure, |status| {
+            let fields: [i128; 4] =
+                [status.mode().into(), status.size().into(), status.mtime().into(), status.uid().into()];
+            let fields = fields.map(|field| thread.integer(field));
+            thread.list(&fields)
+        }))
+    }
+
+    /// unlink(2). Returns 0.
+    "%OS-REMOVE-FILE" fn remove_file(_thread, name) {
+        Ok(zero_or_failure(fs::remove_file(text(name))))
+    }
+
+    /// rename(2). Returns 0.
+    "%OS-RENAME" fn rename(_thread, old_name, new_name) {
+        Ok(zero_or_failure(fs::rename(text(old_name), text(new_name))))
+    }
+
+    /// mkdir(2). Returns 0.
+    "%OS-MAKE-DIRECTORY" fn make_directory(_thread, name) {
+        Ok(zero_or_failure(fs::create_dir(text(name))))
+    }
+
+    /// The absolute name of a file, free of links.
+    "%OS-REAL-PATH" fn real_path(thread, name) {
+        Ok(fs::canonicalize(text(name)).map_or_else(failure, |path| lisp_string(thread, path)))
+    }
+
+    /// The sorted list of the names in a directory, without `.` and `..`.
+    "%OS-LIST-DIRECTORY" fn list_directory(thread, name) {
+        let names: io::Result<Vec<_>> =
+            fs::read_dir(text(name)).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+        Ok(names.map_or_else(failure, |mut names| {
+            names.sort_unstable();
+            lisp_strings(thread, names)
+        }))
+    }
+
+    /// The absolute name of the working directory.
+    "%OS-CURRENT-DIRECTORY" fn current_directory(thread) {
+        Ok(std::env::current_dir().map_or_else(failure, |path| lisp_string(thread, path)))
+    }
+}

@@ -1,0 +1,28 @@
+//! System calls. One that fails returns its error number, negated. Names are UTF-8.
+
+pub mod files;
+pub mod process;
+
+use std::ffi::OsStr;
+use std::io;
+
+use crate::{Thread, Value};
+
+/// A name that holds a NUL fails before any system call, and so has no number of its own.
+fn failure(error: io::Error) -> Value {
+    Value::fixnum(-i64::from(error.raw_os_error().unwrap_or(libc::EINVAL)))
+}
+
+/// What a C function that sets `errno` has returned.
+fn outcome(result: i64) -> Value {
+    if result < 0 { failure(io::Error::last_os_error()) } else { Value::fixnum(result) }
+}
+
+fn lisp_string(thread: &mut Thread, text: impl AsRef<OsStr>) -> Value {
+    thread.string(&text.as_ref().to_string_lossy())
+}
+
+fn lisp_strings(thread: &mut Thread, texts: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {
+    let strings: Vec<Value> = texts.into_iter().map(|text| lisp_string(thread, text)).collect();
+    thread.list(&strings)
+}

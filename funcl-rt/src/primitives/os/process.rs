@@ -1,0 +1,106 @@
+//! The process, its environment and the clocks.
+
+use std::ffi::c_char;
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use super::{lisp_string, lisp_strings};
+use crate::{Thread, Value};
+
+/// The text that a C function has left in a buffer.
+fn buffer_string(thread: &mut Thread, buffer: &[c_char]) -> Value {
+    let bytes: Vec<u8> = buffer.iter().map(|&byte| byte as u8).take_while(|&byte| byte != 0).collect();
+    thread.string(&String::from_utf8_lossy(&bytes))
+}
+
+crate::primitives! {
+    /// The list of the command-line arguments after the program's name.
+    "%PROCESS-ARGUMENTS" fn process_arguments(thread) {
+        Ok(lisp_strings(thread, std::env::args_os().skip(1)))
+    }
+
+    /// The value of an environment variable, or `nil`.
+    "%GETENV" fn getenv(thread, name) {
+        Ok(std::env::var_os(name.to_vector().text()).map_or(Value::NIL, |value| lisp_string(thread, value)))
+    }
+
+    /// Ends the process at once with that status.
+    "%EXIT-PROCESS" fn exit_process(_thread, code) {
+        std::process::exit(code.to_fixnum() as i32)
+    }
+
+    /// getpid(2).
+    "%OS-PROCESS-ID" fn process_id(_thread) {
+        Ok(Value::fixnum(std::process::id().into()))
+    }
+
+    /// getuid(2).
+    "%OS-USER-ID" fn user_id(_thread) {
+        // SAFETY: The call touches no memory.
+        Ok(Value::fixnum(unsafe { libc::getuid() }.into()))
+    }
+
+    /// Makes a write to a closed pipe fail, rather than end the process.
+    "%OS-IGNORE-BROKEN-PIPES" fn ignore_broken_pipes(_thread) {
+        // SAFETY: No handler is installed.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+        Ok(Value::NIL)
+    }
+
+    /// The system's description of a positive error number.
+    "%OS-ERROR-MESSAGE" fn error_message(thread, number) {
+        let mut buffer = [0; 128];
+        // SAFETY: The function writes only within the buffer.
+        unsafe { libc::strerror_r(number.to_fixnum() as i32, buffer.as_mut_ptr(), buffer.len()) };
+        Ok(buffer_string(thread, &buffer))
+    }
+
+    /// A field of uname(2): 0 is the system, 1 the node, 2 the release, 3 the version and 4 the machine.
+    "%OS-UNAME" fn uname(thread, field) {
+        // SAFETY: The structure is all bytes, and the system writes only within it.
+        let names = unsafe {
+            let mut names: libc::utsname = std::mem::zeroed();
+            libc::uname(&mut names);
+            names
+        };
+        let fields = [names.sysname, names.nodename, names.release, names.version, names.machine];
+        Ok(buffer_string(thread, &fields[field.to_index()]))
+    }
+
+    /// Microseconds on a clock: 0 is real time since 1970, 1 is monotonic and 2 is the process's run time.
+    "%OS-CLOCK" fn clock(_thread, which) {
+        let clock = [libc::CLOCK_REALTIME, libc::CLOCK_MONOTONIC, libc::CLOCK_PROCESS_CPUTIME_ID][which.to_index()];
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: The system writes only to `time`.
+        unsafe { libc::clock_gettime(clock, &mut time) };
+        Ok(Value::fixnum(time.tv_sec * 1_000_000 + time.tv_nsec / 1000))
+    }
+
+    /// Waits for a fixnum of microseconds, whatever signals come.
+    "%OS-SLEEP" fn sleep(_thread, microseconds) {
+        std::thread::sleep(Duration::from_micros(microseconds.to_index() as u64));
+        Ok(Value::NIL)
+    }
+
+    /// The local zone's offset at a Unix time, in seconds east of UTC, and whether that includes daylight saving.
+    /// A time beyond the system's calendar is in UTC.
+    "%OS-TIME-ZONE" fn time_zone(thread, unix_seconds) {
+        let (offset, daylight) = unix_seconds
+            .as_fixnum()
+            .and_then(|seconds| {
+                // SAFETY: Zero is valid for every field, and the function writes only to `local`.
+                unsafe {
+                    let mut local: libc::tm = std::mem::zeroed();
+                    libc::localtime_r(&seconds, &mut local).as_ref().map(|local| (local.tm_gmtoff, local.tm_isdst > 0))
+                }
+            })
+            .unwrap_or((0, false));
+        let daylight = thread.boolean(daylight);
+        thread.values(&[Value::fixnum(offset), daylight])
+    }
+
+    /// 32 bits that differ from call to call and from process to process.
+    "%ENTROPY" fn entropy(_thread) {
+        Ok(Value::fixnum((RandomState::new().hash_one(()) >> 32) as i64))
+    }
+}
