@@ -1,0 +1,90 @@
+//! Compiles a file into an object. Forms are expanded one by one, and their code is made together at the end.
+
+mod blocks;
+mod constants;
+mod identity;
+mod load_forms;
+mod steps;
+
+use std::sync::OnceLock;
+
+use blocks::PendingBlock;
+use funcl_fco::{Constant, ConstantId, Definitions, Object, SourceHash};
+use funcl_rt::{Handle, Thread, Unwind, Value};
+use identity::IdentityTable;
+use load_forms::Instances;
+use rustc_hash::FxHashMap;
+
+use crate::ast::Unit;
+use crate::toplevel::{self, Scope};
+
+/// A text of the code that can go to standard output.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Listing {
+    /// The optimised SSA form
+    Ir,
+    /// The machine code
+    Asm,
+}
+
+/// What this process prints for each file that it compiles.
+pub static LISTING: OnceLock<Listing> = OnceLock::new();
+
+struct Dumper {
+    object: Object,
+    /// The constants that are the same whenever they look the same: numbers and names.
+    by_contents: FxHashMap<Constant, ConstantId>,
+    by_identity: IdentityTable,
+    instances: Instances,
+    /// These two run parallel to the object's blocks, whose references are their literals until they have code.
+    units: Vec<Unit>,
+    pending: Vec<PendingBlock>,
+}
+
+/// The bytes of the object for the forms that `next_form` returns. `describe` tells what the file defines.
+pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) -> Result<Vec<u8>, Unwind> {
+    let mut dumper = Dumper {
+        object: Object::default(),
+        by_contents: FxHashMap::default(),
+        by_identity: IdentityTable::new(thread),
+        instances: Instances::default(),
+        units: Vec::new(),
+        pending: Vec::new(),
+    };
+    loop {
+        let form = thread.call(thread.get(next_form), &[])?;
+        if form == Value::UNBOUND {
+            break;
+        }
+        thread.scope(|thread| {
+            let form = thread.root(form);
+            toplevel::process_for_file(thread, form, &Scope::default(), false, &mut |thread, form, scope| {
+                let mut steps = Vec::new();
+                dumper.run(thread, form, scope, &mut steps)?;
+                dumper.schedule(thread, steps)
+            })
+        })?;
+    }
+    dumper.describe(thread, describe)?;
+    dumper.finish_blocks(thread)?;
+    Ok(funcl_fco::write(&dumper.object))
+}
+
+impl Dumper {
+    fn describe(&mut self, thread: &mut Thread, describe: Handle) -> Result<(), Unwind> {
+        let hash = |value: Value| SourceHash(value.to_fixnum());
+        self.object.source_hash = hash(thread.call(thread.get(describe), &[])?);
+        let [predecessors, functions, variables, packages] = [1, 2, 3, 4].map(|index| thread.nth_value(index));
+        self.object.predecessors = predecessors.items().map(hash).collect();
+        let mut records = |names: Value| -> Result<Vec<ConstantId>, Unwind> {
+            let record = |name: Value| {
+                if name.is_cons() { self.setf_record(thread, name.cdr().car()) } else { self.constant(thread, name) }
+            };
+            names.items().map(record).collect()
+        };
+        let (functions, variables) = (records(functions)?, records(variables)?);
+        let packages = packages.items().map(|name| name.to_vector().characters().collect()).collect();
+        self.object.definitions = Definitions { functions, variables, packages };
+        Ok(())
+    }
+}
