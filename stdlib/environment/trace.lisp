@@ -42,12 +42,11 @@
 ;;; A generic function keeps its identity, so that it can still take methods. Its discriminating function
 ;;; is wrapped instead.
 
-(defun traced-discriminator (generic-function discriminator)
-  "Return the function to install in GENERIC-FUNCTION, whose calls DISCRIMINATOR handles."
-  (let ((tracing (find generic-function *tracings* :key #'tracing-original)))
-    (if tracing
-        (trace-wrapper (tracing-name tracing) discriminator)
-        discriminator)))
+(defun interpose-on-dispatch (generic-function interposer)
+  (setf *dispatch-interposers* (remove generic-function *dispatch-interposers* :key #'car))
+  (when interposer
+    (push (cons generic-function interposer) *dispatch-interposers*))
+  (reset-dispatch generic-function))
 
 (defun trace-function (name)
   (let* ((record (%function-record name))
@@ -58,7 +57,7 @@
            (let ((tracing (make-tracing name function (trace-wrapper name function))))
              (push tracing *tracings*)
              (if (%generic-function-p function)
-                 (retrace-generic-function function)
+                 (interpose-on-dispatch function (lambda (discriminator) (trace-wrapper name discriminator)))
                  (%set-function record (tracing-wrapper tracing))))))))
 
 (defun untrace-function (name)
@@ -67,7 +66,7 @@
            (function (tracing-original tracing)))
       (setf *tracings* (remove tracing *tracings*))
       (if (%generic-function-p function)
-          (retrace-generic-function function)
+          (interpose-on-dispatch function nil)
           (%set-function (%function-record name) function)))))
 
 (defmacro trace (&rest names)

@@ -220,8 +220,18 @@
         (push (lambda () (setf root nil)) *layout-cache-resets*))
       (apply root arguments))))
 
+(defvar *dispatch-interposers* '()
+  "A (generic-function . function) for each one that is traced. The function wraps its discriminating function.")
+
 (defun reset-dispatch (generic-function)
   "Make GENERIC-FUNCTION forget what it has learned about its methods and their arguments."
+  (let ((interposer (cdr (assoc generic-function *dispatch-interposers*))))
+    (if interposer
+        (setf (%funcallable-function generic-function)
+              (funcall interposer (compute-discriminating-function generic-function)))
+        (reset-direct-dispatch generic-function))))
+
+(defun reset-direct-dispatch (generic-function)
   (setf (%funcallable-function generic-function)
         (if (direct-instance-p generic-function 'standard-generic-function)
             (lambda (&rest arguments)
