@@ -1,22 +1,18 @@
-//! The ELF side of linking: adds segments and symbols to a runtime executable, and finds them again.
+//! The ELF side of linking: adds segments and symbols to a runtime executable.
 //!
 //! An output file holds, in order: a page of headers mapped just below the runtime, the runtime's own
 //! segments, the added segments, and what is not mapped. Every added segment has a section header, because
 //! `strip` keeps only the bytes that a section covers.
 
 mod encode;
-mod headers;
 mod runtime;
 mod write;
 
-pub use headers::stored_segments;
 pub use write::write_executable;
 
 const PAGE_SIZE: u64 = 0x1000;
-/// Where the runtime is linked.
-const RUNTIME_BASE: u64 = 0x40_0000;
 /// The runtime lies below this address, and every added segment at or above it.
-const SEGMENTS_BASE: u64 = 0x1000_0000;
+const SEGMENTS_BASE: u64 = funcl_rt::layout::space::NURSERY.start as u64;
 
 /// What a program may do with a segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +36,4 @@ pub struct FunctionSymbol {
     pub name: String,
     pub address: u64,
     pub size: u64,
-}
-
-/// Where an executable keeps a segment that was added to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StoredSegment {
-    pub address: u64,
-    pub offset: u64,
-    pub size: u64,
-    pub access: Access,
 }

@@ -1,13 +1,16 @@
 //! Takes a runtime executable apart, leaving out whatever an earlier link added to it.
 
 use anyhow::{Context, Result, ensure};
+use goblin::container::{Container, Ctx, Endian};
+use goblin::elf::header::{EM_X86_64, ET_EXEC};
 use goblin::elf::program_header::{PT_LOAD, PT_PHDR};
 use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_SYMTAB};
-use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym, Symtab};
+use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
-use super::encode::SYMBOL_SIZE;
-use super::headers::{ELF64, parse_file_header};
-use super::{PAGE_SIZE, RUNTIME_BASE, SEGMENTS_BASE};
+use super::encode::{FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SYMBOL_SIZE};
+use super::{PAGE_SIZE, SEGMENTS_BASE};
+
+const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 
 /// The parts of a runtime. File offsets and name offsets in its headers mean nothing.
 pub(super) struct Runtime<'a> {
@@ -31,7 +34,8 @@ pub(super) struct Section<'a> {
 
 impl<'a> Runtime<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
-        let header = parse_file_header(file)?;
+        let header = Elf::parse_header(file)?;
+        ensure!(header.e_type == ET_EXEC && header.e_machine == EM_X86_64, "it is not an x86-64 executable with a fixed address");
         let mut runtime =
             Self { header, loads: vec![], annotations: vec![], sections: vec![], symbols: vec![] };
         runtime.take_segments(file)?;
@@ -41,26 +45,20 @@ impl<'a> Runtime<'a> {
 
     fn take_segments(&mut self, file: &'a [u8]) -> Result<()> {
         let (offset, count) = (self.header.e_phoff as usize, self.header.e_phnum.into());
+        let headers_size = FILE_HEADER_SIZE + count as u64 * PROGRAM_HEADER_SIZE;
+        let is_header_page = |segment: &ProgramHeader| segment.p_offset == 0 && segment.p_filesz == headers_size;
         for segment in ProgramHeader::parse(file, offset, count, ELF64)? {
             match segment.p_type {
-                PT_LOAD if (RUNTIME_BASE..SEGMENTS_BASE).contains(&segment.p_vaddr) => {
-                    ensure!(
-                        segment.p_memsz <= SEGMENTS_BASE - segment.p_vaddr,
-                        "it reaches {SEGMENTS_BASE:#x}"
-                    );
+                PT_LOAD if segment.p_vaddr < SEGMENTS_BASE && !is_header_page(&segment) => {
+                    ensure!(segment.p_memsz <= SEGMENTS_BASE - segment.p_vaddr, "it reaches {SEGMENTS_BASE:#x}");
                     let bytes = slice(file, segment.p_offset, segment.p_filesz)?;
                     self.loads.push((segment, bytes));
                 }
-                PT_LOAD => ensure!(
-                    segment.p_vaddr >= SEGMENTS_BASE || segment.p_vaddr == RUNTIME_BASE - PAGE_SIZE,
-                    "it is linked at {:#x}; expected {RUNTIME_BASE:#x}",
-                    segment.p_vaddr
-                ),
-                PT_PHDR => {}
+                PT_LOAD | PT_PHDR => {}
                 _ => self.annotations.push(segment),
             }
         }
-        ensure!(!self.loads.is_empty(), "it has no segment at {RUNTIME_BASE:#x}");
+        ensure!(self.loads.first().is_some_and(|(first, _)| first.p_vaddr > PAGE_SIZE), "it has no code to load");
         Ok(())
     }
 

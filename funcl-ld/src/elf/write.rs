@@ -15,13 +15,13 @@ use super::encode::{
     self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable,
 };
 use super::runtime::{Runtime, Section};
-use super::{Access, FunctionSymbol, PAGE_SIZE, RUNTIME_BASE, SEGMENTS_BASE, Segment};
+use super::{Access, FunctionSymbol, PAGE_SIZE, SEGMENTS_BASE, Segment};
 
 /// The symbol table, its strings and the section names come between the runtime's sections and the added ones.
 const TABLE_SECTIONS: usize = 3;
 
-/// Writes `runtime` with `segments` mapped and `functions` named. `runtime` is an executable linked at
-/// 0x400000, or the output of this function, whose added segments and symbols are then replaced.
+/// Writes `runtime` with `segments` mapped and `functions` named. `runtime` is an executable with a fixed
+/// address, or the output of this function, whose added segments and symbols are then replaced.
 pub fn write_executable(
     runtime: &[u8],
     segments: &[Segment],
@@ -149,7 +149,7 @@ fn header_page(
     let table_size = count as u64 * PROGRAM_HEADER_SIZE;
     ensure!(FILE_HEADER_SIZE + table_size <= PAGE_SIZE, "{count} program headers do not fit in a page");
 
-    let address = RUNTIME_BASE - PAGE_SIZE;
+    let address = loads[0].p_vaddr / PAGE_SIZE * PAGE_SIZE - PAGE_SIZE;
     let own = load_header(FILE_HEADER_SIZE, address + FILE_HEADER_SIZE, table_size, PF_R);
     let mut table = vec![ProgramHeader { p_type: PT_PHDR, p_align: 8, ..own }];
     table.extend(annotations.extract_if(.., |annotation| annotation.p_type == PT_INTERP));
