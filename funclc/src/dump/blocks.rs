@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Dumper, LISTING, Listing};
 use crate::ast::{self, LiteralId};
-use crate::backend::Compiled;
+use crate::backend::{self, Compiled};
 use crate::disassemble;
 use crate::expand::{Expanded, LiteralSource};
 use crate::toplevel::{Scope, batch, install};
@@ -59,7 +59,8 @@ impl Dumper {
 
     pub(super) fn finish_blocks(&mut self, thread: &mut Thread) -> Result<(), Unwind> {
         let listing = LISTING.get().copied();
-        let compiled = batch::compile_all(std::mem::take(&mut self.units), listing == Some(Listing::Ir));
+        let keep_ir = listing == Some(Listing::Ir);
+        let compiled = batch::map(std::mem::take(&mut self.units), |unit| backend::compile(unit, keep_ir));
         for (index, (compiled, pending)) in compiled.into_iter().zip(std::mem::take(&mut self.pending)).enumerate() {
             let mut text = |reference: usize| match install::referent(thread, compiled.references[reference]) {
                 Ok(value) => format!("{value:?}"),

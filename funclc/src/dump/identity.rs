@@ -11,7 +11,7 @@ pub struct IdentityTable {
     constants: Vec<ConstantId>,
     by_address: FxHashMap<Value, ConstantId>,
     /// The count of collections for which `by_address` is right.
-    collections: u64,
+    collections: usize,
 }
 
 impl IdentityTable {
@@ -22,8 +22,8 @@ impl IdentityTable {
     }
 
     pub fn get(&mut self, thread: &Thread, object: Value) -> Option<ConstantId> {
-        if self.collections != thread.collection_count() {
-            self.collections = thread.collection_count();
+        if self.collections != thread.heap.counters.collections {
+            self.collections = thread.heap.counters.collections;
             self.by_address.clear();
             self.by_address.extend(thread.get(self.objects).items().zip(self.constants.iter().rev().copied()));
         }

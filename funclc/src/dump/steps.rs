@@ -2,6 +2,7 @@
 
 use funcl_fco::{Constant, ConstantId, Step};
 use funcl_rt::layout::slot;
+use funcl_rt::symbols::Global;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::Dumper;
@@ -107,7 +108,7 @@ impl Dumper {
 /// Whether the loader can call an operator through its function cell. The compiler's own operators have none, and an
 /// open-coded function gets its own only part of the way through the library.
 fn is_callable(thread: &mut Thread, name: Value) -> bool {
-    let library = thread.internal_symbol("%NAMED-LAMBDA").slot(slot::symbol::PACKAGE);
+    let library = thread.global(Global::InternalPackage);
     let is_internal = name.record().slot(slot::symbol::PACKAGE) == library;
     !expand::is_open_coded(thread, name) && (syntax::has_function(name) || !is_internal)
 }

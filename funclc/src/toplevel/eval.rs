@@ -100,7 +100,7 @@ impl Evaluator {
 
     fn setq(&self, thread: &mut Thread, operands: &[Handle], scope: &Scope) -> Result<Option<Value>, Unwind> {
         let (set, symbol_macro) = (thread.internal_symbol("SET"), thread.keyword("SYMBOL-MACRO"));
-        let is_variable = |name| !syntax::has_flag(name, symbol_flag::CONSTANT) && !syntax::has_fact(name, symbol_macro);
+        let is_variable = |name| !syntax::has_flag(name, symbol_flag::CONSTANT) && thread.info(name, symbol_macro).is_nil();
         let all_variables = operands.iter().step_by(2).all(|&name| is_variable(thread.get(name)));
         if !(all_variables && scope.binders.is_empty() && syntax::has_function(set)) {
             return Ok(None);

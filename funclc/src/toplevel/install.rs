@@ -30,9 +30,9 @@ pub fn resolve_literals(thread: &mut Thread, expanded: &Expanded) -> Result<Lite
 fn resolve_literal(thread: &mut Thread, source: LiteralSource) -> Result<Handle, Unwind> {
     let value = match source {
         LiteralSource::Object(object) => return Ok(object),
-        LiteralSource::SetfRecord(name) => thread.call_library("%SETF-RECORD", &[thread.get(name)])?,
+        LiteralSource::SetfRecord(name) => thread.setf_record(thread.get(name)),
         LiteralSource::Layout { name, fingerprint } => {
-            thread.call_library("%FIND-LAYOUT", &[thread.get(name), Value::fixnum(fingerprint)])?
+            thread.find_layout(thread.get(name), fingerprint)
         }
         LiteralSource::LoadTimeValue(form) => {
             Evaluator::new(super::options(thread)).first_value(thread, form, &Scope::default())?

@@ -120,15 +120,6 @@ pub fn has_flag(symbol: Value, flag: i64) -> bool {
     symbol.record().slot(slot::symbol::FLAGS).to_fixnum() & flag != 0
 }
 
-/// Whether the info of a symbol holds a true fact under that keyword.
-pub fn has_fact(symbol: Value, key: Value) -> bool {
-    let mut facts = symbol.record().slot(slot::symbol::INFO);
-    while facts.is_cons() && facts.car() != key {
-        facts = facts.cdr().cdr();
-    }
-    !facts.cdr().car().is_nil()
-}
-
 pub fn root_items(thread: &mut Thread, list: Value) -> Vec<Handle> {
     list.items().map(|item| thread.root(item)).collect()
 }

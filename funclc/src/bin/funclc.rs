@@ -1,0 +1,5 @@
+//! The file compiler.
+
+fn main() -> std::process::ExitCode {
+    funclc::command::funclc::main()
+}

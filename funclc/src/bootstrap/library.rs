@@ -1,0 +1,64 @@
+//! The library's sources, and the empty heap that they are loaded into.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use funcl_rt::gc::Heap;
+use funcl_rt::{Thread, Value};
+
+use super::activity;
+use crate::primitives::{self, OWN_EXECUTABLE};
+
+pub struct Library {
+    pub root: PathBuf,
+    /// `FOLDER/FILE.lisp`, in load order.
+    pub files: Vec<String>,
+}
+
+impl Library {
+    pub fn open(root: &Path) -> Result<Self> {
+        let mut library = Library { root: root.to_owned(), files: Vec::new() };
+        for folder in library.text("load-order.txt")?.split_whitespace() {
+            let names = library.text(&format!("{folder}/load-order.txt"))?;
+            library.files.extend(names.split_whitespace().map(|name| format!("{folder}/{name}")));
+        }
+        Ok(library)
+    }
+
+    pub fn text(&self, name: &str) -> Result<String> {
+        let path = self.root.join(name);
+        fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Lets `fill` load the library into an empty heap, and saves that as `program`.
+    pub fn boot(&self, program: &Path, fill: impl FnOnce(&mut Thread) -> Result<()>) -> Result<()> {
+        let packages = self.text("packages.txt")?;
+        activity::report_on_failure();
+        Thread::run(Heap::new(), primitives::all(), |thread| {
+            thread.initialize_empty_heap(&packages);
+            thread.scope(fill)?;
+            let user = thread.find_package("COMMON-LISP-USER").context("there is no package COMMON-LISP-USER")?;
+            for (name, value) in [("*BOOTING*", Value::NIL), ("*PACKAGE*", user)] {
+                let variable = thread.internal_symbol(name);
+                thread.set_symbol_value(variable, value);
+            }
+            funcl_ld::save_image(thread, Path::new(OWN_EXECUTABLE), program)
+        })
+    }
+}
+
+pub fn policy(thread: &mut Thread) -> Value {
+    let variable = thread.internal_symbol("*POLICY*");
+    thread.symbol_value(variable)
+}
+
+/// Runs `body` under an optimisation policy, and then restores the present one.
+pub fn with_policy<R>(thread: &mut Thread, policy: Value, body: impl FnOnce(&mut Thread) -> R) -> R {
+    let variable = thread.internal_symbol("*POLICY*");
+    let outer = thread.root(thread.symbol_value(variable));
+    thread.set_symbol_value(variable, policy);
+    let result = body(thread);
+    thread.set_symbol_value(variable, thread.get(outer));
+    result
+}

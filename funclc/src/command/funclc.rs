@@ -1,0 +1,212 @@
+//! `funclc`: decides which files to write, and leaves the compiling to the library in `funcl`.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use funcl_ld::{Input, LinkOptions};
+use funcl_rt::image::{self, Source};
+use funcl_rt::{Thread, Unwind, Value};
+
+use crate::dump::{LISTING, Listing};
+use crate::primitives::{self, OWN_EXECUTABLE};
+
+/// Compiles Common Lisp files into objects, or into an executable
+#[derive(Parser)]
+#[command(name = "funclc", version)]
+struct Arguments {
+    /// The files, in order; each is loaded before the next is compiled
+    #[arg(required = true, value_name = "FILE.lisp")]
+    sources: Vec<String>,
+
+    /// The object or the executable to write [default: FILE.fco]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<String>,
+
+    /// Write the object of each file into this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "exe"])]
+    out_dir: Option<String>,
+
+    /// Load this object or source file first
+    #[arg(long, value_name = "DEP")]
+    load: Vec<String>,
+
+    /// Write a make rule that names the files that were read
+    #[arg(long, value_name = "FILE.d")]
+    dep_file: Option<PathBuf>,
+
+    /// Print the compiled code on standard output
+    #[arg(long, value_name = "FORM")]
+    emit: Option<Listing>,
+
+    /// Link the objects into an executable
+    #[arg(long, requires = "output")]
+    exe: bool,
+
+    #[command(flatten)]
+    link: LinkOptions,
+
+    /// Do only the compiling for `--exe`, into this folder
+    #[arg(long, hide = true, requires = "exe")]
+    objects_in: Option<String>,
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if let Err(error) = arguments.check() {
+        Arguments::command().error(ErrorKind::ArgumentConflict, error).exit();
+    }
+    let outcome = match &arguments.output {
+        Some(output) if arguments.exe && arguments.objects_in.is_none() => build_executable(&arguments, output),
+        _ => compile(&arguments),
+    };
+    super::exit_code("funclc", outcome)
+}
+
+impl Arguments {
+    /// The checks that `clap` cannot make.
+    fn check(&self) -> Result<()> {
+        ensure!(self.exe || self.link.entry.is_none() && !self.link.preload, "--entry and --preload need --exe");
+        ensure!(
+            self.exe || self.output.is_none() || self.sources.len() == 1,
+            "-o names one object, but there are {} files; use --out-dir or --exe",
+            self.sources.len()
+        );
+        let mut writers = HashMap::new();
+        for (target, source) in self.targets().iter().zip(&self.sources) {
+            if let Some(other) = writers.insert(target, source) {
+                return Err(anyhow!("{other} and {source} would both be compiled to {target}"));
+            }
+        }
+        let identity = |path: &Path| fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
+        for target in self.targets().iter().map(Path::new).chain(self.dep_file.as_deref()) {
+            let is_target = |source: &&String| identity(target).is_some_and(|id| identity(source.as_ref()) == Some(id));
+            if let Some(source) = self.sources.iter().find(is_target) {
+                return Err(anyhow!("the output would overwrite {source}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The files that the user asks for.
+    fn targets(&self) -> Vec<String> {
+        let object = |source: &String| match &self.out_dir {
+            Some(folder) => Path::new(folder).join(object_name(source)),
+            None => Path::new(source).with_extension("fco"),
+        };
+        match &self.output {
+            Some(output) => vec![output.clone()],
+            None => self.sources.iter().map(|source| object(source).display().to_string()).collect(),
+        }
+    }
+}
+
+fn object_name(source: &str) -> String {
+    format!("{}.fco", Path::new(source).file_stem().unwrap_or_default().display())
+}
+
+/// Sources in different folders may have one name, so these are numbered.
+fn temporary_object(folder: &Path, index: usize) -> PathBuf {
+    folder.join(format!("{index}.fco"))
+}
+
+/// Linking needs a process without a heap, so a child does the compiling.
+fn build_executable(arguments: &Arguments, output: &str) -> Result<ExitCode> {
+    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let mut command = Command::new(OWN_EXECUTABLE);
+    command.arg("--objects-in").arg(folder.path()).args(std::env::args_os().skip(1));
+    let status = command.status().context("cannot start the compiler")?;
+    if !status.success() {
+        ensure!(status.code().is_some(), "the compiler failed ({status})");
+        return Ok(ExitCode::FAILURE);
+    }
+    let input = |(index, source): (usize, &String)| {
+        Ok(Input { name: object_name(source), bytes: fs::read(temporary_object(folder.path(), index))? })
+    };
+    let objects = arguments.sources.iter().enumerate().map(input).collect::<Result<_>>()?;
+    funcl_ld::link(&funcl_ld::library_path()?, objects, Path::new(output), &arguments.link)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn compile(arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(listing) = arguments.emit {
+        LISTING.get_or_init(|| listing);
+    }
+    if let Some(folder) = &arguments.out_dir {
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {folder}"))?;
+    }
+    let objects = match &arguments.objects_in {
+        Some(folder) => {
+            let object = |index| temporary_object(Path::new(folder), index).display().to_string();
+            (0..arguments.sources.len()).map(object).collect()
+        }
+        None => arguments.targets(),
+    };
+    let library = funcl_ld::library_path()?;
+    let run = |thread: &mut Thread| run_compiler(thread, [&arguments.load, &arguments.sources, &objects]);
+    let outcome = image::run(Source::File(&library), primitives::all(), run).map_err(|message| anyhow!(message))?;
+    let Some(files_read) = outcome.map_err(|_| anyhow!("a non-local exit left the compiler"))? else {
+        return Ok(ExitCode::FAILURE);
+    };
+    if let Some(path) = &arguments.dep_file {
+        write_atomically(path, &make_rule(&arguments.targets(), &files_read))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Takes the dependencies, the sources and the objects. On success it returns the names of the files that were read.
+fn run_compiler(thread: &mut Thread, names: [&[String]; 3]) -> Result<Option<Vec<String>>, Unwind> {
+    let lists = names.map(|names| {
+        let strings: Vec<Value> = names.iter().map(|name| thread.string(name)).collect();
+        thread.list(&strings)
+    });
+    let succeeded = !thread.call_library("%COMPILE-COMMAND", &lists)?.is_nil();
+    Ok(succeeded.then(|| thread.nth_value(1).items().map(|name| name.to_vector().text()).collect()))
+}
+
+fn make_rule(targets: &[String], prerequisites: &[String]) -> String {
+    let escape = |name: &String| name.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:");
+    let list = |names: &[String]| names.iter().map(escape).collect::<Vec<_>>().join(" ");
+    format!("{}: {}\n", list(targets), list(prerequisites))
+}
+
+fn write_atomically(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().context("it is not a file")?;
+    let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn complaint(line: &str) -> Option<String> {
+        Arguments::parse_from(line.split(' ')).check().err().map(|error| error.to_string())
+    }
+
+    #[test]
+    fn two_files_cannot_share_an_object() {
+        assert!(complaint("funclc a/x.lisp b/x.lisp --out-dir out").is_some_and(|text| text.contains("out/x.fco")));
+        assert!(complaint("funclc a.lisp b.lisp -o a.fco").is_some());
+        assert_eq!(complaint("funclc --exe a/x.lisp b/x.lisp -o app"), None);
+    }
+
+    #[test]
+    fn a_source_is_never_overwritten() {
+        assert!(complaint("funclc Cargo.toml -o ./Cargo.toml").is_some_and(|text| text.contains("overwrite")));
+    }
+
+    #[test]
+    fn a_rule_escapes_what_make_would_read() {
+        assert_eq!(make_rule(&["a b.fco".into()], &["$x.lisp".into(), "#y".into()]), "a\\ b.fco: $$x.lisp \\#y\n");
+    }
+}

@@ -1,0 +1,23 @@
+//! The command lines of the `funcl` and `funclc` programs.
+
+pub mod funcl;
+pub mod funclc;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::primitives::OWN_EXECUTABLE;
+
+/// The executable that a saved image starts from. `funclc` has no image of its own, and borrows `funcl`.
+pub fn runtime_path() -> Result<PathBuf> {
+    if funcl_rt::image::has_own_image() { Ok(OWN_EXECUTABLE.into()) } else { funcl_ld::library_path() }
+}
+
+fn exit_code(program: &str, outcome: Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        eprintln!("{program}: error: {error:#}");
+        ExitCode::FAILURE
+    })
+}

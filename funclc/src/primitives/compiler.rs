@@ -1,0 +1,50 @@
+//! The library's way in to the compiler and to the writer of images.
+
+use std::hash::Hasher;
+use std::path::Path;
+
+use funcl_rt::Value;
+use rustc_hash::FxHasher;
+
+use crate::toplevel::{self, Scope, install};
+use crate::{command, disassemble, dump};
+
+funcl_rt::primitives! {
+    /// Returns the values of a form, evaluated in the null environment.
+    "%EVAL" fn eval(thread, form) {
+        toplevel::eval(thread, form)
+    }
+
+    /// Returns the function of a `lambda` or `%named-lambda` expression.
+    "%COMPILE" fn compile(thread, lambda) {
+        let (lambda, options) = (thread.root(lambda), toplevel::options(thread));
+        install::compile_lambda(thread, lambda, &Scope::default(), options)
+    }
+
+    /// Returns the octets of the object for the forms that `next_form` returns.
+    "%COMPILE-OBJECT" fn compile_object(thread, next_form, describe) {
+        let (next_form, describe) = (thread.root(next_form), thread.root(describe));
+        let bytes = dump::compile_object(thread, next_form, describe)?;
+        Ok(thread.octets(&bytes))
+    }
+
+    /// Returns the machine code of a function, as a string.
+    "%DISASSEMBLE" fn disassemble(thread, function) {
+        let text = disassemble::function(thread, function);
+        Ok(thread.string(&text))
+    }
+
+    /// Returns a fixnum, not negative, that depends only on the octets.
+    "%SOURCE-HASH" fn source_hash(_thread, octets) {
+        let mut hasher = FxHasher::default();
+        hasher.write(octets.to_vector().bytes());
+        Ok(Value::fixnum((hasher.finish() >> 2) as i64))
+    }
+
+    /// Writes an executable that starts with the present heap.
+    "%SAVE-IMAGE" fn save_image(thread, path) {
+        let path = path.to_vector().text();
+        let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, Path::new(&path)));
+        saved.map(|()| Value::NIL).map_err(|error| thread.error(&format!("{error:#}")))
+    }
+}
