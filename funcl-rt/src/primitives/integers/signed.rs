@@ -7,8 +7,8 @@ use dashu_int::ops::{DivRem, Gcd};
 
 use super::words::{self, TwosComplement};
 
-/// With a factor this short, the schoolbook method is done before dashu has copied the operands.
-const SCHOOLBOOK_WORDS: usize = 12;
+/// With a factor this short dashu uses the schoolbook method too, after copying the operands.
+const SCHOOLBOOK_WORDS: usize = 24;
 
 /// Where results go.
 pub trait Destination {

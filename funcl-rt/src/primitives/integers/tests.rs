@@ -4,6 +4,8 @@ use dashu_int::ops::{BitTest, DivRem, Gcd, UnsignedAbs};
 use dashu_int::{IBig, Sign, UBig};
 
 use super::signed::{Destination, Signed};
+use crate::testing::with_thread;
+use crate::{Thread, Value};
 
 struct Dashu;
 
@@ -36,7 +38,7 @@ fn samples() -> Vec<IBig> {
         let power = UBig::ONE << bits;
         magnitudes.extend([&power - UBig::ONE, &power + UBig::ONE, power]);
     }
-    for length in 2..=20 {
+    for length in (2..=18).chain([24, 25, 33]) {
         let dense: Vec<u64> = (0..length).map(|_| random()).collect();
         let sparse: Vec<u64> = (0..length).map(|_| [0, u64::MAX, 1 << 63, random()][random() as usize % 4]).collect();
         magnitudes.extend([UBig::from_words(&dense), UBig::from_words(&sparse)]);
@@ -105,4 +107,38 @@ fn lengths_and_counts() {
         assert_eq!(signed(a).length(), differing.bit_len(), "{a}");
         assert_eq!(signed(a).count(), differing.count_ones(), "{a}");
     }
+}
+
+#[test]
+fn results_in_the_heap_are_canonical() {
+    let samples: Vec<IBig> = samples().into_iter().skip(2 * 60).collect();
+    with_thread(|thread| {
+        let lisp = |thread: &mut Thread, integer: &IBig| {
+            thread.integer_from_words(signed(integer).negative, signed(integer).magnitude)
+        };
+        for (a, b) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))) {
+            let arguments = [lisp(thread, a), lisp(thread, b)];
+            let operations = [super::add, super::subtract, super::multiply, super::and, super::exclusive_or];
+            let results = operations.map(|operation| operation(thread, &arguments).unwrap());
+            for (result, expected) in results.into_iter().zip([a + b, a - b, a * b, a & b, a ^ b]) {
+                assert!(result.eql(lisp(thread, &expected)), "{expected} from {a} and {b}");
+            }
+            if !b.is_zero() {
+                super::truncate(thread, &arguments).unwrap();
+                assert!(thread.nth_value(0).eql(lisp(thread, &(a / b))), "{a} / {b}");
+                assert!(thread.nth_value(1).eql(lisp(thread, &(a % b))), "{a} % {b}");
+            }
+        }
+    });
+}
+
+#[test]
+fn digits_go_both_ways() {
+    with_thread(|thread| {
+        let [text, expected] = [" ff0000000000000000 ", "-FF0000000000000000"];
+        let arguments = [thread.string(text), Value::fixnum(1), Value::fixnum(19), Value::fixnum(16)];
+        assert_eq!(super::parse_digits(thread, &arguments).unwrap().as_i128(), Some(255 << 64));
+        let arguments = [thread.integer(-255 << 64), Value::fixnum(16)];
+        assert_eq!(super::to_string(thread, &arguments).unwrap().to_vector().text(), expected);
+    });
 }
