@@ -7,6 +7,8 @@ pub mod machine;
 pub mod os;
 pub mod primitives;
 pub mod symbols;
+#[cfg(test)]
+mod testing;
 pub mod value;
 
 pub use machine::thread::{Handle, Thread, Unwind};

@@ -138,6 +138,9 @@ pub(super) extern "C" fn enter_primitive(thread: &mut Thread, callee: Value, cou
 fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
     let has_room = thread.collect_for(bytes);
     thread.live_buffer = 0;
+    if thread.heap.take_symbol_exhaustion() {
+        return Err(thread.exhausted("SYMBOLS"));
+    }
     if has_room { Ok(()) } else { Err(thread.exhausted("HEAP")) }
 }
 

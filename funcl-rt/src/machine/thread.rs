@@ -1,6 +1,7 @@
 //! The state of a Lisp thread. Compiled code reaches it through `r14`.
 
 use std::mem::offset_of;
+use std::panic::{self, AssertUnwindSafe};
 
 use super::stubs::{self, Stub};
 use super::traps;
@@ -77,10 +78,10 @@ pub mod field {
 }
 
 impl Thread {
-    /// Runs `body` on the Lisp stack with the process's one thread. The first allocation asks `heap` for room.
+    /// Runs `body` on the Lisp stack with the process's one thread, and then frees the thread and the heap.
     pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
         let address = os::map_anywhere(size_of::<Thread>()).cast::<Thread>();
-        // SAFETY: The mapping is cleared, which is valid for every field but those written here. It is never freed.
+        // SAFETY: The mapping is cleared, which is valid for every field but those written here.
         let thread = unsafe {
             (&raw mut (*address).heap).write(Box::new(heap));
             (&raw mut (*address).primitives).write(primitives);
@@ -88,15 +89,26 @@ impl Thread {
             &mut *address
         };
         thread.stubs = stubs::addresses();
-        thread.bindings[0] = Value::NO_BINDING;
+        thread.bindings[..thread.heap.counters.binding_count].fill(Value::NO_BINDING);
+        thread.reset_nursery(0);
         thread.remembered_top = thread.remembered.as_ptr() as usize;
         thread.remembered_end = thread.remembered.as_ptr_range().end as usize;
         thread.stack_start = os::map_anywhere(STACK_BYTES) as usize;
         thread.stack_limit = thread.stack_start + STACK_RESERVE;
         traps::install_float_handler();
         let (mut body, mut result) = (Some(body), None);
-        stubs::on_stack(thread.stack_start + STACK_BYTES, &mut || result = body.take().map(|body| body(thread)));
-        result.expect("the body ran")
+        let stack = thread.stack_start..thread.stack_start + STACK_BYTES;
+        // A panic cannot cross the change of stacks.
+        stubs::on_stack(stack.end, &mut || {
+            result = body.take().map(|body| panic::catch_unwind(AssertUnwindSafe(|| body(thread))));
+        });
+        // SAFETY: The body's borrow of the thread has ended, and so has its use of the stack.
+        unsafe {
+            address.drop_in_place();
+            os::unmap(address as usize..address as usize + size_of::<Thread>());
+            os::unmap(stack);
+        }
+        result.expect("the body ran").unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     #[inline]

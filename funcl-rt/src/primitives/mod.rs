@@ -1,9 +1,13 @@
 //! The functions that Lisp calls and Rust implements. They trust the library to pass the right types.
 
+mod debugging;
 mod floats;
 mod integers;
+mod memory;
 mod os;
+mod symbols;
 mod unicode;
+mod vectors;
 
 use crate::{Thread, Unwind, Value};
 
@@ -43,11 +47,15 @@ macro_rules! primitives {
 /// The runtime's primitives, in the order that images refer to them by. A program appends its own.
 pub fn all() -> Vec<Primitive> {
     let tables: &[&[Primitive]] = &[
+        debugging::PRIMITIVES,
         floats::PRIMITIVES,
         integers::PRIMITIVES,
+        memory::PRIMITIVES,
         os::files::PRIMITIVES,
         os::process::PRIMITIVES,
+        symbols::PRIMITIVES,
         unicode::PRIMITIVES,
+        vectors::PRIMITIVES,
     ];
     tables.concat()
 }

@@ -69,7 +69,8 @@ impl Name<'_> {
 
     /// Copies it into the narrowest string that can hold it, which `allocate` makes from a kind and a length.
     pub(super) fn to_string(self, allocate: impl FnOnce(Kind, usize) -> Vector) -> Vector {
-        let (length, bits) = with_codes!(self, |codes| codes.fold((0, 0), |(count, bits), code| (count + 1, bits | code)));
+        let (length, bits) =
+            with_codes!(self, |codes| codes.fold((0, 0), |(count, bits), code| (count + 1, bits | code)));
         let string = allocate(if bits < 128 { Kind::BaseChar } else { Kind::Character }, length);
         if bits < 128 {
             with_codes!(self, |codes| string.bytes_mut().iter_mut().zip(codes).for_each(|(to, code)| *to = code as u8));

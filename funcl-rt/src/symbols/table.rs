@@ -103,7 +103,8 @@ impl Table<'_> {
 /// The symbols of a package's table, the reserved ones too.
 pub fn entries(package: Value) -> impl Iterator<Item = (Value, Status)> {
     let table = Table::of(package);
-    (0..table.marks.len()).filter_map(move |place| Status::of_mark(table.marks[place]).map(|status| (table.symbol(place), status)))
+    (0..table.marks.len())
+        .filter_map(move |place| Status::of_mark(table.marks[place]).map(|status| (table.symbol(place), status)))
 }
 
 impl Thread {

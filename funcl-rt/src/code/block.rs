@@ -1,0 +1,309 @@
+//! An installed block of code. It describes itself, and names no address but that of its cells.
+//!
+//! A block is a header, the machine code, and tables of functions, safepoints, relocations and long frame maps. Its
+//! cells hold the values of its references, and then a function object or `NIL` for each of its functions.
+
+use funcl_fco::{Code, ReferenceId, Relocation, Safepoint, Target};
+
+use crate::Value;
+use crate::layout::{slot, tag};
+use crate::machine::thread::field;
+
+/// Blocks start and end at multiples of this.
+pub const BLOCK_ALIGNMENT: usize = 16;
+
+/// The 32-bit words of the header.
+mod header {
+    pub const BLOCK_BYTES: usize = 0;
+    pub const CELLS: usize = 1;
+    pub const REFERENCES: usize = 2;
+    pub const CODE_BYTES: usize = 3;
+    pub const FUNCTIONS: usize = 4;
+    pub const SAFEPOINTS: usize = 5;
+    pub const RELOCATIONS: usize = 6;
+    pub const BYTES: usize = 32;
+}
+
+const FUNCTION_BYTES: usize = 16;
+/// The size of a safepoint and of a relocation: an offset, and a word that describes what is there.
+const ROW_BYTES: usize = 8;
+/// A relocation's word has its kind from this bit up.
+const KIND_SHIFT: u32 = 28;
+/// A safepoint's word has a bit for each of so many registers, and then one for each of the first slots.
+const REGISTER_BITS: u32 = 14;
+/// Otherwise it has this bit and the place of a long frame map: the registers, a count, and the slots.
+const LONG_MAP: u32 = 1 << 31;
+
+#[inline]
+fn word(bytes: &[u8], offset: usize) -> u32 {
+    u32::from_le_bytes(bytes[offset..offset + 4].try_into().expect("four bytes"))
+}
+
+fn set_word(bytes: &mut [u8], offset: usize, value: u32) {
+    bytes[offset..offset + 4].copy_from_slice(&value.to_le_bytes());
+}
+
+/// Where the tables start, from the start of the block.
+struct Tables {
+    functions: usize,
+    safepoints: usize,
+    relocations: usize,
+    long_maps: usize,
+}
+
+impl Tables {
+    #[inline]
+    fn of(block: &[u8]) -> Tables {
+        let count = |index| word(block, 4 * index) as usize;
+        let functions = header::BYTES + count(header::CODE_BYTES).next_multiple_of(4);
+        let safepoints = functions + FUNCTION_BYTES * count(header::FUNCTIONS);
+        let relocations = safepoints + ROW_BYTES * count(header::SAFEPOINTS);
+        Tables { functions, safepoints, relocations, long_maps: relocations + ROW_BYTES * count(header::RELOCATIONS) }
+    }
+}
+
+fn encode_target(target: Target) -> u32 {
+    let (kind, index) = match target {
+        Target::Symbol(ReferenceId(index)) => (1, index),
+        Target::ValueCell(ReferenceId(index)) => (2, index),
+        Target::Binding(ReferenceId(index)) => (3, index),
+        Target::Layout(ReferenceId(index)) => (4, index),
+        Target::Cell(ReferenceId(index)) => (5, index),
+        Target::Function(index) => (6, index),
+    };
+    kind << KIND_SHIFT | index
+}
+
+fn relocation_at(block: &[u8], row: usize) -> Relocation {
+    let index = word(block, row + 4) & ((1 << KIND_SHIFT) - 1);
+    let target = match word(block, row + 4) >> KIND_SHIFT {
+        1 => Target::Symbol(ReferenceId(index)),
+        2 => Target::ValueCell(ReferenceId(index)),
+        3 => Target::Binding(ReferenceId(index)),
+        4 => Target::Layout(ReferenceId(index)),
+        5 => Target::Cell(ReferenceId(index)),
+        _ => Target::Function(index),
+    };
+    Relocation { offset: word(block, row), target }
+}
+
+fn encode_frame_map(safepoint: &Safepoint, long_maps: &mut Vec<u32>) -> u32 {
+    let registers = u32::from(safepoint.registers);
+    assert!(registers >> REGISTER_BITS == 0, "r14 and r15 hold no values");
+    if safepoint.slots.iter().all(|&slot| slot < 31 - REGISTER_BITS) {
+        return safepoint.slots.iter().fold(registers, |map, slot| map | 1 << (REGISTER_BITS + slot));
+    }
+    let place = long_maps.len() as u32;
+    long_maps.extend([registers, safepoint.slots.len() as u32]);
+    long_maps.extend(&safepoint.slots);
+    LONG_MAP | place
+}
+
+/// The bytes of a block, before [`relocate`] has seen them.
+pub(super) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
+    let (mut tables, mut long_maps, mut safepoint_count) = (Vec::new(), Vec::new(), 0);
+    for function in &code.functions {
+        tables.extend([function.offset, function.size, function.frame_words, function.name.0]);
+    }
+    for safepoint in &code.safepoints {
+        let map = encode_frame_map(safepoint, &mut long_maps);
+        if map != 0 {
+            tables.extend([safepoint.offset, map]);
+            safepoint_count += 1;
+        }
+    }
+    tables.extend(code.relocations.iter().flat_map(|site| [site.offset, encode_target(site.target)]));
+
+    let mut block = vec![0; header::BYTES];
+    block.extend(&code.bytes);
+    block.resize(block.len().next_multiple_of(4), 0);
+    block.extend(tables.iter().chain(&long_maps).flat_map(|word| word.to_le_bytes()));
+    block.resize(block.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
+    for (index, count) in [
+        (header::BLOCK_BYTES, block.len()),
+        (header::REFERENCES, reference_count),
+        (header::CODE_BYTES, code.bytes.len()),
+        (header::FUNCTIONS, code.functions.len()),
+        (header::SAFEPOINTS, safepoint_count),
+        (header::RELOCATIONS, code.relocations.len()),
+    ] {
+        set_word(&mut block, 4 * index, count as u32);
+    }
+    block
+}
+
+/// Resolves every site in a copy of a block's bytes, for the linker, `load` and `eval` alike.
+///
+/// Its cells are to be at `cells`. Given the index of a reference, `value` returns what its cell is to hold, and
+/// `binding_index` returns that symbol's index among the bindings.
+pub fn relocate(
+    block: &mut [u8],
+    cells: usize,
+    mut value: impl FnMut(usize) -> Value,
+    mut binding_index: impl FnMut(usize) -> usize,
+) {
+    set_word(block, 4 * header::CELLS, cells as u32);
+    let (tables, references) = (Tables::of(block), word(block, 4 * header::REFERENCES) as usize);
+    for row in (tables.relocations..tables.long_maps).step_by(ROW_BYTES) {
+        let site = relocation_at(block, row);
+        let resolved = match site.target {
+            Target::Symbol(id) | Target::Layout(id) => value(id.0 as usize).record().bits() as usize,
+            Target::ValueCell(id) => value(id.0 as usize).record().address() + 8 * slot::symbol::VALUE,
+            Target::Binding(id) => field::BINDINGS as usize + 8 * binding_index(id.0 as usize),
+            Target::Cell(id) => cells + 8 * id.0 as usize,
+            Target::Function(index) => cells + 8 * (references + index as usize),
+        };
+        let resolved = i32::try_from(resolved).expect("a site names something below 2 GiB");
+        set_word(block, header::BYTES + site.offset as usize, resolved as u32);
+    }
+}
+
+/// Which registers and which words of a frame hold values.
+#[derive(Clone, Copy, Default)]
+pub struct FrameMap {
+    pub frame_words: u32,
+    pub registers: u32,
+    /// A bit for each of the first words.
+    pub near_slots: u32,
+    pub listed_slots: &'static [u32],
+}
+
+/// A block in the code space. It is valid as long as something keeps one of its functions alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(pub(super) usize);
+
+impl Block {
+    pub fn address(self) -> usize {
+        self.0
+    }
+
+    #[inline]
+    fn field(self, index: usize) -> usize {
+        // SAFETY: A block starts with its header.
+        unsafe { (self.0 as *const u32).add(index).read() as usize }
+    }
+
+    /// All of it, from the header to the padding.
+    #[inline]
+    pub fn bytes(self) -> &'static [u8] {
+        // SAFETY: The header has the block's size, and the code space is readable.
+        unsafe { std::slice::from_raw_parts(self.0 as *const u8, self.field(header::BLOCK_BYTES)) }
+    }
+
+    /// Where the offsets of functions, safepoints and relocations count from.
+    pub fn code_address(self) -> usize {
+        self.0 + header::BYTES
+    }
+
+    pub fn cells_address(self) -> usize {
+        self.field(header::CELLS)
+    }
+
+    pub fn reference_count(self) -> usize {
+        self.field(header::REFERENCES)
+    }
+
+    pub fn cells(self) -> &'static [Value] {
+        let count = self.reference_count() + self.field(header::FUNCTIONS);
+        // SAFETY: So many cells were allocated with the block.
+        unsafe { std::slice::from_raw_parts(self.cells_address() as *const Value, count) }
+    }
+
+    /// Its cells, as an object without a header for [`crate::Thread::store`].
+    pub(crate) fn cells_object(self) -> Value {
+        Value::from_bits(self.cells_address() as u64 | tag::OBJECT)
+    }
+
+    /// The function object of its top-level lambda.
+    pub fn function(self) -> Value {
+        self.cells()[self.reference_count()]
+    }
+
+    pub fn functions(self) -> impl Iterator<Item = Function> {
+        let tables = Tables::of(self.bytes());
+        (tables.functions..tables.safepoints).step_by(FUNCTION_BYTES).map(move |row| Function { block: self, row })
+    }
+
+    pub fn relocations(self) -> impl Iterator<Item = Relocation> {
+        let tables = Tables::of(self.bytes());
+        (tables.relocations..tables.long_maps).step_by(ROW_BYTES).map(move |row| relocation_at(self.bytes(), row))
+    }
+
+    /// The value that a site stands for.
+    pub fn target_value(self, target: Target) -> Value {
+        use Target::{Binding, Cell, Layout, Symbol, ValueCell};
+        match target {
+            Symbol(id) | ValueCell(id) | Binding(id) | Layout(id) | Cell(id) => self.cells()[id.0 as usize],
+            Target::Function(index) => self.cells()[self.reference_count() + index as usize],
+        }
+    }
+
+    /// The last function that starts at or before the address.
+    pub(super) fn function_at(self, address: usize) -> Option<Function> {
+        let (offset, tables) = (address.checked_sub(self.code_address())?, Tables::of(self.bytes()));
+        let rows = self.bytes()[tables.functions..tables.safepoints].as_chunks::<FUNCTION_BYTES>().0;
+        let index = rows.partition_point(|row| word(row, 0) as usize <= offset).checked_sub(1)?;
+        Some(Function { block: self, row: tables.functions + FUNCTION_BYTES * index })
+    }
+}
+
+/// One of the functions of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function {
+    block: Block,
+    row: usize,
+}
+
+impl Function {
+    fn field(self, index: usize) -> usize {
+        word(self.block.bytes(), self.row + 4 * index) as usize
+    }
+
+    pub fn block(self) -> Block {
+        self.block
+    }
+
+    /// Where it starts in its block's code.
+    pub fn offset(self) -> usize {
+        self.field(0)
+    }
+
+    pub fn entry(self) -> usize {
+        self.block.code_address() + self.offset()
+    }
+
+    pub fn bytes(self) -> &'static [u8] {
+        &self.block.bytes()[header::BYTES + self.offset()..][..self.field(1)]
+    }
+
+    pub fn frame_words(self) -> usize {
+        self.field(2)
+    }
+
+    pub fn name(self) -> Value {
+        self.block.cells()[self.field(3)]
+    }
+
+    /// Its sites, with offsets from its entry.
+    pub fn relocations(self) -> impl Iterator<Item = Relocation> {
+        let extent = self.offset() as u32..(self.offset() + self.bytes().len()) as u32;
+        self.block.relocations().filter_map(move |site| {
+            extent.contains(&site.offset).then(|| Relocation { offset: site.offset - extent.start, ..site })
+        })
+    }
+
+    pub(super) fn frame_map(self, return_address: usize) -> FrameMap {
+        let (block, offset) = (self.block.bytes(), (return_address - self.block.code_address()) as u32);
+        let tables = Tables::of(block);
+        let rows = block[tables.safepoints..tables.relocations].as_chunks::<ROW_BYTES>().0;
+        let map = rows.binary_search_by_key(&offset, |row| word(row, 0)).map_or(0, |index| word(&rows[index], 4));
+        let frame_words = self.frame_words() as u32;
+        if map & LONG_MAP == 0 {
+            let (registers, near_slots) = (map & ((1 << REGISTER_BITS) - 1), map >> REGISTER_BITS);
+            return FrameMap { frame_words, registers, near_slots, listed_slots: &[] };
+        }
+        // SAFETY: Any bytes are valid as words. The tables are aligned, so no bytes come before the words.
+        let words = unsafe { block[tables.long_maps + 4 * (map & !LONG_MAP) as usize..].align_to::<u32>().1 };
+        FrameMap { frame_words, registers: words[0], near_slots: 0, listed_slots: &words[2..][..words[1] as usize] }
+    }
+}

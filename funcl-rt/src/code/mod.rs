@@ -1,0 +1,254 @@
+//! The code space: installing blocks of machine code, finding the one at an address, and freeing the dead ones.
+
+mod arena;
+mod block;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
+
+use funcl_fco::{Code, Target};
+
+use self::arena::Arena;
+pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, relocate};
+use crate::gc::Bitmap;
+use crate::layout::{ObjectType, space};
+use crate::machine::trampolines;
+use crate::os::Region;
+use crate::{Thread, Value};
+
+/// Where the first block is.
+pub const FIRST_BLOCK: usize = space::CODE.start + trampolines::BYTES.len();
+/// How many bytes of code can be installed between full collections, at least.
+const ALLOWANCE: usize = 16 << 20;
+const CACHED_FRAME_MAPS: usize = 512;
+
+/// A block's index in a bitmap over the code space.
+fn granule(address: usize) -> usize {
+    (address - space::CODE.start) / BLOCK_ALIGNMENT
+}
+
+fn block_of_granule(index: usize) -> Block {
+    Block(space::CODE.start + index * BLOCK_ALIGNMENT)
+}
+
+pub struct CodeSpace {
+    blocks: Arena,
+    cells: Arena,
+    /// Where blocks start. A program that neither collects nor compiles never needs it.
+    starts: OnceCell<Bitmap>,
+    /// By return address, with one place for each hash.
+    frame_maps: Vec<(usize, FrameMap)>,
+    /// So many bytes of blocks call for a full collection.
+    trigger: usize,
+    perf_map: OnceCell<Option<File>>,
+}
+
+impl CodeSpace {
+    /// The executable has mapped the code space and the cells up to these addresses.
+    pub(crate) fn new(code_end: usize, cells_end: usize) -> CodeSpace {
+        let mut region = Region::code(space::CODE, code_end);
+        if code_end == space::CODE.start {
+            region.reach(FIRST_BLOCK);
+            region.write_code(space::CODE.start, &trampolines::BYTES);
+        }
+        CodeSpace {
+            blocks: Arena::new(region, code_end.max(FIRST_BLOCK)),
+            cells: Arena::new(Region::data(space::CELLS, cells_end), cells_end),
+            starts: OnceCell::new(),
+            frame_maps: Vec::new(),
+            trigger: ALLOWANCE,
+            perf_map: OnceCell::new(),
+        }
+    }
+
+    fn starts(&self) -> &Bitmap {
+        self.starts.get_or_init(|| {
+            let (mut starts, mut address) = (Bitmap::new(granule(self.blocks.static_end)), FIRST_BLOCK);
+            while address < self.blocks.static_end {
+                starts.set(granule(address));
+                address += Block(address).bytes().len();
+            }
+            starts
+        })
+    }
+
+    fn starts_mut(&mut self) -> &mut Bitmap {
+        self.starts();
+        self.starts.get_mut().expect("it was just made")
+    }
+
+    /// Every block, in address order.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.starts().ones().map(block_of_granule)
+    }
+
+    /// The block that an address is in. A trampoline is in none.
+    pub fn block_at(&self, address: usize) -> Option<Block> {
+        if !(FIRST_BLOCK..self.blocks.end).contains(&address) {
+            return None;
+        }
+        let block = block_of_granule(self.starts().last_set_up_to(granule(address))?);
+        (address < block.address() + block.bytes().len()).then_some(block)
+    }
+
+    pub fn function_at(&self, address: usize) -> Option<Function> {
+        self.block_at(address)?.function_at(address)
+    }
+
+    /// What the collector needs to know about the frame with that return address.
+    #[inline]
+    pub(crate) fn frame_map(&mut self, return_address: usize) -> FrameMap {
+        match self.frame_maps.get(return_address % CACHED_FRAME_MAPS) {
+            Some(&(cached, map)) if cached == return_address => map,
+            _ => self.find_frame_map(return_address),
+        }
+    }
+
+    #[cold]
+    fn find_frame_map(&mut self, return_address: usize) -> FrameMap {
+        let map = self.function_at(return_address - 1).expect("a frame has code").frame_map(return_address);
+        self.frame_maps.resize(CACHED_FRAME_MAPS, Default::default());
+        self.frame_maps[return_address % CACHED_FRAME_MAPS] = (return_address, map);
+        map
+    }
+
+    pub(crate) fn bytes_in_use(&self) -> usize {
+        self.blocks.bytes_in_use + self.cells.bytes_in_use
+    }
+
+    /// The cells of the executable's blocks, which never die.
+    pub(crate) fn static_cells(&self) -> Range<usize> {
+        space::CELLS.start..self.cells.static_end
+    }
+
+    /// A bitmap for [`CodeSpace::mark`].
+    pub(crate) fn empty_marks(&self) -> Bitmap {
+        Bitmap::new(granule(self.blocks.end))
+    }
+
+    /// Marks the block that an address is in. It is returned if it can die and was not marked before.
+    #[inline]
+    pub(crate) fn mark(&self, marks: &mut Bitmap, address: usize) -> Option<Block> {
+        if address < self.blocks.static_end {
+            return None;
+        }
+        let block = self.block_at(address).expect("an entry point or a return address is in a block");
+        marks.insert(granule(block.address())).then_some(block)
+    }
+
+    /// Frees the blocks that are not marked, and their cells.
+    pub(crate) fn sweep(&mut self, marks: &Bitmap) {
+        let live = || marks.ones().map(block_of_granule);
+        let mut cells: Vec<_> =
+            live().map(|block| block.cells_address()..block.cells_address() + size_of_val(block.cells())).collect();
+        cells.sort_unstable_by_key(|range| range.start);
+        self.cells.keep_only(cells.into_iter());
+        self.blocks.keep_only(live().map(|block| block.address()..block.address() + block.bytes().len()));
+        if let Some(starts) = self.starts.get_mut() {
+            starts.truncate(granule(self.blocks.static_end));
+            starts.grow(granule(self.blocks.end));
+            marks.ones().for_each(|index| starts.set(index));
+        }
+        self.frame_maps.clear();
+        let room = space::CODE.end - self.blocks.end;
+        self.trigger = self.blocks.bytes_in_use + self.blocks.bytes_in_use.min(room / 2).max(ALLOWANCE);
+    }
+
+    /// Tells `perf` the names of a block's functions, if `FUNCL_PERF_MAP` is set. The first time, it tells all.
+    fn report_to_perf(&self, block: Option<Block>) {
+        let write = |mut file: &File, block: Block| {
+            for function in block.functions() {
+                let name = format!("{:?}", function.name()).replace('\n', " ");
+                let line = format!("{:x} {:x} {name}\n", function.entry(), function.bytes().len());
+                file.write_all(line.as_bytes()).ok();
+            }
+        };
+        let file = self.perf_map.get_or_init(|| {
+            std::env::var_os("FUNCL_PERF_MAP")?;
+            let path = format!("/tmp/perf-{}.map", std::process::id());
+            let file =
+                File::create(&path).inspect_err(|error| eprintln!("funcl: cannot write {path}: {error}")).ok()?;
+            self.blocks().filter(|&other| Some(other) != block).for_each(|other| write(&file, other));
+            Some(file)
+        });
+        if let (Some(file), Some(block)) = (file, block) {
+            write(file, block);
+        }
+    }
+
+    pub(crate) fn report_static_blocks(&self) {
+        self.report_to_perf(None);
+    }
+}
+
+impl Thread {
+    /// Installs code whose references stand for `values`, and returns the function object of its first function.
+    pub fn install_code(&mut self, code: &Code, values: &[Value]) -> Value {
+        self.install_block(code, values).function()
+    }
+
+    /// The same, returning the block. A value that is not known yet can be `UNBOUND` until it is rebound.
+    pub fn install_block(&mut self, code: &Code, values: &[Value]) -> Block {
+        let mut bytes = block::encode(code, values.len());
+        let cells = self.heap.code.cells.allocate(8 * (values.len() + code.functions.len()));
+        self.relocate_for(&mut bytes, cells, values);
+
+        let space = &mut self.heap.code;
+        let block = Block(space.blocks.allocate(bytes.len()));
+        space.blocks.region.write_code(block.address(), &bytes);
+        let granules = granule(space.blocks.end);
+        let starts = space.starts_mut();
+        starts.grow(granules);
+        starts.set(granule(block.address()));
+
+        let unset = std::iter::repeat_n(&Value::NIL, code.functions.len());
+        for (index, &value) in values.iter().chain(unset).enumerate() {
+            self.store(block.cells_object(), index, value);
+        }
+        let named = code.relocations.iter().filter_map(|site| match site.target {
+            Target::Function(index) => Some(index as usize),
+            _ => None,
+        });
+        for index in named.chain([0]) {
+            if block.cells()[values.len() + index].is_nil() {
+                let entry = block.code_address() as u64 + u64::from(code.functions[index].offset);
+                let function = self.object(ObjectType::Function.header(0, 1), &[Value::from_bits(entry)]);
+                self.store(block.cells_object(), values.len() + index, function);
+            }
+        }
+        self.heap.code.report_to_perf(Some(block));
+        if self.heap.code.blocks.bytes_in_use > self.heap.code.trigger {
+            self.request_full_collection();
+        }
+        block
+    }
+
+    /// Makes a block's references stand for `values`. It writes to no page whose contents stay the same.
+    pub fn rebind_references(&mut self, block: Block, values: &[Value]) {
+        assert_eq!(values.len(), block.reference_count());
+        let mut changed = false;
+        for (index, &value) in values.iter().enumerate() {
+            if block.cells()[index] != value {
+                self.store(block.cells_object(), index, value);
+                changed = true;
+            }
+        }
+        if changed {
+            let mut bytes = block.bytes().to_vec();
+            self.relocate_for(&mut bytes, block.cells_address(), values);
+            if bytes != block.bytes() {
+                self.heap.code.blocks.region.write_code(block.address(), &bytes);
+            }
+        }
+    }
+
+    fn relocate_for(&mut self, bytes: &mut [u8], cells: usize, values: &[Value]) {
+        let binding_index =
+            |index: usize| if values[index] == Value::UNBOUND { 0 } else { self.binding_index(values[index]) };
+        relocate(bytes, cells, |index| values[index], binding_index);
+    }
+}

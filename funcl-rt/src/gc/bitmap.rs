@@ -1,0 +1,95 @@
+//! A set of small numbers, one bit each.
+
+use std::ops::Range;
+
+pub struct Bitmap(Vec<u64>);
+
+/// The numbers of the set bits of a word, lowest first.
+#[inline]
+pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+impl Bitmap {
+    /// An empty set for the numbers up to and including `bound`.
+    pub fn new(bound: usize) -> Bitmap {
+        Bitmap(vec![0; bound / 64 + 1])
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.0
+    }
+
+    pub fn grow(&mut self, bound: usize) {
+        self.0.resize(self.0.len().max(bound / 64 + 1), 0);
+    }
+
+    /// Removes the numbers from `bound` up.
+    pub fn truncate(&mut self, bound: usize) {
+        self.0.resize(bound / 64 + 1, 0);
+        self.0[bound / 64] &= (1 << (bound % 64)) - 1;
+    }
+
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        self.0[index / 64] >> (index % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn set(&mut self, index: usize) {
+        self.0[index / 64] |= 1 << (index % 64);
+    }
+
+    /// Sets a bit, and returns whether it was clear.
+    #[inline]
+    pub fn insert(&mut self, index: usize) -> bool {
+        let was_clear = !self.contains(index);
+        self.set(index);
+        was_clear
+    }
+
+    /// Sets the bits of a range that is not empty.
+    #[inline]
+    pub fn set_range(&mut self, range: Range<usize>) {
+        let (first, last) = (range.start / 64, (range.end - 1) / 64);
+        let (from_start, to_end) = (u64::MAX << (range.start % 64), u64::MAX >> (63 - (range.end - 1) % 64));
+        if first == last {
+            self.0[first] |= from_start & to_end;
+        } else {
+            self.0[first] |= from_start;
+            self.0[first + 1..last].fill(u64::MAX);
+            self.0[last] |= to_end;
+        }
+    }
+
+    /// The first number from `start` on that is in the set, or that is not, as `member` says.
+    #[inline]
+    pub fn next(&self, start: usize, member: bool) -> Option<usize> {
+        let flip = if member { 0 } else { u64::MAX };
+        let mut index = start / 64;
+        let mut word = (self.0.get(index)? ^ flip) & u64::MAX << (start % 64);
+        while word == 0 {
+            index += 1;
+            word = self.0.get(index)? ^ flip;
+        }
+        Some(64 * index + word.trailing_zeros() as usize)
+    }
+
+    pub fn last_set_up_to(&self, end: usize) -> Option<usize> {
+        let mut index = end / 64;
+        let mut word = self.0[index] & u64::MAX >> (63 - end % 64);
+        while word == 0 {
+            index = index.checked_sub(1)?;
+            word = self.0[index];
+        }
+        Some(64 * index + word.ilog2() as usize)
+    }
+
+    pub fn ones(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(index, &word)| ones(word).map(move |bit| 64 * index + bit))
+    }
+}

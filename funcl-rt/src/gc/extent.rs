@@ -1,0 +1,99 @@
+//! The size of an object and the words of it that hold values, for both collectors and the image writer.
+
+use std::ops::Range;
+
+use crate::Value;
+use crate::layout::{InstanceShape, Kind, ObjectType, slot};
+
+/// The address of a word that the collector may read and write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Place(pub usize);
+
+impl Place {
+    #[inline]
+    pub fn get(self) -> Value {
+        // SAFETY: The collectors make places only of roots, and of the words of objects that they have reached.
+        unsafe { (self.0 as *const Value).read() }
+    }
+
+    #[inline]
+    pub fn set(self, value: Value) {
+        // SAFETY: As in `get`.
+        unsafe { (self.0 as *mut Value).write(value) }
+    }
+
+    #[inline]
+    pub fn plus(self, words: usize) -> Place {
+        Place(self.0 + 8 * words)
+    }
+
+    /// Copies the words from here to `target`. The two ranges may overlap.
+    #[inline]
+    pub fn copy_to(self, target: Place, words: usize) {
+        // SAFETY: The collectors copy whole objects, to room that they have set aside.
+        unsafe { (self.0 as *const Value).copy_to(target.0 as *mut Value, words) }
+    }
+
+    pub fn fill(self, byte: u8, bytes: usize) {
+        // SAFETY: The collectors fill only the mapped memory that they have just emptied.
+        unsafe { (self.0 as *mut u8).write_bytes(byte, bytes) }
+    }
+}
+
+/// The shape of a cons, or of an object outside the symbol space.
+///
+/// Two references are not among its values: an instance's layout, in its header, and a function's entry point.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub words: usize,
+    /// The values come in at most two runs, on both sides of an instance's raw doubles.
+    pub(super) runs: [Range<usize>; 2],
+}
+
+impl Extent {
+    /// The extent of what starts at that untagged address.
+    #[inline(always)]
+    pub fn of(address: usize) -> Extent {
+        let header = Place(address).get().bits();
+        let counted = 1 + (header >> 32) as usize;
+        let values_from = |start, words| Extent { words, runs: [start..words, 0..0] };
+        if header as u8 == ObjectType::Instance as u8 {
+            let shape = InstanceShape::of_header(header);
+            let words = slot::instance::SLOTS + shape.length as usize;
+            if shape.raw_count == 0 {
+                return values_from(slot::instance::SLOTS, words);
+            }
+            let raw_start = slot::instance::SLOTS + shape.raw_start as usize;
+            let raw_end = raw_start + shape.raw_count as usize;
+            return Extent { words, runs: [slot::instance::SLOTS..raw_start, raw_end..words] };
+        }
+        match ObjectType::of_header(header) {
+            None => values_from(0, 2),
+            Some(ObjectType::Bignum | ObjectType::BoxedDouble) => values_from(counted, counted),
+            Some(ObjectType::Function) => values_from(slot::function::CAPTURED, counted),
+            Some(ObjectType::Vector) => {
+                let kind = Kind::ALL[usize::from((header >> 8) as u8)];
+                let words = kind.vector_words(Place(address).plus(slot::vector::LENGTH).get().to_index());
+                values_from(if kind == Kind::T { slot::vector::DATA } else { words }, words)
+            }
+            Some(_) => values_from(1, counted),
+        }
+    }
+
+    /// The indices of the words that hold values.
+    #[inline]
+    pub fn value_slots(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
+        self.runs[0].clone().chain(self.runs[1].clone())
+    }
+
+    /// Visits the words that hold values in an object of this extent.
+    #[inline(always)]
+    pub(super) fn for_each_place(&self, object: Place, mut visit: impl FnMut(Place)) {
+        for index in self.runs[0].clone() {
+            visit(object.plus(index));
+        }
+        for index in self.runs[1].clone() {
+            visit(object.plus(index));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! When to collect: the size of the nursery, the growth of the old space, and the limit on both.
+
+use std::cell::OnceCell;
+
+use crate::os;
+
+/// The nursery starts near the size of the second-level cache.
+const SMALLEST_NURSERY: usize = 1 << 20;
+const LARGEST_NURSERY: usize = 32 << 20;
+/// The nursery shrinks after so many cheap collections in a row.
+const PATIENCE: u32 = 16;
+/// How much the old space can grow between full collections, at least.
+const ALLOWANCE: usize = 24 << 20;
+/// The same at the limit, where it is the room for the handlers of exhaustion.
+const LAST_ALLOWANCE: usize = 8 << 20;
+/// The address space that the stack, the nursery, the code and Rust need.
+const OTHER_MAPPINGS: usize = 256 << 20;
+/// Under stress, one collection in so many is full.
+const STRESS_PERIOD: usize = 101;
+
+/// The number in an environment variable, times `unit`.
+fn setting(name: &str, unit: usize) -> Option<usize> {
+    let text = std::env::var_os(name).filter(|text| !text.is_empty())?;
+    let Some(number) = text.to_str().and_then(|text| text.parse::<usize>().ok()) else {
+        eprintln!("funcl: {name} is {}; expected a whole number", text.display());
+        std::process::exit(2)
+    };
+    Some(number.saturating_mul(unit))
+}
+
+pub(super) struct Policy {
+    nursery_bytes: usize,
+    cheap_collections: u32,
+    /// So many bytes in the old space call for a full collection.
+    old_trigger: usize,
+    /// The bytes between collections that `FUNCL_GC_STRESS` asks for.
+    pub stress: Option<usize>,
+    limit: OnceCell<usize>,
+}
+
+impl Policy {
+    pub fn new() -> Policy {
+        Policy {
+            nursery_bytes: SMALLEST_NURSERY,
+            cheap_collections: 0,
+            old_trigger: ALLOWANCE,
+            stress: setting("FUNCL_GC_STRESS", 1 << 10).map(|bytes| bytes.min(LARGEST_NURSERY)),
+            limit: setting("FUNCL_HEAP_LIMIT", 1 << 20).map_or_else(OnceCell::new, OnceCell::from),
+        }
+    }
+
+    pub fn nursery_bytes(&self) -> usize {
+        self.stress.unwrap_or(self.nursery_bytes)
+    }
+
+    /// More live bytes than this in the old space are a condition.
+    pub fn limit(&self) -> usize {
+        *self.limit.get_or_init(|| {
+            let address_space = os::address_space_limit().saturating_sub(OTHER_MAPPINGS) / 4 * 3;
+            (os::physical_memory() / 2).min(address_space).max(ALLOWANCE)
+        })
+    }
+
+    pub fn is_over_trigger(&self, old_bytes: usize) -> bool {
+        old_bytes > self.old_trigger
+    }
+
+    pub fn stress_wants_full(&self, collections: usize) -> bool {
+        self.stress.is_some() && collections.is_multiple_of(STRESS_PERIOD)
+    }
+
+    /// A larger nursery gives objects longer to die, and a smaller one stays in the cache.
+    pub fn note_minor_collection(&mut self, allocated: usize, work: usize) {
+        if allocated < self.nursery_bytes / 2 {
+            return;
+        }
+        self.cheap_collections = if work < allocated / 512 { self.cheap_collections + 1 } else { 0 };
+        if work > allocated / 32 {
+            self.nursery_bytes = (2 * self.nursery_bytes).min(LARGEST_NURSERY);
+        } else if self.cheap_collections == PATIENCE {
+            self.cheap_collections = 0;
+            self.nursery_bytes = (self.nursery_bytes / 2).max(SMALLEST_NURSERY);
+        }
+    }
+
+    /// The next full collection comes after as many bytes as this one had to read, so that their cost stays linear.
+    pub fn note_full_collection(&mut self, old_bytes: usize, other_bytes: usize) {
+        let allowance = (old_bytes + other_bytes).max(ALLOWANCE).min(self.limit().saturating_sub(old_bytes));
+        self.old_trigger = old_bytes + allowance.max(LAST_ALLOWANCE);
+    }
+}

@@ -1,0 +1,43 @@
+//! The words outside the heap from which a thread reaches it.
+
+use super::bitmap::ones;
+use super::extent::Place;
+use crate::{Thread, Value};
+
+impl Thread {
+    /// Visits the handles from `first_handle` on and every other root, and passes each frame's return address to
+    /// `visit_code`. It returns how many frames there are.
+    #[inline]
+    pub(super) fn for_each_root(
+        &mut self,
+        first_handle: usize,
+        mut visit: impl FnMut(Place),
+        mut visit_code: impl FnMut(usize),
+    ) -> usize {
+        let place = |word: &mut Value| Place(std::ptr::from_mut(word) as usize);
+        visit(place(&mut self.heap.globals));
+        for words in [
+            &mut self.roots[first_handle..],
+            &mut self.buffer[..self.live_buffer],
+            &mut self.bindings[..self.heap.counters.binding_count],
+        ] {
+            words.iter_mut().for_each(|word| visit(place(word)));
+        }
+        self.chain_slots().for_each(|slot| visit(Place(slot as usize)));
+
+        let (mut walk, mut frames) = (self.walk_stack(), 0);
+        while let Some(frame) = walk.next_frame() {
+            let map = self.heap.code.frame_map(frame.return_address);
+            let (slots, registers) = (Place(frame.slots as usize), Place(frame.registers as usize));
+            if !frame.registers.is_null() {
+                ones(map.registers.into()).for_each(|number| visit(registers.plus(number)));
+            }
+            ones(map.near_slots.into()).for_each(|index| visit(slots.plus(index)));
+            map.listed_slots.iter().for_each(|&index| visit(slots.plus(index as usize)));
+            visit_code(frame.return_address);
+            walk.skip(map.frame_words as usize);
+            frames += 1;
+        }
+        frames
+    }
+}

@@ -1,0 +1,97 @@
+//! Copying between simple vectors of one kind.
+
+use crate::layout::{Kind, slot};
+use crate::value::Vector;
+use crate::{Thread, Value};
+
+/// The `count` bits, at most 64, from that position on. The higher bits of the result are arbitrary.
+fn read_bits(vector: Vector, position: usize, count: usize) -> u64 {
+    let word = |offset| vector.value().slot(slot::vector::DATA + position / 64 + offset).bits();
+    let shift = position % 64;
+    word(0) >> shift | if shift + count > 64 { word(1) << (64 - shift) } else { 0 }
+}
+
+/// Fills one word of the target at a time, in the direction that reads each bit before it is overwritten.
+fn copy_bits(to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
+    let copy_word = |index: usize| {
+        let (start, end) = (to_start.max(64 * index), (to_start + count).min(64 * index + 64));
+        let mask = u64::MAX >> (64 - (end - start)) << (start % 64);
+        let bits = read_bits(from, from_start + (start - to_start), end - start) << (start % 64);
+        let old = to.value().slot(slot::vector::DATA + index).bits();
+        to.value().set_slot_raw(slot::vector::DATA + index, Value::from_bits(old & !mask | bits & mask));
+    };
+    let words = to_start / 64..(to_start + count).div_ceil(64);
+    if to_start <= from_start { words.for_each(copy_word) } else { words.rev().for_each(copy_word) }
+}
+
+impl Thread {
+    /// Copies elements between vectors of one kind. The ranges may overlap.
+    pub fn copy_elements(&mut self, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
+        let kind = to.kind();
+        assert!(kind == from.kind() && to_start + count <= to.length() && from_start + count <= from.length());
+        if kind == Kind::Bit && count > 0 {
+            return copy_bits(to, to_start, from, from_start, count);
+        }
+        if kind == Kind::T && !to.value().is_young() {
+            let pairs = to.values()[to_start..].iter().zip(&from.values()[from_start..][..count]);
+            // A word that holds a young value is remembered already.
+            for (target, _) in pairs.filter(|(target, source)| source.is_young() && !target.is_young()) {
+                self.remember(std::ptr::from_ref(target).cast_mut());
+            }
+            self.heap.bound_remembered();
+        }
+        let size = kind.element_bits() / 8;
+        let element = |vector: Vector, index: usize| {
+            (vector.value().address() + 8 * slot::vector::DATA + size * index) as *mut u8
+        };
+        // SAFETY: Both ranges are within their vectors, whose elements have that size.
+        unsafe { element(to, to_start).copy_from(element(from, from_start), size * count) };
+    }
+}
+
+crate::primitives! {
+    /// Returns the target.
+    "%VECTOR-COPY" fn vector_copy(thread, to, to_start, from, from_start, count) {
+        let (to_start, from_start) = (to_start.to_index(), from_start.to_index());
+        thread.copy_elements(to.to_vector(), to_start, from.to_vector(), from_start, count.to_index());
+        Ok(to)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::with_thread;
+
+    #[test]
+    fn bits_are_copied_like_a_slice() {
+        with_thread(|thread| {
+            let bits = |vector: Vector| (0..200).map(|i| vector.bytes()[i / 8] >> (i % 8) & 1).collect::<Vec<_>>();
+            let starts = [0, 1, 5, 63, 64, 65, 70];
+            for (to, from) in starts.into_iter().flat_map(|to| starts.map(|from| (to, from))) {
+                for count in [0, 1, 7, 63, 64, 65, 130] {
+                    let vector = thread.vector(Kind::Bit, 200);
+                    vector.bytes_mut().iter_mut().zip(1u8..).for_each(|(byte, seed)| *byte = seed.wrapping_mul(157));
+                    let mut expected = bits(vector);
+                    expected.copy_within(from..from + count, to);
+                    thread.copy_elements(vector, to, vector, from, count);
+                    assert_eq!(bits(vector), expected, "{count} bits from {from} to {to}");
+                }
+            }
+        });
+    }
+
+    #[test]
+    fn young_elements_copied_into_an_old_vector_survive() {
+        with_thread(|thread| {
+            let (old, young) = (thread.old_vector(Kind::T, 3), thread.vector(Kind::T, 1));
+            let string = thread.string("kept");
+            thread.store(young.value(), slot::vector::DATA, string);
+            thread.copy_elements(old, 0, young, 0, 1);
+            thread.copy_elements(old, 1, old, 0, 2);
+            thread.collect(false);
+            assert!(!old.values()[1].is_young());
+            assert_eq!(format!("{:?}", old.values()), r#"["kept", "kept", 0]"#);
+        });
+    }
+}
