@@ -3,6 +3,9 @@
 
 (in-package "FUNCL-INTERNALS")
 
+;; Reports use these variables of the printer, which loads later.
+(declaim (special *print-escape* *print-length* *print-level*))
+
 (defclass condition () ()
   (:documentation "A situation that a program signals."))
 

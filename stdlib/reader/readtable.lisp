@@ -68,6 +68,10 @@
 (defun char-dispatch-table (char readtable)
   (cdr (assoc char (%readtable-dispatch-tables readtable))))
 
+(defun %whitespace-p (char)
+  "Return true if CHAR is whitespace in the current readtable."
+  (= (char-syntax-type char *readtable*) +whitespace+))
+
 (defun set-char-syntax (char readtable syntax-type &optional function)
   (declare (character char) (type readtable readtable))
   (check-readtable-is-modifiable readtable)

@@ -107,3 +107,24 @@
 
 (defun array-storage-kind (array)
   (if (typep array '%array-header) (%array-kind array) (%vector-kind array)))
+
+(defun %type-name-p (name)
+  "Return true if the symbol NAME names a type, alone or at the head of a list."
+  (and (or (member name '(nil and or not member eql satisfies mod values base-char standard-char keyword
+                          compiled-function %instance %layout %array-header %funcallable))
+           (%info name :deftype)
+           (%info name :structure)
+           (derived-type-definition name)
+           (type-class name))
+       t))
+
+(defun %defined-type-p (type &optional environment)
+  "Return true if TYPE mentions no type that has yet to be defined."
+  (let ((type (%expand-type type environment)))
+    (typecase type
+      (symbol (%type-name-p type))
+      ((cons (member and or not cons))
+       (and (%proper-list-p type)
+            (every (lambda (part) (or (eq part '*) (%defined-type-p part environment))) (rest type))))
+      (cons (and (symbolp (first type)) (%type-name-p (first type))))
+      (t (and (type-class type) t)))))
