@@ -7,6 +7,9 @@ use std::ops::Range;
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::{ELFMAG, EM_X86_64, ET_REL};
 use goblin::elf::{Elf, SectionHeader};
+use serde::de::DeserializeOwned;
+
+use crate::Object;
 
 /// Compiled code works only with the runtime of the same stamp.
 pub const STAMP: &str = concat!("funcl ", env!("CARGO_PKG_VERSION"), ", format 1");
@@ -90,4 +93,24 @@ impl Sections {
         hasher.update(&file[self.checksum_range().end..]);
         hasher.finalize().to_le_bytes()
     }
+}
+
+impl Object {
+    /// The object alone, without the ELF around it, as an executable keeps it.
+    pub fn encode(&self) -> Vec<u8> {
+        bincode::serde::encode_to_vec(self, ENCODING).expect("an object encodes")
+    }
+
+    /// The inverse of [`Object::encode`]. It does not check the object.
+    pub fn decode(mut bytes: &[u8]) -> Result<Object, Error> {
+        decode(&mut bytes)
+    }
+}
+
+/// Takes one item from the front of `bytes`.
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Error> {
+    let (item, length) =
+        bincode::serde::decode_from_slice(bytes, ENCODING).map_err(|_| Error::Damaged("its metadata is unreadable"))?;
+    *bytes = &bytes[length..];
+    Ok(item)
 }

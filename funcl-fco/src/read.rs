@@ -1,9 +1,7 @@
 //! From the bytes of a file to a checked [`Object`].
 
-use serde::de::DeserializeOwned;
-
 use crate::Object;
-use crate::container::{ENCODING, Error, STAMP, Sections};
+use crate::container::{Error, STAMP, Sections, decode};
 use crate::validate::validate;
 
 /// Reads an object. Every index in the result is in range.
@@ -28,11 +26,4 @@ pub fn read(file: &[u8]) -> Result<Object, Error> {
     }
     validate(&object).map_err(Error::Damaged)?;
     Ok(object)
-}
-
-fn decode<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Error> {
-    let (item, length) =
-        bincode::serde::decode_from_slice(bytes, ENCODING).map_err(|_| Error::Damaged("its metadata is unreadable"))?;
-    *bytes = &bytes[length..];
-    Ok(item)
 }

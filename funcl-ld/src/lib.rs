@@ -1,3 +1,13 @@
-//! The linker.
+//! The linker and the image writer. An executable is a runtime with a ready heap appended to it.
 
-pub mod elf;
+mod elf;
+mod image;
+mod link;
+mod options;
+mod order;
+mod pool;
+
+pub use image::save_image;
+pub use link::{Input, library_path, link};
+pub use options::{Entry, LinkOptions};
+pub use pool::{StaticSymbol, static_symbols};

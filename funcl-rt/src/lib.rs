@@ -2,7 +2,9 @@
 
 pub mod code;
 pub mod gc;
+pub mod image;
 pub mod layout;
+pub mod load;
 pub mod machine;
 pub mod os;
 pub mod primitives;

@@ -35,9 +35,11 @@ pub(super) struct Section<'a> {
 impl<'a> Runtime<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
         let header = Elf::parse_header(file)?;
-        ensure!(header.e_type == ET_EXEC && header.e_machine == EM_X86_64, "it is not an x86-64 executable with a fixed address");
-        let mut runtime =
-            Self { header, loads: vec![], annotations: vec![], sections: vec![], symbols: vec![] };
+        ensure!(
+            header.e_type == ET_EXEC && header.e_machine == EM_X86_64,
+            "it is not an x86-64 executable with a fixed address"
+        );
+        let mut runtime = Self { header, loads: vec![], annotations: vec![], sections: vec![], symbols: vec![] };
         runtime.take_segments(file)?;
         runtime.take_sections(file)?;
         Ok(runtime)

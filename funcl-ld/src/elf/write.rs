@@ -5,15 +5,11 @@ use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, ensure};
 use goblin::elf::program_header::{PF_R, PF_W, PF_X, PT_INTERP, PT_LOAD, PT_PHDR};
-use goblin::elf::section_header::{
-    SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGBITS, SHT_STRTAB, SHT_SYMTAB,
-};
+use goblin::elf::section_header::{SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGBITS, SHT_STRTAB, SHT_SYMTAB};
 use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STT_FUNC};
 use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
 
-use super::encode::{
-    self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable,
-};
+use super::encode::{self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable};
 use super::runtime::{Runtime, Section};
 use super::{Access, FunctionSymbol, PAGE_SIZE, SEGMENTS_BASE, Segment};
 
@@ -137,11 +133,7 @@ fn load_header(p_offset: u64, address: u64, size: u64, p_flags: u32) -> ProgramH
 
 /// The file header and the program headers. The runtime has no room for more of those, so they get a page
 /// of their own just below it.
-fn header_page(
-    header: Header,
-    loads: Vec<ProgramHeader>,
-    mut annotations: Vec<ProgramHeader>,
-) -> Result<Vec<u8>> {
+fn header_page(header: Header, loads: Vec<ProgramHeader>, mut annotations: Vec<ProgramHeader>) -> Result<Vec<u8>> {
     for annotation in &mut annotations {
         annotation.p_offset = offset_of(&loads, annotation.p_vaddr);
     }
@@ -175,8 +167,7 @@ fn segment_section(segment: &Segment) -> Section<'_> {
 }
 
 fn table_section<'a>(name: &'a [u8], sh_type: u32, bytes: &'a [u8]) -> Section<'a> {
-    let header =
-        SectionHeader { sh_type, sh_size: bytes.len() as u64, sh_addralign: 1, ..Default::default() };
+    let header = SectionHeader { sh_type, sh_size: bytes.len() as u64, sh_addralign: 1, ..Default::default() };
     Section { name, header, bytes }
 }
 

@@ -1,0 +1,200 @@
+//! Giving everything its address in the image, and making the bytes of the segments.
+
+use std::cmp::Ordering;
+
+use funcl_rt::code::{Block, CodeSpace, FIRST_BLOCK, relocate};
+use funcl_rt::gc::{Counters, Mapped};
+use funcl_rt::image::{Header, PrimitivesDigest};
+use funcl_rt::layout::{Kind, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
+use funcl_rt::machine::trampolines;
+use funcl_rt::symbols::{Global, name_pool_for, record_at, record_slots};
+use funcl_rt::value::Vector;
+use funcl_rt::{Thread, Value};
+use rustc_hash::FxHashMap;
+
+use super::forwarding::Forwarding;
+use super::trace::{Live, extent_at, is_record};
+use crate::elf::{Access, FunctionSymbol, Segment};
+use crate::pool::qualified_name;
+
+const RECORD_WORDS: usize = RECORD_BYTES / 8;
+/// An image's counts of collections start at the next multiple of this. So they differ from every count that a hash
+/// table in it has noted, and do not show how often the saving process collected.
+const COLLECTIONS_PER_IMAGE: usize = 1 << 32;
+
+/// The new address of everything that is live.
+struct Addresses<'a> {
+    code: &'a CodeSpace,
+    objects: Forwarding,
+    records: FxHashMap<Value, Value>,
+    blocks: FxHashMap<Block, usize>,
+}
+
+/// The indices among a thread's bindings. Only the symbols that code binds keep one.
+type Bindings = FxHashMap<Value, usize>;
+
+pub(super) fn place(thread: &Thread, live: Live, primitives: PrimitivesDigest) -> (Vec<Segment>, Vec<FunctionSymbol>) {
+    let Live { mut words, mut forwarding, mut records, blocks } = live;
+    sort_records(&mut records[1..]);
+    let (pool, pooled_names) = name_pool_for(&records);
+    forwarding.set(thread.global(Global::NamePool).address(), words.len() as u32);
+    words.extend([ObjectType::Vector.header(Kind::U32 as u8, 0), Value::from_index(pool.len()).bits()]);
+    words.extend(pool.as_chunks().0.iter().map(|&[low, high]| u64::from(high) << 32 | u64::from(low)));
+
+    let starts = blocks.iter().scan(FIRST_BLOCK, |end, block| Some(std::mem::replace(end, *end + block.bytes().len())));
+    let addresses = Addresses {
+        code: &thread.heap.code,
+        objects: forwarding,
+        records: records.iter().copied().zip((0..).map(record_at)).collect(),
+        blocks: blocks.iter().copied().zip(starts).collect(),
+    };
+    let mut bindings = Bindings::default();
+    let (code, cells) = addresses.code_and_cells(&blocks, &mut bindings);
+    let (symbols, side_records) = addresses.record_words(&records, &bindings);
+    addresses.update_objects(&mut words);
+
+    let running = thread.heap.counters;
+    let collections = (running.collections + 1).next_multiple_of(COLLECTIONS_PER_IMAGE);
+    let counters = Counters {
+        binding_count: 1 + bindings.len(),
+        pooled_names,
+        collections,
+        full_collections: collections,
+        ..running
+    };
+    let mapped = Mapped {
+        code_end: space::CODE.start + code.len(),
+        cells_end: space::CELLS.start + 8 * cells.len(),
+        symbols_end: space::SYMBOLS.start + 8 * symbols.len(),
+        image_end: space::IMAGE.start + 8 * words.len(),
+    };
+    let header = Header::new(primitives, addresses.value(thread.heap.globals), counters, mapped);
+    words[..Header::WORDS].copy_from_slice(&header.to_words());
+
+    let segments = vec![
+        Segment { name: ".funcl.code", address: space::CODE.start as u64, access: Access::ReadExecute, bytes: code },
+        data_segment(".funcl.symbols", space::SYMBOLS.start, symbols),
+        data_segment(".funcl.side", space::SIDE_RECORDS.start, side_records),
+        data_segment(".funcl.cells", space::CELLS.start, cells),
+        data_segment(".funcl.heap", space::IMAGE.start, words),
+    ];
+    (segments, addresses.function_symbols(&blocks))
+}
+
+fn data_segment(name: &'static str, address: usize, words: Vec<u64>) -> Segment {
+    let bytes = words.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened();
+    Segment { name, address: address as u64, access: Access::ReadWrite, bytes }
+}
+
+/// Puts the symbols that have a home first, by package and name. The other records keep their order.
+fn sort_records(records: &mut [Value]) {
+    let compare = |left: Vector, right: Vector| match (left.kind(), right.kind()) {
+        _ if left == right => Ordering::Equal,
+        (Kind::BaseChar, Kind::BaseChar) => left.bytes().cmp(right.bytes()),
+        _ => left.characters().cmp(right.characters()),
+    };
+    records.sort_by(|&left, &right| match (qualified_name(left), qualified_name(right)) {
+        (Some(left), Some(right)) => compare(left.package, right.package).then_with(|| compare(left.name, right.name)),
+        (left, right) => left.is_none().cmp(&right.is_none()),
+    });
+}
+
+impl Addresses<'_> {
+    fn value(&self, value: Value) -> Value {
+        if is_record(value) {
+            self.records[&value]
+        } else if value.is_pointer() {
+            let index = self.objects.get(value.address()).expect("the trace reached every object");
+            Value::from_bits((space::IMAGE.start + 8 * index) as u64 | value.bits() & tag::MASK)
+        } else {
+            value
+        }
+    }
+
+    fn word(&self, word: u64) -> u64 {
+        self.value(Value::from_bits(word)).bits()
+    }
+
+    /// A trampoline stays where it is.
+    fn entry(&self, entry: u64) -> u64 {
+        let block = self.code.block_at(entry as usize);
+        block.map_or(entry, |block| (self.blocks[&block] + (entry as usize - block.address())) as u64)
+    }
+
+    fn update_objects(&self, words: &mut [u64]) {
+        let mut start = Header::WORDS;
+        while start < words.len() {
+            let extent = extent_at(words, start);
+            let object = &mut words[start..start + extent.words];
+            match ObjectType::of_header(object[0]) {
+                Some(ObjectType::Instance) => object[0] = self.word(object[0] >> 32) << 32 | object[0] & 0xFFFF_FFFF,
+                Some(ObjectType::Function) => object[slot::function::ENTRY] = self.entry(object[slot::function::ENTRY]),
+                _ => {}
+            }
+            extent.value_slots().for_each(|index| object[index] = self.word(object[index]));
+            start += extent.words;
+        }
+    }
+
+    fn code_and_cells(&self, blocks: &[Block], bindings: &mut Bindings) -> (Vec<u8>, Vec<u64>) {
+        let (mut code, mut cells) = (trampolines::BYTES.to_vec(), Vec::new());
+        for block in blocks {
+            let binding_index = |index: usize| {
+                let (symbol, next) = (block.cells()[index], 1 + bindings.len());
+                if symbol == Value::UNBOUND { 0 } else { *bindings.entry(symbol.record()).or_insert(next) }
+            };
+            let (start, cells_address) = (code.len(), space::CELLS.start + 8 * cells.len());
+            code.extend_from_slice(block.bytes());
+            relocate(&mut code[start..], cells_address, |index| self.value(block.cells()[index]), binding_index);
+            cells.extend(block.cells().iter().map(|&value| self.value(value).bits()));
+        }
+        (code, cells)
+    }
+
+    /// The words of the records, and those of their side records.
+    fn record_words(&self, records: &[Value], bindings: &Bindings) -> (Vec<u64>, Vec<u64>) {
+        let (mut main, mut side) = (Vec::new(), Vec::new());
+        for &record in records {
+            let word = |index: usize| {
+                let value = record.slot(index);
+                if record_slots(record).contains(&index) { self.value(value).bits() } else { value.bits() }
+            };
+            if record.is(ObjectType::Symbol) {
+                main.push((bindings.get(&record).copied().unwrap_or(0) as u64) << 32 | SYMBOL_HEADER);
+                side.push(self.entry(word(slot::symbol::ENTRY)));
+                side.extend((1..RECORD_WORDS).map(|index| word(slot::symbol::ENTRY + index)));
+            } else {
+                main.push(record.header());
+                side.extend([0; RECORD_WORDS]);
+            }
+            main.extend((1..RECORD_WORDS).map(word));
+        }
+        (main, side)
+    }
+
+    fn function_symbols(&self, blocks: &[Block]) -> Vec<FunctionSymbol> {
+        let functions = blocks.iter().flat_map(|block| block.functions());
+        let symbols = functions.map(|function| FunctionSymbol {
+            name: function_name(function.name(), NAME_DEPTH),
+            address: self.entry(function.entry() as u64),
+            size: function.bytes().len() as u64,
+        });
+        symbols.collect()
+    }
+}
+
+/// How many levels and elements of a function's name are shown.
+const NAME_DEPTH: usize = 4;
+
+/// A function's name as text that holds no address. What is neither a symbol nor a list is `#`.
+fn function_name(name: Value, depth: usize) -> String {
+    if name.is_symbol() {
+        qualified_name(name.record())
+            .map_or_else(|| format!("#:{}", name.symbol_name().text()), |name| name.to_string())
+    } else if name.is_cons() && depth > 0 {
+        let parts: Vec<_> = name.items().take(NAME_DEPTH).map(|part| function_name(part, depth - 1)).collect();
+        format!("({})", parts.join(" "))
+    } else {
+        "#".to_owned()
+    }
+}

@@ -1,0 +1,110 @@
+//! Finding the live objects, records and code.
+
+use anyhow::{Context, Result};
+use funcl_rt::code::{Block, CodeSpace};
+use funcl_rt::gc::Extent;
+use funcl_rt::image::Header;
+use funcl_rt::layout::{ObjectType, slot, space};
+use funcl_rt::symbols::{Global, record_slots};
+use funcl_rt::{Thread, Value};
+use rustc_hash::FxHashSet;
+
+use super::forwarding::Forwarding;
+
+/// What an image is to hold, in the order that it was found.
+pub(super) struct Live {
+    /// Room for the header, and then the objects end to end. Their words are still those of the running heap.
+    pub words: Vec<u64>,
+    pub forwarding: Forwarding,
+    /// The first is that of `NIL`.
+    pub records: Vec<Value>,
+    pub blocks: Vec<Block>,
+}
+
+pub(super) fn is_record(value: Value) -> bool {
+    value.is_object() && space::SYMBOLS.contains(&value.address())
+}
+
+/// The extent of the copied object that starts at that index.
+pub(super) fn extent_at(words: &[u64], index: usize) -> Extent {
+    Extent::of(words[index..].as_ptr().expose_provenance())
+}
+
+struct Tracer<'a> {
+    code: &'a CodeSpace,
+    /// It is left out, since it holds the numbers of records. The image gets a new one.
+    name_pool: Value,
+    live: Live,
+    /// The addresses of the records and blocks that have been found.
+    found: FxHashSet<usize>,
+}
+
+pub(super) fn trace(thread: &Thread) -> Result<Live> {
+    let live =
+        Live { words: vec![0; Header::WORDS], forwarding: Forwarding::default(), records: vec![], blocks: vec![] };
+    let name_pool = thread.global(Global::NamePool);
+    let mut tracer = Tracer { code: &thread.heap.code, name_pool, live, found: FxHashSet::default() };
+    tracer.reach(Value::NIL.record())?;
+    tracer.reach(thread.heap.globals)?;
+
+    let (mut word, mut record, mut block) = (Header::WORDS, 0, 0);
+    loop {
+        if word < tracer.live.words.len() {
+            word += tracer.scan_object(word)?;
+        } else if let Some(&found) = tracer.live.blocks.get(block) {
+            found.cells().iter().try_for_each(|&value| tracer.reach(value))?;
+            block += 1;
+        } else if let Some(&found) = tracer.live.records.get(record) {
+            record_slots(found).iter().try_for_each(|&index| tracer.reach(found.slot(index)))?;
+            if found.is(ObjectType::Symbol) {
+                tracer.reach_code(found.slot(slot::symbol::ENTRY).bits());
+            }
+            record += 1;
+        } else {
+            return Ok(tracer.live);
+        }
+    }
+}
+
+impl Tracer<'_> {
+    /// Copies the whole spine of a list at once, so that it stays together.
+    fn reach(&mut self, mut value: Value) -> Result<()> {
+        while value.is_pointer() && value != self.name_pool {
+            if is_record(value) {
+                if self.found.insert(value.address()) {
+                    self.live.records.push(value);
+                }
+                break;
+            }
+            if self.live.forwarding.get(value.address()).is_some() {
+                break;
+            }
+            let index =
+                u32::try_from(self.live.words.len()).ok().context("an image holds at most 32 GiB of objects")?;
+            self.live.forwarding.set(value.address(), index);
+            self.live.words.extend((0..Extent::of(value.address()).words).map(|index| value.slot(index).bits()));
+            value = value.cdr();
+        }
+        Ok(())
+    }
+
+    fn reach_code(&mut self, entry: u64) {
+        if let Some(block) = self.code.block_at(entry as usize)
+            && self.found.insert(block.address())
+        {
+            self.live.blocks.push(block);
+        }
+    }
+
+    /// Returns the size of the copied object at that index.
+    fn scan_object(&mut self, start: usize) -> Result<usize> {
+        let (header, extent) = (self.live.words[start], extent_at(&self.live.words, start));
+        match ObjectType::of_header(header) {
+            Some(ObjectType::Instance) => self.reach(Value::from_bits(header >> 32))?,
+            Some(ObjectType::Function) => self.reach_code(self.live.words[start + slot::function::ENTRY]),
+            _ => {}
+        }
+        extent.value_slots().try_for_each(|index| self.reach(Value::from_bits(self.live.words[start + index])))?;
+        Ok(extent.words)
+    }
+}

@@ -1,0 +1,56 @@
+//! The static symbols of an executable.
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::{Error, Result};
+use funcl_fco::Name;
+use funcl_rt::Value;
+use funcl_rt::layout::{ObjectType, slot};
+use funcl_rt::symbols::record_at;
+use funcl_rt::value::Vector;
+
+/// The names of a symbol and of its home package, in the heap.
+#[derive(Clone, Copy)]
+pub(crate) struct QualifiedName {
+    pub package: Vector,
+    pub name: Vector,
+}
+
+/// Returns `None` for a layout, and for a symbol whose home is missing or deleted.
+pub(crate) fn qualified_name(record: Value) -> Option<QualifiedName> {
+    let home = record.is(ObjectType::Symbol).then(|| record.slot(slot::symbol::PACKAGE))?;
+    let package = home.is(ObjectType::Package).then(|| home.slot(slot::package::NAME))?.as_string()?;
+    Some(QualifiedName { package, name: record.symbol_name() })
+}
+
+impl fmt::Display for QualifiedName {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let [package, name] = [self.package, self.name].map(|string| string.characters().collect::<Name>().to_string());
+        write!(out, "{}::{name}", package.replace(':', "\\:"))
+    }
+}
+
+/// It prints as a line of `--dump-static-symbol-pool`.
+pub struct StaticSymbol {
+    pub address: usize,
+    /// `PACKAGE::NAME`, escaped to one line.
+    pub name: String,
+}
+
+impl fmt::Display for StaticSymbol {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:x} {}", self.address, self.name)
+    }
+}
+
+/// The symbols of an executable that have a home package, in address order. This process must have no heap.
+pub fn static_symbols(executable: &Path) -> Result<Vec<StaticSymbol>> {
+    let symbols = funcl_rt::image::edit(executable, |_, header| {
+        let records = (0..).map(record_at).take_while(|record| record.address() < header.mapped().symbols_end);
+        let symbol =
+            |record: Value| Some(StaticSymbol { address: record.address(), name: qualified_name(record)?.to_string() });
+        records.filter_map(symbol).collect()
+    });
+    symbols.map_err(Error::msg)
+}

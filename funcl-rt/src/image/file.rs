@@ -1,0 +1,53 @@
+//! Mapping the image of another executable, as the kernel would.
+
+use std::fs::File;
+use std::io::{Error, Result};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use goblin::container::{Container, Ctx, Endian};
+use goblin::elf::program_header::PT_LOAD;
+use goblin::elf::{Elf, ProgramHeader};
+
+use crate::layout::space;
+use crate::os::PAGE_BYTES;
+
+/// In address order.
+const SPACES: [usize; 5] =
+    [space::CODE.start, space::SYMBOLS.start, space::SIDE_RECORDS.start, space::CELLS.start, space::IMAGE.start];
+
+/// The segments of the file's image. The linker puts all headers in the first page.
+fn image_segments(file: &File) -> Result<Vec<ProgramHeader>> {
+    let foreign = || Error::other("it holds no Lisp image; expected an executable that funcl made");
+    let size = file.metadata()?.len();
+    let mut page = vec![0; PAGE_BYTES.min(size as usize)];
+    file.read_exact_at(&mut page, 0)?;
+    let header = Elf::parse_header(&page).map_err(|_| foreign())?;
+    let elf64 = Ctx::new(Container::Big, Endian::Little);
+    let mut segments =
+        ProgramHeader::parse(&page, header.e_phoff as usize, header.e_phnum.into(), elf64).map_err(|_| foreign())?;
+    segments.retain(|segment| segment.p_type == PT_LOAD && SPACES.contains(&(segment.p_vaddr as usize)));
+    if segments.last().is_none_or(|segment| segment.p_vaddr != space::IMAGE.start as u64) {
+        return Err(foreign());
+    }
+    if segments.iter().any(|segment| segment.p_offset.saturating_add(segment.p_filesz) > size) {
+        return Err(Error::other("it is cut short"));
+    }
+    Ok(segments)
+}
+
+pub(super) fn map(path: &Path) -> Result<()> {
+    let file = File::open(path)?;
+    for segment in image_segments(&file)? {
+        let protection = libc::PROT_READ | if segment.is_executable() { libc::PROT_EXEC } else { libc::PROT_WRITE };
+        let flags = libc::MAP_PRIVATE | libc::MAP_FIXED_NOREPLACE | libc::MAP_NORESERVE;
+        let (address, size) = (segment.p_vaddr as *mut libc::c_void, segment.p_filesz as usize);
+        // SAFETY: The flags forbid replacing a mapping.
+        if unsafe { libc::mmap(address, size, protection, flags, file.as_raw_fd(), segment.p_offset as i64) } != address
+        {
+            return Err(Error::last_os_error());
+        }
+    }
+    Ok(())
+}

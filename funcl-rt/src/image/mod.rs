@@ -1,0 +1,137 @@
+//! Starting from an image: a heap that an executable holds in segments at the addresses of its spaces.
+//!
+//! The kernel has mapped a program's own image before it starts. That of another executable is mapped the same way.
+//! Neither is read or changed here, beyond its [`Header`].
+
+mod file;
+
+use std::hash::Hasher;
+use std::path::Path;
+
+use rustc_hash::FxHasher;
+
+use crate::gc::{Counters, Heap, Mapped};
+use crate::layout::{Kind, ObjectType, slot, space};
+use crate::machine::thread::field;
+use crate::primitives::Primitive;
+use crate::{Thread, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source<'a> {
+    /// The running executable.
+    Own,
+    /// Another executable. The running one must hold no image.
+    File(&'a Path),
+}
+
+/// Identifies a table of primitives, which the functions of an image refer to by index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct PrimitivesDigest(u64);
+
+impl PrimitivesDigest {
+    pub fn of(primitives: &[Primitive]) -> Self {
+        let mut hasher = FxHasher::default();
+        primitives.iter().for_each(|primitive| hasher.write(primitive.name.as_bytes()));
+        PrimitivesDigest(hasher.finish())
+    }
+}
+
+/// The start of the image space. To the collector it is a vector of raw words.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Header {
+    vector: [u64; slot::vector::DATA],
+    build: u64,
+    primitives: PrimitivesDigest,
+    globals: Value,
+    counters: Counters,
+    mapped: Mapped,
+}
+
+/// A digest of the definitions that an image and a runtime must agree on.
+const BUILD: u64 = {
+    let sources = [
+        funcl_fco::STAMP,
+        include_str!("../layout.rs"),
+        include_str!("../code/block.rs"),
+        include_str!("../machine/stubs.rs"),
+        include_str!("../symbols/mod.rs"),
+        include_str!("../symbols/name.rs"),
+    ];
+    let (mut digest, mut source) = ((field::BINDINGS as u64) << 16 | size_of::<Header>() as u64, 0);
+    while source < sources.len() {
+        let mut rest = sources[source].as_bytes();
+        while let [byte, others @ ..] = rest {
+            digest = (digest ^ *byte as u64).wrapping_mul(0x100_0000_01B3);
+            rest = others;
+        }
+        source += 1;
+    }
+    digest
+};
+
+impl Header {
+    pub const WORDS: usize = size_of::<Header>() / 8;
+
+    pub fn new(primitives: PrimitivesDigest, globals: Value, counters: Counters, mapped: Mapped) -> Header {
+        let length = Value::from_index(Header::WORDS - slot::vector::DATA);
+        let vector = [ObjectType::Vector.header(Kind::U64 as u8, 0), length.bits()];
+        Header { vector, build: BUILD, primitives, globals, counters, mapped }
+    }
+
+    pub fn primitives(self) -> PrimitivesDigest {
+        self.primitives
+    }
+
+    pub fn mapped(self) -> Mapped {
+        self.mapped
+    }
+
+    pub fn to_words(self) -> [u64; Header::WORDS] {
+        // SAFETY: Every field is made of whole words, without padding.
+        unsafe { std::mem::transmute(self) }
+    }
+}
+
+/// Whether the running executable holds an image.
+pub fn has_own_image() -> bool {
+    // SAFETY: The kernel passes the address and the length of the program's table, which stays mapped.
+    let segments = unsafe {
+        let table = libc::getauxval(libc::AT_PHDR) as *const libc::Elf64_Phdr;
+        std::slice::from_raw_parts(table, libc::getauxval(libc::AT_PHNUM) as usize)
+    };
+    segments.iter().any(|segment| segment.p_type == libc::PT_LOAD && segment.p_vaddr == space::IMAGE.start as u64)
+}
+
+/// Runs `body` in the heap of an image. `primitives` must be the table that it was saved with.
+pub fn run<R>(source: Source, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> Result<R, String> {
+    let header = open(source)?;
+    if header.primitives != PrimitivesDigest::of(&primitives) {
+        return Err(other_build(source));
+    }
+    Ok(Thread::run(Heap::restored(header.globals, header.counters, header.mapped), primitives, body))
+}
+
+/// Lets `body` read and change the heap of another executable. There are no primitives, so it must not call Lisp.
+pub fn edit<R>(executable: &Path, body: impl FnOnce(&mut Thread, Header) -> R) -> Result<R, String> {
+    let header = open(Source::File(executable))?;
+    let heap = Heap::restored(header.globals, header.counters, header.mapped);
+    Ok(Thread::run(heap, Vec::new(), |thread| body(thread, header)))
+}
+
+fn open(source: Source) -> Result<Header, String> {
+    match source {
+        Source::Own if has_own_image() => {}
+        Source::Own => return Err("this program holds no Lisp image".to_owned()),
+        Source::File(path) => file::map(path).map_err(|error| format!("cannot use {}: {error}", path.display()))?,
+    }
+    // SAFETY: At least a page of the image space is mapped, and any words are a valid header.
+    let header = unsafe { (space::IMAGE.start as *const Header).read() };
+    if header.build == BUILD { Ok(header) } else { Err(other_build(source)) }
+}
+
+fn other_build(source: Source) -> String {
+    let name = if let Source::File(path) = source { path.display().to_string() } else { "this program".to_owned() };
+    format!("{name} holds an image from a different build of funcl. Build or install the programs together.")
+}
