@@ -2,8 +2,30 @@
 
 use std::fmt::Write;
 
-use funcl_fco::{Code, ReferenceId, Target};
+use funcl_fco::{Code, FunctionInfo, ReferenceId, Target};
+use funcl_rt::layout::slot;
+use funcl_rt::{Thread, Value};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+
+/// Lists a function of this process, with the others of its block.
+pub fn function(thread: &Thread, function: Value) -> String {
+    let Some(block) = thread.heap.code.block_at(function.slot(slot::function::ENTRY).bits() as usize) else {
+        return format!("; {:?} is a primitive of the runtime\n", function.slot(slot::primitive::NAME));
+    };
+    let mut references: Vec<String> = block.cells().iter().map(|value| format!("{value:?}")).collect();
+    let mut functions = Vec::new();
+    for function in block.functions() {
+        functions.push(FunctionInfo {
+            offset: function.offset() as u32,
+            size: function.bytes().len() as u32,
+            frame_words: function.frame_words() as u32,
+            name: ReferenceId(references.len() as u32),
+        });
+        references.push(format!("{:?}", function.name()));
+    }
+    let bytes = block.bytes()[block.code_address() - block.address()..].to_vec();
+    listing(&Code { bytes, functions, safepoints: Vec::new(), relocations: block.relocations().collect() }, &references)
+}
 
 /// Lists every function of a block. `references` holds the printed form of each of the block's references.
 pub fn listing(code: &Code, references: &[String]) -> String {

@@ -74,7 +74,8 @@ fn first_call(thread: &mut Thread, arguments: &[Value]) -> Result<Value, Unwind>
         thread.fatal(&format!("{description} is needed to compile itself"));
     }
     thread.store(thread.get(lazy), FUNCTION, thread.t());
-    let compiled = activity::during(format!("compiling {description}"), || thread.scope(|thread| compile(thread, lazy)));
+    let compiled =
+        activity::during(format!("compiling {description}"), || thread.scope(|thread| compile(thread, lazy)));
     aim(thread, thread.get(lazy), compiled.as_ref().map_or(Value::NIL, |&function| function));
     let arguments: Vec<Value> = arguments.into_iter().map(|argument| thread.get(argument)).collect();
     thread.tail_call(compiled?, &arguments)
@@ -144,7 +145,7 @@ pub(super) fn compile_all(thread: &mut Thread) -> Result<(), Unwind> {
     };
     let compiled = batch::map(units.into_iter().zip(descriptions).collect(), compile);
     for ((lazy, compiled), literals) in functions.into_iter().zip(compiled).zip(literals) {
-        let function = install::install(thread, &compiled, &literals)?;
+        let function = install::install(thread, &compiled, &literals);
         let lazy = thread.get(lazy);
         aim(thread, lazy, function);
         [LAMBDA, BINDERS, POLICY, PLACE].into_iter().for_each(|index| lazy.set_slot_raw(index, Value::NIL));

@@ -40,7 +40,9 @@ impl Dumper {
         let id = self.object.add_constant(Constant::Result);
         self.by_identity.insert(thread, value, id);
         match value.object_type() {
-            None | Some(ObjectType::Symbol | ObjectType::Vector | ObjectType::ArrayHeader) => unfilled.push((value, id)),
+            None | Some(ObjectType::Symbol | ObjectType::Vector | ObjectType::ArrayHeader) => {
+                unfilled.push((value, id))
+            }
             _ => self.instances.add(id, thread.root(value)),
         }
         id
@@ -100,7 +102,9 @@ impl Dumper {
         Ok(match usize::from((array.header() >> 16) as u8) {
             1 => data,
             rank => Constant::Array {
-                dimensions: (0..rank).map(|axis| array.slot(slot::array::DIMENSIONS + axis).to_index() as u64).collect(),
+                dimensions: (0..rank)
+                    .map(|axis| array.slot(slot::array::DIMENSIONS + axis).to_index() as u64)
+                    .collect(),
                 data: self.object.add_constant(data),
             },
         })

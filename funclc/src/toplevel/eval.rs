@@ -100,7 +100,8 @@ impl Evaluator {
 
     fn setq(&self, thread: &mut Thread, operands: &[Handle], scope: &Scope) -> Result<Option<Value>, Unwind> {
         let (set, symbol_macro) = (thread.internal_symbol("SET"), thread.keyword("SYMBOL-MACRO"));
-        let is_variable = |name| !syntax::has_flag(name, symbol_flag::CONSTANT) && thread.info(name, symbol_macro).is_nil();
+        let is_variable =
+            |name| !syntax::has_flag(name, symbol_flag::CONSTANT) && thread.info(name, symbol_macro).is_nil();
         let all_variables = operands.iter().step_by(2).all(|&name| is_variable(thread.get(name)));
         if !(all_variables && scope.binders.is_empty() && syntax::has_function(set)) {
             return Ok(None);
@@ -137,7 +138,9 @@ impl Evaluator {
 pub fn is_straight_line(thread: &mut Thread, thunk: &Expanded) -> bool {
     let tagbody = thread.internal_symbol("TAGBODY");
     let is_loop = |name: &Constant| match *name {
-        Constant::Literal(id) => matches!(thunk.literals[id], LiteralSource::Object(name) if thread.get(name) == tagbody),
+        Constant::Literal(id) => {
+            matches!(thunk.literals[id], LiteralSource::Object(name) if thread.get(name) == tagbody)
+        }
         _ => false,
     };
     thunk.unit.functions.len() == 1 && !thunk.unit.exits.values().any(is_loop)

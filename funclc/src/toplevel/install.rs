@@ -19,7 +19,7 @@ pub fn compile_lambda(thread: &mut Thread, lambda: Handle, scope: &Scope, option
 
 pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind> {
     let literals = resolve_literals(thread, &expanded)?;
-    install(thread, &backend::compile(expanded.unit, false), &literals)
+    Ok(install(thread, &backend::compile(expanded.unit, false), &literals))
 }
 
 /// Finds the objects of the literals, which runs the forms of `load-time-value`.
@@ -31,9 +31,7 @@ fn resolve_literal(thread: &mut Thread, source: LiteralSource) -> Result<Handle,
     let value = match source {
         LiteralSource::Object(object) => return Ok(object),
         LiteralSource::SetfRecord(name) => thread.setf_record(thread.get(name)),
-        LiteralSource::Layout { name, fingerprint } => {
-            thread.find_layout(thread.get(name), fingerprint)
-        }
+        LiteralSource::Layout { name, fingerprint } => thread.find_layout(thread.get(name), fingerprint),
         LiteralSource::LoadTimeValue(form) => {
             Evaluator::new(super::options(thread)).first_value(thread, form, &Scope::default())?
         }
@@ -41,7 +39,7 @@ fn resolve_literal(thread: &mut Thread, source: LiteralSource) -> Result<Handle,
     Ok(thread.root(value))
 }
 
-pub fn install(thread: &mut Thread, compiled: &Compiled, literals: &Literals) -> Result<Value, Unwind> {
+pub fn install(thread: &mut Thread, compiled: &Compiled, literals: &Literals) -> Value {
     let resolve = |&reference| referent(thread, reference).unwrap_or_else(|literal| thread.get(literals[literal]));
     let values: Vec<Value> = compiled.references.iter().map(resolve).collect();
     thread.install_code(&compiled.code, &values)

@@ -47,10 +47,32 @@ pub fn special_form(thread: &mut Thread, form: Handle) -> Option<(Operator, Vec<
         ("EVAL-WHEN", Some(1..)) => situations(thread, operands.car()).map_or(Operator::Other, Operator::EvalWhen),
         ("LOCALLY", Some(_)) | ("MACROLET" | "SYMBOL-MACROLET", Some(1..)) => Operator::Binder,
         (
-            "QUOTE" | "FUNCTION" | "IF" | "SETQ" | "PROGN" | "EVAL-WHEN" | "LOCALLY" | "MACROLET" | "SYMBOL-MACROLET"
-            | "BLOCK" | "CATCH" | "FLET" | "GO" | "LABELS" | "LET" | "LET*" | "LOAD-TIME-VALUE" | "PROGV"
-            | "MULTIPLE-VALUE-CALL" | "MULTIPLE-VALUE-PROG1" | "RETURN-FROM" | "TAGBODY" | "THE" | "THROW"
-            | "UNWIND-PROTECT" | "DECLARE",
+            "QUOTE"
+            | "FUNCTION"
+            | "IF"
+            | "SETQ"
+            | "PROGN"
+            | "EVAL-WHEN"
+            | "LOCALLY"
+            | "MACROLET"
+            | "SYMBOL-MACROLET"
+            | "BLOCK"
+            | "CATCH"
+            | "FLET"
+            | "GO"
+            | "LABELS"
+            | "LET"
+            | "LET*"
+            | "LOAD-TIME-VALUE"
+            | "PROGV"
+            | "MULTIPLE-VALUE-CALL"
+            | "MULTIPLE-VALUE-PROG1"
+            | "RETURN-FROM"
+            | "TAGBODY"
+            | "THE"
+            | "THROW"
+            | "UNWIND-PROTECT"
+            | "DECLARE",
             _,
         ) => Operator::Other,
         _ => return None,
