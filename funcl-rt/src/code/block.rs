@@ -173,6 +173,11 @@ pub struct FrameMap {
 pub struct Block(pub(super) usize);
 
 impl Block {
+    /// The block of that [`Block::code_address`].
+    pub(crate) fn with_code_at(address: usize) -> Block {
+        Block(address - header::BYTES)
+    }
+
     pub fn address(self) -> usize {
         self.0
     }
@@ -286,10 +291,9 @@ impl Function {
 
     /// Its sites, with offsets from its entry.
     pub fn relocations(self) -> impl Iterator<Item = Relocation> {
-        let extent = self.offset() as u32..(self.offset() + self.bytes().len()) as u32;
-        self.block.relocations().filter_map(move |site| {
-            extent.contains(&site.offset).then(|| Relocation { offset: site.offset - extent.start, ..site })
-        })
+        let (start, end) = (self.offset() as u32, (self.offset() + self.bytes().len()) as u32);
+        let sites = self.block.relocations().filter(move |site| (start..end).contains(&site.offset));
+        sites.map(move |site| Relocation { offset: site.offset - start, ..site })
     }
 
     pub(super) fn frame_map(self, return_address: usize) -> FrameMap {

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::thread::{Handle, Thread, Unwind};
 use super::{stubs, traps};
+use crate::Value;
 use crate::layout::{ObjectType, slot};
-use crate::{Handle, Thread, Unwind, Value};
 
 impl Thread {
     /// Calls a function or a symbol, and returns its first value. [`Thread::nth_value`] has the others.
