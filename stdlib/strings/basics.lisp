@@ -41,9 +41,9 @@
         (%make-storage kind size))))
 
 (define-source-transform make-string (&whole form size &rest options &environment environment)
-  (let ((kind (and (%only-keywords-p options '(:initial-element :element-type))
-                   (%constant-element-kind (getf options :element-type ''character) environment)))
-        (option (nth-value 2 (get-properties options '(:initial-element)))))
+  (let* ((kind (and (%only-keywords-p options '(:initial-element :element-type))
+                    (%constant-element-kind (getf options :element-type ''character) environment)))
+         (option (and kind (%plist-tail options :initial-element))))
     (if (or (eql kind +character-kind+) (eql kind +base-char-kind+))
         `(%truly-the (simple-array ,(%kind-element-type kind) (*))
                      ,(if option
