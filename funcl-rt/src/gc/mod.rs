@@ -164,6 +164,11 @@ impl Heap {
         self.image_end - space::IMAGE.start + self.records.bytes_in_use() + self.code.bytes_in_use()
     }
 
+    /// How far it is from the limit, not counting the nursery.
+    fn room(&self) -> usize {
+        self.policy.limit().saturating_sub(self.old_bytes() + self.other_bytes())
+    }
+
     /// Whether the last full collection left too many symbols. It is true once for each such collection.
     pub fn take_symbol_exhaustion(&mut self) -> bool {
         std::mem::take(&mut self.records.exhausted)
@@ -224,9 +229,7 @@ impl Thread {
     #[inline]
     pub fn has_room(&mut self, words: usize) -> bool {
         let bytes = words.saturating_mul(8);
-        bytes < LARGE_BYTES
-            || bytes <= self.heap.policy.limit().saturating_sub(self.heap.old_bytes())
-                && self.heap.old.try_reach(self.heap.old_top + bytes)
+        bytes < LARGE_BYTES || bytes <= self.heap.room() && self.heap.old.try_reach(self.heap.old_top + bytes)
     }
 
     /// The same at a safepoint. It collects first if a large object would bring that about, which lowers the peak.
@@ -236,7 +239,7 @@ impl Thread {
         if bytes >= LARGE_BYTES
             && (self.heap.policy.is_over_trigger(self.heap.old_bytes().saturating_add(bytes)) || !self.has_room(words))
         {
-            self.collect_with(true, 0, bytes.min(self.heap.policy.limit()));
+            self.collect_with(true, 0, bytes);
         }
         self.has_room(words)
     }
@@ -287,10 +290,11 @@ impl Thread {
         let heap = &mut *self.heap;
         heap.counters.full_collections += 1;
         heap.full_collection_requested = false;
-        let with_coming = heap.old_bytes() + coming_bytes;
-        let expected = if with_coming <= heap.policy.limit() { with_coming } else { heap.old_bytes() };
-        heap.policy.note_full_collection(expected, heap.other_bytes());
-        heap.old_bytes() <= heap.policy.limit()
+        let room = heap.room();
+        let coming_bytes = if coming_bytes <= room { coming_bytes } else { 0 };
+        heap.policy.note_full_collection(heap.old_bytes() + coming_bytes, heap.other_bytes());
+        heap.records.plan(room);
+        room > 0
     }
 
     pub fn heap_usage(&self) -> Usage {

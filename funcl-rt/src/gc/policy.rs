@@ -53,7 +53,7 @@ impl Policy {
         self.stress.unwrap_or(self.nursery_bytes)
     }
 
-    /// More live bytes than this in the old space are a condition.
+    /// More live bytes than this are a condition.
     pub fn limit(&self) -> usize {
         *self.limit.get_or_init(|| {
             let address_space = os::address_space_limit().saturating_sub(OTHER_MAPPINGS) / 4 * 3;
@@ -85,7 +85,8 @@ impl Policy {
 
     /// The next full collection comes after as many bytes as this one had to read, so that their cost stays linear.
     pub fn note_full_collection(&mut self, old_bytes: usize, other_bytes: usize) {
-        let allowance = (old_bytes + other_bytes).max(ALLOWANCE).min(self.limit().saturating_sub(old_bytes));
+        let live = old_bytes + other_bytes;
+        let allowance = live.max(ALLOWANCE).min(self.limit().saturating_sub(live));
         self.old_trigger = old_bytes + allowance.max(LAST_ALLOWANCE);
     }
 }

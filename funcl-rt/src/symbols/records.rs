@@ -82,14 +82,11 @@ impl Records {
             && self.side.try_reach(space::SIDE_RECORDS.start + count * RECORD_BYTES)
     }
 
-    /// Sets the next trigger. It comes sooner if the system has no memory for the usual one.
-    fn plan(&mut self) {
+    /// Sets the next trigger after a sweep. New records may take half of the bytes that the heap has left.
+    pub fn plan(&mut self, room: usize) {
         let live = self.in_use();
-        let mut allowance = live.max(ALLOWANCE).min(LIMIT.saturating_sub(live));
-        while allowance >= LAST_ALLOWANCE && !self.try_reach(live + allowance + ALLOWANCE) {
-            allowance /= 2;
-        }
-        self.exhausted = allowance < LAST_ALLOWANCE;
+        let allowance = live.max(ALLOWANCE).min(LIMIT.saturating_sub(live)).min(room / 2 / (2 * RECORD_BYTES));
+        self.exhausted = live >= LIMIT;
         self.trigger = live + allowance.max(LAST_ALLOWANCE);
     }
 }
@@ -133,7 +130,6 @@ impl Thread {
                 records.free.push(index as u32);
             }
         }
-        records.plan();
         if lost_a_symbol {
             self.refill_name_pool();
         }
