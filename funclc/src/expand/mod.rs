@@ -1,9 +1,33 @@
 //! From Lisp forms to a [`Unit`]. Expansion calls Lisp, so it holds forms by [`Handle`]. The handles that it makes
 //! last until the caller's [`Thread::scope`] ends, and so do the [`Environment`]s and [`Expanded`]s that hold them.
+//!
+//! Symbols are held as plain values: they never move, and the rooted forms that mention them keep them alive.
+
+mod bindings;
+mod calls;
+mod control;
+mod declarations;
+mod diagnostics;
+mod expander;
+mod forms;
+mod known;
+mod lambda;
+mod lambda_list;
+mod literals;
+mod local_operators;
+mod nodes;
+mod open_coded;
+mod scope;
+mod types;
+mod variables;
+mod vocabulary;
 
 use cranelift_entity::PrimaryMap;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
+use self::expander::Expander;
+use self::scope::{Chain, Scope};
+use self::vocabulary::{Operator, Vocabulary};
 use crate::ast::{LiteralId, Unit};
 
 #[derive(Clone, Copy)]
@@ -22,11 +46,15 @@ pub enum LiteralSource {
     Object(Handle),
     /// The record of `(setf name)`, by the symbol in the name.
     SetfRecord(Handle),
-    Layout { name: Handle, fingerprint: i64 },
+    Layout {
+        name: Handle,
+        fingerprint: i64,
+    },
     /// A form to evaluate in the null environment.
     LoadTimeValue(Handle),
 }
 
+/// The unit may have functions, variables and literals that its root does not reach.
 pub struct Expanded {
     pub unit: Unit,
     pub literals: PrimaryMap<LiteralId, LiteralSource>,
@@ -36,53 +64,80 @@ pub struct Expanded {
 
 /// A lexical environment. The default is the null one.
 #[derive(Clone, Default)]
-pub struct Environment {}
+pub struct Environment {
+    scope: Scope,
+    enclosing: Chain<Handle>,
+}
 
 impl Environment {
+    /// Whether it binds and declares nothing.
+    pub fn is_null(&self) -> bool {
+        self.scope.is_null()
+    }
+
     /// The same environment, whose diagnostics name `form` as the innermost enclosing one.
-    pub fn within(&self, _thread: &mut Thread, _form: Handle) -> Environment {
-        unimplemented!()
+    pub fn within(&self, _thread: &mut Thread, form: Handle) -> Environment {
+        Environment { scope: self.scope.clone(), enclosing: self.enclosing.with(form) }
     }
 
     /// The expansion of a macro form or a symbol macro, or `None`. If the expander fails, it is a form that signals.
     pub fn macroexpand_1(
         &self,
-        _thread: &mut Thread,
-        _form: Handle,
-        _compiler_macros: bool,
-        _options: Options,
+        thread: &mut Thread,
+        form: Handle,
+        compiler_macros: bool,
+        options: Options,
     ) -> Result<Option<Handle>, Unwind> {
-        unimplemented!()
+        let mut expander = Expander::new(thread, self.enclosing.with(form), options);
+        expander.macroexpand_1(form, compiler_macros, &self.scope).or_else(|failure| expander.report(failure).map(Some))
     }
 
     /// The environment and the forms of the body of a `locally`, `macrolet` or `symbol-macrolet` form.
     /// If it is malformed, the body is a form that signals.
     pub fn enter(
         &self,
-        _thread: &mut Thread,
-        _form: Handle,
-        _options: Options,
+        thread: &mut Thread,
+        form: Handle,
+        options: Options,
     ) -> Result<(Environment, Vec<Handle>), Unwind> {
-        unimplemented!()
+        let enclosing = self.enclosing.with(form);
+        let mut expander = Expander::new(thread, enclosing.clone(), options);
+        let (scope, body) = match expander.enter(form, &self.scope) {
+            Ok(entered) => entered,
+            Err(failure) => (Scope::default(), vec![expander.report(failure)?]),
+        };
+        Ok((Environment { scope, enclosing }, body))
     }
 }
 
 /// Expands `(lambda ...)` or `(%named-lambda ...)`.
 pub fn expand_lambda(
-    _thread: &mut Thread,
-    _lambda: Handle,
-    _environment: &Environment,
-    _options: Options,
+    thread: &mut Thread,
+    lambda: Handle,
+    environment: &Environment,
+    options: Options,
 ) -> Result<Expanded, Unwind> {
-    unimplemented!()
+    Expander::run(thread, &environment.enclosing.with(lambda), options, |expander, root| {
+        let lambda = expander.parse_lambda(lambda)?;
+        expander.define_function(root, &lambda, &environment.scope)
+    })
 }
 
 /// Expands a function of no arguments that returns the values of `form`.
 pub fn expand_thunk(
-    _thread: &mut Thread,
-    _form: Handle,
-    _environment: &Environment,
-    _options: Options,
+    thread: &mut Thread,
+    form: Handle,
+    environment: &Environment,
+    options: Options,
 ) -> Result<Expanded, Unwind> {
-    unimplemented!()
+    Expander::run(thread, &environment.enclosing, options, |expander, root| {
+        expander.functions[root].body = expander.expand(form, &environment.scope)?;
+        Ok(())
+    })
+}
+
+/// Whether calls of the symbol's function are open-coded, so that they work before it is defined.
+pub fn is_open_coded(thread: &mut Thread, symbol: Value) -> bool {
+    let operator = Vocabulary::get(thread).operator(symbol);
+    operator.is_some_and(|operator| !matches!(operator, Operator::Returns(_) | Operator::MakeVector))
 }

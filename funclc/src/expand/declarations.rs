@@ -1,0 +1,150 @@
+//! The declarations at the start of a body.
+
+use funcl_rt::{Handle, Value};
+
+use super::diagnostics::Outcome;
+use super::expander::{Expander, has_function};
+use super::literals::type_of;
+use super::scope::{FunctionName, Inlining, Meaning, Scope, Variable};
+use super::vocabulary::STRING_KINDS;
+use crate::types::Type;
+
+/// The declarations that change what is compiled.
+#[derive(Clone, Default)]
+pub struct Declarations {
+    pub specials: Vec<Value>,
+    /// Variables and their type specifiers.
+    pub types: Vec<(Value, Handle)>,
+    pub inlining: Vec<(FunctionName, Inlining)>,
+    /// Whether `safety` is positive, if it is declared.
+    pub safe: Option<bool>,
+}
+
+impl Expander<'_> {
+    /// The declarations of a body, and its forms.
+    pub fn parse_body<'b>(&mut self, body: &'b [Handle], documented: bool) -> Outcome<(Declarations, &'b [Handle])> {
+        let (mut declarations, mut forms, mut may_document) = (Declarations::default(), body, documented);
+        while let [first, rest @ ..] = forms {
+            let form = self.get(*first);
+            if may_document
+                && !rest.is_empty()
+                && type_of(form).is_subtype_of(&Type::arrays(STRING_KINDS, Some(1), false))
+            {
+                may_document = false;
+            } else if form.car() == self.words.declare {
+                for specifier in self.arguments(*first)? {
+                    self.parse_declaration(specifier, &mut declarations)?;
+                }
+            } else {
+                break;
+            }
+            forms = rest;
+        }
+        Ok((declarations, forms))
+    }
+
+    fn parse_declaration(&mut self, specifier: Handle, declarations: &mut Declarations) -> Outcome<()> {
+        let words = self.words;
+        let parts = self.elements(self.get(specifier)).unwrap_or_default();
+        let Some((&head, items)) = parts.split_first() else {
+            let control = "~S is not a declaration; expected a proper list that starts with an identifier";
+            return self.malformed(control, &[self.get(specifier)]);
+        };
+        let identifier = self.get(head);
+        let ignored = [words.ignore, words.ignorable, words.dynamic_extent, words.ftype, words.declaration];
+        if ignored.contains(&identifier) || identifier == words.values || self.is_proclaimed_declaration(identifier) {
+            Ok(())
+        } else if identifier == words.special {
+            for &item in items {
+                let name = self.variable_name(self.get(item), identifier)?;
+                declarations.specials.push(name);
+            }
+            Ok(())
+        } else if identifier == words.inline || identifier == words.notinline {
+            let inlining = if identifier == words.inline { Inlining::Inline } else { Inlining::Notinline };
+            for &item in items {
+                declarations.inlining.push((self.expect_function_name(self.get(item), identifier)?, inlining));
+            }
+            Ok(())
+        } else if identifier == words.optimize {
+            items.iter().try_for_each(|&item| self.parse_quality(self.get(item), declarations))
+        } else if identifier == words.type_declaration {
+            self.check_count(identifier, items.len(), 1, usize::MAX)?;
+            self.declare_type(items[0], &items[1..], declarations)
+        } else if !identifier.is_symbol() || self.names_type(identifier)? {
+            self.declare_type(head, items, declarations)
+        } else {
+            let control = "the declaration ~S is ignored, since ~S names no declaration and no type";
+            self.warn(words.style_warning, control, &[self.get(specifier), identifier])
+        }
+    }
+
+    fn is_proclaimed_declaration(&self, identifier: Value) -> bool {
+        identifier.is_symbol() && self.fact(identifier, self.words.declaration_key).is_some()
+    }
+
+    fn names_type(&mut self, symbol: Value) -> Outcome<bool> {
+        let words = self.words;
+        Ok(self.vocabulary.type_names.contains_key(&symbol)
+            || self.fact(symbol, words.deftype).or(self.fact(symbol, words.structure)).is_some()
+            || !self.options.minimal
+                && has_function(words.type_name_p)
+                && !self.thread.call(words.type_name_p, &[symbol])?.is_nil())
+    }
+
+    fn declare_type(&mut self, specifier: Handle, names: &[Handle], declarations: &mut Declarations) -> Outcome<()> {
+        for &name in names {
+            let name = self.get(name);
+            if !name.is_symbol() {
+                let control = "the type ~S is declared for ~S; expected the name of a variable";
+                return self.malformed(control, &[self.get(specifier), name]);
+            }
+            declarations.types.push((name, specifier));
+        }
+        Ok(())
+    }
+
+    fn parse_quality(&mut self, item: Value, declarations: &mut Declarations) -> Outcome<()> {
+        let (quality, level) = match item.as_cons() {
+            None => (item, Some(3)),
+            Some((quality, Value::NIL)) => (quality, Some(3)),
+            Some((quality, _)) => (quality, self.sole_argument(item, quality).and_then(Value::as_fixnum)),
+        };
+        let Some(level @ 0..=3) = level.filter(|_| quality.is_symbol()) else {
+            let control = "OPTIMIZE has ~S; expected a quality, or a list of one and a level from 0 to 3";
+            return self.warn(self.words.warning, control, &[item]);
+        };
+        if quality == self.words.safety {
+            declarations.safe = Some(level > 0);
+        }
+        Ok(())
+    }
+
+    /// Adds to the scope what the declarations say of anything but the variables in `bound`.
+    pub fn apply_free_declarations(&mut self, declarations: &Declarations, bound: &[Value], scope: &mut Scope) {
+        for &name in declarations.specials.iter().filter(|name| !bound.contains(name)) {
+            if !matches!(scope.variable(name), Some(Variable { meaning: Meaning::Special, .. })) {
+                scope.variables.push(self.special_variable(name));
+                self.publish(scope, self.words.variable, name, Value::NIL);
+            }
+        }
+        for &(name, specifier) in declarations.types.iter().filter(|(name, _)| !bound.contains(name)) {
+            let mut variable = self.variable(name, scope);
+            variable.stored_types.push(specifier);
+            variable.read_types.push(specifier);
+            scope.variables.push(variable);
+        }
+        for &entry in &declarations.inlining {
+            scope.inlining.push(entry);
+        }
+        scope.safe = declarations.safe.or(scope.safe);
+    }
+
+    pub fn inlining(&mut self, name: FunctionName, scope: &Scope) -> Inlining {
+        scope.inlining.find(name).copied().unwrap_or_else(|| match self.function_fact(name, self.words.inline_key) {
+            Some(fact) if fact == self.words.inline_key => Inlining::Inline,
+            Some(fact) if fact == self.words.notinline_key => Inlining::Notinline,
+            _ => Inlining::Unspecified,
+        })
+    }
+}

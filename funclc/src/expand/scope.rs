@@ -1,0 +1,171 @@
+//! What names mean at one point of a program. A scope shares its structure with the scopes around it.
+
+use std::rc::Rc;
+
+use funcl_rt::{Handle, Value};
+use rustc_hash::FxHashMap;
+
+use super::lambda_list::LambdaExpression;
+use crate::ast::{ExitId, FunctionId, VariableId};
+
+/// A persistent list, innermost first.
+pub struct Chain<T>(Option<Rc<(T, Chain<T>)>>);
+
+impl<T> Clone for Chain<T> {
+    fn clone(&self) -> Self {
+        Chain(self.0.clone())
+    }
+}
+
+impl<T> Default for Chain<T> {
+    fn default() -> Self {
+        Chain(None)
+    }
+}
+
+impl<T> Chain<T> {
+    pub fn with(&self, item: T) -> Self {
+        Chain(Some(Rc::new((item, self.clone()))))
+    }
+
+    pub fn push(&mut self, item: T) {
+        *self = self.with(item);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        std::iter::successors(self.0.as_deref(), |(_, rest)| rest.0.as_deref()).map(|(item, _)| item)
+    }
+}
+
+impl<T> Chain<(FunctionName, T)> {
+    pub fn find(&self, name: FunctionName) -> Option<&T> {
+        self.iter().find(|(key, _)| *key == name).map(|(_, item)| item)
+    }
+}
+
+/// A symbol, or `(setf symbol)`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FunctionName {
+    pub symbol: Value,
+    pub setf: bool,
+}
+
+impl FunctionName {
+    pub fn plain(symbol: Value) -> Self {
+        FunctionName { symbol, setf: false }
+    }
+}
+
+/// How many `macrolet` expanders enclose a form. Each is a unit of its own, which cannot use the ids of another.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Level(u32);
+
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Lexical(VariableId, Level),
+    Special,
+    SymbolMacro(Handle),
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    pub name: Value,
+    pub meaning: Meaning,
+    /// The type specifiers that an assignment must satisfy.
+    pub stored_types: Chain<Handle>,
+    /// Those of them that code elsewhere may not know, so that a reference must enforce them too.
+    pub read_types: Chain<Handle>,
+}
+
+impl Variable {
+    pub fn new(name: Value, meaning: Meaning) -> Self {
+        Variable { name, meaning, stored_types: Chain::default(), read_types: Chain::default() }
+    }
+}
+
+pub struct LocalFunction {
+    pub id: FunctionId,
+    pub level: Level,
+    /// The definition and its scope, if the function is declared inline.
+    pub inline: Option<Box<(LambdaExpression, Scope)>>,
+}
+
+pub enum LocalOperator {
+    Function(LocalFunction),
+    Macro(Handle),
+}
+
+/// A `go` tag, in a form that stays the same when objects move.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Tag {
+    Fixed(Value),
+    Bignum(bool, Vec<u64>),
+}
+
+impl Tag {
+    pub fn new(value: Value) -> Option<Tag> {
+        match value.as_bignum() {
+            Some((negative, words)) => Some(Tag::Bignum(negative, words.to_vec())),
+            None => (value.is_symbol() || value.as_fixnum().is_some()).then_some(Tag::Fixed(value)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inlining {
+    Inline,
+    Notinline,
+    Unspecified,
+}
+
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub variables: Chain<Variable>,
+    pub operators: Chain<(FunctionName, LocalOperator)>,
+    pub inlining: Chain<(FunctionName, Inlining)>,
+    pub blocks: Chain<(Value, ExitId)>,
+    /// For each tagbody, the segment that each tag starts.
+    pub tagbodies: Chain<(FxHashMap<Tag, usize>, ExitId)>,
+    /// The global functions whose definitions enclose this point.
+    pub definitions: Chain<(FunctionName, FunctionId)>,
+    /// The global functions whose inline definitions enclose this point.
+    pub inlined: Chain<FunctionName>,
+    /// Whether a declaration has made `safety` positive, or zero.
+    pub safe: Option<bool>,
+    /// The environment as macros see it.
+    pub list: Option<Handle>,
+    pub level: Level,
+}
+
+impl Scope {
+    pub fn is_null(&self) -> bool {
+        self.variables.is_empty() && self.operators.is_empty() && self.inlining.is_empty() && self.safe.is_none()
+    }
+
+    pub fn variable(&self, name: Value) -> Option<&Variable> {
+        self.variables.iter().find(|variable| variable.name == name)
+    }
+
+    /// The scope of the expander of a local macro that is defined here.
+    pub fn for_expander(&self) -> Scope {
+        Scope {
+            variables: self.variables.clone(),
+            operators: self.operators.clone(),
+            inlining: self.inlining.clone(),
+            // A macro call that does not fit its lambda list is an error in any policy.
+            safe: Some(true),
+            list: self.list,
+            level: Level(self.level.0 + 1),
+            ..Scope::default()
+        }
+    }
+
+    /// The scope of the inline definition of a global function that is called here.
+    pub fn for_inline_definition(&self, name: FunctionName) -> Scope {
+        Scope { inlined: self.inlined.with(name), safe: self.safe, level: self.level, ..Scope::default() }
+    }
+}
