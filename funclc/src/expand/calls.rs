@@ -113,6 +113,10 @@ impl Expander<'_> {
         }
         for key in [words.compiler_macro, words.source_transform] {
             if self.function_fact(name, key).is_some() {
+                // A transform sees `funcall` only where the name cannot start a form.
+                if key == words.source_transform && !name.setf {
+                    form = form.filter(|&form| self.get(form).car() == name.symbol);
+                }
                 let form = *form.get_or_insert_with(|| self.call_form(name, arguments));
                 if let Some(expansion) = self.rewrite(name, key, form, scope)? {
                     return Ok(Some(expansion));

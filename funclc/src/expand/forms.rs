@@ -196,11 +196,20 @@ impl Expander<'_> {
     /// Calls the expander of a macro or of a type.
     pub fn call_expander(&mut self, function: Value, form: Handle, scope: &Scope) -> Outcome<Handle> {
         let (form, environment) = (self.get(form), self.environment_list(scope));
-        if self.options.minimal || !has_function(self.words.expand_for_compiler) {
+        if !self.guards_expanders() {
             let expansion = self.thread.call(function, &[form, environment])?;
             return Ok(self.root(expansion));
         }
-        let expansion = self.thread.call(self.words.expand_for_compiler, &[function, form, environment])?;
+        self.call_guarded(function, form, environment)
+    }
+
+    pub fn guards_expanders(&self) -> bool {
+        !self.options.minimal && has_function(self.words.expand_for_compiler)
+    }
+
+    /// Calls a function of two arguments as an expander, so that an error in it becomes a failure.
+    pub fn call_guarded(&mut self, function: Value, first: Value, second: Value) -> Outcome<Handle> {
+        let expansion = self.thread.call(self.words.expand_for_compiler, &[function, first, second])?;
         match self.thread.nth_value(1) {
             Value::NIL => Ok(self.root(expansion)),
             condition => Err(Failure::Condition(self.root(condition))),

@@ -120,8 +120,13 @@ impl Expander<'_> {
 
     fn compile_expander(&mut self, name: Value, list: Value, definition: Handle, scope: &Scope) -> Outcome<Handle> {
         let body = self.get(definition).cdr().cdr();
-        let lambda = self.thread.call(self.words.macro_lambda, &[name, list, body])?;
-        let lambda = self.root(lambda);
+        let arguments = self.thread.list(&[name, list, body]);
+        let lambda = if self.guards_expanders() {
+            self.call_guarded(self.words.apply, self.words.macro_lambda, arguments)?
+        } else {
+            let lambda = self.thread.call(self.words.macro_lambda, &[name, list, body])?;
+            self.root(lambda)
+        };
         let enclosing = self.forms.iter().fold(self.outer_forms.clone(), |chain, &form| chain.with(form));
         let environment = Environment { scope: scope.for_expander(), enclosing: enclosing.with(definition) };
         let options = Options { runs_once: true, ..self.options };

@@ -26,7 +26,7 @@ macro_rules! words {
 words! {
     internal_symbol {
         t = "T", star = "*", setf = "SETF", setq = "SETQ", the = "THE",
-        function = "FUNCTION", funcall = "FUNCALL", list = "LIST",
+        function = "FUNCTION", funcall = "FUNCALL", apply = "APPLY", list = "LIST",
         lambda = "LAMBDA", named_lambda = "%NAMED-LAMBDA", values = "VALUES", tagbody = "TAGBODY",
         eval = "EVAL", compile = "COMPILE", load = "LOAD",
         cons = "CONS", number = "NUMBER", real = "REAL", integer = "INTEGER",
