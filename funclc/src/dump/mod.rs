@@ -76,15 +76,18 @@ impl Dumper {
         self.object.source_hash = hash(thread.call(thread.get(describe), &[])?);
         let [predecessors, functions, variables, packages] = [1, 2, 3, 4].map(|index| thread.nth_value(index));
         self.object.predecessors = predecessors.items().map(hash).collect();
-        let mut records = |names: Value| -> Result<Vec<ConstantId>, Unwind> {
-            let record = |name: Value| {
-                if name.is_cons() { self.setf_record(thread, name.cdr().car()) } else { self.constant(thread, name) }
-            };
-            names.items().map(record).collect()
-        };
-        let (functions, variables) = (records(functions)?, records(variables)?);
+        let (functions, variables) = (self.records(thread, functions)?, self.records(thread, variables)?);
         let packages = packages.items().map(|name| name.to_vector().characters().collect()).collect();
         self.object.definitions = Definitions { functions, variables, packages };
         Ok(())
+    }
+
+    /// The constants for a list of symbols and `(setf symbol)` names.
+    fn records(&mut self, thread: &mut Thread, names: Value) -> Result<Vec<ConstantId>, Unwind> {
+        let record = |name: Value| match name.as_cons() {
+            Some((_, rest)) => self.setf_record(thread, rest.car()),
+            None => self.constant(thread, name),
+        };
+        names.items().map(record).collect()
     }
 }
