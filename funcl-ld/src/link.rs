@@ -66,11 +66,11 @@ fn set_start(thread: &mut Thread, options: &LinkOptions) {
     }
 }
 
-/// Runs the linked program, which runs its objects and saves itself. What they print goes to standard error.
+/// Runs the linked program, which runs its objects and saves itself.
 fn preload(linked: &Path, output: &Path) -> Result<TempPath> {
     let saved =
         temporary_beside(output).with_context(|| format!("cannot write {}", output.display()))?.into_temp_path();
-    let status = Command::new(linked).arg(&saved).stdout(std::io::stderr()).status();
+    let status = Command::new(linked).arg(&saved).status();
     let status = status.context("cannot run the program to preload it")?;
     ensure!(
         status.success() && saved.metadata()?.len() > 0,

@@ -50,6 +50,7 @@ pub fn all() -> Vec<Primitive> {
         debugging::PRIMITIVES,
         floats::PRIMITIVES,
         integers::PRIMITIVES,
+        crate::load::PRIMITIVES,
         memory::PRIMITIVES,
         os::files::PRIMITIVES,
         os::process::PRIMITIVES,
