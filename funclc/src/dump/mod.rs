@@ -72,10 +72,9 @@ pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) 
 
 impl Dumper {
     fn describe(&mut self, thread: &mut Thread, describe: Handle) -> Result<(), Unwind> {
-        let hash = |value: Value| SourceHash(value.to_fixnum());
-        self.object.source_hash = hash(thread.call(thread.get(describe), &[])?);
+        self.object.source_hash = SourceHash(thread.call(thread.get(describe), &[])?.to_fixnum());
         let [predecessors, functions, variables, packages] = [1, 2, 3, 4].map(|index| thread.nth_value(index));
-        self.object.predecessors = predecessors.items().map(hash).collect();
+        self.object.predecessors = predecessors.items().map(|hash| SourceHash(hash.to_fixnum())).collect();
         let (functions, variables) = (self.records(thread, functions)?, self.records(thread, variables)?);
         let packages = packages.items().map(|name| name.to_vector().characters().collect()).collect();
         self.object.definitions = Definitions { functions, variables, packages };

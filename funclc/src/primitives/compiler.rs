@@ -1,7 +1,7 @@
 //! The library's way in to the compiler and to the writer of images.
 
 use std::hash::Hasher;
-use std::path::Path;
+use std::path::PathBuf;
 
 use funcl_rt::Value;
 use rustc_hash::FxHasher;
@@ -43,8 +43,8 @@ funcl_rt::primitives! {
 
     /// Writes an executable that starts with the present heap.
     "%SAVE-IMAGE" fn save_image(thread, path) {
-        let path = path.to_vector().text();
-        let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, Path::new(&path)));
+        let path = PathBuf::from(path.to_vector().text());
+        let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, &path));
         saved.map(|()| Value::NIL).map_err(|error| thread.error(&format!("{error:#}")))
     }
 }
