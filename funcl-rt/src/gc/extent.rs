@@ -1,5 +1,6 @@
 //! The size of an object and the words of it that hold values, for both collectors and the image writer.
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::ops::Range;
 
 use crate::Value;
@@ -25,6 +26,16 @@ impl Place {
     #[inline]
     pub fn plus(self, words: usize) -> Place {
         Place(self.0 + 8 * words)
+    }
+
+    /// Starts to load the memory on both sides. What a program builds together lies together, in either direction.
+    #[inline(always)]
+    pub fn prefetch_around(self) {
+        const DISTANCE: usize = 1024;
+        for address in [self.0 - DISTANCE, self.0 + DISTANCE] {
+            // SAFETY: A prefetch accepts any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+        }
     }
 
     /// Copies the words from here to `target`. The two ranges may overlap.

@@ -36,8 +36,9 @@ struct Marker<'a> {
     code: &'a CodeSpace,
     /// The records from this address on can die.
     mortal_records: usize,
-    /// Objects and records that may not have been traced.
+    /// Objects that may not have been traced.
     pending: Vec<Value>,
+    pending_records: Vec<u32>,
     /// The untraced rest of long vectors, with their lengths.
     pieces: Vec<(Place, usize)>,
 }
@@ -49,14 +50,14 @@ impl Marker<'_> {
             return;
         }
         let address = value.address();
-        let is_new = if address >= space::OLD.start {
-            !self.marks.words.contains(word_index(address))
-        } else {
-            (self.mortal_records..space::SYMBOLS.end).contains(&address)
-                && self.marks.records.insert(record_index(value))
-        };
-        if is_new {
-            self.pending.push(value);
+        if address >= space::OLD.start {
+            if !self.marks.words.contains(word_index(address)) {
+                self.pending.push(value);
+            }
+        } else if (self.mortal_records..space::SYMBOLS.end).contains(&address)
+            && self.marks.records.insert(record_index(value))
+        {
+            self.pending_records.push(record_index(value) as u32);
         }
     }
 
@@ -91,6 +92,7 @@ impl Marker<'_> {
     fn trace_list(&mut self, mut list: Value) {
         while self.marks.words.insert(word_index(list.address())) {
             self.marks.words.set(word_index(list.address()) + 1);
+            Place(list.address()).prefetch_around();
             let (first, rest) = (list.slot(slot::cons::CAR), list.slot(slot::cons::CDR));
             list = if first.is_pointer() {
                 self.visit(rest);
@@ -121,12 +123,23 @@ impl Marker<'_> {
         }
     }
 
+    /// Packages yield their symbols in the order of their hashes, so records wait, to be read in address order.
     fn drain(&mut self) {
+        self.drain_objects();
+        while !self.pending_records.is_empty() {
+            let mut records = std::mem::take(&mut self.pending_records);
+            records.sort_unstable();
+            for record in records.into_iter().map(|index| record_at(index as usize)) {
+                record_slots(record).iter().for_each(|&index| self.visit(record.slot(index)));
+                self.drain_objects();
+            }
+        }
+    }
+
+    fn drain_objects(&mut self) {
         loop {
             while let Some(value) = self.pending.pop() {
-                if value.address() < space::OLD.start {
-                    record_slots(value).iter().for_each(|&index| self.visit(value.slot(index)));
-                } else if value.is_cons() {
+                if value.is_cons() {
                     self.trace_list(value);
                 } else {
                     self.trace_object(Place(value.address()));
@@ -179,6 +192,7 @@ impl Thread {
             code: &heap.code,
             mortal_records: record_at(heap.records.static_count).address(),
             pending: Vec::new(),
+            pending_records: Vec::new(),
             pieces: Vec::new(),
         };
         marker.visit(Value::NIL.record());

@@ -34,6 +34,7 @@ impl Copier {
         loop {
             let value = place.get();
             let original = Place(value.address());
+            original.prefetch_around();
             let first = original.get();
             let mut next = None;
             if (first.bits() >= first_copy) & first.is_pointer() {
