@@ -1,6 +1,6 @@
 //! From an [`Object`] to the bytes of its file.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 
 use faerie::{Artifact, Decl, Link, Reloc, SectionKind};
@@ -98,12 +98,12 @@ fn add_code(artifact: &mut Artifact, object: &Object) -> Result<(), faerie::Arti
     }
     let mut imports = HashMap::new();
     for &(offset, symbol, addend) in &text.sites {
-        if !imports.contains_key(&symbol) {
+        if let Entry::Vacant(import) = imports.entry(symbol) {
             let name = object.symbol_text(symbol);
             // A leading digit marks the name of a function.
             let name = if name.starts_with(|first: char| first.is_ascii_digit()) { format!("\\{name}") } else { name };
             artifact.declare(&name, Decl::data_import())?;
-            imports.insert(symbol, name);
+            import.insert(name);
         }
         let (from, range) = &sections[sections.partition_point(|(_, range)| range.end <= offset)];
         let link = Link { from, to: &imports[&symbol], at: (offset - range.start) as u64 };
