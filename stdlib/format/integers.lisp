@@ -10,7 +10,7 @@
         (output-unescaped object stream))))
 
 (defun output-grouped-digits (digits separator interval stream)
-  (declare (type simple-string digits) (type index interval))
+  (declare (type simple-string digits) (type (and fixnum (integer 1)) interval))
   (let* ((length (length digits))
          (first-end (1+ (mod (1- length) interval))))
     (%write-string digits stream 0 first-end)
@@ -19,7 +19,7 @@
              (%write-string digits stream start (+ start interval)))))
 
 (defun output-integer-field (object radix directive mincol padchar commachar interval stream)
-  (declare (type format-directive directive) (type fixnum mincol) (type index interval))
+  (declare (type format-directive directive) (type fixnum mincol) (type (and fixnum (integer 1)) interval))
   (let ((grouped-p (directive-colon-p directive))
         (signed-p (directive-at-sign-p directive)))
     (cond ((not (integerp object)) (output-as-non-number object radix mincol padchar stream))
@@ -38,7 +38,7 @@
 
 (defun format-in-fixed-radix (radix directive stream arguments)
   (with-directive-parameters ((mincol :count 0) (padchar character #\Space) (commachar character #\,)
-                              (interval (and index (integer 1)) 3))
+                              (interval (and fixnum (integer 1)) 3))
       directive arguments
     (output-integer-field (next-format-argument directive arguments)
                           radix directive mincol padchar commachar interval stream)))
@@ -57,7 +57,7 @@
 
 (define-format-directive (format-radix #\R)
     ((radix (integer 2 36)) (mincol :count 0) (padchar character #\Space) (commachar character #\,)
-     (interval (and index (integer 1)) 3))
+     (interval (and fixnum (integer 1)) 3))
   (cond (radix
          (output-integer-field (next-argument) radix directive mincol padchar commachar interval stream))
         ((and at-sign-p colon-p) (output-roman-numeral (next-argument (integer 1 4999)) nil stream))
