@@ -3,6 +3,9 @@
 use funcl_fco::Code;
 
 use crate::ast::{Constant, Unit};
+use crate::closures::Plan;
+use crate::emit::{self, CodeBlock};
+use crate::{lower, passes, regalloc};
 
 /// A value that a block of code refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,5 +25,16 @@ pub struct Compiled {
 
 /// Needs a stack at least as deep as the expander used.
 pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
-    unimplemented!("{} {keep_ir}", unit.runs_once)
+    let plan = Plan::new(&unit);
+    let (mut block, mut ir) = (CodeBlock::default(), String::new());
+    for (id, body) in &plan.bodies {
+        let mut function = passes::optimize(&unit, lower::lower(&unit, &plan, id));
+        if keep_ir {
+            ir += &format!("{id}:\n{function}");
+        }
+        let allocated = regalloc::allocate(&mut function);
+        emit::emit(&unit, &function, &allocated, unit.functions[body.function].name, &mut block);
+    }
+    let (code, references) = block.finish();
+    Compiled { code, references, ir }
 }

@@ -1,4 +1,4 @@
-//! The routines in assembly that compiled code calls through the thread. `stubs.s` documents each.
+//! The routines in assembly that compiled code calls through the thread. The `.s` files document each.
 
 use std::arch::global_asm;
 use std::mem::offset_of;
@@ -9,7 +9,7 @@ use super::frames::{RECORD_WORDS, RecordKind, SAVED_WORDS};
 use super::thread::{BUFFER_WORDS, Thread, field};
 use super::traps::{self, Trap};
 use crate::Value;
-use crate::layout::{ObjectType, immediate, slot, space};
+use crate::layout::{ObjectType, immediate, slot, space, tag};
 
 macro_rules! stubs {
     ($($variant:ident = $label:ident),* $(,)?) => {
@@ -50,6 +50,17 @@ stubs! {
     Throw = funcl_throw,
     ThrowExit = funcl_throw_exit,
     Unwind = funcl_unwind,
+    Add = funcl_add,
+    Subtract = funcl_subtract,
+    Multiply = funcl_multiply,
+    Divide = funcl_divide,
+    Shift = funcl_shift,
+    Less = funcl_less,
+    LessOrEqual = funcl_less_or_equal,
+    NumberEqual = funcl_number_equal,
+    ToDouble = funcl_to_double,
+    ToSingle = funcl_to_single,
+    Decline = funcl_decline,
 }
 
 impl Stub {
@@ -61,6 +72,11 @@ impl Stub {
 
 global_asm!(
     include_str!("stubs.s"),
+    include_str!("arithmetic.s"),
+    DOUBLE_TAG = const tag::DOUBLE,
+    DOUBLE_BIAS = const tag::DOUBLE_BIAS,
+    DOUBLE_ROTATION = const tag::DOUBLE_ROTATION,
+    SINGLE = const immediate::SINGLE,
     LIMIT = const field::ALLOCATION_LIMIT,
     CHAIN = const field::CHAIN,
     TARGET = const field::UNWIND_TARGET,
@@ -103,6 +119,8 @@ global_asm!(
 unsafe extern "C" {
     safe static funcl_saving_start: u8;
     safe static funcl_saving_end: u8;
+    safe static funcl_float_stubs_start: u8;
+    safe static funcl_float_stubs_end: u8;
     safe static funcl_enter_return: u8;
     fn funcl_enter(thread: *mut std::ffi::c_void, function: Value, count: usize, entry: usize) -> Value;
     fn funcl_on_stack(argument: *mut std::ffi::c_void, function: extern "C" fn(*mut std::ffi::c_void), top: usize);
@@ -111,6 +129,11 @@ unsafe extern "C" {
 /// The stubs that save every register.
 pub(super) fn saving_stubs() -> Range<usize> {
     &raw const funcl_saving_start as usize..&raw const funcl_saving_end as usize
+}
+
+/// The stubs whose float operations are the program's own.
+pub(super) fn float_stubs() -> Range<usize> {
+    &raw const funcl_float_stubs_start as usize..&raw const funcl_float_stubs_end as usize
 }
 
 /// The return address of every call from Rust.

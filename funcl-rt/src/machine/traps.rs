@@ -15,6 +15,8 @@ pub enum Trap {
     Type,
     /// The first register is not a list.
     NotList,
+    /// The first register cannot be stored in a vector of the kind that the datum numbers.
+    Element,
     /// The second register is no index into the array in the first.
     Index,
     /// The datum names an unbound variable.
@@ -66,6 +68,13 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor,
     };
     let _: Unwind = match trap {
         Trap::Type => thread.signal("%TYPE-ERROR", &[first, datum]),
+        Trap::Element => thread.scope(|thread| {
+            let element = thread.root(first);
+            match thread.call_library("%KIND-ELEMENT-TYPE", &[datum]) {
+                Ok(expected) => thread.signal("%TYPE-ERROR", &[thread.get(element), expected]),
+                Err(unwind) => unwind,
+            }
+        }),
         Trap::NotList => not_a_list(thread, first),
         Trap::ImproperList => not_a_list(thread, datum),
         Trap::Index => thread.signal("%INDEX-ERROR", &[first, second]),
@@ -123,7 +132,8 @@ extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::
     let mode = unsafe { &mut (*context.uc_mcontext.fpregs).mxcsr };
     let registers = &mut context.uc_mcontext.gregs;
     let address = registers[libc::REG_RIP as usize];
-    if !space::CODE.contains(&(address as usize)) {
+    let is_in_stub = stubs::float_stubs().contains(&(address as usize));
+    if !is_in_stub && !space::CODE.contains(&(address as usize)) {
         *mode |= ALL_TRAPS_MASKED;
         TRAPS_MASKED.store(true, Ordering::Relaxed);
         return;
@@ -136,6 +146,9 @@ extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::
     };
     registers[libc::REG_R11 as usize] = trap.descriptor(0, 0).into();
     registers[libc::REG_RIP as usize] = stubs::addresses()[Stub::Trap as usize] as i64;
+    if is_in_stub {
+        return;
+    }
     registers[libc::REG_RSP as usize] -= 8;
     // SAFETY: This is a call's push, into the red zone. An address inside the instruction is no safepoint.
     unsafe { (registers[libc::REG_RSP as usize] as *mut i64).write(address + 1) };

@@ -60,6 +60,11 @@ impl Range {
         self.is_empty() || other.low <= self.low && self.high <= other.high
     }
 
+    /// Whether 64 bits, signed or unsigned, hold all of it.
+    pub fn fits_word(self) -> bool {
+        self.is_within(Range::SIGNED_WORD) || self.is_within(Range::UNSIGNED_WORD)
+    }
+
     pub fn meet(self, other: Range) -> Range {
         Range::new(self.low.max(other.low), self.high.min(other.high))
     }

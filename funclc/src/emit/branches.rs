@@ -1,0 +1,111 @@
+//! Two-way branches. A test may jump to either target, and otherwise leaves a condition that holds for "yes".
+
+use funcl_rt::layout::{immediate, tag};
+use funcl_rt::machine::stubs::Stub;
+
+use super::assembler::{Label, Size};
+use super::operand::{Condition, Operand};
+use super::{Emitter, Reg};
+use crate::ast::Primitive;
+use crate::ir::{Comparison, Fixnum, Repr, Test};
+
+fn condition(comparison: Comparison, signed: bool) -> Condition {
+    match (comparison, signed) {
+        (Comparison::Equal, _) => Condition::Equal,
+        (Comparison::Less, true) => Condition::Less,
+        (Comparison::LessOrEqual, true) => Condition::LessOrEqual,
+        (Comparison::Less, false) => Condition::Below,
+        (Comparison::LessOrEqual, false) => Condition::BelowOrEqual,
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn branch(&mut self, test: Test, repr: Repr, args: &[Operand], [yes, no]: [Label; 2], next: Option<Label>) {
+        let holds = match test {
+            Test::Signed(comparison) => self.compare(condition(comparison, true), args),
+            Test::Unsigned(comparison) => self.compare(condition(comparison, false), args),
+            Test::Floats(comparison) => self.compare_floats(comparison, repr, args, no),
+            Test::Numbers(comparison, known) => self.compare_numbers(comparison, known, args, [yes, no]),
+            Test::Is(ty, known) => self.test_type(args[0].reg(), ty, known, [yes, no]),
+            Test::Eql => self.eql(args[0].reg(), args[1], [yes, no]),
+            Test::IsYoung => {
+                self.asm.test_byte(args[0], 1);
+                self.asm.jump_if(Condition::Equal, no);
+                self.asm.test_byte(args[0], 4);
+                self.asm.jump_if(Condition::NotEqual, no);
+                self.compare_with_nursery(args[0]);
+                Condition::Below
+            }
+            Test::Eq | Test::IsKnown(_) => unreachable!("{test:?} is gone after specialisation"),
+        };
+        if next == Some(yes) {
+            self.asm.jump_if(!holds, no);
+        } else {
+            self.asm.jump_if(holds, yes);
+            self.jump_unless_next(no, next);
+        }
+    }
+
+    fn compare(&mut self, condition: Condition, args: &[Operand]) -> Condition {
+        match (args[0], args[1]) {
+            (left @ Operand::Reg(_), right) => self.asm.cmp(left, right),
+            (left, right @ Operand::Reg(_)) => {
+                self.asm.cmp(right, left);
+                return condition.mirrored();
+            }
+            (left, right) => {
+                self.asm.mov(Reg::R11, left);
+                self.asm.cmp(Reg::R11, right);
+            }
+        }
+        condition
+    }
+
+    /// Compares the other way round, so that a NaN makes every comparison false.
+    fn compare_floats(&mut self, comparison: Comparison, repr: Repr, args: &[Operand], no: Label) -> Condition {
+        let right = if let Operand::Xmm(register) = args[1] { register } else { Reg::XMM15 };
+        self.asm.mov(Operand::Xmm(right), args[1]);
+        self.asm.sse(if repr == Repr::Double { 0x66 } else { 0 }, Size::Double, 0x2E, right, args[0]);
+        if comparison == Comparison::Equal {
+            self.asm.jump_if(Condition::Parity, no);
+        }
+        condition(comparison, false).mirrored()
+    }
+
+    fn compare_numbers(&mut self, comparison: Comparison, known: [Fixnum; 2], args: &[Operand], targets: [Label; 2]) -> Condition {
+        let operands = [args[0], args[1]];
+        let slow_test = move |emitter: &mut Emitter| {
+            let primitive = match comparison {
+                Comparison::Equal => Primitive::NumberEqual,
+                Comparison::Less => Primitive::Less,
+                Comparison::LessOrEqual => Primitive::LessOrEqual,
+            };
+            emitter.out_of_line(primitive, operands);
+            emitter.asm.cmp(Reg::R11, immediate::NIL);
+        };
+        if known.contains(&Fixnum::Never) {
+            slow_test(self);
+            return Condition::NotEqual;
+        }
+        let slow = self.defer(move |emitter| {
+            slow_test(emitter);
+            emitter.asm.jump_if(Condition::NotEqual, targets[0]);
+            emitter.asm.jump(targets[1]);
+        });
+        self.unless_fixnums(known, operands, slow);
+        self.compare(condition(comparison, true), args)
+    }
+
+    fn eql(&mut self, left: Reg, right: Operand, [yes, no]: [Label; 2]) -> Condition {
+        self.asm.cmp(left, right);
+        self.asm.jump_if(Condition::Equal, yes);
+        self.asm.test_tag(left, tag::OBJECT);
+        self.asm.jump_if(Condition::NotEqual, no);
+        self.asm.cmp_byte(super::memory::header_byte(left, 0), funcl_rt::layout::ObjectType::Symbol as u8);
+        self.asm.jump_if(Condition::Equal, no);
+        self.asm.mov(Reg::R10, left);
+        self.asm.mov(Reg::R11, right);
+        self.asm.call_stub(Stub::Eql);
+        Condition::Equal
+    }
+}

@@ -1,0 +1,255 @@
+//! From allocated SSA form to machine code. What rarely runs is put after the rest of its function.
+
+mod arithmetic;
+mod assembler;
+mod block;
+mod branches;
+mod calls;
+mod dynamic;
+mod floats;
+mod instructions;
+mod memory;
+mod operand;
+mod type_tests;
+
+use assembler::{Assembler, Label, Position};
+pub use block::CodeBlock;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use dynasmrt::dynasm;
+use funcl_fco::Target;
+use funcl_rt::Value;
+use funcl_rt::machine::frames::RECORD_WORDS;
+use funcl_rt::machine::stubs::Stub;
+use funcl_rt::machine::traps::Trap;
+pub use operand::{ARGUMENT_REGISTERS, Reg};
+use operand::{Memory, Operand};
+use regalloc2::{Allocation, Block, Edit, Function as _, Inst, InstOrEdit, RegClass};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::ast::{Constant, LiteralKind, Unit};
+use crate::backend::Reference;
+use crate::ir::{Function, Op, ValueId};
+use crate::regalloc::{Allocated, Locations};
+use crate::types::Range;
+
+type Deferred<'a> = Box<dyn FnOnce(&mut Emitter<'a>)>;
+
+struct Emitter<'a> {
+    unit: &'a Unit,
+    function: &'a Function,
+    allocated: &'a Allocated,
+    code: &'a mut CodeBlock,
+    asm: Assembler,
+    /// The instruction that is being emitted.
+    inst: Inst,
+    frame_words: u32,
+    deferred: Vec<(Label, Inst, Deferred<'a>)>,
+    traps: FxHashMap<(u32, Option<Operand>), Label>,
+    safepoints: Vec<(Position, &'a Locations)>,
+    /// Displacements to other functions of the block.
+    links: Vec<(Position, block::Link)>,
+    /// Where callers that pass the right count enter.
+    direct_entry: Position,
+}
+
+/// Adds a function to the block.
+pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, name: Constant, code: &mut CodeBlock) {
+    let asm = Assembler::default();
+    let mut emitter = Emitter {
+        unit,
+        function,
+        allocated,
+        code,
+        inst: Inst::new(0),
+        frame_words: allocated.output.num_spillslots as u32 + RECORD_WORDS as u32 * function.binding_records,
+        deferred: Vec::new(),
+        traps: FxHashMap::default(),
+        safepoints: Vec::new(),
+        links: Vec::new(),
+        direct_entry: asm.position(),
+        asm,
+    };
+    emitter.blocks();
+    while !emitter.deferred.is_empty() {
+        for (label, inst, emit) in std::mem::take(&mut emitter.deferred) {
+            emitter.asm.bind(label);
+            emitter.inst = inst;
+            emit(&mut emitter);
+        }
+    }
+    // A return address must lie inside its function.
+    dynasm!(emitter.asm; .arch x64; int3);
+    emitter.finish(name);
+}
+
+impl<'a> Emitter<'a> {
+    fn blocks(&mut self) {
+        let Allocated { program, output, .. } = self.allocated;
+        let steps = |index| output.block_insts_and_edits(program, Block::new(index));
+        let successor = |index, which: usize| program.block_succs(Block::new(index))[which].index();
+        // A block that only jumps on is skipped, unless it is the head of a loop.
+        let is_skipped = |index: usize| {
+            let is_jump = self.function.op(self.function.terminator(program.order[index])) == Op::Jump;
+            is_jump && steps(index).count() == 1 && (successor(index, 0) > index || program.block_preds(Block::new(index)).len() == 1)
+        };
+        let skipped: Vec<bool> = (0..program.order.len()).map(is_skipped).collect();
+        let own_labels: Vec<Label> = skipped.iter().map(|_| self.asm.label()).collect();
+        let mut labels = SecondaryMap::with_default(own_labels[0]);
+        for (index, &block) in program.order.iter().enumerate() {
+            let chain = std::iter::successors(Some(index), |&it| skipped[it].then(|| successor(it, 0)));
+            labels[block] = own_labels[chain.last().expect("it starts with one")];
+        }
+        let mut emitted = (0..skipped.len()).filter(|&index| !skipped[index]).peekable();
+        while let Some(index) = emitted.next() {
+            self.asm.bind(own_labels[index]);
+            let next = emitted.peek().map(|&next| own_labels[next]);
+            let targets = &self.function.blocks[program.order[index]].targets;
+            let targets: SmallVec<[Label; 2]> = targets.iter().map(|&target| labels[target]).collect();
+            for step in steps(index) {
+                match step {
+                    InstOrEdit::Edit(&Edit::Move { from, to }) => self.asm.mov(location(to), location(from)),
+                    InstOrEdit::Inst(inst) => {
+                        self.inst = inst;
+                        match program.insts[inst.index()] {
+                            Some(value) => self.instruction(value, &targets, next),
+                            None => self.prologue(),
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn instruction(&mut self, value: ValueId, targets: &[Label], next: Option<Label>) {
+        let inst = &self.function.values[value];
+        match inst.op {
+            Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount => return,
+            Op::Jump => return self.jump_unless_next(targets[0], next),
+            _ => {}
+        }
+        let mut locations = self.allocated.output.inst_allocs(self.inst).iter().map(|&it| location(it));
+        let operand = |&argument: &ValueId| match self.function.op(argument) {
+            Op::Constant(constant) => self.constant(constant),
+            Op::Raw(bits) => Operand::Bits(bits),
+            Op::Function(body) => Operand::Memory(Memory::Absolute(Target::Function(body.index() as u32))),
+            _ => locations.next().expect("each argument has a location"),
+        };
+        let args: SmallVec<[Operand; 6]> = inst.args.iter().map(operand).collect();
+        let result = locations.next().map_or(Reg::R11, Operand::reg);
+        let source_repr = inst.args.first().map_or(inst.repr, |&first| self.function.values[first].repr);
+        match inst.op {
+            Op::Copy if matches!(inst.repr, crate::ir::Repr::Single | crate::ir::Repr::Double) => {
+                self.asm.mov(Operand::Xmm(result), args[0]);
+            }
+            Op::Copy => self.asm.mov(result, args[0]),
+            Op::Check(ty, known, failure) => self.check(args[0].reg(), ty, known, failure),
+            Op::Call(callee, passing) => self.call(callee, passing, &args, locations.next().is_some()),
+            Op::TailCall(callee, passing) => self.tail_call(callee, passing, &args),
+            Op::Return => self.return_values(&args),
+            Op::Branch(test) => self.branch(test, source_repr, &args, [targets[0], targets[1]], next),
+            Op::Trap(trap) => self.raise(trap.descriptor(args.first().map_or(0, |it| it.reg().0), 0), None),
+            Op::Binary(op) => self.binary(op, result, args[0].reg(), args[1]),
+            Op::Shift { signed } => self.shift_either_way(signed, result, args[0].reg(), args[1]),
+            Op::Divide(division) => self.divide(division, args[0].reg(), args[1]),
+            Op::MultiplyHigh => self.multiply_high(args[0].reg(), args[1]),
+            Op::WordLength => self.word_length(result, args[0]),
+            Op::Generic(generic, known) => self.generic(generic.primitive, known, result, &args),
+            Op::Float(op) => self.float(op, inst.repr, result, &args),
+            Op::Convert(conversion) => self.convert(conversion, source_repr, inst.repr, result, args[0]),
+            Op::Load { address, .. } => self.load(address, inst.repr, result, &args),
+            Op::Store { address, barrier } => self.store(address, barrier, &args),
+            Op::Allocate(object) => self.allocate(object, result, &args),
+            Op::ListPart { slot, checked } => self.list_part(slot, checked, result, args[0].reg()),
+            Op::Record => self.record(result, args[0].reg()),
+            Op::StringCode => self.string_code(result, args[0].reg(), args[1].reg()),
+            Op::SetStringElement => self.set_string_element(args[0].reg(), args[1].reg(), args[2].reg()),
+            Op::CheckIndex(known) => self.check_index(known, args[0].reg(), args[1].reg(), args[2]),
+            op => self.thread_operation(op, result, &args),
+        }
+    }
+
+    fn jump_unless_next(&mut self, target: Label, next: Option<Label>) {
+        if next != Some(target) {
+            self.asm.jump(target);
+        }
+    }
+
+    fn symbol(&mut self, reference: Reference) -> Operand {
+        Operand::Relocated(Target::Symbol(self.code.reference(reference)))
+    }
+
+    fn constant(&mut self, constant: Constant) -> Operand {
+        let kind = match constant {
+            Constant::Immediate(bits) => return Operand::Bits(bits),
+            Constant::Integer(number) if Range::FIXNUM.contains(number) => {
+                return Operand::Bits(Value::fixnum(number as i64).bits());
+            }
+            Constant::Double(bits) => match Value::immediate_double(f64::from_bits(bits)) {
+                Some(immediate) => return Operand::Bits(immediate.bits()),
+                None => LiteralKind::Object,
+            },
+            Constant::Integer(_) => LiteralKind::Object,
+            Constant::True => LiteralKind::Symbol,
+            Constant::Literal(literal) => self.unit.literals[literal].kind,
+        };
+        let id = self.code.reference(Reference::Constant(constant));
+        match kind {
+            LiteralKind::Symbol => Operand::Relocated(Target::Symbol(id)),
+            LiteralKind::Layout => Operand::Relocated(Target::Layout(id)),
+            LiteralKind::Object => Operand::Memory(Memory::Absolute(Target::Cell(id))),
+        }
+    }
+
+    /// The label of code that is emitted after the function's blocks.
+    fn defer(&mut self, emit: impl FnOnce(&mut Emitter<'a>) + 'static) -> Label {
+        let label = self.asm.label();
+        self.deferred.push((label, self.inst, Box::new(emit)));
+        label
+    }
+
+    /// The same for code that then goes on at the second label, which the caller binds.
+    fn detour(&mut self, emit: impl FnOnce(&mut Emitter<'a>) + 'static) -> (Label, Label) {
+        let resume = self.asm.label();
+        let start = self.defer(move |emitter| {
+            emit(emitter);
+            emitter.asm.jump(resume);
+        });
+        (start, resume)
+    }
+
+    /// The label of code that reports a failed check.
+    fn trap(&mut self, trap: Trap, [first, second]: [Reg; 2], datum: Option<Operand>) -> Label {
+        let descriptor = trap.descriptor(first.0, second.0);
+        if let Some(&label) = self.traps.get(&(descriptor, datum)) {
+            return label;
+        }
+        let label = self.defer(move |emitter| emitter.raise(descriptor, datum));
+        self.traps.insert((descriptor, datum), label);
+        label
+    }
+
+    fn raise(&mut self, descriptor: u32, datum: Option<Operand>) {
+        datum.into_iter().for_each(|datum| self.asm.mov(Reg::R10, datum));
+        self.asm.mov(Reg::R11, u64::from(descriptor));
+        self.asm.call_stub(Stub::Trap);
+    }
+
+    /// Notes that the call just emitted may collect.
+    fn safepoint(&mut self) {
+        self.safepoints.push((self.asm.position(), &self.allocated.safepoints[&self.inst]));
+    }
+
+    fn call_collecting_stub(&mut self, stub: Stub) {
+        self.asm.call_stub(stub);
+        self.safepoint();
+    }
+}
+
+fn location(allocation: Allocation) -> Operand {
+    match (allocation.as_reg(), allocation.as_stack()) {
+        (Some(register), _) if register.class() == RegClass::Int => Operand::Reg(Reg(register.hw_enc() as u8)),
+        (Some(register), _) => Operand::Xmm(Reg(register.hw_enc() as u8)),
+        (_, slot) => Reg::RSP.at(8 * slot.expect("an operand has a location").index() as i32),
+    }
+}

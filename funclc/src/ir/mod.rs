@@ -1,0 +1,131 @@
+//! The SSA form. Lowering writes it with Lisp's operations, and specialisation rewrites it with the machine's.
+//!
+//! Every instruction is a value. A block ends in its one terminator. Only a `Jump` passes arguments, and the targets
+//! of a `Branch` have no other predecessor. Constants belong to no block.
+
+mod graph;
+mod op;
+mod print;
+mod verify;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+pub use graph::{Graph, Visit};
+use indexmap::IndexSet;
+pub use op::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::ast::Constant;
+use crate::types::Type;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct ValueId(u32);
+entity_impl!(ValueId, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypeId(u32);
+entity_impl!(TypeId, "t");
+
+pub type Arguments = SmallVec<[ValueId; 4]>;
+
+/// How a value is held. The collector sees only `Tagged` ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Repr {
+    /// The instruction has no result.
+    None,
+    Tagged,
+    Word,
+    Single,
+    Double,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub repr: Repr,
+    pub args: Arguments,
+}
+
+#[derive(Clone, Default)]
+pub struct Block {
+    pub params: Vec<ValueId>,
+    pub insts: Vec<ValueId>,
+    /// For a `Branch`, where it goes if the test holds and where if not.
+    pub targets: SmallVec<[BlockId; 2]>,
+    /// Blocks are laid out by rank, which follows the source.
+    pub rank: u32,
+}
+
+/// The counts of arguments that a function accepts.
+#[derive(Clone, Copy)]
+pub struct Arity {
+    pub least: u32,
+    pub most: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub values: PrimaryMap<ValueId, Inst>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    /// `None` if all its callers are known. Unless it is fixed, all arguments are in the buffer on entry.
+    pub arity: Option<Arity>,
+    /// How many records of special bindings its frame holds.
+    pub binding_records: u32,
+    types: IndexSet<Type, FxBuildHasher>,
+    constants: FxHashMap<(Op, Repr), ValueId>,
+}
+
+impl Function {
+    pub const ENTRY: BlockId = BlockId(0);
+
+    pub fn add(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
+        self.values.push(Inst { op, repr, args: SmallVec::from_slice(args) })
+    }
+
+    pub fn append(&mut self, block: BlockId, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
+        let value = self.add(op, repr, args);
+        self.blocks[block].insts.push(value);
+        value
+    }
+
+    /// The one value of an operation that belongs to no block.
+    pub fn floating(&mut self, op: Op, repr: Repr) -> ValueId {
+        let values = &mut self.values;
+        *self.constants.entry((op, repr)).or_insert_with(|| values.push(Inst { op, repr, args: SmallVec::new() }))
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> ValueId {
+        self.floating(Op::Constant(constant), Repr::Tagged)
+    }
+
+    pub fn op(&self, value: ValueId) -> Op {
+        self.values[value].op
+    }
+
+    pub fn terminator(&self, block: BlockId) -> ValueId {
+        *self.blocks[block].insts.last().expect("a block has a terminator")
+    }
+
+    pub fn intern_type(&mut self, ty: &Type) -> TypeId {
+        TypeId(self.types.insert_full(*ty).0 as u32)
+    }
+
+    pub fn ty(&self, id: TypeId) -> &Type {
+        &self.types[id.0 as usize]
+    }
+
+    /// A function with the same entry, types and block ids, and no instructions.
+    pub fn empty_copy(&self) -> Function {
+        Function {
+            blocks: self.blocks.values().map(|block| Block { rank: block.rank, ..Block::default() }).collect(),
+            arity: self.arity,
+            binding_records: self.binding_records,
+            types: self.types.clone(),
+            ..Function::default()
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Calls, of which a local one may become the callee's text or a jump.
+
+use super::{Builder, Exit, Open, Target};
+use crate::ast::{self, FunctionId, Node};
+use crate::closures::{Name, Source};
+use crate::ir::{Arguments, Callee, Op, Passing, ValueId};
+
+impl<'a> Builder<'a> {
+    pub(super) fn full_call(&mut self, callee: &'a ast::Callee, nodes: &'a [Node], spread: bool, target: &Target<'a>) {
+        let mut args = Arguments::new();
+        let callee = match callee {
+            ast::Callee::Global(symbol) => Callee::Global(*symbol),
+            ast::Callee::Value(function) => {
+                args.push(self.value(function));
+                Callee::Value { is_function: false }
+            }
+        };
+        args.extend(self.operands(nodes));
+        self.call(callee, if spread { Passing::Spread } else { Passing::Fixed(nodes.len() as u32) }, &args, target);
+    }
+
+    pub(super) fn local_call(&mut self, function: FunctionId, name: &Node, nodes: &'a [Node], target: &Target<'a>) {
+        self.make_closures_of(name);
+        let mut args = self.operands(nodes);
+        if let Some(open) = self.open.iter().find(|open| open.function == function)
+            && open.exit == target.exit
+            && open.start.bindings == self.bindings
+        {
+            return self.jump(open.start, &args);
+        }
+        let Some(body) = self.plan.function_bodies[function] else { return self.enter(function, &args, target) };
+        if let Source::Lifted(_) = self.plan.bodies[body].source {
+            args.extend(self.free_values(body));
+        }
+        let (passing, closure) = (Passing::Fixed(args.len() as u32), self.plan.has_closure(body));
+        if closure {
+            args.insert(0, self.lookup(Name::Closure(body)));
+        }
+        self.call(Callee::Direct { body, closure }, passing, &args, target);
+    }
+
+    /// Lowers the text of a function here, with a value for each of its parameters.
+    pub(super) fn enter(&mut self, function: FunctionId, args: &[ValueId], target: &Target<'a>) {
+        let lambda = &self.unit.functions[function];
+        let start = self.label(args.len());
+        self.jump(start, args);
+        let args = self.place(start);
+        lambda.parameters().zip(args).for_each(|(variable, value)| self.bind(variable, value));
+        self.open.push(Open { function, start, exit: target.exit });
+        self.lower(&lambda.body, target);
+        self.open.pop();
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, passing: Passing, args: &[ValueId], target: &Target<'a>) {
+        // A call that does not return keeps its caller's frame for the backtrace.
+        let is_passive = |guard: &&Node| matches!(guard, Node::Assume(types, _) if !types.iter().any(|it| it.is_empty()));
+        if target.exit == Exit::Return
+            && self.bindings == 0
+            && target.guards.iter().all(is_passive)
+            && !matches!(callee, Callee::Guarded(..))
+        {
+            return self.terminate(Op::TailCall(callee, passing), args, &[]);
+        }
+        let first = self.emit(Op::Call(callee, passing), args);
+        let count = self.emit(Op::ValueCount, &[first]);
+        self.deliver_counted(first, count, target);
+    }
+}

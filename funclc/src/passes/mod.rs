@@ -1,0 +1,41 @@
+//! The passes over the SSA form, in order.
+
+mod dead_code;
+mod infer;
+mod numbering;
+mod simplify;
+mod specialize;
+
+use crate::ast::Unit;
+use crate::ir::Function;
+
+/// Takes a function as lowering made it, and returns it in the machine's operations.
+pub fn optimize(unit: &Unit, mut function: Function) -> Function {
+    let tidy = |function: &mut Function, after: &str| {
+        verify(function, after);
+        simplify::simplify(function);
+        verify(function, "simplifying");
+        numbering::number_values(function);
+        verify(function, "value numbering");
+    };
+    tidy(&mut function, "lowering");
+    let mut inferred = infer::infer(unit, &function);
+    // With fewer edges, more checks dominate what follows them.
+    if inferred.prune(&mut function) {
+        tidy(&mut function, "pruning");
+        inferred = infer::infer(unit, &function);
+    }
+    let mut function = specialize::specialize(&function, inferred);
+    tidy(&mut function, "specialising");
+    dead_code::remove_dead_code(&mut function);
+    verify(&function, "removing dead code");
+    function
+}
+
+fn verify(function: &Function, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(problem) = function.verify()
+    {
+        panic!("after {after}: {problem}\n{function}");
+    }
+}

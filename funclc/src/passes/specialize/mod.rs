@@ -1,0 +1,232 @@
+//! Rewrites Lisp's operations as the machine's, as far as the inferred types allow.
+//!
+//! A value of the old function has several **views** in the new one: tagged, as a word, as a float. They are made
+//! when first needed, and dead-code removal drops the rest.
+
+mod arithmetic;
+mod integers;
+mod memory;
+mod predicates;
+mod views;
+
+use cranelift_entity::SecondaryMap;
+use funcl_rt::machine::traps::Trap;
+use views::{View, Views};
+
+use super::infer::{Facts, Inferred};
+use crate::ast::{Constant, LiteralId, LiteralKind};
+use crate::emit::ARGUMENT_REGISTERS;
+use crate::ir::{Arguments, BlockId, Callee, Failure, Function, Op, Passing, Repr, ValueId, Visit};
+use crate::types::{Range, Type};
+
+struct Specializer<'a> {
+    old: &'a Function,
+    new: Function,
+    facts: Facts<'a>,
+    views: Views,
+    block: BlockId,
+}
+
+pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
+    let Inferred { graph, walk, reached, facts, .. } = inferred;
+    let mut it = Specializer { old, new: old.empty_copy(), facts, views: Views::default(), block: Function::ENTRY };
+    let mut params: SecondaryMap<ValueId, ValueId> = SecondaryMap::new();
+    for &block in &graph.order {
+        for &param in &old.blocks[block].params {
+            params[param] = it.new.add(old.op(param), best_repr(&it.facts.params[param]), &[]);
+            it.new.blocks[block].params.push(params[param]);
+        }
+    }
+    for visit in walk {
+        let Visit::Enter(block) = visit else {
+            it.facts.leave();
+            it.views.leave();
+            continue;
+        };
+        it.facts.enter(old, &graph, block);
+        it.views.enter();
+        it.block = block;
+        if reached[block] {
+            old.blocks[block].params.iter().for_each(|&param| it.define(param, params[param]));
+            it.rewrite_block();
+        }
+    }
+    it.new
+}
+
+fn best_repr(ty: &Type) -> Repr {
+    match ty.as_range() {
+        Some(range) if !range.is_within(Range::FIXNUM) && range.fits_word() => Repr::Word,
+        None if ty.is_subtype_of(&Type::DOUBLE) => Repr::Double,
+        None if ty.is_subtype_of(&Type::SINGLE) => Repr::Single,
+        _ => Repr::Tagged,
+    }
+}
+
+impl Specializer<'_> {
+    fn emit(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
+        self.new.append(self.block, op, repr, args)
+    }
+
+    fn effect(&mut self, op: Op, args: &[ValueId]) {
+        self.emit(op, Repr::None, args);
+    }
+
+    fn all_tagged(&mut self, values: &[ValueId]) -> Arguments {
+        values.iter().map(|&value| self.tagged(value)).collect()
+    }
+
+    fn rewrite_block(&mut self) {
+        let (last, insts) = self.old.blocks[self.block].insts.split_last().expect("a block has a terminator");
+        for &value in insts {
+            self.facts.define(self.old, value);
+            self.rewrite(value);
+            if !self.facts.conclude(self.old, value) {
+                return self.effect(Op::Trap(Trap::Unreachable), &[]);
+            }
+            // Unboxing where the type becomes known keeps it out of the loops below.
+            if let (Op::Check(..) | Op::Assume(_), [checked]) = (self.old.op(value), &self.old.values[value].args[..])
+                && let repr @ (Repr::Single | Repr::Double | Repr::Word) = best_repr(self.facts.ty(*checked))
+            {
+                self.view_as(*checked, repr);
+            }
+        }
+        self.rewrite_terminator(*last);
+    }
+
+    fn rewrite(&mut self, value: ValueId) {
+        let inst = &self.old.values[value];
+        let (op, args) = (inst.op, &inst.args[..]);
+        let result = match op {
+            Op::Primitive(primitive) => return self.primitive(value, primitive, args),
+            Op::Assume(_) => return,
+            Op::Check(ty, _, failure) => return self.check(args[0], self.old.ty(ty), failure),
+            Op::StoreValues => {
+                let values = self.all_tagged(args);
+                self.fill_buffer(&values, 1);
+                values[0]
+            }
+            Op::Call(callee, passing) => {
+                let (callee, args) = self.call_operands(callee, passing, args);
+                self.emit(Op::Call(callee, passing), Repr::Tagged, &args)
+            }
+            Op::Spread(start) if *self.facts.ty(args[0]) == Type::NULL => self.raw(start.into()),
+            Op::ArgumentCount | Op::ValueCount | Op::Spread(_) => {
+                let args = self.all_tagged(args);
+                self.emit(op, Repr::Word, &args)
+            }
+            Op::BufferOr(..) | Op::Listify(_) => {
+                let count = self.word(args[0]);
+                self.emit(op, Repr::Tagged, &[count])
+            }
+            Op::Bind(_, record) => {
+                let (symbol, args) = self.with_symbol(&args[..1], args[1]);
+                return self.effect(Op::Bind(symbol, record), &args);
+            }
+            _ => {
+                let args = self.all_tagged(args);
+                self.emit(op, inst.repr, &args)
+            }
+        };
+        self.define(value, result);
+    }
+
+    /// The tagged operands, and the symbol as a literal or else its record as one more operand.
+    fn with_symbol(&mut self, operands: &[ValueId], symbol: ValueId) -> (Option<LiteralId>, Arguments) {
+        let mut args = self.all_tagged(operands);
+        match self.old.op(symbol) {
+            Op::Constant(Constant::Literal(it)) if self.facts.unit.literals[it].kind == LiteralKind::Symbol => {
+                (Some(it), args)
+            }
+            _ => {
+                args.push(self.record(symbol));
+                (None, args)
+            }
+        }
+    }
+
+    fn check(&mut self, value: ValueId, ty: &Type, failure: Failure) {
+        let known = *self.facts.ty(value);
+        if !known.is_subtype_of(ty) {
+            let op = Op::Check(self.new.intern_type(ty), self.new.intern_type(&known), failure);
+            let tagged = self.tagged(value);
+            self.effect(op, &[tagged]);
+        }
+    }
+
+    fn fill_buffer(&mut self, values: &[ValueId], start: usize) {
+        for (index, &value) in values.iter().enumerate().skip(start) {
+            self.effect(Op::SetBuffer(index as u32), &[value]);
+        }
+    }
+
+    /// Everything is boxed before the buffer is filled, since the collector does not see the buffer.
+    fn call_operands(&mut self, mut callee: Callee, passing: Passing, args: &[ValueId]) -> (Callee, Arguments) {
+        if let Callee::Value { is_function } = &mut callee {
+            *is_function = self.facts.ty(args[0]).is_subtype_of(&Type::FUNCTION);
+        }
+        let (mut args, own) = (self.all_tagged(args), callee.operands());
+        if passing == Passing::Spread {
+            let list = args.pop().expect("a spread call has a list");
+            self.fill_buffer(&args[own..], 0);
+            let count = self.emit(Op::Spread((args.len() - own) as u32), Repr::Word, &[list]);
+            args.truncate(own);
+            args.push(count);
+        } else {
+            self.fill_buffer(&args[own..], ARGUMENT_REGISTERS.len());
+            args.truncate(own + ARGUMENT_REGISTERS.len());
+        }
+        (callee, args)
+    }
+
+    fn library_call(&mut self, name: &'static str, args: &[ValueId]) -> ValueId {
+        let args = self.all_tagged(args);
+        self.emit(Op::Call(Callee::Library(name), Passing::Fixed(args.len() as u32)), Repr::Tagged, &args)
+    }
+
+    fn rewrite_terminator(&mut self, value: ValueId) {
+        let inst = &self.old.values[value];
+        let mut targets = self.old.blocks[self.block].targets.clone();
+        let (op, args) = match inst.op {
+            Op::Jump => {
+                let params = self.new.blocks[targets[0]].params.clone();
+                let args = inst.args.iter().zip(params).map(|(&it, param)| self.view_as(it, self.new.values[param].repr));
+                (Op::Jump, args.collect())
+            }
+            Op::Branch(test) => match self.facts.decide(self.old, test, &inst.args) {
+                Some(holds) => {
+                    targets.remove(usize::from(holds));
+                    (Op::Jump, Arguments::new())
+                }
+                None => {
+                    let (test, args) = self.test(test, &inst.args);
+                    (Op::Branch(test), args)
+                }
+            },
+            Op::TailCall(callee, passing) => {
+                let (callee, args) = self.call_operands(callee, passing, &inst.args);
+                (Op::TailCall(callee, passing), args)
+            }
+            Op::Return if inst.args.get(1).is_some_and(|&it| self.known_integer(it) == Some(1)) => {
+                (Op::Return, self.all_tagged(&inst.args[..1]))
+            }
+            Op::Return | Op::Leave(_) => {
+                let reprs = (0..).map(|index| if index == 1 { Repr::Word } else { Repr::Tagged });
+                (inst.op, inst.args.iter().zip(reprs).map(|(&it, repr)| self.view_as(it, repr)).collect())
+            }
+            op => (op, self.all_tagged(&inst.args)),
+        };
+        self.effect(op, &args);
+        self.new.blocks[self.block].targets = targets;
+    }
+
+    /// Gives an old value its first view.
+    fn define(&mut self, value: ValueId, result: ValueId) {
+        match self.new.values[result].repr {
+            Repr::None => {}
+            Repr::Tagged => self.views.set(value, View::Tagged, result),
+            Repr::Word => self.views.set(value, View::Word, result),
+            Repr::Single | Repr::Double => self.views.set(value, View::Float, result),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Lays a function out, has `regalloc2` allocate its registers, and finds the values that the collector must see.
+
+mod constraints;
+mod liveness;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+pub use liveness::Locations;
+use regalloc2::{Block, Inst, InstRange, Operand, PRegSet, RegClass, RegallocOptions, VReg};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{BlockId, Function, Graph, Op, Repr, ValueId};
+
+/// The function as `regalloc2` sees it. Its operands are the arguments that are not constants, and then the results.
+#[derive(Default)]
+pub struct Program {
+    /// The blocks in the order of their code.
+    pub order: Vec<BlockId>,
+    /// `None` is the entry, which defines the arguments.
+    pub insts: Vec<Option<ValueId>>,
+    blocks: Vec<ProgramBlock>,
+    operands: Vec<Operand>,
+    /// For each instruction, where its operands end, and what it overwrites.
+    operand_ends: Vec<usize>,
+    clobbers: Vec<PRegSet>,
+    /// For each instruction that ends a block, whether it has successors.
+    ends: Vec<Option<bool>>,
+    value_count: usize,
+}
+
+struct ProgramBlock {
+    insts: InstRange,
+    successors: Vec<Block>,
+    predecessors: Vec<Block>,
+    params: Vec<VReg>,
+    jump_args: Vec<VReg>,
+    is_cold: bool,
+}
+
+pub struct Allocated {
+    pub program: Program,
+    pub output: regalloc2::Output,
+    /// For each instruction at which the collector can run, where the live values are.
+    pub safepoints: FxHashMap<Inst, Locations>,
+}
+
+pub fn allocate(function: &mut Function) -> Allocated {
+    let graph = Graph::new(function);
+    graph.order.iter().for_each(|&block| constraints::load_constants(function, block));
+    let program = Program::new(function, &graph);
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
+    let output = regalloc2::run(&program, &constraints::machine(), &options)
+        .unwrap_or_else(|error| panic!("register allocation failed: {error:?}\n{function}"));
+    let safepoints = liveness::safepoints(function, &program, &output);
+    Allocated { program, output, safepoints }
+}
+
+fn vreg(function: &Function, value: ValueId) -> VReg {
+    let is_float = matches!(function.values[value].repr, Repr::Single | Repr::Double);
+    VReg::new(value.index(), if is_float { RegClass::Float } else { RegClass::Int })
+}
+
+impl Program {
+    fn new(function: &Function, graph: &Graph) -> Program {
+        let mut cold: SecondaryMap<BlockId, bool> = SecondaryMap::new();
+        for &block in graph.order.iter().skip(1).rev() {
+            cold[block] = match &function.blocks[block].targets[..] {
+                [] => matches!(function.op(function.terminator(block)), Op::Trap(_)),
+                targets => targets.iter().all(|&target| cold[target]),
+            };
+        }
+        let mut order = graph.order.clone();
+        order.sort_by_key(|&block| (cold[block], function.blocks[block].rank));
+        let mut indices = SecondaryMap::with_default(Block::invalid());
+        order.iter().enumerate().for_each(|(index, &block)| indices[block] = Block::new(index));
+        let mut program = Program { value_count: function.values.len(), ..Program::default() };
+        for &id in &order {
+            let (block, start) = (&function.blocks[id], program.insts.len());
+            if id == Function::ENTRY {
+                constraints::entry_operands(function, &mut program.operands);
+                program.push(None, PRegSet::empty());
+            }
+            for (index, &value) in block.insts.iter().enumerate() {
+                let next = block.insts.get(index + 1).copied();
+                let clobbers = constraints::operands(function, value, next, &mut program.operands);
+                program.push(Some(value), clobbers);
+            }
+            *program.ends.last_mut().expect("a block has a terminator") = Some(!block.targets.is_empty());
+            let last = &function.values[function.terminator(id)];
+            let vregs = |values: &[ValueId]| values.iter().map(|&value| vreg(function, value)).collect();
+            program.blocks.push(ProgramBlock {
+                insts: InstRange::new(Inst::new(start), Inst::new(program.insts.len())),
+                successors: block.targets.iter().map(|&target| indices[target]).collect(),
+                predecessors: graph.predecessors[id].iter().map(|&from| indices[from]).collect(),
+                params: vregs(&block.params),
+                jump_args: if last.op == Op::Jump { vregs(&last.args) } else { Vec::new() },
+                is_cold: cold[id],
+            });
+        }
+        program.order = order;
+        program
+    }
+
+    fn push(&mut self, value: Option<ValueId>, clobbers: PRegSet) {
+        self.insts.push(value);
+        self.operand_ends.push(self.operands.len());
+        self.clobbers.push(clobbers);
+        self.ends.push(None);
+    }
+}
+
+impl regalloc2::Function for Program {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        self.blocks[block.index()].insts
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.blocks[block.index()].params
+    }
+
+    fn is_ret(&self, inst: Inst) -> bool {
+        self.ends[inst.index()] == Some(false)
+    }
+
+    fn is_branch(&self, inst: Inst) -> bool {
+        self.ends[inst.index()] == Some(true)
+    }
+
+    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
+        &self.blocks[block.index()].jump_args
+    }
+
+    fn inst_operands(&self, inst: Inst) -> &[Operand] {
+        let start = inst.index().checked_sub(1).map_or(0, |previous| self.operand_ends[previous]);
+        &self.operands[start..self.operand_ends[inst.index()]]
+    }
+
+    fn inst_clobbers(&self, inst: Inst) -> PRegSet {
+        self.clobbers[inst.index()]
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.value_count
+    }
+
+    fn spillslot_size(&self, _: RegClass) -> usize {
+        1
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.blocks[block.index()].is_cold
+    }
+}
