@@ -109,7 +109,11 @@ pub enum Node {
     /// Never empty.
     Progn(Vec<Node>),
     /// With `spread`, the last argument is a list of further ones.
-    Call { callee: Callee, arguments: Vec<Node>, spread: bool },
+    Call {
+        callee: Callee,
+        arguments: Vec<Node>,
+        spread: bool,
+    },
     /// Has exactly one value.
     Primitive(Primitive, Vec<Node>),
     /// `T` if the value is of the type, which denotes exactly the objects meant; otherwise `NIL`.
@@ -117,7 +121,11 @@ pub enum Node {
     /// `T` if inference proves the value to be of the type; otherwise `NIL`.
     IsKnown(Type, Box<Node>),
     /// Passes all values on, but signals unless the first is of the exact type that `specifier` names.
-    Check { ty: Type, specifier: Constant, value: Box<Node> },
+    Check {
+        ty: Type,
+        specifier: Constant,
+        value: Box<Node>,
+    },
     /// Passes all values on, trusting the first few to be of these types. An empty type means it never returns.
     Assume(Vec<Type>, Box<Node>),
     Values(Vec<Node>),
@@ -173,7 +181,9 @@ pub enum Place {
     InstanceDouble,
     InstanceLayout,
     /// A simple vector and an index. With `checked`, `Set` checks that the vector can hold the value.
-    Element { checked: bool },
+    Element {
+        checked: bool,
+    },
 }
 
 /// Generic operations check their operands and handle every number. The rest check nothing.
@@ -183,8 +193,12 @@ pub enum Primitive {
     /// The new value is the first operand and the result.
     Set(Place),
     /// `car` and `cdr` of a list, `NIL` too, which they check if asked.
-    ListCar { checked: bool },
-    ListCdr { checked: bool },
+    ListCar {
+        checked: bool,
+    },
+    ListCdr {
+        checked: bool,
+    },
     Cons,
     /// `list*` of at least one operand.
     ListStar,
@@ -228,7 +242,9 @@ pub enum Primitive {
     ArrayRank,
     InstanceLength,
     /// The array, the index and the bound. It gives the index, after checking it if asked.
-    CheckIndex { checked: bool },
+    CheckIndex {
+        checked: bool,
+    },
     Address,
     IsYoung,
 }

@@ -2,18 +2,18 @@
 
 pub mod ast;
 pub mod backend;
-pub mod expand;
-pub mod types;
 mod bootstrap;
+mod closures;
 pub mod command;
 mod disassemble;
 mod dump;
-pub mod primitives;
-pub mod read;
-pub mod toplevel;
-mod closures;
 mod emit;
+pub mod expand;
 mod ir;
 mod lower;
 mod passes;
+pub mod primitives;
+pub mod read;
 mod regalloc;
+pub mod toplevel;
+pub mod types;

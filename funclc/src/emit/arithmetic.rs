@@ -1,6 +1,6 @@
 //! Arithmetic on words, and generic arithmetic: fixnums inline, floats in a stub, and the rest in the library.
 
-use dynasmrt::dynasm;
+use dynasmrt::{DynasmApi, dynasm};
 use funcl_rt::machine::stubs::Stub;
 
 use super::assembler::{Alu, Label, Shift, Size};
@@ -162,7 +162,10 @@ impl Emitter<'_> {
         if divisor.is_power_of_two() {
             self.asm.mov(Reg::RAX, magnitude);
         } else {
-            self.multiply_high(magnitude, (((1u128 << (64 + divisor.ilog2())) / u128::from(divisor)) as u64 + 1).into());
+            self.multiply_high(
+                magnitude,
+                (((1u128 << (64 + divisor.ilog2())) / u128::from(divisor)) as u64 + 1).into(),
+            );
         }
         self.asm.shift(Shift::Shr, Reg::RAX, u64::from(divisor.ilog2()));
         if division.signed {

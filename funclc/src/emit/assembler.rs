@@ -114,7 +114,8 @@ impl Assembler {
             _ => (0, 0),
         };
         let prefix = u8::from(size == Size::Quad) << 3 | (reg.0 >> 3) << 2 | (index >> 3) << 1 | base >> 3;
-        let names_low_byte = size == Size::Byte && if let Operand::Reg(_) = operand { base >= 4 } else { opcode == [0x88] };
+        let names_low_byte =
+            size == Size::Byte && if let Operand::Reg(_) = operand { base >= 4 } else { opcode == [0x88] };
         if prefix != 0 || names_low_byte {
             self.push(0x40 | prefix);
         }
@@ -174,7 +175,10 @@ impl Assembler {
         };
         let mut grew = true;
         while std::mem::take(&mut grew) {
-            sizes.iter().enumerate().for_each(|(index, size)| code.jump_bytes[index + 1] = code.jump_bytes[index] + size);
+            sizes
+                .iter()
+                .enumerate()
+                .for_each(|(index, size)| code.jump_bytes[index + 1] = code.jump_bytes[index] + size);
             for (index, size) in sizes.iter_mut().enumerate() {
                 if *size == 2 && i8::try_from(distance(&code, index)).is_err() {
                     (*size, grew) = (5 + usize::from(self.jumps[index].condition.is_some()), true);

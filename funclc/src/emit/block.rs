@@ -52,7 +52,8 @@ impl Emitter<'_> {
         let size = assembled.bytes.len() as u32;
         code.functions.push(FunctionInfo { offset: start as u32, size, frame_words: self.frame_words, name });
         let offset = |position| start + assembled.offset(position);
-        code.relocations.extend(relocations.into_iter().map(|(at, target)| Relocation { offset: offset(at) as u32, target }));
+        code.relocations
+            .extend(relocations.into_iter().map(|(at, target)| Relocation { offset: offset(at) as u32, target }));
         let safepoints = self.safepoints.into_iter().map(|(at, live)| Safepoint {
             offset: offset(at) as u32,
             registers: live.registers(),

@@ -20,7 +20,14 @@ fn condition(comparison: Comparison, signed: bool) -> Condition {
 }
 
 impl Emitter<'_> {
-    pub(super) fn branch(&mut self, test: Test, repr: Repr, args: &[Operand], [yes, no]: [Label; 2], next: Option<Label>) {
+    pub(super) fn branch(
+        &mut self,
+        test: Test,
+        repr: Repr,
+        args: &[Operand],
+        [yes, no]: [Label; 2],
+        next: Option<Label>,
+    ) {
         let holds = match test {
             Test::Signed(comparison) => self.compare(condition(comparison, true), args),
             Test::Unsigned(comparison) => self.compare(condition(comparison, false), args),
@@ -72,7 +79,13 @@ impl Emitter<'_> {
         condition(comparison, false).mirrored()
     }
 
-    fn compare_numbers(&mut self, comparison: Comparison, known: [Fixnum; 2], args: &[Operand], targets: [Label; 2]) -> Condition {
+    fn compare_numbers(
+        &mut self,
+        comparison: Comparison,
+        known: [Fixnum; 2],
+        args: &[Operand],
+        targets: [Label; 2],
+    ) -> Condition {
         let operands = [args[0], args[1]];
         let slow_test = move |emitter: &mut Emitter| {
             let primitive = match comparison {

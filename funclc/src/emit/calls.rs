@@ -65,7 +65,9 @@ impl Emitter<'_> {
             let exhausted = self.trap(Trap::StackExhausted, [Reg::RAX; 2], None);
             self.asm.jump_if(Condition::Below, exhausted);
         }
-        for (operand, &place) in program.inst_operands(self.inst).iter().zip(self.allocated.output.inst_allocs(self.inst)) {
+        for (operand, &place) in
+            program.inst_operands(self.inst).iter().zip(self.allocated.output.inst_allocs(self.inst))
+        {
             if self.function.op(ValueId::from_u32(operand.vreg().vreg() as u32)) == Op::Closure {
                 self.asm.mov(location(place), Reg::R10);
             }

@@ -85,7 +85,8 @@ impl Emitter<'_> {
     fn cells(&mut self, symbol: Option<LiteralId>, record: Option<&Operand>) -> [Operand; 2] {
         if let Some(symbol) = symbol {
             let id = self.code.reference(Reference::Constant(Constant::Literal(symbol)));
-            return [Memory::Binding(Target::Binding(id)), Memory::Absolute(Target::ValueCell(id))].map(Operand::Memory);
+            return [Memory::Binding(Target::Binding(id)), Memory::Absolute(Target::ValueCell(id))]
+                .map(Operand::Memory);
         }
         let record = record.expect("a symbol is a literal or an operand").reg();
         self.asm.load(4, false, Reg::R11, binding_index(record));

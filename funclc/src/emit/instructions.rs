@@ -12,7 +12,9 @@ impl Assembler {
         match (to.into(), from.into()) {
             (to, from) if to == from => {}
             (Operand::Xmm(to), from @ Operand::Xmm(_)) => self.instruction(Size::Double, &[0x0F, 0x28], to, from),
-            (to @ Operand::Xmm(register), Operand::Bits(0)) => self.instruction(Size::Double, &[0x0F, 0x57], register, to),
+            (to @ Operand::Xmm(register), Operand::Bits(0)) => {
+                self.instruction(Size::Double, &[0x0F, 0x57], register, to)
+            }
             (Operand::Xmm(to), from @ Operand::Reg(_)) => self.sse(0x66, Size::Quad, 0x6E, to, from),
             (to @ Operand::Reg(_), Operand::Xmm(from)) => self.sse(0x66, Size::Quad, 0x7E, from, to),
             (Operand::Xmm(to), from) => self.sse(0xF2, Size::Double, 0x10, to, from),
@@ -46,7 +48,9 @@ impl Assembler {
     /// Stores the low part of anything but a float register.
     pub fn store(&mut self, size: Size, to: Operand, from: Operand) {
         match (from, from.small()) {
-            (Operand::Reg(from), _) => self.instruction(size, &[if size == Size::Byte { 0x88 } else { 0x89 }], from, to),
+            (Operand::Reg(from), _) => {
+                self.instruction(size, &[if size == Size::Byte { 0x88 } else { 0x89 }], from, to)
+            }
             (Operand::Relocated(target), _) => {
                 self.instruction(size, &[0xC7], Reg(0), to);
                 self.relocation(target);

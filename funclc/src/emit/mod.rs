@@ -15,7 +15,7 @@ mod type_tests;
 use assembler::{Assembler, Label, Position};
 pub use block::CodeBlock;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use dynasmrt::dynasm;
+use dynasmrt::{DynasmApi, dynasm};
 use funcl_fco::Target;
 use funcl_rt::Value;
 use funcl_rt::machine::frames::RECORD_WORDS;
@@ -91,7 +91,9 @@ impl<'a> Emitter<'a> {
         // A block that only jumps on is skipped, unless it is the head of a loop.
         let is_skipped = |index: usize| {
             let is_jump = self.function.op(self.function.terminator(program.order[index])) == Op::Jump;
-            is_jump && steps(index).count() == 1 && (successor(index, 0) > index || program.block_preds(Block::new(index)).len() == 1)
+            is_jump
+                && steps(index).count() == 1
+                && (successor(index, 0) > index || program.block_preds(Block::new(index)).len() == 1)
         };
         let skipped: Vec<bool> = (0..program.order.len()).map(is_skipped).collect();
         let own_labels: Vec<Label> = skipped.iter().map(|_| self.asm.label()).collect();

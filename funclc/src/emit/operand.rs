@@ -39,7 +39,11 @@ pub const ARGUMENT_REGISTERS: [Reg; 6] = [Reg::RDI, Reg::RSI, Reg::RDX, Reg::RCX
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Memory {
-    Based { base: Reg, index: Option<(Reg, u8)>, offset: i32 },
+    Based {
+        base: Reg,
+        index: Option<(Reg, u8)>,
+        offset: i32,
+    },
     Absolute(Target),
     /// At a relocated offset in the thread.
     Binding(Target),

@@ -17,7 +17,9 @@ use crate::types::{Range, Type, class};
 enum Part {
     Immediate(u64),
     LowByte(u64),
-    Characters { base: bool },
+    Characters {
+        base: bool,
+    },
     Fixnums(Range),
     Tag(u64),
     // The rest have headers.
@@ -25,16 +27,28 @@ enum Part {
     /// The low half of the header.
     Header(ObjectType, u8),
     /// The bignums of one sign and one word, in that range, or of more than one word.
-    ShortBignums { negative: bool, magnitudes: Range },
-    LongBignums { negative: bool },
+    ShortBignums {
+        negative: bool,
+        magnitudes: Range,
+    },
+    LongBignums {
+        negative: bool,
+    },
     Structure(LiteralId),
     Vectors(u32),
-    Arrays { kinds: u32, simple: Option<bool>, rank: Option<u8> },
+    Arrays {
+        kinds: u32,
+        simple: Option<bool>,
+        rank: Option<u8>,
+    },
 }
 
 impl Part {
     fn has_header(self) -> bool {
-        !matches!(self, Part::Immediate(_) | Part::LowByte(_) | Part::Characters { .. } | Part::Fixnums(_) | Part::Tag(_))
+        !matches!(
+            self,
+            Part::Immediate(_) | Part::LowByte(_) | Part::Characters { .. } | Part::Fixnums(_) | Part::Tag(_)
+        )
     }
 }
 
@@ -210,7 +224,11 @@ impl Emitter<'_> {
             Part::ShortBignums { negative, magnitudes } => {
                 self.asm.cmp(low_half, ObjectType::Bignum.header(negative.into(), 1));
                 self.asm.jump_if(Condition::NotEqual, no);
-                return self.test_span(object_word(value, 1), magnitudes.low as u64, (magnitudes.high - magnitudes.low) as u64);
+                return self.test_span(
+                    object_word(value, 1),
+                    magnitudes.low as u64,
+                    (magnitudes.high - magnitudes.low) as u64,
+                );
             }
             Part::LongBignums { negative } => {
                 self.test_part(value, Part::Header(ObjectType::Bignum, negative.into()), known, no);

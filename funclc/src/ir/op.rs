@@ -48,7 +48,10 @@ pub enum Op {
     /// A list, which is copied to the buffer from that index on. It gives the next index.
     Spread(u32),
     /// Nothing, or a symbol's record. With `checked` it signals rather than give the unbound marker.
-    Special { symbol: Option<LiteralId>, checked: bool },
+    Special {
+        symbol: Option<LiteralId>,
+        checked: bool,
+    },
     /// The value, and perhaps a record.
     SetSpecial(Option<LiteralId>),
     /// The value, and perhaps a record. The number is that of the record in the frame.
@@ -64,7 +67,9 @@ pub enum Op {
     // Only after specialisation.
     Binary(Binary),
     /// A word and any count, which is negative for a shift to the right.
-    Shift { signed: bool },
+    Shift {
+        signed: bool,
+    },
     /// Two words. The divisor is not zero, and the quotient fits.
     Divide(Division),
     MultiplyHigh,
@@ -75,11 +80,20 @@ pub enum Op {
     Float(FloatOp),
     Convert(Conversion),
     /// An object, and an index if there is a scale. `fixed` says that the word never changes.
-    Load { address: Address, fixed: bool },
+    Load {
+        address: Address,
+        fixed: bool,
+    },
     /// The value, an object, and an index if there is a scale.
-    Store { address: Address, barrier: bool },
+    Store {
+        address: Address,
+        barrier: bool,
+    },
     /// A list. It gives that word of a cons, or `NIL`.
-    ListPart { slot: u8, checked: bool },
+    ListPart {
+        slot: u8,
+        checked: bool,
+    },
     /// A symbol. It gives the record.
     Record,
     /// A string of either kind and a word. It gives a code.
@@ -111,9 +125,14 @@ pub enum Callee {
     Global(LiteralId),
     Library(&'static str),
     /// The first argument, which may be a symbol or no designator at all unless it is known to be a function.
-    Value { is_function: bool },
+    Value {
+        is_function: bool,
+    },
     /// A body, past its check of the count. With `closure`, the first argument is that.
-    Direct { body: BodyId, closure: bool },
+    Direct {
+        body: BodyId,
+        closure: bool,
+    },
     /// A body, under the stub's record. The first argument is the tag.
     Guarded(Stub, BodyId),
 }

@@ -53,7 +53,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn call(&mut self, callee: Callee, passing: Passing, args: &[ValueId], target: &Target<'a>) {
         // A call that does not return keeps its caller's frame for the backtrace.
-        let is_passive = |guard: &&Node| matches!(guard, Node::Assume(types, _) if !types.iter().any(|it| it.is_empty()));
+        let is_passive =
+            |guard: &&Node| matches!(guard, Node::Assume(types, _) if !types.iter().any(|it| it.is_empty()));
         if target.exit == Exit::Return
             && self.bindings == 0
             && target.guards.iter().all(is_passive)

@@ -38,7 +38,8 @@ impl Builder<'_> {
     }
 
     fn fixed_arguments(&mut self, count: usize) -> Arguments {
-        let op = |index| if index < ARGUMENT_REGISTERS.len() { Op::Argument(index as u8) } else { Op::Buffer(index as u32) };
+        let op =
+            |index| if index < ARGUMENT_REGISTERS.len() { Op::Argument(index as u8) } else { Op::Buffer(index as u32) };
         (0..count).map(|index| self.emit(op(index), &[])).collect()
     }
 

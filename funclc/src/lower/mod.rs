@@ -201,7 +201,8 @@ impl<'a> Builder<'a> {
                 self.terminate(Op::Return, values, &[]);
             }
             Exit::Return | Exit::All(_) => {
-                let first = self.emit(Op::StoreValues, if values.is_empty() { std::slice::from_ref(&nil) } else { values });
+                let first =
+                    self.emit(Op::StoreValues, if values.is_empty() { std::slice::from_ref(&nil) } else { values });
                 let count = self.integer(values.len());
                 self.deliver_counted(first, count, &target.exit.into());
             }

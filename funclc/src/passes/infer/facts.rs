@@ -193,15 +193,18 @@ impl<'a> Facts<'a> {
 
     fn decide_order(&self, function: &Function, comparison: Comparison, left: ValueId, right: ValueId) -> Option<bool> {
         let (Some(first), Some(second)) = (self.types[left].as_range(), self.types[right].as_range()) else {
-            let not_below = |value, zero| self.is_zero(function, zero) && self.types[value].is_subtype_of(&NOT_NEGATIVE);
+            let not_below =
+                |value, zero| self.is_zero(function, zero) && self.types[value].is_subtype_of(&NOT_NEGATIVE);
             return match comparison {
                 Comparison::Less if not_below(left, right) => Some(false),
                 Comparison::LessOrEqual if not_below(right, left) => Some(true),
                 _ => None,
             };
         };
-        let (below, above) =
-            (first.high < second.low || self.is_less(left, right), second.high < first.low || self.is_less(right, left));
+        let (below, above) = (
+            first.high < second.low || self.is_less(left, right),
+            second.high < first.low || self.is_less(right, left),
+        );
         match comparison {
             Comparison::Equal if below || above => Some(false),
             Comparison::Equal => (first.single().is_some() && first == second).then_some(true),

@@ -9,7 +9,7 @@ pub use facts::Facts;
 
 use crate::ast::Unit;
 use crate::ir::{BlockId, Function, Graph, Op, Repr, ValueId, Visit};
-use crate::types::{Range, Type};
+use crate::types::Range;
 
 pub struct Inferred<'a> {
     pub graph: Graph,
@@ -72,7 +72,8 @@ impl Inferred<'_> {
             }
             let last = &function.values[function.terminator(block)];
             let targets = &function.blocks[block].targets[..];
-            let decision = if let Op::Branch(test) = last.op { self.facts.decide(function, test, &last.args) } else { None };
+            let decision =
+                if let Op::Branch(test) = last.op { self.facts.decide(function, test, &last.args) } else { None };
             let taken = decision.map(|holds| targets[usize::from(!holds)]);
             self.outcomes[block] = taken.map(Some);
             for &target in targets.iter().filter(|&&target| taken.is_none_or(|taken| taken == target)) {

@@ -48,7 +48,9 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
     let first = facts.ty(args[0]);
     match primitive {
         Get(Place::Element { .. }) if first.vectors & 1 << Kind::Nil as u32 != 0 => Type::ANY,
-        Get(Place::Element { .. }) => kinds(first.vectors).fold(Type::EMPTY, |all, kind| all.join(&Type::element(kind))),
+        Get(Place::Element { .. }) => {
+            kinds(first.vectors).fold(Type::EMPTY, |all, kind| all.join(&Type::element(kind)))
+        }
         Get(Place::ArrayData) if first.complex_headers == 0 => Type::vectors(first.simple_headers),
         Get(Place::ArrayDimension) | VectorLength => Type::INDEX,
         Get(Place::InstanceDouble) => Type::DOUBLE,
@@ -117,12 +119,14 @@ fn contagion(left: &Type, right: &Type, negative_too: bool) -> Type {
         left.overlaps(&one) && right.overlaps(&other) || right.overlaps(&one) && left.overlaps(&other)
     };
     let part = |format, occurs: bool| if occurs { floats(format, negative_too) } else { Type::EMPTY };
-    part(FloatFormat::Double, meets(Type::DOUBLE, Type::REAL)).join(&part(FloatFormat::Single, meets(Type::SINGLE, narrow)))
+    part(FloatFormat::Double, meets(Type::DOUBLE, Type::REAL))
+        .join(&part(FloatFormat::Single, meets(Type::SINGLE, narrow)))
 }
 
 fn arithmetic(primitive: Primitive, left: &Type, right: &Type, is_same: bool) -> Type {
     let is_square = is_same && primitive == Primitive::Multiply;
-    let negative_too = primitive == Primitive::Subtract || !is_square && (may_be_negative(left) || may_be_negative(right));
+    let negative_too =
+        primitive == Primitive::Subtract || !is_square && (may_be_negative(left) || may_be_negative(right));
     let either = left.classes | right.classes;
     let rationals = if either & class::COMPLEX != 0 {
         Type { classes: class::RATIO | class::COMPLEX, ..Type::INTEGER }

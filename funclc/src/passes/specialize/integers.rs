@@ -26,7 +26,9 @@ impl Specializer<'_> {
         let range = self.facts.ty(value).integers;
         let are_fixnums = args.iter().all(|&it| self.is(it, &Type::FIXNUM));
         let is_wrappable = |it: ValueId| {
-            self.is(it, &Type::FIXNUM) || self.known_integer(it).is_some() || self.views.get(it, View::Wrapped).is_some()
+            self.is(it, &Type::FIXNUM)
+                || self.known_integer(it).is_some()
+                || self.views.get(it, View::Wrapped).is_some()
         };
         let can_wrap = args.iter().all(|&it| is_wrappable(it))
             && !self.are_untagged(args)

@@ -82,7 +82,8 @@ impl Specializer<'_> {
 
     fn check_index(&mut self, checked: bool, args: &[ValueId]) {
         let (index, bound) = (self.facts.ty(args[1]).as_range(), self.facts.ty(args[2]).integers);
-        let is_safe = index.is_some_and(|it| it.low >= 0 && (it.high < bound.low || self.facts.is_less(args[1], args[2])));
+        let is_safe =
+            index.is_some_and(|it| it.low >= 0 && (it.high < bound.low || self.facts.is_less(args[1], args[2])));
         if checked && !is_safe {
             let known = if self.is(args[1], &Type::FIXNUM) { Fixnum::Always } else { Fixnum::Perhaps };
             let args = self.all_tagged(args);
@@ -92,7 +93,11 @@ impl Specializer<'_> {
 
     pub(super) fn record(&mut self, symbol: ValueId) -> ValueId {
         let tagged = self.tagged(symbol);
-        if self.facts.ty(symbol).overlaps(&Type::NULL) { self.emit(Op::Record, Repr::Tagged, &[tagged]) } else { tagged }
+        if self.facts.ty(symbol).overlaps(&Type::NULL) {
+            self.emit(Op::Record, Repr::Tagged, &[tagged])
+        } else {
+            tagged
+        }
     }
 
     fn header_bytes(&mut self, object: ValueId, offset: i32, bytes: u8) -> ValueId {
@@ -145,7 +150,8 @@ impl Specializer<'_> {
                     Kind::Double => Repr::Double,
                     _ => Repr::Word,
                 };
-                let mut cell = self.indexed(args[0], slot::vector::DATA, (kind.element_bits() / 8) as u8, args[1], repr);
+                let mut cell =
+                    self.indexed(args[0], slot::vector::DATA, (kind.element_bits() / 8) as u8, args[1], repr);
                 cell.address.signed = Type::element(kind).integers.low < 0 && repr == Repr::Word;
                 cell
             }

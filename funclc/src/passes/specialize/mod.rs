@@ -190,7 +190,8 @@ impl Specializer<'_> {
         let (op, args) = match inst.op {
             Op::Jump => {
                 let params = self.new.blocks[targets[0]].params.clone();
-                let args = inst.args.iter().zip(params).map(|(&it, param)| self.view_as(it, self.new.values[param].repr));
+                let args =
+                    inst.args.iter().zip(params).map(|(&it, param)| self.view_as(it, self.new.values[param].repr));
                 (Op::Jump, args.collect())
             }
             Op::Branch(test) => match self.facts.decide(self.old, test, &inst.args) {

@@ -57,7 +57,8 @@ impl Specializer<'_> {
         let formats: [(Repr, u32, &[Type]); 2] =
             [(Repr::Single, 25, &[Type::SINGLE]), (Repr::Double, 54, &[Type::SINGLE, Type::DOUBLE])];
         for (repr, bits, floats) in formats {
-            let is_exact = |it| self.is(it, &Type::integers(Range::signed(bits))) || floats.iter().any(|ty| self.is(it, ty));
+            let is_exact =
+                |it| self.is(it, &Type::integers(Range::signed(bits))) || floats.iter().any(|ty| self.is(it, ty));
             if args.iter().all(|&it| is_exact(it)) {
                 return (Test::Floats(comparison), args.iter().map(|&it| self.coerced(it, repr)).collect());
             }
