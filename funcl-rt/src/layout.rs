@@ -24,6 +24,8 @@ pub mod immediate {
     pub const SINGLE: u64 = 0x1F;
     /// Marks a thread's slot for a variable that it has not bound. It is never a value.
     pub const NO_BINDING: u64 = 0x27;
+    /// What a parameter holds until it gets its default. It is never a value.
+    pub const MISSING: u64 = 0x2F;
 }
 
 /// The low byte of a header. In the heap no value has such a byte, so a word that is no header starts a cons.

@@ -55,7 +55,7 @@ pub enum LiteralKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
-    /// The bits of `NIL`, the unbound marker, a character or a single float.
+    /// The bits of `NIL`, a marker, a character or a single float.
     Immediate(u64),
     True,
     /// Every integer of at most 100 bits is written so.
@@ -68,9 +68,10 @@ pub enum Constant {
 impl Constant {
     pub const NIL: Constant = Constant::Immediate(funcl_rt::layout::immediate::NIL);
     pub const UNBOUND: Constant = Constant::Immediate(funcl_rt::layout::immediate::UNBOUND);
+    pub const MISSING: Constant = Constant::Immediate(funcl_rt::layout::immediate::MISSING);
 }
 
-/// The parameters are plain variables that nothing assigns a default to: one that is not supplied holds the unbound
+/// The parameters are plain variables that nothing assigns a default to: one that is not supplied holds the missing
 /// marker. The body binds the program's own variables from them, with their defaults, types and special bindings.
 pub struct Lambda {
     pub name: Constant,

@@ -1,6 +1,6 @@
 //! Float arithmetic, and conversions between representations.
 
-use dynasmrt::{DynasmApi, dynasm};
+use dynasmrt::dynasm;
 use funcl_rt::layout::tag;
 use funcl_rt::machine::stubs::Stub;
 

@@ -15,7 +15,7 @@ mod type_tests;
 use assembler::{Assembler, Label, Position};
 pub use block::CodeBlock;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use dynasmrt::{DynasmApi, dynasm};
+use dynasmrt::dynasm;
 use funcl_fco::Target;
 use funcl_rt::Value;
 use funcl_rt::machine::frames::RECORD_WORDS;

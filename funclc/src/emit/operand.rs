@@ -117,8 +117,12 @@ impl std::ops::Not for Condition {
     type Output = Condition;
 
     fn not(self) -> Condition {
-        // SAFETY: The variants are the numbers below 16, each next to its opposite.
-        unsafe { std::mem::transmute(self as u8 ^ 1) }
+        use Condition::*;
+        const OPPOSITES: [Condition; 16] = [
+            NoOverflow, Overflow, AboveOrEqual, Below, NotEqual, Equal, Above, BelowOrEqual, NoSign, Sign, NoParity,
+            Parity, GreaterOrEqual, Less, Greater, LessOrEqual,
+        ];
+        OPPOSITES[self as usize]
     }
 }
 

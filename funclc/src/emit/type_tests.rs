@@ -55,7 +55,7 @@ impl Part {
 /// What has no header.
 const HEADLESS: Type = Type {
     integers: Range::FIXNUM,
-    ..Type::of(class::NIL | class::CONS | class::CHARACTER | class::SINGLE | class::DOUBLE | class::UNBOUND)
+    ..Type::of(class::NIL | class::CONS | class::CHARACTER | class::SINGLE | class::DOUBLE | class::MARKERS)
 };
 
 fn bignum_parts(wanted: Range, known: Range, parts: &mut Vec<Part>) {
@@ -94,6 +94,7 @@ fn parts(ty: &Type, known: &Type) -> Vec<Part> {
         (has(class::CHARACTER) && has_all(class::CHARACTER), Part::LowByte(immediate::CHARACTER)),
         (has(class::CHARACTER) && !has_all(class::CHARACTER), Part::Characters { base: has(class::BASE_CHAR) }),
         (has(class::UNBOUND), Part::Immediate(immediate::UNBOUND)),
+        (has(class::MISSING), Part::Immediate(immediate::MISSING)),
         (has(class::SYMBOL), Part::Type(ObjectType::Symbol)),
         (wanted.vectors != 0 && wanted.vectors == known.vectors, Part::Type(ObjectType::Vector)),
         (wanted.vectors != 0 && wanted.vectors != known.vectors, Part::Vectors(wanted.vectors)),

@@ -26,8 +26,8 @@ pub struct Supplies {
     pub keys: Vec<Supply>,
 }
 
-fn is_unbound(variable: VariableId) -> Node {
-    primitive(Primitive::Eq, [Node::Local(variable), Node::Constant(Constant::UNBOUND)])
+fn is_missing(variable: VariableId) -> Node {
+    primitive(Primitive::Eq, [Node::Local(variable), Node::Constant(Constant::MISSING)])
 }
 
 impl Expander<'_> {
@@ -117,7 +117,7 @@ impl Expander<'_> {
         let (missing, argument) = match supply {
             Supply::Given(node) => (Node::NIL, node),
             Supply::Absent => (Node::TRUE, Node::NIL),
-            Supply::Possible(variable) => (is_unbound(variable), Node::Local(variable)),
+            Supply::Possible(variable) => (is_missing(variable), Node::Local(variable)),
         };
         let argument = match ty {
             Some((specifier, safe)) => self.enforce(argument, specifier, safe)?,

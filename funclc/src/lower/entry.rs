@@ -61,8 +61,8 @@ impl Builder<'_> {
         }
         let count = self.emit(Op::ArgumentCount, &[]);
         let mut args = self.fixed_arguments(least as usize);
-        let unbound = funcl_rt::Value::UNBOUND.bits();
-        args.extend((least..positional).map(|index| self.emit(Op::BufferOr(index, unbound), &[count])));
+        let missing = funcl_rt::layout::immediate::MISSING;
+        args.extend((least..positional).map(|index| self.emit(Op::BufferOr(index, missing), &[count])));
         let keyed = lambda.keys.as_ref().map(|keys| self.parse_keys(keys, positional as usize, count));
         if lambda.rest.is_some() {
             args.push(self.emit(Op::Listify(positional), &[count]));
@@ -79,10 +79,10 @@ impl Builder<'_> {
         const ALLOWED: usize = 2;
         const PARAMETERS: usize = 3;
         let at_most = Test::Numbers(Comparison::LessOrEqual, [Fixnum::Perhaps; 2]);
-        let (unbound, nil) = (self.constant(Constant::UNBOUND), self.constant(Constant::NIL));
+        let (missing, nil) = (self.constant(Constant::MISSING), self.constant(Constant::NIL));
         let (first, past_first, two) = (self.integer(start), self.integer(start + 1), self.integer(2));
-        let mut state = Arguments::from_slice(&[count, unbound, nil]);
-        state.resize(PARAMETERS + keys.parameters.len(), unbound);
+        let mut state = Arguments::from_slice(&[count, missing, nil]);
+        state.resize(PARAMETERS + keys.parameters.len(), missing);
         let (next, done) = (self.label(state.len()), self.label(0));
         self.jump(next, &state);
         let result = self.place(next);
@@ -106,7 +106,7 @@ impl Builder<'_> {
         self.place(done);
         if keys.check_with.is_some() {
             let checked = self.label(0);
-            self.when(Test::Eq, &[result[UNKNOWN], unbound], |builder| builder.jump(checked, &[]));
+            self.when(Test::Eq, &[result[UNKNOWN], missing], |builder| builder.jump(checked, &[]));
             self.when(Test::Eq, &[result[ALLOWED], nil], |builder| {
                 builder.terminate(Op::Trap(Trap::UnknownKeyword), &[result[UNKNOWN]], &[]);
             });

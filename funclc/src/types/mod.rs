@@ -29,6 +29,8 @@ pub mod class {
     pub const LAYOUT: u32 = 1 << 14;
     pub const INSTANCE: u32 = 1 << 15;
     pub const UNBOUND: u32 = 1 << 16;
+    /// The marker of an argument that was not supplied.
+    pub const MISSING: u32 = 1 << 18;
     /// What no type specifier names. It keeps a union of all that can be named from being every object.
     pub const OTHER: u32 = 1 << 17;
 
@@ -36,7 +38,8 @@ pub mod class {
     pub const SINGLE: u32 = NEGATIVE_SINGLE | OTHER_SINGLE;
     pub const DOUBLE: u32 = NEGATIVE_DOUBLE | OTHER_DOUBLE;
     pub const FUNCTION: u32 = PLAIN_FUNCTION | FUNCALLABLE;
-    pub const ALL: u32 = (1 << 18) - 1;
+    pub const MARKERS: u32 = UNBOUND | MISSING;
+    pub const ALL: u32 = (1 << 19) - 1;
 }
 
 /// A set of array kinds, with a bit for each.
@@ -158,6 +161,7 @@ impl Type {
             immediate::CHARACTER => class::EXTENDED_CHAR,
             immediate::SINGLE if f32::from_bits((bits >> 32) as u32) < 0.0 => class::NEGATIVE_SINGLE,
             immediate::SINGLE => class::OTHER_SINGLE,
+            immediate::MISSING => class::MISSING,
             _ => class::UNBOUND,
         })
     }

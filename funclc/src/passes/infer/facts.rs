@@ -220,5 +220,6 @@ impl<'a> Facts<'a> {
 fn has_one_member(ty: &Type) -> bool {
     *ty == Type::NULL
         || *ty == Type::of(class::UNBOUND)
+        || *ty == Type::of(class::MISSING)
         || ty.as_range().is_some_and(|range| range.single().is_some() && range.is_within(Range::FIXNUM))
 }

@@ -13,7 +13,7 @@ const STRING_KINDS: u32 = 1 << Kind::BaseChar as u32 | 1 << Kind::Character as u
 /// What is never in the nursery.
 const NEVER_YOUNG: Type = Type {
     integers: Range::FIXNUM,
-    ..Type::of(class::NIL | class::SYMBOL | class::CHARACTER | class::SINGLE | class::LAYOUT | class::UNBOUND)
+    ..Type::of(class::NIL | class::SYMBOL | class::CHARACTER | class::SINGLE | class::LAYOUT | class::MARKERS)
 };
 
 /// Where a place is and what it holds.
