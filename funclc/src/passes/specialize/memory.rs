@@ -60,7 +60,8 @@ impl Specializer<'_> {
                 let words: Arguments = args.iter().map(|&it| self.word(it)).collect();
                 self.emit(if primitive == WordLength { Op::WordLength } else { Op::MultiplyHigh }, Repr::Word, &words)
             }
-            CharCode | CodeChar => self.word(args[0]),
+            CharCode => self.trusting(args[0], &Type::CHARACTER, |it| it.word(args[0])),
+            CodeChar => self.word(args[0]),
             VectorLength => self.get(Place::Fixed(slot::vector::LENGTH), args),
             ArrayKind => self.header_bytes(args[0], 1, 1),
             ArrayRank => self.header_bytes(args[0], 2, 1),
@@ -78,6 +79,15 @@ impl Specializer<'_> {
             _ => return self.arithmetic(value, primitive, args),
         };
         self.define(value, result);
+    }
+
+    /// Runs `body` with the type that an operation takes for granted, so that it picks the right view.
+    fn trusting<R>(&mut self, value: ValueId, ty: &Type, body: impl FnOnce(&mut Self) -> R) -> R {
+        self.facts.open_scope();
+        self.facts.narrow(value, ty);
+        let result = body(self);
+        self.facts.leave();
+        result
     }
 
     fn check_index(&mut self, checked: bool, args: &[ValueId]) {
@@ -203,11 +213,7 @@ impl Specializer<'_> {
             if checked {
                 self.check(value, &Type::element(kind), Failure::Element(kind));
             }
-            // The narrowed type picks the view, and must not outlast this store, as inference does not know it.
-            self.facts.open_scope();
-            self.facts.narrow(value, &Type::element(kind));
-            self.store_place(place, value, args);
-            return self.facts.leave();
+            return self.trusting(value, &Type::element(kind), |it| it.store_place(place, value, args));
         }
         self.store_place(place, value, args);
     }
