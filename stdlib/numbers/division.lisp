@@ -39,7 +39,10 @@
   (declare (type real number divisor))
   (cond ((if (floatp divisor) (= divisor 0) (eql divisor 0))
          (%arithmetic-error 'division-by-zero operation number divisor))
-        ((and (typep number '(signed-byte 62)) (typep divisor 'fixnum))
+        ;; Open-coded division hands this divisor back, since the quotient may overflow.
+        ((and (eql divisor -1) (integerp number))
+         (values (- number) 0))
+        ((and (typep number 'fixnum) (typep divisor 'fixnum))
          (let ((quotient (%truncate-quotient number divisor)))
            (values quotient (- number (* quotient divisor)))))
         ((and (integerp number) (integerp divisor))
