@@ -69,7 +69,7 @@ fixnums and for symbols, which then need no call."
       `(let ((,test (%table-test ,table)))
          (declare (optimize (safety 0)))
          (cond ((and (typep ,key 'fixnum) (not (eq ,test 'equalp))) ,(in-line `(%fixnum-hash ,key)))
-               ((symbolp ,key) ,(in-line `(%symbol-name-hash ,key)))
+               ((symbolp ,key) ,(in-line `(%symbol-identity-hash ,key)))
                (t (multiple-value-bind (,entry ,hash)
                       (case ,test
                         (equal (%find-equal-entry ,key ,table))

@@ -46,6 +46,14 @@
 (define-inline %symbol-name-hash (symbol)
   (logand (%symbol-hash symbol) +hash-mask+))
 
+(define-inline %symbol-identity-hash (symbol)
+  "Unlike the hash of the name, this differs between uninterned symbols of one name."
+  (let ((hash (%symbol-hash symbol)))
+    (logand (logxor hash (ash hash -40)) +hash-mask+)))
+
+(define-inline %symbol-equal-hash (symbol addresses-p)
+  (if addresses-p (%symbol-identity-hash symbol) (%symbol-name-hash symbol)))
+
 (defmacro %hash-elements ((index start end) element-hash)
   "Return a hash without flags of the values of ELEMENT-HASH, for each INDEX from START below END."
   (with-gensyms (hash limit)
@@ -94,7 +102,7 @@
 (define-inline %eql-hash (object)
   (typecase object
     (fixnum (%fixnum-hash object))
-    (symbol (%symbol-name-hash object))
+    (symbol (%symbol-identity-hash object))
     (character (%char-code object))
     (number (%number-hash object))
     (t (%address-hash object))))
@@ -118,14 +126,14 @@
               (let ((element (%car object)))
                 (setq hash (%combine-hashes hash (typecase element
                                                    (fixnum (%fixnum-hash element))
-                                                   (symbol (%symbol-name-hash element))
+                                                   (symbol (%symbol-equal-hash element addresses-p))
                                                    (t (%equal-hash element inner addresses-p))))
                       object (%cdr object)))
               (cond ((null object) (return hash))
                     ((atom object) (return (%combine-hashes hash (%equal-hash object inner addresses-p))))))))
     (fixnum (%fixnum-hash object))
     (string (%string-hash object))
-    (symbol (%symbol-name-hash object))
+    (symbol (%symbol-equal-hash object addresses-p))
     (character (%char-code object))
     (number (%number-hash object))
     (bit-vector (%bit-vector-hash object))
@@ -182,7 +190,7 @@
   (declare (type index budget))
   (typecase object
     (fixnum (%fixnum-hash object))
-    (symbol (%symbol-name-hash object))
+    (symbol (%symbol-identity-hash object))
     (character (%folded-char-code object))
     (number (%numeric-value-hash object))
     (cons (let ((hash 2)

@@ -48,6 +48,7 @@ pub struct Counters {
     pub binding_count: usize,
     pub pooled_names: usize,
     pub layouts_made: usize,
+    pub symbols_made: usize,
     pub collections: usize,
     pub full_collections: usize,
 }

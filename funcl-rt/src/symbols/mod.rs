@@ -66,9 +66,15 @@ impl Thread {
         self.find_or_intern(name, self.global(Global::KeywordPackage))
     }
 
-    /// A new symbol without a home.
+    /// A new symbol without a home. Above the hash of its name it has a serial number, so that a hash table can tell
+    /// many symbols of one name apart.
     pub fn make_symbol<'a>(&mut self, name: impl Into<Name<'a>>) -> Value {
         let name = name.into();
-        self.symbol_with_pooled_name(name, name.hash())
+        let symbol = self.symbol_with_pooled_name(name, name.hash());
+        self.heap.counters.symbols_made += 1;
+        let serial = self.heap.counters.symbols_made as u64 % (1 << (62 - name::HASH_BITS));
+        symbol
+            .set_slot_raw(slot::symbol::HASH, Value::fixnum((serial << name::HASH_BITS | symbol.symbol_hash()) as i64));
+        symbol
     }
 }

@@ -119,8 +119,22 @@ impl std::ops::Not for Condition {
     fn not(self) -> Condition {
         use Condition::*;
         const OPPOSITES: [Condition; 16] = [
-            NoOverflow, Overflow, AboveOrEqual, Below, NotEqual, Equal, Above, BelowOrEqual, NoSign, Sign, NoParity,
-            Parity, GreaterOrEqual, Less, Greater, LessOrEqual,
+            NoOverflow,
+            Overflow,
+            AboveOrEqual,
+            Below,
+            NotEqual,
+            Equal,
+            Above,
+            BelowOrEqual,
+            NoSign,
+            Sign,
+            NoParity,
+            Parity,
+            GreaterOrEqual,
+            Less,
+            Greater,
+            LessOrEqual,
         ];
         OPPOSITES[self as usize]
     }
