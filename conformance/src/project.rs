@@ -3,11 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 
+/// The workspace. It is asked of Cargo at run time, so a checkout that has moved needs no rebuild.
 pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is a folder of the workspace")
+    static CRATE: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::var_os("CARGO_MANIFEST_DIR").expect("Cargo runs this program").into());
+    CRATE.parent().expect("every crate is a folder of the workspace")
 }
 
 /// A file or folder of this crate.
