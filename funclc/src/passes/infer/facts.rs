@@ -124,12 +124,10 @@ impl<'a> Facts<'a> {
             Test::Is(ty, _) if holds => _ = self.narrow(args[0], function.ty(ty)),
             Test::Is(ty, _) => _ = self.narrow(args[0], &self.types[args[0]].without(function.ty(ty))),
             Test::Eq | Test::Eql => self.learn_identity(args, holds),
-            Test::Numbers(Comparison::Equal, _) => {
-                if args.iter().all(|&it| self.types[it].as_range().is_some()) {
-                    self.learn_identity(args, holds);
-                }
+            Test::Numbers(Comparison::Equal, _) if args.iter().all(|&it| self.types[it].as_range().is_some()) => {
+                self.learn_identity(args, holds);
             }
-            Test::Numbers(comparison, _) => {
+            Test::Numbers(comparison, _) if comparison != Comparison::Equal => {
                 let (less, more) = if holds { (args[0], args[1]) } else { (args[1], args[0]) };
                 self.learn_order(function, less, more, (comparison == Comparison::Less) == holds);
             }
