@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 
+const BUILD: &str = "FUNCL_BUILD";
+
 /// The workspace. It is asked of Cargo at run time, so a checkout that has moved needs no rebuild.
 pub fn root() -> &'static Path {
     static CRATE: LazyLock<PathBuf> =
@@ -21,7 +23,12 @@ pub fn data(path: &str) -> PathBuf {
 
 /// Where `cargo xtask bootstrap` puts the tools and the stages. `FUNCL_BUILD` names another place.
 pub fn build_folder() -> PathBuf {
-    root().join(std::env::var_os("FUNCL_BUILD").unwrap_or_else(|| "target/funcl".into()))
+    root().join(std::env::var_os(BUILD).unwrap_or_else(|| "target/funcl".into()))
+}
+
+/// Whether the tools to test or measure are a build that is already there, such as one of an earlier commit.
+pub fn uses_another_build() -> bool {
+    std::env::var_os(BUILD).is_some()
 }
 
 pub fn tool_path(name: &str) -> PathBuf {

@@ -56,9 +56,12 @@ fn main() -> ExitCode {
 }
 
 fn perform(task: Task) -> Result<()> {
-    bootstrap::build_rust()?;
-    if matches!(task, Task::Bootstrap) || !bootstrap::is_current()? {
-        bootstrap::build_library()?;
+    let is_bootstrap = matches!(task, Task::Bootstrap);
+    if is_bootstrap || !project::uses_another_build() {
+        bootstrap::build_rust()?;
+        if is_bootstrap || !bootstrap::is_current()? {
+            bootstrap::build_library()?;
+        }
     }
     match task {
         Task::Bootstrap => Ok(()),
