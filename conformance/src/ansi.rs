@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
 
 use crate::process::Run;
 use crate::project;
 
-const TIME_LIMIT: Duration = Duration::from_secs(3600);
+pub const TIME_LIMIT: Duration = Duration::from_secs(3600);
 
 struct Test {
     chapter: String,
@@ -36,11 +37,7 @@ pub fn run(references: &Path, chapter: Option<&str>) -> Result<Report> {
     }
     let expected_failures = parse_expected_failures(&project::read(&project::data("ansi/expected-failures.txt"))?)?;
 
-    // The suite writes files beside its sources, so it runs in a copy.
-    let folder = tempfile::tempdir()?;
-    for file in project::entries(&suite)?.iter().filter(|path| path.is_file()) {
-        fs::write(folder.path().join(file.strip_prefix(&suite)?), fs::read(file)?)?;
-    }
+    let folder = copy_suite(references)?;
     let mut command = project::tool("funcl");
     command.current_dir(&folder).arg("--script").arg(project::data("ansi/driver.lisp")).args(chapter);
     let outcome = command.run_with("", TIME_LIMIT)?;
@@ -50,6 +47,15 @@ pub fn run(references: &Path, chapter: Option<&str>) -> Result<Report> {
 
     let tests = parse_results(&project::read(&folder.path().join("funcl-results.txt"))?)?;
     Ok(Report { tests, expected_failures, whole_suite: chapter.is_none(), time: outcome.time, log })
+}
+
+/// The suite writes files beside its sources, so it runs in a copy.
+pub fn copy_suite(references: &Path) -> Result<TempDir> {
+    let (suite, folder) = (references.join("ansi-tests"), tempfile::tempdir()?);
+    for file in project::entries(&suite)?.iter().filter(|path| path.is_file()) {
+        fs::write(folder.path().join(file.strip_prefix(&suite)?), fs::read(file)?)?;
+    }
+    Ok(folder)
 }
 
 fn chapters(loader: &str) -> Vec<String> {

@@ -14,3 +14,4 @@ pub mod bench;
 pub mod outside;
 pub mod process;
 pub mod project;
+pub mod terminal;

@@ -1,6 +1,8 @@
 //! Measures funcl and SBCL as whole processes, in turns, and prints the ratios of their best runs.
 
-mod figures;
+mod ansi_suite;
+mod symbols;
+mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,6 +12,17 @@ use anyhow::{Result, ensure};
 use crate::outside::{self, Sbcl};
 use crate::process::{Outcome, Run};
 use crate::project;
+use workloads::Workloads;
+
+/// A name for the command line, and a function that prints rows and returns the targets that they bear on.
+type Figure = (&'static str, fn(&Bench) -> Result<Vec<Target>>);
+
+/// The figures other than the benchmark programs, a file for each subject.
+#[rustfmt::skip]
+const FIGURES: &[&[Figure]] = &[
+    symbols::FIGURES,
+    ansi_suite::FIGURES,
+];
 
 pub const CORE_EIGHT: [&str; 8] =
     ["calls", "trees", "symbolic", "closures", "nbody-typed", "floats", "sieve-typed", "control"];
@@ -24,6 +37,11 @@ struct Cost {
 impl Cost {
     fn of(outcome: &Outcome) -> Self {
         Self { seconds: outcome.time.as_secs_f64(), megabytes: outcome.peak_bytes as f64 / 1e6 }
+    }
+
+    /// Prints the row of something that only funcl does.
+    fn print(self, name: &str) {
+        println!("{name:22}{:>10.1}{:>28.1}", self.seconds * 1e3, self.megabytes);
     }
 
     fn min(self, other: Self) -> Self {
@@ -45,6 +63,12 @@ impl Row {
     fn memory_ratio(&self) -> f64 {
         self.funcl.megabytes / self.sbcl.megabytes
     }
+
+    fn print(&self) {
+        let Self { name, funcl, sbcl } = self;
+        print!("{name:22}{:>10.1}{:>10.1}{:>7.2}", funcl.seconds * 1e3, sbcl.seconds * 1e3, self.time_ratio());
+        println!("{:>11.1}{:>9.1}{:>7.2}", funcl.megabytes, sbcl.megabytes, self.memory_ratio());
+    }
 }
 
 struct Bench {
@@ -56,7 +80,8 @@ struct Bench {
 /// Runs the named benchmarks and figures, or all of them. Fails if a program prints the wrong output.
 pub fn run(names: &[String], runs: u32) -> Result<()> {
     let programs = project::files_of_type(&project::data("bench"), "lisp")?;
-    let figure_names = figures::ALL.iter().map(|(name, _)| name.to_string());
+    let figures = FIGURES.concat();
+    let figure_names = figures.iter().map(|(name, _)| name.to_string());
     let known: Vec<_> = programs.iter().map(|path| project::stem(path)).chain(figure_names).collect();
     for name in names {
         ensure!(name == "core" || known.contains(name), "there is no {name}; expected core, {}", known.join(", "));
@@ -73,7 +98,7 @@ pub fn run(names: &[String], runs: u32) -> Result<()> {
     let chosen = programs.iter().filter(|path| is_chosen(&project::stem(path)));
     let rows = chosen.map(|source| bench.program(source)).collect::<Result<Vec<_>>>()?;
     let mut targets = summarise(&rows);
-    for (_, figure) in figures::ALL.iter().filter(|(name, _)| is_chosen(name)) {
+    for (_, figure) in figures.iter().filter(|(name, _)| is_chosen(name)) {
         targets.extend(figure(&bench)?);
     }
     println!();
@@ -140,13 +165,12 @@ impl Bench {
             row.funcl = row.funcl.min(funcl()?);
             row.sbcl = row.sbcl.min(sbcl()?);
         }
-        let (ours, theirs) = (row.funcl, row.sbcl);
-        print!("{name:22}{:>10.1}{:>10.1}{:>7.2}", ours.seconds * 1e3, theirs.seconds * 1e3, row.time_ratio());
-        println!("{:>11.1}{:>9.1}{:>7.2}", ours.megabytes, theirs.megabytes, row.memory_ratio());
+        row.print();
         Ok(row)
     }
 }
 
+/// The cost of one run, which must succeed and print what is expected.
 fn measure(command: &mut Command, expected: &str) -> Result<Cost> {
     Ok(Cost::of(&command.succeed()?.printed(expected)?))
 }

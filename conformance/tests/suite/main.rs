@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod commands;
+mod line_editor;
 mod programs;
 mod references;
 mod reproducibility;
@@ -52,6 +53,7 @@ fn main() -> Result<ExitCode> {
     let mut suite = Suite::default();
     programs::register(&mut suite)?;
     commands::register(&mut suite);
+    line_editor::register(&mut suite);
     bad_input::register(&mut suite)?;
     reproducibility::register(&mut suite)?;
     references::register(&mut suite);

@@ -1,4 +1,4 @@
-;;;; The workloads behind the figures of `cargo xtask bench`. They are portable, so that SBCL can run them too.
+;;;; The workloads behind the figures for symbols, EVAL and start-up. They are portable, so that SBCL can run them.
 
 (defvar *data* nil
   "Keeps what a workload makes from being collected or optimised away.")

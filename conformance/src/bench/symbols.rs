@@ -1,17 +1,14 @@
-//! The figures for symbols, `eval` and start-up. Their workloads are in `figures/workloads.lisp`.
+//! The figures for symbols, `eval` and start-up. Their workloads are in `figures/symbols.lisp`.
 
-use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Bench, Cost, Row, Target, measure};
+use super::{Bench, Cost, Figure, Row, Target, Workloads, measure};
 use crate::process::Run;
 use crate::project;
 
-type Figure = fn(&Bench) -> Result<Vec<Target>>;
-
-pub const ALL: [(&str, Figure); 5] = [
+pub const FIGURES: &[Figure] = &[
     ("intern", intern),
     ("minor-collections", minor_collections),
     ("gensyms", gensyms),
@@ -19,42 +16,15 @@ pub const ALL: [(&str, Figure); 5] = [
     ("start-up", start_up),
 ];
 
-/// The workloads, compiled by both sides.
-struct Workloads<'a> {
-    bench: &'a Bench,
-    object: PathBuf,
-    fasl: PathBuf,
-}
-
-impl<'a> Workloads<'a> {
-    fn compile(bench: &'a Bench) -> Result<Self> {
-        let source = project::data("figures/workloads.lisp");
-        let object = bench.folder.join("workloads.fco");
-        project::tool("funclc").arg(&source).arg("-o").arg(&object).succeed()?;
-        Ok(Self { bench, object, fasl: bench.compile_with_sbcl(&source)? })
-    }
-
-    fn funcl(&self, form: &str) -> Command {
-        let mut command = project::tool("funcl");
-        command.arg("--load").arg(&self.object).args(["--eval", form]);
-        command
-    }
-
-    fn compare(&self, name: &str, form: &str, cost: impl Fn(&mut Command) -> Result<Cost>) -> Result<Row> {
-        let sbcl = || cost(self.bench.sbcl.command().arg("--load").arg(&self.fasl).args(["--eval", form]));
-        self.bench.compare(name, || cost(&mut self.funcl(form)), sbcl)
-    }
-
-    /// Compares a workload that prints how many things it made.
-    fn compare_count(&self, name: &str, function: &str, count: u32) -> Result<Row> {
-        self.compare(name, &format!("(princ ({function} {count}))"), |command| measure(command, &count.to_string()))
-    }
+/// Compares a workload that prints how many things it made.
+fn compare_count(workloads: &Workloads, name: &str, function: &str, count: u32) -> Result<Row> {
+    workloads.compare(name, &format!("(princ ({function} {count}))"), |command| measure(command, &count.to_string()))
 }
 
 fn intern(bench: &Bench) -> Result<Vec<Target>> {
-    let workloads = Workloads::compile(bench)?;
-    let small = workloads.compare_count("intern 100,000", "intern-and-find", 100_000)?;
-    let large = workloads.compare_count("intern 1,000,000", "intern-and-find", 1_000_000)?;
+    let workloads = Workloads::compile(bench, "symbols")?;
+    let small = compare_count(&workloads, "intern 100,000", "intern-and-find", 100_000)?;
+    let large = compare_count(&workloads, "intern 1,000,000", "intern-and-find", 1_000_000)?;
     let growth = large.funcl.seconds / 10.0 / small.funcl.seconds;
     Ok(vec![
         Target { what: "1,000,000 symbols, time ratio", value: large.time_ratio(), limit: 1.0 },
@@ -69,7 +39,7 @@ fn minor_collections(bench: &Bench) -> Result<Vec<Target>> {
         let outcome = command.succeed()?;
         Ok(Cost { seconds: outcome.stdout.parse::<f64>()? / 1e6, ..Cost::of(&outcome) })
     };
-    let workloads = Workloads::compile(bench)?;
+    let workloads = Workloads::compile(bench, "symbols")?;
     let without = workloads.compare("garbage", "(princ (time-garbage 0))", cost)?;
     let with = workloads.compare("garbage with symbols", "(princ (time-garbage 1000000))", cost)?;
     let value = with.funcl.seconds / without.funcl.seconds;
@@ -78,14 +48,15 @@ fn minor_collections(bench: &Bench) -> Result<Vec<Target>> {
 }
 
 fn gensyms(bench: &Bench) -> Result<Vec<Target>> {
-    let row = Workloads::compile(bench)?.compare_count("gensyms", "discard-gensyms", 10_000_000)?;
+    let row = compare_count(&Workloads::compile(bench, "symbols")?, "gensyms", "discard-gensyms", 10_000_000)?;
     Ok(vec![Target { what: "10,000,000 gensyms, MB", value: row.funcl.megabytes, limit: 200.0 }])
 }
 
 /// Only funcl runs this, and only once: the target is its memory, and SBCL takes minutes.
 fn evals(bench: &Bench) -> Result<Vec<Target>> {
-    let cost = measure(&mut Workloads::compile(bench)?.funcl("(princ (evaluate-lambdas 200000))"), "200000")?;
-    println!("{:22}{:>10.1}{:>28.1}", "evals", cost.seconds * 1e3, cost.megabytes);
+    let cost =
+        measure(&mut Workloads::compile(bench, "symbols")?.funcl("(princ (evaluate-lambdas 200000))"), "200000")?;
+    cost.print("evals");
     Ok(vec![Target { what: "200,000 evals, MB", value: cost.megabytes, limit: 200.0 }])
 }
 
@@ -97,7 +68,7 @@ fn start_up(bench: &Bench) -> Result<Vec<Target>> {
     let folder = tempfile::tempdir_in(&bench.folder)?;
     let image = folder.path().join("large-image");
     let save = format!("(progn (keep-data 500) (funcl:save-image {}))", project::lisp_string(&image));
-    Workloads::compile(bench)?.funcl(&save).succeed()?;
+    Workloads::compile(bench, "symbols")?.funcl(&save).succeed()?;
     Command::new(&image).args(["--eval", "(princ (length *data*))"]).succeed()?.printed("500")?;
     let large = bench.compare("start-up with 500 MB", || measure(Command::new(&image).args(exit), ""), sbcl)?;
     Ok(vec![
