@@ -74,7 +74,7 @@ impl Thread {
     /// Signals exhaustion unless Rust can recurse further.
     pub fn check_stack(&mut self) -> Result<(), Unwind> {
         let marker = 0u8;
-        if (&raw const marker as usize) < self.stack_limit { Err(traps::stack_exhausted(self)) } else { Ok(()) }
+        if (&raw const marker as usize) < self.stack_bound { Err(traps::stack_exhausted(self)) } else { Ok(()) }
     }
 
     /// `T` or `NIL`.

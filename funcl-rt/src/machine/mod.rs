@@ -7,6 +7,7 @@
 
 mod calls;
 pub mod frames;
+mod poll;
 pub mod stubs;
 pub mod thread;
 pub mod trampolines;

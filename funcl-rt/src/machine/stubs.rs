@@ -32,6 +32,7 @@ macro_rules! stubs {
 stubs! {
     Trap = funcl_trap,
     Collect = funcl_collect,
+    Poll = funcl_poll,
     Remember = funcl_remember,
     SlowCall = funcl_slow_call,
     Primitive = funcl_primitive,
@@ -110,6 +111,7 @@ global_asm!(
     TOO_MANY = const Trap::TooManyValues as u8,
     primitive = sym calls::enter_primitive,
     collect = sym calls::collect_for_allocation,
+    poll = sym super::poll::enter_poll,
     flush = sym calls::flush_remembered,
     binding_index = sym calls::assign_binding_index,
     eql = sym calls::numbers_are_eql,

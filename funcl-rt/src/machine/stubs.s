@@ -107,6 +107,15 @@ stub funcl_collect
     collect_keeping_scratch
     ret
 
+// Called when rsp is below the thread's limit.
+stub funcl_poll
+    save_registers
+    call_rust {poll}
+    cmp qword ptr [r14 + {TARGET}], 0
+    jne .Lresume_exit
+    restore_registers
+    ret
+
 // Calls the symbol in r10 on the first r11 words of the buffer, at most two. The value returns in r11.
 stub funcl_slow_call
     save_registers

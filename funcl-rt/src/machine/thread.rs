@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::AtomicUsize;
 
 use super::stubs::{self, Stub};
 use super::traps;
@@ -30,7 +31,8 @@ pub struct Unwind(pub(super) ());
 #[repr(C)]
 pub struct Thread {
     pub allocation_limit: usize,
-    pub stack_limit: usize,
+    /// `stack_bound`, or the highest address while a poll is requested.
+    pub(super) stack_limit: AtomicUsize,
     /// The innermost record on the stack: a binding, a catch, a cleanup or a call from Rust.
     pub chain: usize,
     /// The record that the current non-local exit is going to, or 0.
@@ -51,6 +53,8 @@ pub struct Thread {
     /// Set by an allocation that wants a collection as soon as the running primitive returns.
     pub collection_requested: bool,
     pub(super) stack_start: usize,
+    /// How far down the stack may grow.
+    pub(super) stack_bound: usize,
     pub heap: Box<Heap>,
     pub primitives: Vec<Primitive>,
     /// The primitive that is being called. Like its arguments, it is not rooted.
@@ -94,7 +98,7 @@ impl Thread {
         thread.remembered_top = thread.remembered.as_ptr() as usize;
         thread.remembered_end = thread.remembered.as_ptr_range().end as usize;
         thread.stack_start = os::map_anywhere(STACK_BYTES) as usize;
-        thread.stack_limit = thread.stack_start + STACK_RESERVE;
+        thread.set_stack_bound(thread.stack_start + STACK_RESERVE);
         traps::install_float_handler();
         let (mut body, mut result) = (Some(body), None);
         let stack = thread.stack_start..thread.stack_start + STACK_BYTES;

@@ -26,7 +26,6 @@ pub enum Trap {
     OddKeywords,
     /// The first register is a keyword that the function does not take.
     UnknownKeyword,
-    StackExhausted,
     /// The datum is the tag.
     NoCatch,
     /// The datum is the name of the block or tag.
@@ -85,7 +84,6 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor,
         }
         Trap::OddKeywords => thread.signal("%ODD-KEYWORDS-ERROR", &[]),
         Trap::UnknownKeyword => thread.signal("%UNKNOWN-KEYWORD-ERROR", &[first]),
-        Trap::StackExhausted => stack_exhausted(thread),
         Trap::NoCatch => thread.signal("%THROW-ERROR", &[datum]),
         Trap::ExpiredExit => thread.signal("%EXPIRED-EXIT-ERROR", &[datum]),
         Trap::TooManyValues => program_error(thread, "A list is too long to be passed as arguments or values."),
@@ -98,14 +96,14 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor,
 
 /// Lends the handlers half of what is left of the reserve.
 pub(super) fn stack_exhausted(thread: &mut Thread) -> Unwind {
-    let limit = thread.stack_limit;
+    let limit = thread.stack_bound;
     let reserve = limit - thread.stack_start;
     if reserve < STACK_RESERVE / 8 {
         thread.fatal("the stack is exhausted, also for the handlers of that");
     }
-    thread.stack_limit -= reserve / 2;
+    thread.set_stack_bound(limit - reserve / 2);
     let unwind = thread.exhausted("STACK");
-    thread.stack_limit = limit;
+    thread.set_stack_bound(limit);
     unwind
 }
 

@@ -3,7 +3,6 @@
 use dynasmrt::{DynasmApi, dynasm};
 use funcl_rt::layout::{ObjectType, slot, tag};
 use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::thread::field;
 use funcl_rt::machine::traps::Trap;
 use regalloc2::Function as _;
 
@@ -60,11 +59,6 @@ impl Emitter<'_> {
         self.direct_entry = self.asm.position();
         self.open_frame();
         let program = &self.allocated.program;
-        if program.insts.iter().flatten().any(|&value| matches!(self.function.op(value), Op::Call(..))) {
-            self.asm.cmp(Reg::RSP, Reg::THREAD.at(field::STACK_LIMIT));
-            let exhausted = self.trap(Trap::StackExhausted, [Reg::RAX; 2], None);
-            self.asm.jump_if(Condition::Below, exhausted);
-        }
         for (operand, &place) in
             program.inst_operands(self.inst).iter().zip(self.allocated.output.inst_allocs(self.inst))
         {

@@ -59,6 +59,12 @@ impl Emitter<'_> {
                 self.asm.mov(Reg::THREAD.at(field::CHAIN), previous);
             }
             Op::GlobalFunction(symbol) => self.global_function(symbol, result),
+            Op::Poll => {
+                let (wanted, done) = self.detour(|emitter| emitter.call_collecting_stub(Stub::Poll));
+                self.asm.cmp(Reg::RSP, Reg::THREAD.at(field::STACK_LIMIT));
+                self.asm.jump_if(Condition::Below, wanted);
+                self.asm.bind(done);
+            }
             Op::NewExitTag => {
                 self.asm.mov(result, Reg::THREAD.at(field::EXIT_COUNTER));
                 self.asm.alu(Alu::Add, Reg::THREAD.at(field::EXIT_COUNTER), 2);

@@ -58,6 +58,10 @@ pub enum Op {
     Bind(Option<LiteralId>, u32),
     Unbind(u32),
     GlobalFunction(LiteralId),
+    /// A safepoint that checks the stack, and at which the thread can be stopped or interrupted.
+    Poll,
+    /// The poll after the arguments are parsed, until a pass moves or drops it.
+    EntryPoll,
     NewExitTag,
     /// Where the exit that has reached a cleanup is going, or 0. The thread forgets it.
     TakeUnwindTarget,

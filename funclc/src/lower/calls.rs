@@ -26,7 +26,7 @@ impl<'a> Builder<'a> {
             && open.exit == target.exit
             && open.start.bindings == self.bindings
         {
-            return self.jump(open.start, &args);
+            return self.go(open.start, &args);
         }
         let Some(body) = self.plan.function_bodies[function] else { return self.enter(function, &args, target) };
         if let Source::Lifted(_) = self.plan.bodies[body].source {

@@ -26,7 +26,7 @@ impl<'a> Builder<'a> {
             (Node::Tagbody(exit, segments), None) => self.tagbody(*exit, segments, None, target),
             (Node::Tagbody(exit, _), Some(body)) => self.reenterable_tagbody(*exit, body, target),
             (Node::Go(exit, segment), _) => match self.tags.get(exit) {
-                Some(labels) => self.jump(labels[*segment], &[]),
+                Some(labels) => self.go(labels[*segment], &[]),
                 None => {
                     let values = [self.integer(*segment), self.integer(1)];
                     self.throw_exit(*exit, values);
@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
         self.guarded_call(Stub::CatchExit, body, &[tag, start], &Exit::Values(left, 1).into());
         let next = self.place(left)[0];
         self.when(Test::Eq, &[next, nil], |builder| builder.deliver(&[nil], target));
-        self.jump(again, &[next]);
+        self.go(again, &[next]);
     }
 
     fn new_exit_tag(&mut self, exit: ExitId) -> ValueId {

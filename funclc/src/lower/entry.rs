@@ -18,14 +18,17 @@ impl Builder<'_> {
                     self.names.insert(Name::Closure(self.body), closure);
                 }
                 let args = self.parse_arguments(&self.unit.functions[function]);
+                self.effect(Op::EntryPoll, &[]);
                 self.enter(function, &args, &target);
             }
             Source::Lifted(function) => {
                 let args = self.arguments_and_free_names(self.unit.functions[function].required.len());
+                self.effect(Op::EntryPoll, &[]);
                 self.enter(function, &args, &target);
             }
             Source::Guarded(node) => {
                 let start = self.arguments_and_free_names(usize::from(matches!(node, Node::Tagbody(..)))).pop();
+                self.effect(Op::EntryPoll, &[]);
                 match node {
                     Node::Block(exit, form) => self.block(*exit, form, &target),
                     Node::Tagbody(exit, segments) => self.tagbody(*exit, segments, start, &target),

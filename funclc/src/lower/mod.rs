@@ -163,6 +163,14 @@ impl<'a> Builder<'a> {
         self.terminate(Op::Jump, &args, &[label.block]);
     }
 
+    /// A jump that polls if it goes back to a label that has been placed.
+    fn go(&mut self, label: Label, values: &[ValueId]) {
+        if self.function.blocks[label.block].rank != 0 {
+            self.effect(Op::Poll, &[]);
+        }
+        self.jump(label, values);
+    }
+
     /// Runs `then`, which must end its block, where the test holds, and goes on where it does not.
     fn when(&mut self, test: Test, args: &[ValueId], then: impl FnOnce(&mut Self)) {
         let targets = [(); 2].map(|()| self.function.blocks.push(Block::default()));

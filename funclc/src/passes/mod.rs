@@ -3,6 +3,7 @@
 mod dead_code;
 mod infer;
 mod numbering;
+mod polls;
 mod simplify;
 mod specialize;
 
@@ -29,6 +30,7 @@ pub fn optimize(unit: &Unit, mut function: Function) -> Function {
     tidy(&mut function, "specialising");
     dead_code::remove_dead_code(&mut function);
     verify(&function, "removing dead code");
+    polls::sink_entry_poll(&mut function);
     function
 }
 

@@ -43,6 +43,7 @@ fn can_collect(op: Op) -> bool {
         op,
         Op::Call(..)
             | Op::Allocate(_)
+            | Op::Poll
             | Op::Listify(_)
             | Op::Generic(..)
             | Op::GlobalFunction(_)
