@@ -60,4 +60,6 @@ pub enum Target {
     Cell(ReferenceId),
     /// The address of a cell that holds the function object for this index into `functions`.
     Function(u32),
+    /// Kind 1 too, where the code wants only the symbol's function.
+    Callee(ReferenceId),
 }

@@ -71,6 +71,7 @@ fn validate_block(object: &Object, id: BlockId, block: &Block) -> Verdict {
         require(fits(relocation.offset, 4), "a relocation lies outside its code")?;
         let has_target = match relocation.target {
             Target::Symbol(reference)
+            | Target::Callee(reference)
             | Target::ValueCell(reference)
             | Target::Binding(reference)
             | Target::Layout(reference)

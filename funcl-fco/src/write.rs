@@ -68,7 +68,7 @@ impl<'a> Text<'a> {
             text.functions.extend(starts.zip(&block.function_names).map(|(start, name)| (base + start, name.as_str())));
             for relocation in &block.code.relocations {
                 let (reference, addend) = match relocation.target {
-                    Target::Symbol(reference) => (reference, SYMBOL_ADDEND),
+                    Target::Symbol(reference) | Target::Callee(reference) => (reference, SYMBOL_ADDEND),
                     Target::ValueCell(reference) => (reference, VALUE_CELL_ADDEND),
                     _ => continue,
                 };

@@ -2,12 +2,14 @@
 
 mod elf;
 mod image;
+mod installation;
 mod link;
 mod options;
 mod order;
 mod pool;
 
 pub use image::save_image;
-pub use link::{Input, library_path, link};
+pub use installation::library_path;
+pub use link::{Input, link};
 pub use options::{Entry, LinkOptions};
 pub use pool::{StaticSymbol, static_symbols};

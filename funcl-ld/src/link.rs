@@ -1,6 +1,6 @@
 //! Linking: adds objects to the library's heap, and saves that.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
@@ -25,11 +25,6 @@ impl Input {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Input { name: path.display().to_string(), bytes })
     }
-}
-
-/// The `funcl` beside the running program, whose image is the library.
-pub fn library_path() -> Result<PathBuf> {
-    Ok(std::env::current_exe().context("cannot find the running program")?.with_file_name("funcl"))
 }
 
 /// Writes the executable `output` from the runtime and the image in `library`. This process must have no heap.

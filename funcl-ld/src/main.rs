@@ -4,16 +4,20 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use funcl_ld::{Input, LinkOptions};
+use include_dir::{Dir, include_dir};
+
+/// They are in this program because it is no part of any runtime, and is the quickest to build again.
+static LIBRARY_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../stdlib");
 
 /// Links objects that funclc compiled into an executable.
 #[derive(Parser)]
 #[command(name = "funcl-ld", version, arg_required_else_help = true)]
 struct Arguments {
     /// The objects. They run in the order that their dependencies need, and otherwise in the order given
-    #[arg(value_name = "OBJECT", required_unless_present = "dump_static_symbol_pool")]
+    #[arg(value_name = "OBJECT", required = true)]
     objects: Vec<PathBuf>,
 
     /// The executable to write
@@ -26,6 +30,10 @@ struct Arguments {
     /// Print the address and the name of each static symbol of an executable, and link nothing
     #[arg(long, value_name = "EXECUTABLE", exclusive = true)]
     dump_static_symbol_pool: Option<PathBuf>,
+
+    /// Write the sources of the library into a folder, and link nothing
+    #[arg(long, value_name = "DIR", exclusive = true)]
+    unpack_library: Option<PathBuf>,
 }
 
 fn dump_pool(executable: &Path) -> Result<()> {
@@ -40,6 +48,10 @@ fn dump_pool(executable: &Path) -> Result<()> {
 fn run(arguments: Arguments) -> Result<()> {
     if let Some(executable) = arguments.dump_static_symbol_pool {
         return dump_pool(&executable);
+    }
+    if let Some(folder) = arguments.unpack_library {
+        let unpacked = std::fs::create_dir_all(&folder).and_then(|()| LIBRARY_SOURCES.extract(&folder));
+        return unpacked.with_context(|| format!("cannot write {}", folder.display()));
     }
     let inputs = arguments.objects.iter().map(|path| Input::read(path)).collect::<Result<_>>()?;
     funcl_ld::link(&funcl_ld::library_path()?, inputs, &arguments.output, &arguments.options)

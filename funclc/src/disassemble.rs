@@ -58,7 +58,9 @@ pub fn listing(code: &Code, references: &[String]) -> String {
 fn target_text(code: &Code, references: &[String], target: Target) -> String {
     let text = |reference: ReferenceId| &references[reference.0 as usize];
     match target {
-        Target::Symbol(reference) | Target::Layout(reference) | Target::Cell(reference) => text(reference).clone(),
+        Target::Symbol(reference) | Target::Callee(reference) | Target::Layout(reference) | Target::Cell(reference) => {
+            text(reference).clone()
+        }
         Target::ValueCell(reference) => format!("value of {}", text(reference)),
         Target::Binding(reference) => format!("binding of {}", text(reference)),
         Target::Function(index) => format!("function {}", text(code.functions[index as usize].name)),

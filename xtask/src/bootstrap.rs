@@ -14,10 +14,19 @@ use crate::{cargo, execute};
 /// The program that builds the library, and is then replaced by one that holds it.
 const BARE_PROGRAM: &str = "funcl";
 /// The programs that are installed as Cargo built them.
-const COPIED_PROGRAMS: [&str; 2] = ["funclc", "funcl-ld"];
+const COPIED_PROGRAMS: [&str; 5] = ["funclc", "funcl-ld", "funcl-rt", "funcl-rt-static", "funcl-static"];
 
 pub fn build_rust() -> Result<()> {
-    execute(cargo().args(["build", "--release", "--package", "funclc", "--package", "funcl-ld"]))
+    execute(cargo().args([
+        "build",
+        "--release",
+        "--package",
+        "funclc",
+        "--package",
+        "funcl-ld",
+        "--package",
+        "funcl-rt",
+    ]))
 }
 
 pub fn build_library() -> Result<()> {

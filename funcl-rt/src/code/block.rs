@@ -70,6 +70,7 @@ fn encode_target(target: Target) -> u32 {
         Target::Layout(ReferenceId(index)) => (4, index),
         Target::Cell(ReferenceId(index)) => (5, index),
         Target::Function(index) => (6, index),
+        Target::Callee(ReferenceId(index)) => (7, index),
     };
     kind << KIND_SHIFT | index
 }
@@ -82,7 +83,8 @@ fn relocation_at(block: &[u8], row: usize) -> Relocation {
         3 => Target::Binding(ReferenceId(index)),
         4 => Target::Layout(ReferenceId(index)),
         5 => Target::Cell(ReferenceId(index)),
-        _ => Target::Function(index),
+        6 => Target::Function(index),
+        _ => Target::Callee(ReferenceId(index)),
     };
     Relocation { offset: word(block, row), target }
 }
@@ -147,7 +149,9 @@ pub fn relocate(
     for row in (tables.relocations..tables.long_maps).step_by(ROW_BYTES) {
         let site = relocation_at(block, row);
         let resolved = match site.target {
-            Target::Symbol(id) | Target::Layout(id) => value(id.0 as usize).record().bits() as usize,
+            Target::Symbol(id) | Target::Callee(id) | Target::Layout(id) => {
+                value(id.0 as usize).record().bits() as usize
+            }
             Target::ValueCell(id) => value(id.0 as usize).record().address() + 8 * slot::symbol::VALUE,
             Target::Binding(id) => field::BINDINGS as usize + 8 * binding_index(id.0 as usize),
             Target::Cell(id) => cells + 8 * id.0 as usize,
@@ -236,9 +240,11 @@ impl Block {
 
     /// The value that a site stands for.
     pub fn target_value(self, target: Target) -> Value {
-        use Target::{Binding, Cell, Layout, Symbol, ValueCell};
+        use Target::{Binding, Callee, Cell, Layout, Symbol, ValueCell};
         match target {
-            Symbol(id) | ValueCell(id) | Binding(id) | Layout(id) | Cell(id) => self.cells()[id.0 as usize],
+            Symbol(id) | Callee(id) | ValueCell(id) | Binding(id) | Layout(id) | Cell(id) => {
+                self.cells()[id.0 as usize]
+            }
             Target::Function(index) => self.cells()[self.reference_count() + index as usize],
         }
     }

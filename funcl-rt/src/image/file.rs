@@ -1,7 +1,7 @@
 //! Mapping the image of another executable, as the kernel would.
 
 use std::fs::File;
-use std::io::{Error, Result};
+use std::io::{Error, ErrorKind, Result};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -19,7 +19,8 @@ const SPACES: [usize; 5] =
 
 /// The segments of the file's image. The linker puts all headers in the first page.
 fn image_segments(file: &File) -> Result<Vec<ProgramHeader>> {
-    let foreign = || Error::other("it holds no Lisp image; expected an executable that funcl made");
+    let foreign =
+        || Error::new(ErrorKind::InvalidData, "it holds no Lisp image; expected an executable that funcl made");
     let size = file.metadata()?.len();
     let mut page = vec![0; PAGE_BYTES.min(size as usize)];
     file.read_exact_at(&mut page, 0)?;
@@ -35,6 +36,14 @@ fn image_segments(file: &File) -> Result<Vec<ProgramHeader>> {
         return Err(Error::other("it is cut short"));
     }
     Ok(segments)
+}
+
+/// Whether a file is an executable with an image.
+pub fn holds_image(path: &Path) -> Result<bool> {
+    match image_segments(&File::open(path)?) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => Ok(false),
+        segments => segments.map(|_| true),
+    }
 }
 
 pub(super) fn map(path: &Path) -> Result<()> {

@@ -4,12 +4,15 @@
 //! Neither is read or changed here, beyond its [`Header`].
 
 mod file;
+mod start;
 
 use std::hash::Hasher;
 use std::path::Path;
 
 use rustc_hash::FxHasher;
 
+pub use self::file::holds_image;
+pub use self::start::{is_static, start};
 use crate::gc::{Counters, Heap, Mapped};
 use crate::layout::{Kind, ObjectType, slot, space};
 use crate::machine::thread::field;
@@ -94,14 +97,17 @@ impl Header {
     }
 }
 
-/// Whether the running executable holds an image.
-pub fn has_own_image() -> bool {
+fn own_segments() -> &'static [libc::Elf64_Phdr] {
     // SAFETY: The kernel passes the address and the length of the program's table, which stays mapped.
-    let segments = unsafe {
+    unsafe {
         let table = libc::getauxval(libc::AT_PHDR) as *const libc::Elf64_Phdr;
         std::slice::from_raw_parts(table, libc::getauxval(libc::AT_PHNUM) as usize)
-    };
-    segments.iter().any(|segment| segment.p_type == libc::PT_LOAD && segment.p_vaddr == space::IMAGE.start as u64)
+    }
+}
+
+/// Whether the running executable holds an image.
+pub fn has_own_image() -> bool {
+    own_segments().iter().any(|segment| segment.p_type == libc::PT_LOAD && segment.p_vaddr == space::IMAGE.start as u64)
 }
 
 /// Runs `body` in the heap of an image. `primitives` must be the table that it was saved with.

@@ -1,11 +1,13 @@
-//! `funcl`. With an image inside, all of its arguments belong to Lisp. Without one, it builds the library.
+//! `funcl`. With an image inside, all of its arguments belong to Lisp. Without one, it builds the library, or
+//! runs the one that has been built.
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 use clap::{ArgGroup, Parser};
-use funcl_rt::image::{self, Source};
+use funcl_rt::image;
 
 use crate::{bootstrap, primitives};
 
@@ -33,13 +35,19 @@ struct Arguments {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = if image::has_own_image() { start() } else { build(&Arguments::parse()) };
+    if image::has_own_image() {
+        return image::start("funcl", primitives::all()).into();
+    }
+    let builds = std::env::args_os().nth(1).is_some_and(|first| first == "--bootstrap" || first == "--stage");
+    let outcome = if builds { build(&Arguments::parse()) } else { become_library() };
     super::exit_code("funcl", outcome.map(|()| ExitCode::SUCCESS))
 }
 
-fn start() -> Result<()> {
-    let outcome = image::run(Source::Own, primitives::all(), |thread| thread.call_library("%START", &[]).map(drop));
-    outcome.map_err(|message| anyhow!(message))?.map_err(|_| anyhow!("a non-local exit left the program"))
+/// Hands the command line to the `funcl` in the user's cache.
+fn become_library() -> Result<()> {
+    let (library, mut arguments) = (funcl_ld::library_path()?, std::env::args_os());
+    let error = Command::new(&library).arg0(arguments.next().unwrap_or_default()).args(arguments).exec();
+    Err(error).with_context(|| format!("cannot start {}", library.display()))
 }
 
 fn build(arguments: &Arguments) -> Result<()> {

@@ -178,7 +178,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn symbol(&mut self, reference: Reference) -> Operand {
-        Operand::Relocated(Target::Symbol(self.code.reference(reference)))
+        Operand::Relocated(Target::Callee(self.code.reference(reference)))
     }
 
     fn constant(&mut self, constant: Constant) -> Operand {

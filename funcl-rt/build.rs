@@ -1,0 +1,6 @@
+#[path = "build/link_options.rs"]
+mod link_options;
+
+fn main() {
+    link_options::configure(&["funcl-rt-static"]);
+}
