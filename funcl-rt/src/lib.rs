@@ -11,6 +11,7 @@ pub mod primitives;
 pub mod symbols;
 #[cfg(test)]
 mod testing;
+pub mod threads;
 pub mod value;
 
 pub use machine::thread::{Handle, Thread, Unwind};

@@ -24,8 +24,8 @@ fn map(address: usize, bytes: usize, protection: i32) -> Option<usize> {
 }
 
 /// Cleared memory that costs nothing until it is touched.
-pub fn map_anywhere(bytes: usize) -> *mut u8 {
-    map(0, bytes, READ_WRITE).unwrap_or_else(|| refused("memory for a thread")) as *mut u8
+pub fn map_anywhere(bytes: usize) -> std::io::Result<usize> {
+    map(0, bytes, READ_WRITE).ok_or_else(std::io::Error::last_os_error)
 }
 
 /// Gives a mapping back.
@@ -50,7 +50,7 @@ impl Region {
         Region { space, mapped_end: end.next_multiple_of(PAGE_BYTES), protection: READ_WRITE }
     }
 
-    /// The same for machine code, which only [`Region::write_code`] changes.
+    /// The same for machine code, which only [`Region::write_code`] and [`Region::replace_code`] change.
     pub fn code(space: Range<usize>, end: usize) -> Region {
         Region { space, mapped_end: end.next_multiple_of(PAGE_BYTES), protection: READ_EXECUTE }
     }
@@ -119,6 +119,27 @@ impl Region {
         // SAFETY: The range is mapped and now writable.
         unsafe { (address as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         protect(self.protection);
+    }
+
+    /// The same while other threads may be running code in those pages: a changed copy takes their place in one step.
+    pub fn replace_code(&mut self, address: usize, bytes: &[u8]) {
+        /// Each copy stays a mapping of its own. With copies of this size, the code space needs no more than Linux allows.
+        const PIECE_BYTES: usize = 4 * PAGE_BYTES;
+        assert!(self.space.start <= address && address + bytes.len() <= self.mapped_end);
+        let start = address / PIECE_BYTES * PIECE_BYTES;
+        let length = (address + bytes.len()).next_multiple_of(PIECE_BYTES).min(self.mapped_end) - start;
+        let copy = map_anywhere(length).unwrap_or_else(|_| refused("pages for code")) as *mut u8;
+        // SAFETY: Both ranges are mapped. The copy differs only in bytes that no thread is running.
+        let is_replaced = unsafe {
+            copy.copy_from_nonoverlapping(start as *const u8, length);
+            copy.add(address - start).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            libc::mprotect(copy.cast(), length, self.protection) == 0
+                && libc::mremap(copy.cast(), length, length, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, start)
+                    != libc::MAP_FAILED
+        };
+        if !is_replaced {
+            refused("pages for code");
+        }
     }
 }
 

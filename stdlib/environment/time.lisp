@@ -27,8 +27,10 @@
 (defun sleep (seconds)
   "Wait for SECONDS, and return NIL."
   (declare (type (real 0) seconds))
-  (%os-sleep (min (ceiling (* (rational seconds) internal-time-units-per-second)) most-positive-fixnum))
-  nil)
+  (loop with end = (+ (%os-clock 1) (ceiling (* (rational seconds) internal-time-units-per-second)))
+        for left = (- end (%os-clock 1))
+        while (plusp left)
+        do (%os-sleep (min left most-positive-fixnum))))
 
 ;;; The calendar. Its arithmetic starts each year in March, which puts the leap day last.
 

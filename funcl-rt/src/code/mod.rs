@@ -35,13 +35,38 @@ fn block_of_granule(index: usize) -> Block {
     Block(space::CODE.start + index * BLOCK_ALIGNMENT)
 }
 
+/// The frame maps that a thread's stack has needed, by return address, with one place for each hash.
+#[derive(Default)]
+pub(crate) struct FrameMapCache(Vec<(usize, FrameMap)>);
+
+impl FrameMapCache {
+    #[inline]
+    pub fn get(&mut self, code: &CodeSpace, return_address: usize) -> FrameMap {
+        match self.0.get(return_address % CACHED_FRAME_MAPS) {
+            Some(&(cached, map)) if cached == return_address => map,
+            _ => self.add(code, return_address),
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, code: &CodeSpace, return_address: usize) -> FrameMap {
+        let map = code.frame_map(return_address);
+        self.0.resize(CACHED_FRAME_MAPS, Default::default());
+        self.0[return_address % CACHED_FRAME_MAPS] = (return_address, map);
+        map
+    }
+
+    /// It must be cleared when code is freed.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
 pub struct CodeSpace {
     blocks: Arena,
     cells: Arena,
     /// Where blocks start. A program that neither collects nor compiles never needs it.
     starts: OnceCell<Bitmap>,
-    /// By return address, with one place for each hash.
-    frame_maps: Vec<(usize, FrameMap)>,
     /// So many bytes of blocks call for a full collection.
     trigger: usize,
     perf_map: OnceCell<Option<File>>,
@@ -59,13 +84,13 @@ impl CodeSpace {
             blocks: Arena::new(region, code_end.max(FIRST_BLOCK)),
             cells: Arena::new(Region::data(space::CELLS, cells_end), cells_end),
             starts: OnceCell::new(),
-            frame_maps: Vec::new(),
             trigger: ALLOWANCE,
             perf_map: OnceCell::new(),
         }
     }
 
-    fn starts(&self) -> &Bitmap {
+    /// Several threads can look up addresses at once after this has been called.
+    pub(crate) fn starts(&self) -> &Bitmap {
         self.starts.get_or_init(|| {
             let (mut starts, mut address) = (Bitmap::new(granule(self.blocks.static_end)), FIRST_BLOCK);
             while address < self.blocks.static_end {
@@ -100,20 +125,8 @@ impl CodeSpace {
     }
 
     /// What the collector needs to know about the frame with that return address.
-    #[inline]
-    pub(crate) fn frame_map(&mut self, return_address: usize) -> FrameMap {
-        match self.frame_maps.get(return_address % CACHED_FRAME_MAPS) {
-            Some(&(cached, map)) if cached == return_address => map,
-            _ => self.find_frame_map(return_address),
-        }
-    }
-
-    #[cold]
-    fn find_frame_map(&mut self, return_address: usize) -> FrameMap {
-        let map = self.function_at(return_address - 1).expect("a frame has code").frame_map(return_address);
-        self.frame_maps.resize(CACHED_FRAME_MAPS, Default::default());
-        self.frame_maps[return_address % CACHED_FRAME_MAPS] = (return_address, map);
-        map
+    pub(crate) fn frame_map(&self, return_address: usize) -> FrameMap {
+        self.function_at(return_address - 1).expect("a frame has code").frame_map(return_address)
     }
 
     pub(crate) fn bytes_in_use(&self) -> usize {
@@ -153,7 +166,6 @@ impl CodeSpace {
             starts.grow(granule(self.blocks.end));
             marks.ones().for_each(|index| starts.set(index));
         }
-        self.frame_maps.clear();
         let room = space::CODE.end - self.blocks.end;
         self.trigger = self.blocks.bytes_in_use + self.blocks.bytes_in_use.min(room / 2).max(ALLOWANCE);
     }
@@ -197,9 +209,9 @@ impl Thread {
         let cells = self.heap.code.cells.allocate(8 * (values.len() + code.functions.len()));
         self.relocate_for(&mut bytes, cells, values);
 
+        let block = Block(self.heap.code.blocks.allocate(bytes.len()));
+        self.write_block(block, &bytes);
         let space = &mut self.heap.code;
-        let block = Block(space.blocks.allocate(bytes.len()));
-        space.blocks.region.write_code(block.address(), &bytes);
         let granules = granule(space.blocks.end);
         let starts = space.starts_mut();
         starts.grow(granules);
@@ -241,9 +253,14 @@ impl Thread {
             let mut bytes = block.bytes().to_vec();
             self.relocate_for(&mut bytes, block.cells_address(), values);
             if bytes != block.bytes() {
-                self.heap.code.blocks.region.write_code(block.address(), &bytes);
+                self.write_block(block, &bytes);
             }
         }
+    }
+
+    fn write_block(&mut self, block: Block, bytes: &[u8]) {
+        let write = if self.is_alone() { Region::write_code } else { Region::replace_code };
+        write(&mut self.heap.code.blocks.region, block.address(), bytes);
     }
 
     fn relocate_for(&mut self, bytes: &mut [u8], cells: usize, values: &[Value]) {

@@ -172,15 +172,21 @@ impl Marker<'_> {
 impl Thread {
     pub(super) fn mark(&mut self) -> Marks {
         let (mut roots, mut return_addresses) = (Vec::new(), Vec::new());
-        self.for_each_root(
-            0,
-            |root| roots.extend(root.get().is_pointer().then_some(root)),
-            |address| {
-                if return_addresses.last() != Some(&address) {
-                    return_addresses.push(address);
-                }
-            },
-        );
+        self.with_all_threads(|heap, threads| {
+            roots.push(heap.own_root());
+            for thread in threads {
+                thread.for_each_root(
+                    heap,
+                    0,
+                    |root| roots.extend(root.get().is_pointer().then_some(root)),
+                    |address| {
+                        if return_addresses.last() != Some(&address) {
+                            return_addresses.push(address);
+                        }
+                    },
+                );
+            }
+        });
         let heap = &*self.heap;
         let mut marker = Marker {
             marks: Marks {

@@ -1,9 +1,17 @@
 //! The minor collection, which copies every live object of the nursery to the end of the old space.
 //!
 //! It copies depth first, so that a list or a tree ends up in the order in which a program walks it.
+//!
+//! When several threads are busy, each copies what its own roots reach within its own buffers. No two of them meet at
+//! an object, so they need no atomic instructions. One thread then follows the references that they left.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Heap;
 use super::extent::{Extent, Place};
-use crate::layout::{space, tag};
+use super::nursery::Nursery;
+use crate::layout::{ObjectType, space, tag};
+use crate::threads::{ThreadId, in_parallel};
 use crate::{Thread, Value};
 
 /// The nursery is the lowest space, so one comparison is enough.
@@ -12,7 +20,81 @@ fn is_young(value: Value) -> bool {
     (value.bits() < space::NURSERY.end as u64) & value.is_pointer()
 }
 
-struct Copier {
+/// What a copier may copy, and where the copies go.
+trait Territory {
+    /// Whether to copy the young value in `place`.
+    fn admits(&mut self, place: Place, value: Value) -> bool;
+
+    /// Where a copy of that size goes, given where the last one ended.
+    fn room(&mut self, top: Place, words: usize) -> Place;
+}
+
+/// For a copier that works alone.
+struct Everything;
+
+impl Territory for Everything {
+    #[inline(always)]
+    fn admits(&mut self, _: Place, _: Value) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn room(&mut self, top: Place, _: usize) -> Place {
+        top
+    }
+}
+
+/// One thread's buffers. The copies go to pieces of the old space, which grow so that little of the last is wasted.
+struct Share<'a> {
+    owner: ThreadId,
+    nursery: &'a Nursery,
+    /// The words that lead to other threads' objects.
+    left: Vec<Place>,
+    old_top: &'a AtomicUsize,
+    piece_end: usize,
+    bytes_taken: usize,
+}
+
+impl Share<'_> {
+    const SMALLEST_PIECE: usize = 1 << 10;
+
+    /// Makes the rest of the piece a dead object.
+    fn close_piece(&self, top: Place) {
+        if let Some(words) = ((self.piece_end - top.0) / 8).checked_sub(1) {
+            top.set(Value::from_bits(ObjectType::Bignum.header(0, words)));
+        }
+    }
+
+    #[cold]
+    fn next_piece(&mut self, top: Place, words: usize) -> Place {
+        self.close_piece(top);
+        let bytes = (self.bytes_taken / 16).max(8 * words).next_multiple_of(Self::SMALLEST_PIECE);
+        let start = self.old_top.fetch_add(bytes, Ordering::Relaxed);
+        self.piece_end = start + bytes;
+        self.bytes_taken += bytes;
+        Place(start)
+    }
+}
+
+impl Territory for Share<'_> {
+    /// Another copier that has `place` in its remembered set may just have made the value old.
+    #[inline(always)]
+    fn admits(&mut self, place: Place, value: Value) -> bool {
+        let is_own = self.nursery.belongs_to(value, self.owner);
+        if !is_own {
+            self.left.push(place);
+        }
+        is_own
+    }
+
+    #[inline(always)]
+    fn room(&mut self, top: Place, words: usize) -> Place {
+        if top.plus(words).0 <= self.piece_end { top } else { self.next_piece(top, words) }
+    }
+}
+
+struct Copier<T> {
+    territory: T,
     /// Where the first copy went. Nothing in the nursery can point there or beyond, except a forwarding address.
     first_copy: u64,
     top: Place,
@@ -20,7 +102,7 @@ struct Copier {
     pending: Vec<Place>,
 }
 
-impl Copier {
+impl<T: Territory> Copier<T> {
     #[inline(always)]
     fn visit(&mut self, root: Place) {
         if is_young(root.get()) {
@@ -33,36 +115,39 @@ impl Copier {
         let (first_copy, mut top) = (self.first_copy, self.top);
         loop {
             let value = place.get();
-            let original = Place(value.address());
-            original.prefetch_around();
-            let first = original.get();
             let mut next = None;
-            if (first.bits() >= first_copy) & first.is_pointer() {
-                place.set(first);
-            } else {
-                let copy = top;
-                let forwarding = Value::from_bits(copy.0 as u64 | value.bits() & tag::MASK);
-                let mut note = |word: Place, contents: Value| {
-                    if is_young(contents)
-                        && let Some(later) = next.replace(word)
-                    {
-                        self.pending.push(later);
+            if self.territory.admits(place, value) {
+                let original = Place(value.address());
+                original.prefetch_around();
+                let mut forwarding = original.get();
+                if !((forwarding.bits() >= first_copy) & forwarding.is_pointer()) {
+                    let first = forwarding;
+                    let mut note = |word: Place, contents: Value| {
+                        if is_young(contents)
+                            && let Some(later) = next.replace(word)
+                        {
+                            self.pending.push(later);
+                        }
+                    };
+                    let copy;
+                    if value.is_cons() {
+                        let rest = original.plus(1).get();
+                        copy = self.territory.room(top, 2);
+                        top = copy.plus(2);
+                        copy.set(first);
+                        copy.plus(1).set(rest);
+                        note(copy.plus(1), rest);
+                        note(copy, first);
+                    } else {
+                        let extent = Extent::of(original.0);
+                        copy = self.territory.room(top, extent.words);
+                        top = copy.plus(extent.words);
+                        copy_words(original, copy, extent.words);
+                        extent.value_slots().rev().for_each(|index| note(copy.plus(index), original.plus(index).get()));
                     }
-                };
-                if value.is_cons() {
-                    let rest = original.plus(1).get();
-                    top = top.plus(2);
-                    copy.set(first);
-                    copy.plus(1).set(rest);
-                    note(copy.plus(1), rest);
-                    note(copy, first);
-                } else {
-                    let extent = Extent::of(original.0);
-                    top = top.plus(extent.words);
-                    copy_words(original, copy, extent.words);
-                    extent.value_slots().rev().for_each(|index| note(copy.plus(index), original.plus(index).get()));
+                    forwarding = Value::from_bits(copy.0 as u64 | value.bits() & tag::MASK);
+                    original.set(forwarding);
                 }
-                original.set(forwarding);
                 place.set(forwarding);
             }
             match next.or_else(|| self.pending.pop()) {
@@ -71,6 +156,16 @@ impl Copier {
             }
         }
         self.top = top;
+    }
+
+    /// Visits a thread's roots and its remembered set, and returns how many frames it has.
+    fn visit_thread(&mut self, heap: &Heap, thread: &mut Thread) -> usize {
+        let frames = thread.for_each_root(heap, thread.old_roots, |root| self.visit(root), |_| {});
+        thread.old_roots = thread.roots.len();
+        thread.flush_remembered();
+        thread.remembered.iter().for_each(|&word| self.visit(Place(word)));
+        thread.forget_remembered();
+        frames
     }
 }
 
@@ -88,21 +183,49 @@ fn copy_words(from: Place, to: Place, words: usize) {
     }
 }
 
-impl Thread {
-    /// Empties the nursery. It returns a measure of the work, in bytes: what it copied and the roots that it read.
-    pub(super) fn collect_nursery(&mut self) -> usize {
+impl Heap {
+    /// Copies what is alive in the nursery. It returns a measure of the work, in bytes: what it copied and the roots
+    /// that it read.
+    pub(super) fn copy_survivors(&mut self, threads: &mut [&mut Thread]) -> usize {
         const FRAME_COST: usize = 16;
-        let start = self.heap.old_top;
-        self.heap.old.reach(start + self.nursery_bytes_in_use());
-        let mut copier = Copier { first_copy: start as u64, top: Place(start), pending: Vec::new() };
+        let (start, young_bytes) = (self.old_top, self.nursery.bytes_in_use);
+        let busy_threads = threads.iter().filter(|thread| thread.is_busy()).count();
+        // A piece is left only for a copy that is larger than the rest of it.
+        let bytes_of_pieces = young_bytes * 9 / 4 + 2 * Share::SMALLEST_PIECE * threads.len();
+        let (mut left, mut frames, mut serial_threads) = (vec![self.own_root()], 0, threads);
+        if busy_threads > 1 && self.old.try_reach(start + bytes_of_pieces) {
+            frames = self.copy_shares(std::mem::take(&mut serial_threads), &mut left);
+        } else {
+            self.old.reach(start + young_bytes);
+        }
 
-        let frames = self.for_each_root(self.old_roots, |root| copier.visit(root), |_| {});
-        self.old_roots = self.roots.len();
-        self.flush_remembered();
-        self.heap.remembered.iter().for_each(|&word| copier.visit(Place(word)));
-        self.heap.forget_remembered();
-
-        self.heap.old_top = copier.top.0;
+        let (first_copy, top) = (start as u64, Place(self.old_top));
+        let mut copier = Copier { territory: Everything, first_copy, top, pending: Vec::new() };
+        left.into_iter().chain(self.remembered.drain(..).map(Place)).for_each(|word| copier.visit(word));
+        frames += serial_threads.iter_mut().map(|thread| copier.visit_thread(self, thread)).sum::<usize>();
+        self.old_top = copier.top.0;
         copier.top.0 - start + FRAME_COST * frames
+    }
+
+    /// Copies each thread's share, adds to the words that are `left` to visit, and returns the number of frames.
+    fn copy_shares(&mut self, threads: &mut [&mut Thread], left: &mut Vec<Place>) -> usize {
+        let (start, old_top, mut tasks) = (self.old_top, AtomicUsize::new(self.old_top), Vec::new());
+        tasks.extend(threads.iter_mut().map(|thread| (thread.id, (thread, Vec::new(), 0))));
+        self.code.starts();
+        // SAFETY: A task writes only to its thread, to that thread's objects and their copies, and to words that hold
+        // those objects. It only reads the heap.
+        unsafe {
+            in_parallel(&mut tasks, |(thread, left, frames)| {
+                let (owner, nursery, old_top) = (thread.id, &self.nursery, &old_top);
+                let territory = Share { owner, nursery, left: Vec::new(), old_top, piece_end: start, bytes_taken: 0 };
+                let mut copier = Copier { territory, first_copy: start as u64, top: Place(start), pending: Vec::new() };
+                *frames = copier.visit_thread(self, thread);
+                copier.territory.close_piece(copier.top);
+                *left = copier.territory.left;
+            });
+        }
+        self.old_top = old_top.into_inner();
+        left.extend(tasks.iter().flat_map(|(_, (_, left, _))| left));
+        tasks.iter().map(|(_, (_, _, frames))| frames).sum()
     }
 }

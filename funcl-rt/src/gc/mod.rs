@@ -1,13 +1,14 @@
 //! The heap and its collectors. Objects start in a nursery, and those that survive move to a compacted old space.
 //!
 //! Allocating from Rust never collects: it sets `collection_requested`, which the next safepoint honours.
-//! Every word outside the nursery that points into it is a root of a thread, or is in the remembered set.
+//! Every word outside the nursery that points into it is a root of a thread, or is in a remembered set.
 
 mod bitmap;
 mod compact;
 mod extent;
 mod mark;
 mod minor;
+mod nursery;
 mod policy;
 mod roots;
 #[cfg(test)]
@@ -20,22 +21,15 @@ pub(crate) use bitmap::Bitmap;
 pub use extent::Extent;
 
 use self::extent::Place;
+use self::nursery::{LARGE_BYTES, Nursery};
 use self::policy::Policy;
 use crate::code::CodeSpace;
 use crate::layout::{Kind, ObjectType, slot, space, tag};
 use crate::os::Region;
 use crate::symbols::Records;
+use crate::threads::Member;
 use crate::value::Vector;
 use crate::{Thread, Value};
-
-/// How far Rust can allocate past the limit before it turns to the old space.
-const NURSERY_SLACK: usize = 1 << 20;
-/// An object of this size that does not fit below the limit goes to the old space.
-const LARGE_BYTES: usize = 256 << 10;
-/// The remembered set is searched for duplicates from this length on.
-const LONG_REMEMBERED: usize = 1 << 18;
-/// What stress leaves in an emptied nursery: a pointer that faults, so that a stale reference shows at once.
-const POISON: u8 = 0xDB;
 
 /// The spaces have fixed addresses, so a process has one heap at a time.
 static SPACES: Mutex<()> = Mutex::new(());
@@ -75,17 +69,21 @@ pub struct Heap {
     /// A simple vector of all that the runtime itself keeps alive. See [`crate::symbols::Global`].
     pub globals: Value,
     pub counters: Counters,
-    /// The addresses of words that may point into the nursery.
-    pub remembered: Vec<usize>,
+    /// The remembered sets of the threads that have ended.
+    remembered: Vec<usize>,
+    /// Oldest first.
+    pub(crate) threads: Vec<Member>,
+    pub(crate) threads_made: usize,
+    /// Whether a thread has asked the others to stop.
+    pub(crate) is_stopping: bool,
     pub code: CodeSpace,
     pub(crate) records: Records,
-    nursery: Region,
+    nursery: Nursery,
     old: Region,
     /// The mapped words from here on are zero.
     old_top: usize,
     image_end: usize,
     policy: Policy,
-    remembered_bound: usize,
     full_collection_requested: bool,
     /// Not counting what is in the nursery now.
     bytes_allocated: usize,
@@ -93,6 +91,9 @@ pub struct Heap {
     /// Last, so that it is released after the regions.
     _spaces: MutexGuard<'static, ()>,
 }
+
+// SAFETY: On Linux any thread can release the guard of a mutex.
+unsafe impl Send for Heap {}
 
 impl Default for Heap {
     fn default() -> Heap {
@@ -123,18 +124,21 @@ impl Heap {
 
     fn over(globals: Value, counters: Counters, mapped: Mapped) -> Heap {
         let spaces = SPACES.lock().unwrap_or_else(PoisonError::into_inner);
+        let policy = Policy::new();
         Heap {
             globals,
             counters,
             remembered: Vec::new(),
+            threads: Vec::new(),
+            threads_made: 0,
+            is_stopping: false,
             code: CodeSpace::new(mapped.code_end, mapped.cells_end),
             records: Records::new(mapped.symbols_end),
-            nursery: Region::data(space::NURSERY, space::NURSERY.start),
+            nursery: Nursery::new(policy.nursery_bytes()),
             old: Region::data(space::OLD, space::OLD.start),
             old_top: space::OLD.start,
             image_end: mapped.image_end,
-            policy: Policy::new(),
-            remembered_bound: LONG_REMEMBERED,
+            policy,
             full_collection_requested: false,
             bytes_allocated: 0,
             collection_time: Duration::ZERO,
@@ -142,18 +146,20 @@ impl Heap {
         }
     }
 
-    /// Keeps the remembered set in proportion to the heap while a program stores without allocating.
-    pub fn bound_remembered(&mut self) {
-        if self.remembered.len() >= self.remembered_bound {
-            self.remembered.sort_unstable();
-            self.remembered.dedup();
-            self.remembered_bound = LONG_REMEMBERED.max(2 * self.remembered.len());
+    /// Runs a minor collection, and returns how many of the threads are busy.
+    fn empty_nursery(&mut self, threads: &mut [&mut Thread]) -> usize {
+        for thread in threads.iter_mut() {
+            self.nursery.bytes_in_use += thread.give_up_buffer();
+            (thread.bytes_in_nursery, thread.collection_requested) = (0, false);
         }
-    }
-
-    fn forget_remembered(&mut self) {
-        self.remembered.clear();
-        self.remembered_bound = LONG_REMEMBERED;
+        let (allocated, work) = (self.nursery.bytes_in_use, self.copy_survivors(threads));
+        self.counters.collections += 1;
+        self.bytes_allocated += allocated;
+        self.policy.note_minor_collection(allocated / self.nursery.shares, work / self.nursery.shares);
+        if self.policy.stress.is_some() {
+            self.nursery.poison();
+        }
+        threads.iter().filter(|thread| thread.is_busy()).count()
     }
 
     fn old_bytes(&self) -> usize {
@@ -177,35 +183,9 @@ impl Heap {
 }
 
 impl Thread {
-    fn nursery_bytes_in_use(&self) -> usize {
-        self.allocation_pointer - space::NURSERY.start
-    }
-
-    /// Starts allocating in an empty nursery, with room for at least `bytes`.
-    pub(crate) fn reset_nursery(&mut self, bytes: usize) {
-        self.allocation_pointer = space::NURSERY.start;
-        self.allocation_limit = space::NURSERY.start + self.heap.policy.nursery_bytes().max(bytes);
-        self.heap.nursery.reach(self.allocation_limit + NURSERY_SLACK);
-    }
-
     pub fn request_full_collection(&mut self) {
         self.heap.full_collection_requested = true;
         self.collection_requested = true;
-    }
-
-    /// The address of room that does not fit below the limit. If it is in the old space, it is cleared.
-    #[cold]
-    pub fn allocate_past_limit(&mut self, words: usize) -> usize {
-        let (start, bytes) = (self.allocation_pointer, 8 * words);
-        if bytes >= LARGE_BYTES {
-            return self.allocate_old(words);
-        }
-        self.collection_requested = true;
-        if start + bytes > self.allocation_limit + NURSERY_SLACK {
-            return self.allocate_old(words);
-        }
-        self.allocation_pointer += bytes;
-        start
     }
 
     fn allocate_old(&mut self, words: usize) -> usize {
@@ -230,52 +210,63 @@ impl Thread {
     #[inline]
     pub fn has_room(&mut self, words: usize) -> bool {
         let bytes = words.saturating_mul(8);
-        bytes < LARGE_BYTES || bytes <= self.heap.room() && self.heap.old.try_reach(self.heap.old_top + bytes)
+        bytes < LARGE_BYTES || {
+            let heap = &mut *self.heap;
+            bytes <= heap.room() && heap.old.try_reach(heap.old_top + bytes)
+        }
     }
 
     /// The same at a safepoint. It collects first if a large object would bring that about, which lowers the peak.
     #[inline]
     pub fn make_room_for(&mut self, words: usize) -> bool {
         let bytes = words.saturating_mul(8);
-        if bytes >= LARGE_BYTES
+        // After another thread's collection, there may be no need for one.
+        while bytes >= LARGE_BYTES
             && (self.heap.policy.is_over_trigger(self.heap.old_bytes().saturating_add(bytes)) || !self.has_room(words))
-        {
-            self.collect_with(true, 0, bytes);
-        }
+            && self.try_collect(true, 0, bytes).is_none()
+        {}
         self.has_room(words)
     }
 
-    /// Collects so that `bytes` fit below the limit. It returns false if the heap is exhausted.
+    /// Makes `bytes` fit below the limit, and collects if that is due. It returns false if the heap is exhausted.
     pub fn collect_for(&mut self, bytes: usize) -> bool {
-        self.collect_with(false, bytes, 0)
+        loop {
+            if !self.collection_requested && self.refill_buffer(bytes) {
+                return true;
+            }
+            if let Some(has_room) = self.try_collect(false, bytes, 0) {
+                return has_room;
+            }
+        }
     }
 
     /// Collects the nursery, and everything if `full` is set or that is due. It returns as `collect_for` does.
     pub fn collect(&mut self, full: bool) -> bool {
-        self.collect_with(full, 0, 0)
+        loop {
+            if let Some(has_room) = self.try_collect(full, 0, 0) {
+                return has_room;
+            }
+        }
     }
 
-    /// Afterwards `young_bytes` fit in the nursery, and a large object of `old_bytes` starts no collection.
-    fn collect_with(&mut self, full: bool, young_bytes: usize, old_bytes: usize) -> bool {
+    /// Afterwards `young_bytes` fit below the limit, and a large object of `old_bytes` starts no collection. It
+    /// returns `None` if another thread has collected instead.
+    fn try_collect(&mut self, full: bool, young_bytes: usize, old_bytes: usize) -> Option<bool> {
         let started = Instant::now();
-        let allocated = self.nursery_bytes_in_use();
-        let work = self.collect_nursery();
-        let heap = &mut *self.heap;
-        heap.counters.collections += 1;
-        heap.bytes_allocated += allocated;
-        heap.policy.note_minor_collection(allocated, work);
-        if heap.policy.stress.is_some() {
-            Place(space::NURSERY.start).fill(POISON, allocated);
-        }
-        let full = full
-            || heap.full_collection_requested
-            || heap.policy.is_over_trigger(heap.old_bytes())
-            || heap.policy.stress_wants_full(heap.counters.collections);
-        let has_room = !full || self.collect_everything(old_bytes);
-        self.reset_nursery(young_bytes);
-        self.collection_requested = self.heap.records.exhausted;
-        self.heap.collection_time += started.elapsed();
-        has_room
+        self.with_world_stopped(|thread| {
+            let busy_threads = thread.with_all_threads(Heap::empty_nursery);
+            let heap = &*thread.heap;
+            let full = full
+                || heap.full_collection_requested
+                || heap.policy.is_over_trigger(heap.old_bytes())
+                || heap.policy.stress_wants_full(heap.counters.collections);
+            let has_room = !full || thread.collect_everything(old_bytes);
+            thread.heap.reset_nursery(busy_threads, young_bytes);
+            thread.refill_buffer(young_bytes);
+            thread.collection_requested = thread.heap.records.exhausted;
+            thread.heap.collection_time += started.elapsed();
+            has_room
+        })
     }
 
     fn collect_everything(&mut self, coming_bytes: usize) -> bool {
@@ -286,6 +277,7 @@ impl Thread {
         Place(new_top).fill(0, old_top.min(mapped_end) - new_top);
         heap.old_top = new_top;
         heap.code.sweep(&marks.blocks);
+        self.with_all_threads(|_, threads| threads.iter_mut().for_each(|thread| thread.frame_maps.clear()));
         self.sweep_records(|index| marks.records.contains(index));
 
         let heap = &mut *self.heap;
@@ -298,8 +290,9 @@ impl Thread {
         room > 0
     }
 
+    /// It leaves out what other threads have in their present buffers.
     pub fn heap_usage(&self) -> Usage {
-        let (heap, young) = (&self.heap, self.nursery_bytes_in_use());
+        let (heap, young) = (&self.heap, self.heap.nursery.bytes_in_use + self.filled_buffer().len());
         Usage {
             bytes_in_use: young + heap.old_bytes() + heap.other_bytes(),
             bytes_allocated: young + heap.bytes_allocated,

@@ -8,10 +8,17 @@ use crate::Value;
 use crate::layout::{ObjectType, slot};
 
 impl Thread {
+    /// What Rust does last before compiled code runs.
+    #[inline]
+    pub(crate) fn return_to_lisp(&mut self) {
+        self.heap.release();
+        traps::restore_float_traps();
+    }
+
     /// Calls a function or a symbol, and returns its first value. [`Thread::nth_value`] has the others.
     pub fn call(&mut self, function: Value, arguments: &[Value]) -> Result<Value, Unwind> {
         self.buffer[..arguments.len()].copy_from_slice(arguments);
-        traps::restore_float_traps();
+        self.return_to_lisp();
         let first = stubs::enter(self, function, arguments.len());
         if self.unwind_target == 0 { Ok(first) } else { Err(Unwind(())) }
     }
@@ -119,7 +126,14 @@ fn call_undefined(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Re
 /// Leaves the values in the buffer, and returns the first.
 pub(super) extern "C" fn enter_primitive(thread: &mut Thread, callee: Value, count: usize) -> Value {
     let arguments = SmallVec::<[Value; 8]>::from_slice(&thread.buffer[..count]);
-    let Ok(first) = thread.scope(|thread| run_primitive(thread, callee, &arguments)) else { return Value::NIL };
+    let first = finish_primitive(thread, callee, &arguments).unwrap_or(Value::NIL);
+    thread.return_to_lisp();
+    first
+}
+
+#[inline]
+fn finish_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
+    let first = thread.scope(|thread| run_primitive(thread, callee, arguments))?;
     if first != Value::ALL_VALUES {
         thread.buffer[0] = first;
         thread.value_count = 1;
@@ -127,13 +141,10 @@ pub(super) extern "C" fn enter_primitive(thread: &mut Thread, callee: Value, cou
     if thread.collection_requested {
         let count = thread.value_count;
         thread.live_buffer = count;
-        if make_room(thread, 0).is_err() {
-            return Value::NIL;
-        }
+        make_room(thread, 0)?;
         thread.value_count = count;
     }
-    traps::restore_float_traps();
-    thread.nth_value(0)
+    Ok(thread.nth_value(0))
 }
 
 fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
@@ -148,16 +159,18 @@ fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
 /// An exit shows in the thread, where the stub looks for it.
 pub(super) extern "C" fn collect_for_allocation(thread: &mut Thread, bytes: usize) {
     make_room(thread, bytes).ok();
-    traps::restore_float_traps();
+    thread.return_to_lisp();
 }
 
 pub(super) extern "C" fn flush_remembered(thread: &mut Thread) {
     thread.flush_remembered();
-    thread.heap.bound_remembered();
+    thread.bound_remembered();
 }
 
 pub(super) extern "C" fn assign_binding_index(thread: &mut Thread, record: Value) -> usize {
-    thread.binding_index(record)
+    let index = thread.binding_index(record);
+    thread.heap.release();
+    index
 }
 
 pub(super) extern "C" fn numbers_are_eql(_: &mut Thread, left: Value, right: Value) -> bool {

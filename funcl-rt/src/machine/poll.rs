@@ -3,7 +3,6 @@
 
 use std::sync::atomic::Ordering;
 
-use super::traps;
 use crate::{Thread, Unwind};
 
 impl Thread {
@@ -16,6 +15,7 @@ impl Thread {
     fn poll(&mut self) -> Result<(), Unwind> {
         // The limit is lowered before any request is read, so that none is missed.
         self.stack_limit.store(self.stack_bound, Ordering::SeqCst);
+        self.obey_other_threads()?;
         self.check_stack()
     }
 
@@ -29,5 +29,5 @@ impl Thread {
 /// An exit shows in the thread, where the stub looks for it.
 pub(super) extern "C" fn enter_poll(thread: &mut Thread) {
     thread.poll().ok();
-    traps::restore_float_traps();
+    thread.return_to_lisp();
 }

@@ -10,6 +10,7 @@ use super::thread::{BUFFER_WORDS, Thread, field};
 use super::traps::{self, Trap};
 use crate::Value;
 use crate::layout::{ObjectType, immediate, slot, space, tag};
+use crate::threads::Activity;
 
 macro_rules! stubs {
     ($($variant:ident = $label:ident),* $(,)?) => {
@@ -33,6 +34,7 @@ stubs! {
     Trap = funcl_trap,
     Collect = funcl_collect,
     Poll = funcl_poll,
+    Rejoin = funcl_rejoin,
     Remember = funcl_remember,
     SlowCall = funcl_slow_call,
     Primitive = funcl_primitive,
@@ -84,6 +86,10 @@ global_asm!(
     BUFFER = const field::BUFFER,
     POINTER = const offset_of!(Thread, allocation_pointer),
     EXIT_FRAME = const offset_of!(Thread, exit_frame),
+    ACTIVITY = const field::ACTIVITY,
+    MUST_STOP = const field::MUST_STOP,
+    RUNNING = const Activity::Running as u8,
+    OUTSIDE = const Activity::Outside as u8,
     REMEMBERED_TOP = const offset_of!(Thread, remembered_top),
     REMEMBERED_END = const offset_of!(Thread, remembered_end),
     VALUE_COUNT = const offset_of!(Thread, value_count),
@@ -112,6 +118,7 @@ global_asm!(
     primitive = sym calls::enter_primitive,
     collect = sym calls::collect_for_allocation,
     poll = sym super::poll::enter_poll,
+    rejoin = sym crate::threads::rejoin,
     flush = sym calls::flush_remembered,
     binding_index = sym calls::assign_binding_index,
     eql = sym calls::numbers_are_eql,

@@ -75,6 +75,40 @@
     .endr
 .endm
 
+// Lets other threads collect while C runs. The thread's exit frame must be set.
+.macro leave_lisp
+    mov [r14 + {POINTER}], r15
+    mov byte ptr [r14 + {ACTIVITY}], {OUTSIDE}
+.endm
+
+// Undoes that. It keeps rax, rdx, xmm0, xmm1, errno and the registers that C keeps.
+.macro return_to_lisp
+    mov byte ptr [r14 + {ACTIVITY}], {RUNNING}
+    cmp byte ptr [r14 + {MUST_STOP}], 0
+    je 9f
+    call funcl_rejoin
+9:  mov r15, [r14 + {POINTER}]
+.endm
+
+// Waits while another thread has the world stopped. The collector may be at work, so it leaves the thread alone.
+stub funcl_rejoin
+    push rbp
+    mov rbp, rsp
+    and rsp, -16
+    sub rsp, 48
+    movaps [rsp], xmm0
+    movaps [rsp + 16], xmm1
+    mov [rsp + 32], rax
+    mov [rsp + 40], rdx
+    mov rdi, r14
+    call {rejoin}
+    movaps xmm0, [rsp]
+    movaps xmm1, [rsp + 16]
+    mov rax, [rsp + 32]
+    mov rdx, [rsp + 40]
+    leave
+    ret
+
 // Calls the Rust function in rax. The return address on top of the stack is where a walk of the stack starts.
 stub funcl_leave
     mov [r14 + {EXIT_FRAME}], rsp

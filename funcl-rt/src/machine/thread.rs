@@ -1,13 +1,15 @@
 //! The state of a Lisp thread. Compiled code reaches it through `r14`.
 
+use std::io;
 use std::mem::offset_of;
+use std::ops::{Deref, DerefMut, Range};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicUsize;
 
 use super::stubs::{self, Stub};
-use super::traps;
-use crate::gc::Heap;
+use crate::code::FrameMapCache;
 use crate::primitives::Primitive;
+use crate::threads::{SharedHeap, Status, ThreadId};
 use crate::{Value, os};
 
 /// The bound on arguments and on values.
@@ -15,10 +17,11 @@ pub const BUFFER_WORDS: usize = 1 << 18;
 /// How many symbols can have dynamic bindings.
 pub const BINDING_WORDS: usize = 1 << 20;
 
-const STACK_BYTES: usize = 64 << 20;
 /// The end of the stack, kept for Rust and for the handlers of its exhaustion.
 pub(super) const STACK_RESERVE: usize = 4 << 20;
 const REMEMBERED_WORDS: usize = 4096;
+/// The remembered set is searched for duplicates from this length on.
+const LONG_REMEMBERED: usize = 1 << 18;
 
 /// A value that the collector keeps and updates until the enclosing [`Thread::scope`] or primitive ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +35,7 @@ pub struct Unwind(pub(super) ());
 pub struct Thread {
     pub allocation_limit: usize,
     /// `stack_bound`, or the highest address while a poll is requested.
-    pub(super) stack_limit: AtomicUsize,
+    pub(crate) stack_limit: AtomicUsize,
     /// The innermost record on the stack: a binding, a catch, a cleanup or a call from Rust.
     pub chain: usize,
     /// The record that the current non-local exit is going to, or 0.
@@ -46,6 +49,7 @@ pub struct Thread {
     pub(super) exit_frame: usize,
     pub(super) remembered_top: usize,
     pub(super) remembered_end: usize,
+    pub(crate) status: Status,
     /// How many values the last call or the running primitive returns.
     pub value_count: usize,
     /// How many words of the buffer the collector must keep.
@@ -55,14 +59,29 @@ pub struct Thread {
     pub(super) stack_start: usize,
     /// How far down the stack may grow.
     pub(super) stack_bound: usize,
-    pub heap: Box<Heap>,
+    stack_end: usize,
+    pub id: ThreadId,
+    pub(crate) native: libc::pthread_t,
+    pub heap: SharedHeap,
+    /// The piece of the nursery that the thread allocates from. The limit may lie before its end.
+    pub(crate) allocation_buffer: Range<usize>,
+    /// What it has allocated from earlier pieces since the last collection.
+    pub(crate) bytes_in_nursery: usize,
+    /// The object that it waits on.
+    pub(crate) awaited: Value,
+    pub(crate) frame_maps: FrameMapCache,
     pub primitives: Vec<Primitive>,
     /// The primitive that is being called. Like its arguments, it is not rooted.
     pub callee: Value,
     pub(crate) roots: Vec<Value>,
     /// The roots before this index are not young.
     pub(crate) old_roots: usize,
-    remembered: [usize; REMEMBERED_WORDS],
+    /// The addresses of words that may point into the nursery.
+    pub(crate) remembered: Vec<usize>,
+    /// How many of them there were when duplicates were last removed.
+    distinct_remembered: usize,
+    /// Those that compiled code has noted since they were last moved there.
+    newly_remembered: [usize; REMEMBERED_WORDS],
     pub buffer: [Value; BUFFER_WORDS],
     /// The current bindings, by the index in a symbol's header. Those in use, and 0, start as `NO_BINDING`.
     pub bindings: [Value; BINDING_WORDS],
@@ -70,51 +89,85 @@ pub struct Thread {
 
 /// Where compiled code finds the thread's fields.
 pub mod field {
-    use super::{Thread, offset_of};
+    use super::{Status, Thread, offset_of};
 
     pub const ALLOCATION_LIMIT: i32 = offset_of!(Thread, allocation_limit) as i32;
     pub const STACK_LIMIT: i32 = offset_of!(Thread, stack_limit) as i32;
     pub const CHAIN: i32 = offset_of!(Thread, chain) as i32;
     pub const UNWIND_TARGET: i32 = offset_of!(Thread, unwind_target) as i32;
     pub const EXIT_COUNTER: i32 = offset_of!(Thread, exit_counter) as i32;
+    pub const ALLOCATION_POINTER: i32 = offset_of!(Thread, allocation_pointer) as i32;
+    pub const EXIT_FRAME: i32 = offset_of!(Thread, exit_frame) as i32;
+    /// A byte that holds a [`crate::threads::Activity`].
+    pub const ACTIVITY: i32 = (offset_of!(Thread, status) + offset_of!(Status, activity)) as i32;
+    /// A byte that is not zero while another thread stops the world.
+    pub const MUST_STOP: i32 = (offset_of!(Thread, status) + offset_of!(Status, must_stop)) as i32;
     pub const BUFFER: i32 = offset_of!(Thread, buffer) as i32;
     pub const BINDINGS: i32 = offset_of!(Thread, bindings) as i32;
 }
 
-impl Thread {
-    /// Runs `body` on the Lisp stack with the process's one thread, and then frees the thread and the heap.
-    pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
-        let address = os::map_anywhere(size_of::<Thread>()).cast::<Thread>();
+/// The memory of a thread and of its stack.
+pub(crate) struct OwnedThread(*mut Thread);
+
+impl OwnedThread {
+    pub fn new(primitives: Vec<Primitive>, stack_bytes: usize) -> io::Result<OwnedThread> {
+        let stack_start = os::map_anywhere(stack_bytes + size_of::<Thread>())?;
+        let address = (stack_start + stack_bytes) as *mut Thread;
         // SAFETY: The mapping is cleared, which is valid for every field but those written here.
-        let thread = unsafe {
-            (&raw mut (*address).heap).write(Box::new(heap));
+        unsafe {
+            (&raw mut (*address).heap).write(SharedHeap::default());
+            (&raw mut (*address).frame_maps).write(FrameMapCache::default());
             (&raw mut (*address).primitives).write(primitives);
             (&raw mut (*address).roots).write(Vec::new());
-            &mut *address
-        };
-        thread.stubs = stubs::addresses();
-        thread.bindings[..thread.heap.counters.binding_count].fill(Value::NO_BINDING);
-        thread.reset_nursery(0);
-        thread.remembered_top = thread.remembered.as_ptr() as usize;
-        thread.remembered_end = thread.remembered.as_ptr_range().end as usize;
-        thread.stack_start = os::map_anywhere(STACK_BYTES) as usize;
-        thread.set_stack_bound(thread.stack_start + STACK_RESERVE);
-        traps::install_float_handler();
-        let (mut body, mut result) = (Some(body), None);
-        let stack = thread.stack_start..thread.stack_start + STACK_BYTES;
-        // A panic cannot cross the change of stacks.
-        stubs::on_stack(stack.end, &mut || {
-            result = body.take().map(|body| panic::catch_unwind(AssertUnwindSafe(|| body(thread))));
-        });
-        // SAFETY: The body's borrow of the thread has ended, and so has its use of the stack.
-        unsafe {
-            address.drop_in_place();
-            os::unmap(address as usize..address as usize + size_of::<Thread>());
-            os::unmap(stack);
+            (&raw mut (*address).remembered).write(Vec::new());
         }
-        result.expect("the body ran").unwrap_or_else(|payload| panic::resume_unwind(payload))
+        let mut thread = OwnedThread(address);
+        thread.stubs = stubs::addresses();
+        thread.remembered_top = thread.newly_remembered.as_ptr() as usize;
+        thread.remembered_end = thread.newly_remembered.as_ptr_range().end as usize;
+        (thread.stack_start, thread.stack_end) = (stack_start, stack_start + stack_bytes);
+        thread.set_stack_bound(stack_start + STACK_RESERVE);
+        Ok(thread)
     }
 
+    /// Runs `body` on the thread's stack, which must not be in use. A panic cannot cross the change of stacks.
+    pub fn on_own_stack<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> std::thread::Result<R> {
+        let (mut body, mut result) = (Some(body), None);
+        stubs::on_stack(self.stack_end, &mut || {
+            result = body.take().map(|body| panic::catch_unwind(AssertUnwindSafe(|| body(self))));
+        });
+        result.expect("the body ran")
+    }
+}
+
+impl Deref for OwnedThread {
+    type Target = Thread;
+
+    fn deref(&self) -> &Thread {
+        // SAFETY: The thread lasts as long as its owner.
+        unsafe { &*self.0 }
+    }
+}
+
+impl DerefMut for OwnedThread {
+    fn deref_mut(&mut self) -> &mut Thread {
+        // SAFETY: As in `deref`.
+        unsafe { &mut *self.0 }
+    }
+}
+
+impl Drop for OwnedThread {
+    fn drop(&mut self) {
+        let mapping = self.stack_start..self.stack_end + size_of::<Thread>();
+        // SAFETY: Nothing borrows the thread, and so nothing runs on its stack.
+        unsafe {
+            self.0.drop_in_place();
+            os::unmap(mapping);
+        }
+    }
+}
+
+impl Thread {
     #[inline]
     pub fn root(&mut self, value: Value) -> Handle {
         self.roots.push(value);
@@ -144,13 +197,27 @@ impl Thread {
     /// Notes a word outside the nursery that points, or is about to point, into it.
     #[inline]
     pub fn remember(&mut self, slot: *mut Value) {
-        self.heap.remembered.push(slot as usize);
+        self.remembered.push(slot as usize);
     }
 
-    /// Moves the words that compiled code has noted to the heap's list.
+    /// Moves the words that compiled code has noted to the thread's list.
     pub fn flush_remembered(&mut self) {
-        let start = self.remembered.as_ptr() as usize;
-        self.heap.remembered.extend_from_slice(&self.remembered[..(self.remembered_top - start) / 8]);
+        let start = self.newly_remembered.as_ptr() as usize;
+        self.remembered.extend_from_slice(&self.newly_remembered[..(self.remembered_top - start) / 8]);
         self.remembered_top = start;
+    }
+
+    /// Keeps the remembered set in proportion to the heap while a program stores without allocating.
+    pub fn bound_remembered(&mut self) {
+        if self.remembered.len() >= LONG_REMEMBERED.max(2 * self.distinct_remembered) {
+            self.remembered.sort_unstable();
+            self.remembered.dedup();
+            self.distinct_remembered = self.remembered.len();
+        }
+    }
+
+    pub(crate) fn forget_remembered(&mut self) {
+        self.remembered.clear();
+        self.distinct_remembered = 0;
     }
 }

@@ -1,6 +1,6 @@
 //! Failed checks in compiled code, and float traps. Each becomes a call of the library that does not return.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::Cell;
 
 use super::stubs::{self, Stub};
 use super::thread::STACK_RESERVE;
@@ -92,6 +92,7 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor,
         Trap::FloatOverflow => with_keyword(thread, "OVERFLOW"),
         Trap::FloatInvalid => with_keyword(thread, "INVALID"),
     };
+    thread.return_to_lisp();
 }
 
 /// Lends the handlers half of what is left of the reserve.
@@ -111,13 +112,15 @@ pub(super) fn stack_exhausted(thread: &mut Thread) -> Unwind {
 const LISP_FLOAT_MODE: u32 = 0x1900;
 const ALL_TRAPS_MASKED: u32 = 0x1F80;
 
-/// Rust runs in Lisp's float mode until an operation traps. The handler then masks the traps and sets this.
-static TRAPS_MASKED: AtomicBool = AtomicBool::new(true);
+thread_local! {
+    /// Rust runs in Lisp's float mode until an operation traps. The handler then masks the traps and sets this.
+    static TRAPS_MASKED: Cell<bool> = const { Cell::new(true) };
+}
 
 #[inline]
 pub(super) fn restore_float_traps() {
-    if TRAPS_MASKED.load(Ordering::Relaxed) {
-        TRAPS_MASKED.store(false, Ordering::Relaxed);
+    if TRAPS_MASKED.get() {
+        TRAPS_MASKED.set(false);
         // SAFETY: Rust code cannot tell: a trap in it is masked and the operation repeated.
         unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &LISP_FLOAT_MODE, options(nostack)) };
     }
@@ -133,7 +136,7 @@ extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::
     let is_in_stub = stubs::float_stubs().contains(&(address as usize));
     if !is_in_stub && !space::CODE.contains(&(address as usize)) {
         *mode |= ALL_TRAPS_MASKED;
-        TRAPS_MASKED.store(true, Ordering::Relaxed);
+        TRAPS_MASKED.set(true);
         return;
     }
     *mode = LISP_FLOAT_MODE;
@@ -152,7 +155,7 @@ extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::
     unsafe { (registers[libc::REG_RSP as usize] as *mut i64).write(address + 1) };
 }
 
-pub(super) fn install_float_handler() {
+pub(crate) fn install_float_handler() {
     // SAFETY: A cleared `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

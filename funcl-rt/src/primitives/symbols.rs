@@ -66,6 +66,7 @@ crate::primitives! {
 
     /// A fresh list of either the external or the internal symbols.
     "%PRESENT-SYMBOLS" fn present_symbols(thread, package, external) {
+        thread.heap.hold();
         let chosen = symbols::entries(package).filter(|&(_, status)| status == present_status(external));
         Ok(chosen.fold(Value::NIL, |list, (symbol, _)| thread.cons(symbol, list)))
     }

@@ -38,7 +38,7 @@ impl Thread {
             for (target, _) in pairs.filter(|(target, source)| source.is_young() && !target.is_young()) {
                 self.remember(std::ptr::from_ref(target).cast_mut());
             }
-            self.heap.bound_remembered();
+            self.bound_remembered();
         }
         let size = kind.element_bits() / 8;
         let element = |vector: Vector, index: usize| {

@@ -21,10 +21,12 @@ fn info_cell(symbol: Value, key: Value) -> Value {
 impl Thread {
     /// The fact under that key, or `NIL`.
     pub fn info(&self, symbol: Value, key: Value) -> Value {
+        self.heap.hold();
         info_cell(symbol, key).car()
     }
 
     pub fn set_info(&mut self, symbol: Value, key: Value, value: Value) {
+        self.heap.hold();
         let cell = info_cell(symbol, key);
         if cell.is_cons() {
             self.store(cell, slot::cons::CAR, value);
@@ -53,6 +55,7 @@ impl Thread {
 
     /// Stores a function or `UNBOUND` in the function cell, and aims the calls through the symbol at it.
     pub fn set_function(&mut self, symbol: Value, function: Value) {
+        self.heap.hold();
         let entry = if function == Value::UNBOUND {
             Value::from_bits(trampolines::PRIMITIVE as u64)
         } else if function.header() >> 32 == 1 {
@@ -88,6 +91,7 @@ impl Thread {
     /// The symbol's index among a thread's bindings. It gets one if it has none.
     pub fn binding_index(&mut self, symbol: Value) -> usize {
         let record = symbol.record();
+        self.heap.hold();
         if record.header() >> 32 == 0 {
             let index = self.heap.records.free_bindings.pop().map_or_else(|| self.new_binding_index(), u64::from);
             record.set_slot_raw(0, Value::from_bits(index << 32 | SYMBOL_HEADER));
@@ -101,7 +105,7 @@ impl Thread {
             self.fatal("too many different symbols have been bound dynamically");
         }
         self.heap.counters.binding_count += 1;
-        self.bindings[index] = Value::NO_BINDING;
+        self.heap.threads.iter().for_each(|thread| thread.clear_binding(index));
         index as u64
     }
 

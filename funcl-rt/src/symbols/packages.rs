@@ -49,6 +49,7 @@ impl Thread {
     }
 
     fn find_or_enter(&mut self, name: Name, package: Value, status: Status) -> (Value, Option<Accessibility>) {
+        self.heap.hold();
         let hash = name.hash();
         if let Some((symbol, accessibility)) = accessible(name, hash, package) {
             return (symbol, Some(accessibility));
@@ -69,18 +70,21 @@ impl Thread {
     }
 
     pub fn find_symbol<'a>(&self, name: impl Into<Name<'a>>, package: Value) -> Option<(Value, Accessibility)> {
+        self.heap.hold();
         let name = name.into();
         accessible(name, name.hash(), package)
     }
 
     /// Like [`Thread::find_symbol`], but it leaves out inherited symbols.
     pub fn find_present<'a>(&self, name: impl Into<Name<'a>>, package: Value) -> Option<(Value, Accessibility)> {
+        self.heap.hold();
         let name = name.into();
         present(name, name.hash(), package)
     }
 
     /// Makes a symbol present or changes its status. A reserved record of its name can no longer be adopted.
     pub fn add_symbol(&mut self, symbol: Value, package: Value, status: Status) {
+        self.heap.hold();
         let mut table = Table::of(package);
         let Some((place, old_status)) = table.find(symbol.symbol_name().into(), symbol.symbol_hash()) else {
             return self.enter_symbol(package, symbol, status);
@@ -93,6 +97,7 @@ impl Thread {
 
     /// Takes a symbol out of a package's table, and returns whether it was there.
     pub fn remove_symbol(&mut self, symbol: Value, package: Value) -> bool {
+        self.heap.hold();
         let mut table = Table::of(package);
         let found = table.find(symbol.symbol_name().into(), symbol.symbol_hash());
         let place = found.map(|(place, _)| place).filter(|&place| table.symbol(place) == symbol);

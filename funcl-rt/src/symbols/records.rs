@@ -1,5 +1,6 @@
 //! Handing out and sweeping the records of the symbol space, which hold symbols and layouts.
 
+use crate::gc::Heap;
 use crate::layout::{ObjectType, RECORD_BYTES, slot, space, tag};
 use crate::os::Region;
 use crate::{Thread, Value};
@@ -110,7 +111,7 @@ impl Thread {
 
     /// Frees the records that a full collection did not reach. The live objects must be at their new addresses.
     pub(crate) fn sweep_records(&mut self, is_live: impl Fn(usize) -> bool) {
-        let records = &mut self.heap.records;
+        let Heap { records, threads, .. } = &mut *self.heap;
         let mut lost_a_symbol = false;
         records.free.clear();
         for index in (records.static_count..records.count).rev().filter(|&index| !is_live(index)) {
@@ -119,7 +120,7 @@ impl Thread {
                 lost_a_symbol = true;
                 // `progv` can leave a binding in force for a symbol that nothing names.
                 let binding = (record.header() >> 32) as usize;
-                if binding != 0 && self.bindings[binding] == Value::NO_BINDING {
+                if binding != 0 && !threads.iter().any(|thread| thread.binds(binding)) {
                     records.free_bindings.push(binding as u32);
                 }
             }

@@ -60,7 +60,8 @@ impl Dumper {
     pub(super) fn finish_blocks(&mut self, thread: &mut Thread) -> Result<(), Unwind> {
         let listing = LISTING.get().copied();
         let keep_ir = listing == Some(Listing::Ir);
-        let compiled = batch::map(std::mem::take(&mut self.units), |unit| backend::compile(unit, keep_ir));
+        let units = std::mem::take(&mut self.units);
+        let compiled = thread.blocking(|| batch::map(units, |unit| backend::compile(unit, keep_ir)));
         for (index, (compiled, pending)) in compiled.into_iter().zip(std::mem::take(&mut self.pending)).enumerate() {
             let mut text = |reference: usize| match install::referent(thread, compiled.references[reference]) {
                 Ok(value) => format!("{value:?}"),

@@ -117,7 +117,8 @@ funcl_rt::primitives! {
     /// `nil` at the end of input, or `:interrupt`. An empty prompt asks for one more line of an unfinished form.
     "%READ-EDITED-TEXT" fn read_edited_text(thread, prompt, names) {
         let names = names.items().map(|name| name.to_vector().text()).collect();
-        match EDITOR.with_borrow_mut(|editor| read_entry(editor, &prompt.to_vector().text(), names)) {
+        let prompt = prompt.to_vector().text();
+        match thread.blocking(|| EDITOR.with_borrow_mut(|editor| read_entry(editor, &prompt, names))) {
             Ok(entry) => Ok(thread.string(&entry)),
             Err(ReadlineError::Eof) => Ok(Value::NIL),
             Err(ReadlineError::Interrupted) => Ok(thread.keyword("INTERRUPT")),

@@ -19,7 +19,8 @@ pub fn compile_lambda(thread: &mut Thread, lambda: Handle, scope: &Scope, option
 
 pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind> {
     let literals = resolve_literals(thread, &expanded)?;
-    Ok(install(thread, &backend::compile(expanded.unit, false), &literals))
+    let compiled = thread.blocking(|| backend::compile(expanded.unit, false));
+    Ok(install(thread, &compiled, &literals))
 }
 
 /// Finds the objects of the literals, which runs the forms of `load-time-value`.

@@ -3,12 +3,15 @@
 use std::ffi::{CString, c_int};
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
 use std::os::unix::fs::MetadataExt;
 
 use super::{failure, lisp_string, lisp_strings, outcome};
 use crate::Value;
+
+/// A vector can move while its thread is blocked, so bytes pass through the stack, at most so many at a time.
+const TRANSFER_BYTES: usize = 64 << 10;
 
 fn int(fixnum: Value) -> c_int {
     fixnum.to_fixnum() as c_int
@@ -35,33 +38,46 @@ fn metadata(file: Value, follow_links: bool) -> io::Result<Metadata> {
 
 crate::primitives! {
     /// open(2). Returns a descriptor, which other programs do not inherit.
-    "%OS-OPEN" fn open(_thread, name, flags, mode) {
+    "%OS-OPEN" fn open(thread, name, flags, mode) {
         let name = match CString::new(text(name)) {
             Ok(name) => name,
             Err(error) => return Ok(failure(error.into())),
         };
         // SAFETY: The name ends in a NUL.
-        Ok(outcome(unsafe { libc::open(name.as_ptr(), int(flags) | libc::O_CLOEXEC, int(mode)) }.into()))
+        let open = || outcome(unsafe { libc::open(name.as_ptr(), int(flags) | libc::O_CLOEXEC, int(mode)) }.into());
+        Ok(thread.blocking(open))
     }
 
     /// close(2). Returns 0.
-    "%OS-CLOSE" fn close(_thread, descriptor) {
+    "%OS-CLOSE" fn close(thread, descriptor) {
         // SAFETY: The library owns the descriptor.
-        Ok(outcome(unsafe { libc::close(int(descriptor)) }.into()))
+        Ok(thread.blocking(|| outcome(unsafe { libc::close(int(descriptor)) }.into())))
     }
 
     /// read(2) into a part of a simple vector of octets. Returns how many came.
-    "%OS-READ" fn read(_thread, descriptor, octets, start, end) {
-        let bytes = &mut octets.to_vector().bytes_mut()[start.to_index()..end.to_index()];
-        // SAFETY: The system writes only within `bytes`.
-        Ok(outcome(unsafe { libc::read(int(descriptor), bytes.as_mut_ptr().cast(), bytes.len()) } as i64))
+    "%OS-READ" fn read(thread, descriptor, octets, start, end) {
+        let (octets, start) = (thread.root(octets), start.to_index());
+        let mut room = [MaybeUninit::<u8>::uninit(); TRANSFER_BYTES];
+        let room = &mut room[..TRANSFER_BYTES.min(end.to_index() - start)];
+        // SAFETY: The system writes only within `room`.
+        let result = thread.system_call(|| unsafe { libc::read(int(descriptor), room.as_mut_ptr().cast(), room.len()) });
+        Ok(result.map_or_else(failure, |count| {
+            let target = &mut thread.get(octets).to_vector().bytes_mut()[start..start + count];
+            // SAFETY: The system has written so many bytes.
+            unsafe { target.as_mut_ptr().copy_from_nonoverlapping(room.as_ptr().cast(), count) };
+            Value::from_index(count)
+        }))
     }
 
     /// write(2) from a part of a simple vector of octets. Returns how many went.
-    "%OS-WRITE" fn write(_thread, descriptor, octets, start, end) {
+    "%OS-WRITE" fn write(thread, descriptor, octets, start, end) {
         let bytes = &octets.to_vector().bytes()[start.to_index()..end.to_index()];
-        // SAFETY: The system reads only within `bytes`.
-        Ok(outcome(unsafe { libc::write(int(descriptor), bytes.as_ptr().cast(), bytes.len()) } as i64))
+        let (mut copy, count) = ([MaybeUninit::<u8>::uninit(); TRANSFER_BYTES], bytes.len().min(TRANSFER_BYTES));
+        // SAFETY: Both have so many bytes.
+        unsafe { bytes.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), count) };
+        // SAFETY: The system reads only what was copied.
+        let result = thread.system_call(|| unsafe { libc::write(int(descriptor), copy.as_ptr().cast(), count) });
+        Ok(result.map_or_else(failure, Value::from_index))
     }
 
     /// lseek(2). Returns the new offset.

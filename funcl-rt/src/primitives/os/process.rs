@@ -76,9 +76,9 @@ crate::primitives! {
         Ok(Value::fixnum(time.tv_sec * 1_000_000 + time.tv_nsec / 1000))
     }
 
-    /// Waits for a fixnum of microseconds, whatever signals come.
-    "%OS-SLEEP" fn sleep(_thread, microseconds) {
-        std::thread::sleep(Duration::from_micros(microseconds.to_index() as u64));
+    /// Waits for a fixnum of microseconds, or less if the thread is interrupted.
+    "%OS-SLEEP" fn sleep(thread, microseconds) {
+        thread.pause(Duration::from_micros(microseconds.to_index() as u64));
         Ok(Value::NIL)
     }
 

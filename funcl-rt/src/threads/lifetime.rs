@@ -1,0 +1,146 @@
+//! How a thread begins and ends: the first one, those that Lisp starts, and those that C brings.
+
+use std::cell::{Cell, OnceCell};
+use std::ffi::c_void;
+use std::io;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::{Activity, HEAP, SharedHeap, ThreadId, lock};
+use crate::gc::Heap;
+use crate::machine::thread::OwnedThread;
+use crate::primitives::Primitive;
+use crate::{Thread, Value, os};
+
+const FIRST_STACK_BYTES: usize = 64 << 20;
+const LATER_STACK_BYTES: usize = 16 << 20;
+/// A thread leaves the stack that the system gives it at once.
+const NATIVE_STACK_BYTES: usize = 256 << 10;
+
+thread_local! {
+    /// The thread whose Lisp stack is in use.
+    static CURRENT: Cell<*mut Thread> = const { Cell::new(std::ptr::null_mut()) };
+    static ATTACHED: OnceCell<Attached> = const { OnceCell::new() };
+}
+
+impl OwnedThread {
+    /// A thread in the heap's list, which has yet to rejoin the others.
+    fn enlist(heap: &mut Heap, primitives: Vec<Primitive>, stack_bytes: usize) -> io::Result<OwnedThread> {
+        let mut thread = OwnedThread::new(primitives, stack_bytes)?;
+        heap.threads_made += 1;
+        thread.id = ThreadId(heap.threads_made);
+        thread.bindings[..heap.counters.binding_count].fill(Value::NO_BINDING);
+        thread.status.activity.store(Activity::Outside as u8, SeqCst);
+        thread.status.must_stop.store(heap.is_stopping, SeqCst);
+        heap.threads.push(thread.member());
+        Ok(thread)
+    }
+
+    /// The same beside the threads that there are.
+    fn enlist_later(heap: &mut Heap) -> io::Result<OwnedThread> {
+        let primitives = heap.threads[0].get().primitives.clone();
+        OwnedThread::enlist(heap, primitives, LATER_STACK_BYTES)
+    }
+
+    /// Runs `body` on the thread's own stack. The thread is a running one for just that long.
+    fn enter<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> std::thread::Result<R> {
+        // SAFETY: The call has no preconditions.
+        self.native = unsafe { libc::pthread_self() };
+        CURRENT.set(self.member().0);
+        self.rejoin();
+        let result = self.on_own_stack(body);
+        self.leave();
+        CURRENT.set(std::ptr::null_mut());
+        result
+    }
+
+    /// No collection can be under way while the heap is locked, whatever the thread's activity.
+    fn end(mut self) {
+        self.hand_over_to_heap();
+        self.leave_list();
+    }
+}
+
+/// The Lisp side of a thread that C made. It lasts until that thread exits.
+struct Attached(Cell<Option<OwnedThread>>);
+
+impl Attached {
+    fn new() -> Attached {
+        let mut thread = OwnedThread::enlist_later(&mut SharedHeap::default())
+            .unwrap_or_else(|_| os::refused("memory for a thread that calls Lisp from C"));
+        thread.enter(|thread| thread.call_library("%ATTACH-THREAD", &[])).ok();
+        Attached(Cell::new(Some(thread)))
+    }
+}
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        if let Some(mut thread) = self.0.take() {
+            thread.enter(|thread| thread.call_library("%DETACH-THREAD", &[])).ok();
+            thread.end();
+        }
+    }
+}
+
+extern "C" fn run_started_thread(thread: *mut c_void) -> *mut c_void {
+    // SAFETY: `Thread::start` has given the box up.
+    let mut thread = *unsafe { Box::from_raw(thread.cast::<OwnedThread>()) };
+    thread.enter(|thread| thread.call(thread.roots[0], &[])).ok();
+    thread.end();
+    std::ptr::null_mut()
+}
+
+impl Thread {
+    /// Runs `body` on the first thread of a heap. The heap is freed when that and all later threads have ended.
+    pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
+        let mut thread = OwnedThread::enlist(lock(&HEAP).insert(Box::new(heap)), primitives, FIRST_STACK_BYTES)
+            .unwrap_or_else(|_| os::refused("memory for a thread"));
+        crate::machine::traps::install_float_handler();
+        let result = thread.enter(body);
+        thread.end();
+        result.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+    }
+
+    /// Starts a thread that calls `function`.
+    pub fn start(&mut self, function: Value) -> io::Result<ThreadId> {
+        let mut thread = OwnedThread::enlist_later(&mut self.heap)?;
+        thread.root(function);
+        let (id, thread) = (thread.id, Box::into_raw(Box::new(thread)));
+        // SAFETY: The attributes are initialised before they are used. The new thread owns the box if there is one.
+        unsafe {
+            let (mut native, mut attributes) = (0, std::mem::zeroed());
+            libc::pthread_attr_init(&mut attributes);
+            libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
+            libc::pthread_attr_setstacksize(&mut attributes, NATIVE_STACK_BYTES);
+            let failure = libc::pthread_create(&mut native, &attributes, run_started_thread, thread.cast());
+            libc::pthread_attr_destroy(&mut attributes);
+            if failure != 0 {
+                self.heap.threads.pop();
+                drop(Box::from_raw(thread));
+                return Err(io::Error::from_raw_os_error(failure));
+            }
+        }
+        Ok(id)
+    }
+
+    /// Runs `body` for C code that calls back. A thread that Lisp does not know yet is attached.
+    pub fn from_c<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
+        // SAFETY: The thread's own Rust code is suspended in its call of Lisp, and Lisp in its call of C.
+        if let Some(thread) = unsafe { CURRENT.get().as_mut() } {
+            thread.rejoin();
+            let result = body(thread);
+            thread.leave();
+            return result;
+        }
+        let body = Cell::new(Some(body));
+        let run_on = |attached: &Attached| {
+            let mut thread = attached.0.take().expect("the thread is not in use");
+            let result = thread.enter(body.take().expect("the body runs once"));
+            attached.0.set(Some(thread));
+            result.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+        };
+        // C can call back while the thread exits, after its attachment has been dropped.
+        ATTACHED
+            .try_with(|attached| run_on(attached.get_or_init(Attached::new)))
+            .unwrap_or_else(|_| run_on(&Attached::new()))
+    }
+}
