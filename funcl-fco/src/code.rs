@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Lines;
+
 /// An index into the values that come with a block of code when it is installed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ReferenceId(pub u32);
@@ -15,6 +17,8 @@ pub struct Code {
     /// In address order.
     pub safepoints: Vec<Safepoint>,
     pub relocations: Vec<Relocation>,
+    /// `None` for the library, and for code that comes from no file.
+    pub lines: Option<Lines>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +30,31 @@ pub struct FunctionInfo {
     pub frame_words: u32,
     /// The name that backtraces show.
     pub name: ReferenceId,
+    pub role: Role,
+}
+
+/// How a function is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Through a function object.
+    Callable(Arity),
+    /// Only by direct calls from its own block.
+    Local,
+    /// As the inside of a `catch`, an `unwind-protect` or the like. A backtrace shows it in place of its caller.
+    Part,
+}
+
+/// The counts of arguments that a function accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Arity {
+    pub least: u32,
+    pub most: Option<u32>,
+}
+
+impl Arity {
+    pub fn accepts(self, count: usize) -> bool {
+        self.least as usize <= count && self.most.is_none_or(|most| count <= most as usize)
+    }
 }
 
 /// Where the values are while a call is under way. A return address without a safepoint has no live values.

@@ -2,14 +2,16 @@
 
 mod code;
 mod container;
+mod lines;
 mod object;
 mod read;
 mod validate;
 #[cfg(feature = "write")]
 mod write;
 
-pub use code::{Code, FunctionInfo, ReferenceId, Relocation, Safepoint, Target};
+pub use code::{Arity, Code, FunctionInfo, ReferenceId, Relocation, Role, Safepoint, Target};
 pub use container::{Error, STAMP};
+pub use lines::{LineRow, Lines};
 pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Name, Object, SourceHash, Step};
 pub use read::read;
 #[cfg(feature = "write")]

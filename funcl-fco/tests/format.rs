@@ -15,8 +15,11 @@ fn object(blocks: u32) -> Object {
             object.add_constant(Constant::Symbol { package: "P".into(), name: format!("S{index}\0").as_str().into() });
         let name = ReferenceId(0);
         let code = Code {
+            lines: None,
             bytes: [[index as u8; 4], [0; 4], [0xC3; 4], [0xCC; 4]].concat().repeat(2),
-            functions: [0, 16].map(|offset| FunctionInfo { offset, size: 12, frame_words: 1, name }).into(),
+            functions: [0, 16]
+                .map(|offset| FunctionInfo { offset, size: 12, frame_words: 1, name, role: funcl_fco::Role::Local })
+                .into(),
             safepoints: vec![],
             relocations: vec![
                 Relocation { offset: 4, target: Target::Symbol(name) },

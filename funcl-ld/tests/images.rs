@@ -19,9 +19,10 @@ fn save_heap(output: &Path, garbage: usize) {
         thread.initialize_empty_heap(include_str!("../../stdlib/packages.txt"));
         let name = ReferenceId(0);
         let code = Code {
+            lines: None,
             // `mov rax, [cell]`, `clc` and `ret`.
             bytes: vec![0x48, 0x8B, 0x04, 0x25, 0, 0, 0, 0, 0xF8, 0xC3],
-            functions: vec![FunctionInfo { offset: 0, size: 10, frame_words: 0, name }],
+            functions: vec![FunctionInfo { offset: 0, size: 10, frame_words: 0, name, role: funcl_fco::Role::Local }],
             safepoints: vec![],
             relocations: vec![Relocation { offset: 4, target: Target::ValueCell(name) }],
         };

@@ -35,6 +35,20 @@ pub struct Unit {
     pub root: FunctionId,
     /// Whether compiling quickly matters more than running quickly.
     pub runs_once: bool,
+    /// The name of the file that its positions are in, if its code is to tell its lines.
+    pub file: Option<String>,
+    /// The names of its structures' layouts, if it is to be searched for type errors.
+    pub structure_names: Option<Vec<(LiteralId, String)>>,
+}
+
+/// Where a form is in its file. The default is nowhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// The line that it starts on, counted from 1.
+    pub line: u32,
+    /// Indices of characters.
+    pub start: u32,
+    pub end: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -75,6 +89,7 @@ impl Constant {
 /// marker. The body binds the program's own variables from them, with their defaults, types and special bindings.
 pub struct Lambda {
     pub name: Constant,
+    pub position: Position,
     pub required: Vec<VariableId>,
     pub optional: Vec<VariableId>,
     pub rest: Option<VariableId>,
@@ -129,6 +144,8 @@ pub enum Node {
     },
     /// Passes all values on, trusting the first few to be of these types. An empty type means it never returns.
     Assume(Vec<Type>, Box<Node>),
+    /// A form of the source file. It must compile exactly as its inner node does.
+    At(Position, Box<Node>),
     Values(Vec<Node>),
     ValuesList(Box<Node>),
     /// A missing value is `NIL`.
@@ -149,6 +166,13 @@ pub enum Node {
     Throw(Box<[Node; 2]>),
     /// The protected form and the cleanup.
     UnwindProtect(Box<[Node; 2]>),
+}
+
+impl Node {
+    /// The node inside any [`Node::At`].
+    pub fn bare(&self) -> &Node {
+        if let Node::At(_, node) = self { node.bare() } else { self }
+    }
 }
 
 #[derive(Clone, Debug)]

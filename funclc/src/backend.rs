@@ -5,6 +5,7 @@ use funcl_fco::Code;
 use crate::ast::{Constant, Unit};
 use crate::closures::Plan;
 use crate::emit::{self, CodeBlock};
+use crate::passes::Mismatch;
 use crate::{lower, passes, regalloc};
 
 /// A value that a block of code refers to.
@@ -21,20 +22,21 @@ pub struct Compiled {
     pub references: Vec<Reference>,
     /// The optimised SSA form of each function as text, if it was asked for.
     pub ir: String,
+    pub mismatches: Vec<Mismatch>,
 }
 
 /// Needs a stack at least as deep as the expander used.
 pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
     let plan = Plan::new(&unit);
-    let (mut block, mut ir) = (CodeBlock::default(), String::new());
+    let (mut block, mut ir, mut mismatches) = (CodeBlock::default(), String::new(), Vec::new());
     for (id, body) in &plan.bodies {
-        let mut function = passes::optimize(&unit, lower::lower(&unit, &plan, id));
+        let mut function = passes::optimize(&unit, lower::lower(&unit, &plan, id), &mut mismatches);
         if keep_ir {
             ir += &format!("{id}:\n{function}");
         }
         let allocated = regalloc::allocate(&mut function);
-        emit::emit(&unit, &function, &allocated, unit.functions[body.function].name, &mut block);
+        emit::emit(&unit, &function, &allocated, body, &mut block);
     }
-    let (code, references) = block.finish();
-    Compiled { code, references, ir }
+    let (code, references) = block.finish(unit.file.clone());
+    Compiled { code, references, ir, mismatches }
 }

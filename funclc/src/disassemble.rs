@@ -20,11 +20,12 @@ pub fn function(thread: &Thread, function: Value) -> String {
             size: function.bytes().len() as u32,
             frame_words: function.frame_words() as u32,
             name: ReferenceId(references.len() as u32),
+            role: function.role(),
         });
         references.push(format!("{:?}", function.name()));
     }
     let bytes = block.bytes()[block.code_address() - block.address()..].to_vec();
-    listing(&Code { bytes, functions, safepoints: Vec::new(), relocations: block.relocations().collect() }, &references)
+    listing(&Code { bytes, functions, relocations: block.relocations().collect(), ..Code::default() }, &references)
 }
 
 /// Lists every function of a block. `references` holds the printed form of each of the block's references.

@@ -244,7 +244,8 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
          (method-class (find-class (getf initargs :method-class 'standard-method) nil)))
     `(progn
        (eval-when (:compile-toplevel)
-         (%note-definition :function ',name))
+         (%note-definition :function ',name)
+         (multiple-value-call #'%note-arity ',name (lambda-list-arity ',lambda-list)))
        (%define-generic-function
         ',name ',initargs
         ,@(loop for (key . description) in options

@@ -124,3 +124,9 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
               (not (signature-allow-other-keys-p method))
               (not (subsetp (signature-keywords generic) (signature-keywords method))))
          "the method does not accept all the keywords of the generic function")))
+
+(defun lambda-list-arity (lambda-list)
+  "Return the least number of arguments that LAMBDA-LIST takes, and the greatest or NIL."
+  (values (or (position-if (lambda (item) (member item lambda-list-keywords)) lambda-list) (length lambda-list))
+          (unless (intersection '(&rest &key) lambda-list)
+            (length (remove '&optional (ldiff lambda-list (member '&aux lambda-list)))))))

@@ -18,12 +18,21 @@
                          (values object object-p))
     (funcall function stream char)))
 
+(define-inline located-token-object (token stream)
+  "Return the object that TOKEN denotes. If it is a symbol in a source file, record where."
+  (let ((length (token-length token))
+        (object (token-object token stream))
+        (source (stream-source-text stream)))
+    (when (and source object (symbolp object))
+      (note-occurrence source object (max 0 (- (%string-input-position stream) length))))
+    object))
+
 (defun read-starting-with (char stream)
   "Return the object that starts with CHAR, and false if it was only a comment or the like."
   (let ((function (char-macro-function char *readtable*)))
     (if function
         (call-reader-macro function stream char)
-        (values (token-object (collect-token stream char) stream) t))))
+        (values (located-token-object (collect-token stream char) stream) t))))
 
 (defun read-next-object (stream)
   "Return the next object and true, or NIL and NIL if STREAM ends first."
@@ -89,7 +98,8 @@
               (unless char
                 (return (values nil nil)))
               (setf (source-text-form-position source) (last-character-position source)
-                    (source-text-list-positions source) '())
+                    (source-text-occurrences source) '()
+                    (source-text-occurrence-table source) nil)
               (multiple-value-bind (form form-p) (read-starting-with char stream)
                 (when form-p
                   (return (values (if *read-suppress* nil form) t)))))))))
@@ -135,7 +145,7 @@
                                   (collect object))))
                     (t (let ((token (collect-token stream char)))
                          (cond ((not (and dot-allowed-p (consing-dot-p token)))
-                                (collect (token-object token stream)))
+                                (collect (located-token-object token stream)))
                                ((null tail) (%reader-error stream "A list has no object before its dot."))
                                (t (setf (cdr tail) (read-dotted-tail stream closer))
                                   (return)))))))))
@@ -156,7 +166,7 @@
         (let* ((position (last-character-position source))
                (list (read-list-elements stream #\) t)))
           (when list
-            (push (cons list position) (source-text-list-positions source)))
+            (note-occurrence source list position))
           list)
         (read-list-elements stream #\) t))))
 

@@ -9,9 +9,11 @@
   (name "" :type string)
   (string "" :type simple-string)
   stream
-  ;; Where the current top-level form starts, and an association list from its lists to their positions.
+  ;; Where the current top-level form starts.
   (form-position 0 :type index)
-  (list-positions '() :type list)
+  ;; An (object start . end) for each list and symbol of that form. Asking for one moves them all into the table.
+  (occurrences '() :type list)
+  (occurrence-table nil :type (or null hash-table))
   ;; The position of the first character of each line, once someone has asked.
   (line-starts nil :type (or null simple-vector)))
 
@@ -34,31 +36,56 @@
                                   when (char= char #\Newline) collect next))
                     'simple-vector))))
 
-(defun source-location (source position)
-  "Return \"file:line:column\" for POSITION in SOURCE. Lines and columns count from 1."
+(defun source-line (source position)
+  "Return the number of the line of SOURCE that holds POSITION, counted from 1, and where that line starts."
+  (declare (type index position))
   (let* ((starts (source-line-starts source))
          (low 0)
          (high (length starts)))
+    (declare (simple-vector starts) (type index low high))
     (loop while (< (1+ low) high)
-          do (let ((middle (floor (+ low high) 2)))
-               (if (<= (svref starts middle) position)
+          do (let ((middle (ash (+ low high) -1)))
+               (if (<= (the index (svref starts middle)) position)
                    (setf low middle)
                    (setf high middle))))
-    (format nil "~A:~D:~D" (source-text-name source) (1+ low) (1+ (- position (svref starts low))))))
+    (values (1+ low) (svref starts low))))
 
-(defun source-forms-position (source forms)
-  "Return the position of the first of FORMS that was read as part of the current top-level form."
-  (dolist (form forms (source-text-form-position source))
-    (let ((entry (assoc form (source-text-list-positions source) :test #'eq)))
-      (when entry
-        (return (cdr entry))))))
+(defun note-occurrence (source object start)
+  "Record that OBJECT has just been read from SOURCE, starting at START."
+  (push (list* object start (%string-input-position (source-text-stream source)))
+        (source-text-occurrences source)))
+
+(defun source-occurrences (source object)
+  "Return a (start . end) for each place of the current top-level form where OBJECT was read, in order."
+  (let ((table (or (source-text-occurrence-table source)
+                   (setf (source-text-occurrence-table source) (make-hash-table :test 'eq)))))
+    (loop for (key . bounds) in (shiftf (source-text-occurrences source) '())
+          do (push bounds (gethash key table)))
+    (values (gethash object table))))
+
+;;; Spans
+
+(defstruct (span (:constructor make-span (source start &optional (end (1+ start)))) (:copier nil) (:predicate nil))
+  "The part of a source file that a message is about."
+  (source nil :type source-text)
+  (start 0 :type index)
+  (end 0 :type index))
+
+(defun top-level-form-span (source)
+  (make-span source (source-text-form-position source)))
+
+(defun span-location (span)
+  "Return \"file:line:column\", or NIL if SPAN is. Lines and columns count from 1."
+  (when span
+    (multiple-value-bind (line line-start) (source-line (span-source span) (span-start span))
+      (format nil "~A:~D:~D" (source-text-name (span-source span)) line (1+ (- (span-start span) line-start))))))
 
 ;;; Errors
 
 (define-condition located-syntax-error (simple-condition)
-  ((location :initarg :location :initform nil :reader syntax-error-location))
+  ((span :initarg :span :initform nil :reader syntax-error-span))
   (:report (lambda (condition stream)
-             (format stream "~@[~A: ~]~A" (syntax-error-location condition)
+             (format stream "~@[~A: ~]~A" (span-location (syntax-error-span condition))
                      (syntax-error-message condition)))))
 
 (define-condition invalid-syntax (located-syntax-error reader-error) ())
@@ -75,9 +102,9 @@
   (let ((source (stream-source-text stream)))
     (apply #'make-condition type
            :stream stream :format-control control :format-arguments arguments
-           :location (and source (source-location source (if (eq type 'unfinished-object)
-                                                             (source-text-form-position source)
-                                                             (last-character-position source))))
+           :span (and source (if (eq type 'unfinished-object)
+                                 (top-level-form-span source)
+                                 (make-span source (last-character-position source))))
            initargs)))
 
 (declaim (ftype (function (t t &rest t) nil) %reader-error)

@@ -33,8 +33,8 @@
             (funcall note-failure)
             (signal-diagnostic :error
                                (or (and (typep condition 'located-syntax-error)
-                                        (syntax-error-location condition))
-                                   (source-location source (source-text-form-position source)))
+                                        (syntax-error-span condition))
+                                   (top-level-form-span source))
                                (diagnostic-text condition '()))
             (skip-top-level-form source)))))
 
@@ -47,24 +47,26 @@
           when (and (eq entry-kind kind) (not (shiftf (gethash name seen) t)))
             collect name)))
 
-(defun call-recovering-from-errors (function)
-  "Call FUNCTION. Report each error that would enter the debugger, and call it again to go on."
+(defun call-recovering-from-errors (function note-failure)
+  "Call FUNCTION. Report each error that would enter the debugger, call NOTE-FAILURE, and call FUNCTION again
+to go on."
   (loop (let ((condition (block attempt
                            (let ((*debugger* (lambda (condition) (return-from attempt condition))))
                              (return (funcall function))))))
-          (signal-diagnostic :error (forms-location '()) (diagnostic-text condition '()))
+          (funcall note-failure)
+          (signal-diagnostic :error (forms-span '()) (diagnostic-text condition '()))
           ;; What follows a failed package operation would be read wrongly, and only add noise.
           (when (typep condition 'package-error)
             (return nil)))))
 
 (defun compile-source-text (source source-hash predecessors print recover-p)
-  "Return the octets of the object for SOURCE, or NIL if some of it could not be read."
-  (let ((readable-p t)
+  "Return the octets of the object for SOURCE, or NIL if some of it has been passed over."
+  (let ((whole-p t)
         (*unit-definitions* '()))
-    (labels ((next-form ()
-               (setf (compilation-reported *compilation*) '())
-               (multiple-value-bind (form form-p)
-                   (read-form-to-compile source (lambda () (setf readable-p nil)))
+    (labels ((note-failure ()
+               (setf whole-p nil))
+             (next-form ()
+               (multiple-value-bind (form form-p) (read-form-to-compile source #'note-failure)
                  (when (and form-p print)
                    (let ((*print-length* 2) (*print-level* 2) (*print-readably* nil))
                      (format t "~&; compiling ~S~%" form)))
@@ -76,9 +78,13 @@
                        (defined-names :package *unit-definitions*)))
              (compile-forms ()
                (%compile-object #'next-form #'describe-object-file)))
-      (let ((octets (if recover-p (call-recovering-from-errors #'compile-forms) (compile-forms))))
+      (let ((octets (if recover-p
+                        (call-recovering-from-errors #'compile-forms #'note-failure)
+                        (compile-forms))))
         (note-unit-definitions *unit-definitions*)
-        (and readable-p octets)))))
+        (unless whole-p
+          (forget-undefined-functions))
+        (and whole-p octets)))))
 
 (defun compile-source-file (pathname name &key predecessors print recover-p (external-format :default))
   "Compile the file PATHNAME, which messages call NAME. Return the object's octets or NIL, the

@@ -16,8 +16,9 @@
                        (mapcar #'qualified-symbol-name (name-conflict-symbols condition)))))))
 
 (define-condition compiler-diagnostic (simple-condition)
-  ((location :initarg :location :initform nil :reader diagnostic-location))
-  (:documentation "Something that the compiler found. The location is \"file:line:column\" or NIL."))
+  ((span :initarg :span :initform nil :reader diagnostic-span)
+   (notes :initarg :notes :initform '() :reader diagnostic-notes))
+  (:documentation "Something that the compiler found. A note is (\"note\" . text) or (\"help\" . text)."))
 
 (define-condition compiler-style-warning (compiler-diagnostic style-warning) ())
 (define-condition compiler-warning (compiler-diagnostic warning) ())

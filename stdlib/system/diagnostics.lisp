@@ -1,4 +1,4 @@
-;;;; What the compiler reports and how: diagnostics, compilation units, and the hooks that the compiler calls.
+;;;; How the compiler reports: where a diagnostic points, who sees it, and how it is printed.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -8,14 +8,75 @@
   (warnings-p nil :type boolean)
   (failure-p nil :type boolean)
   (errors-p nil :type boolean)
-  ;; The diagnostics of the current top-level form, parts of which may be compiled twice.
-  (reported '() :type list))
+  ;; The diagnostics so far, since a form may be compiled twice.
+  (reported nil :type (or null hash-table)))
 
 (defvar *compilation* nil "The compilation in progress. It is NIL under EVAL.")
 
 (defvar *offered-warning* nil "The warning that a compilation is offering to the handlers outside it.")
 
-;;; Reporting
+(defvar *expanding-form* nil "The form whose macro the compiler is running.")
+
+(defvar *recording-lines* t "Whether code keeps its file and lines. The library's does not.")
+
+(defvar *json-diagnostics* nil "Whether diagnostics go to standard output, as JSON.")
+
+(defvar *warning-count* 0 "How many warnings have been printed as diagnostics.")
+
+;;; Where a diagnostic points
+
+(defun %form-position (form)
+  "Return the line, the start and the end of FORM, or NIL if it is no list of the current top-level form."
+  (let* ((source *source-text*)
+         (bounds (and source (first (source-occurrences source form)))))
+    (and bounds (values (source-line source (car bounds)) (car bounds) (cdr bounds)))))
+
+(defun %recorded-file-name ()
+  "Return the name that code keeps for its file. It has no folder, so that it is the same everywhere."
+  (when *recording-lines*
+    (let ((name (source-text-name *source-text*)))
+      (%simple-string (subseq name (1+ (or (position #\/ name :from-end t) -1)))))))
+
+(defun written-form (forms)
+  "Return the first of FORMS that is a list of the source file, rather than one that a macro has made."
+  (find-if (lambda (form) (and (consp form) (%form-position form))) forms))
+
+(defun forms-span (forms)
+  "Return the span of the innermost of FORMS that comes from the file being processed, or NIL."
+  (let ((form (written-form forms))
+        (source (if *compilation* (compilation-source *compilation*) *source-text*)))
+    (cond (form (multiple-value-bind (line start end) (%form-position form)
+                  (declare (ignore line))
+                  (make-span *source-text* start end)))
+          (source (top-level-form-span source)))))
+
+(defun symbol-span (symbol forms &key own-element-p)
+  "Return the span of the first SYMBOL that is written in the innermost of FORMS, or NIL. With OWN-ELEMENT-P,
+prefer one that is in none of that form's lists."
+  (let ((form (written-form forms))
+        (source *source-text*))
+    (flet ((within-p (bounds list)
+             (let ((outer (and (consp list) (first (source-occurrences source list)))))
+               (and outer (<= (car outer) (car bounds) (cdr outer))))))
+      (let* ((all (and form (remove-if-not (lambda (bounds) (within-p bounds form))
+                                           (source-occurrences source symbol))))
+             (bounds (or (and own-element-p
+                              (%proper-list-p form)
+                              (find-if (lambda (bounds) (notany (lambda (part) (within-p bounds part)) form)) all))
+                         (first all))))
+        (and bounds (make-span source (car bounds) (cdr bounds)))))))
+
+(defun expansion-notes (forms)
+  "Return the notes for a diagnostic whose subject is not written in the file: the macro that made it."
+  (let ((operator (first (written-form forms))))
+    (when (and (symbolp operator) (macro-function operator) (not (%standard-symbol-p operator)))
+      (list (cons "note" (diagnostic-text "this is in the expansion of the macro ~S" (list operator)))))))
+
+(defun forms-notes (forms)
+  (unless (eq (written-form forms) (first forms))
+    (expansion-notes forms)))
+
+;;; Printing
 
 (defun diagnostic-text (control arguments)
   "Return the message of a diagnostic. It may end up in an object, so no printer setting affects it."
@@ -29,27 +90,48 @@
               ((typep control 'condition) (princ-to-string control))
               (t (apply #'format nil control arguments)))))))
 
-(defun forms-location (forms)
-  "Return the location of the innermost of FORMS that comes from the file being processed, or NIL."
-  (let ((source (if *compilation* (compilation-source *compilation*) *source-text*)))
-    (and source (source-location source (source-forms-position source forms)))))
+(defun span-excerpt (span)
+  "Return the file, the number and the text of the first line of SPAN, and the columns that it covers there."
+  (let* ((source (span-source span))
+         (text (source-text-string source)))
+    (multiple-value-bind (line start) (source-line source (span-start span))
+      (let ((end (or (position-if (lambda (char) (member char '(#\Newline #\Return))) text
+                                  :start (min (span-start span) (length text)))
+                     (length text))))
+        (list (%simple-string (source-text-name source)) line (subseq text start end)
+              (- (span-start span) start) (- (min end (span-end span)) start))))))
 
-(defun print-diagnostic (location severity message)
-  (format *error-output* "~&~@[~A: ~]~A: ~A~%" location severity message))
+(defun print-diagnostic (span severity message &optional notes)
+  "Print a diagnostic. SEVERITY is \"warning\" or \"error\", and SPAN may be NIL."
+  (when (string= severity "warning")
+    (incf *warning-count*))
+  (let ((stream (if *json-diagnostics* *stdout* *error-output*)))
+    (fresh-line stream)
+    (write-string (%render-diagnostic severity (%simple-string message) (and span (span-excerpt span))
+                                      (loop for (kind . text) in notes collect (cons kind (%simple-string text)))
+                                      (cond (*json-diagnostics* :json)
+                                            ((and (eq stream *stderr*) (%terminal-p 2) (not (%getenv "NO_COLOR")))
+                                             :colored)
+                                            (t :plain)))
+                  stream)))
+
+;;; Signalling
 
 (defun report-compiler-warning (warning compilation)
-  "Let the handlers outside COMPILATION see WARNING. Unless they muffle it, count it and print it."
+  "Let the handlers outside COMPILATION see WARNING. Unless they muffle it, print it and let it fail."
   (unless (eq warning *offered-warning*)
+    (setf (compilation-warnings-p compilation) t)
     (let ((*offered-warning* warning))
       (signal warning))
-    (setf (compilation-warnings-p compilation) t)
     (unless (typep warning 'style-warning)
       (setf (compilation-failure-p compilation) t))
-    (print-diagnostic (if (typep warning 'compiler-diagnostic)
-                          (diagnostic-location warning)
-                          (let ((*compilation* compilation)) (forms-location '())))
-                      (if (typep warning 'compiler-error) "error" "warning")
-                      (diagnostic-text warning '()))
+    (let ((own-p (typep warning 'compiler-diagnostic)))
+      (print-diagnostic (if own-p
+                            (diagnostic-span warning)
+                            (let ((*compilation* compilation)) (forms-span (list *expanding-form*))))
+                        (if (typep warning 'compiler-error) "error" "warning")
+                        (diagnostic-text warning '())
+                        (and own-p (diagnostic-notes warning))))
     (let ((restart (find-restart 'muffle-warning warning)))
       (when restart
         (invoke-restart restart)))))
@@ -60,118 +142,40 @@
     (handler-bind ((warning (lambda (warning) (report-compiler-warning warning compilation))))
       (%call-with-compilation-unit function))))
 
-(defun signal-diagnostic (severity location message)
-  (let ((compilation *compilation*)
-        (key (cons location message)))
+(defun repeated-diagnostic-p (compilation span message)
+  (let ((table (or (compilation-reported compilation)
+                   (setf (compilation-reported compilation) (make-hash-table :test 'equal)))))
+    (shiftf (gethash (cons (span-location span) message) table) t)))
+
+(defun signal-diagnostic (severity span message &optional notes)
+  (let ((compilation *compilation*))
     (when (and compilation (eq severity :error))
       (setf (compilation-errors-p compilation) t
             (compilation-failure-p compilation) t
             (compilation-warnings-p compilation) t))
-    (unless (and compilation (member key (compilation-reported compilation) :test #'equal))
-      (when compilation
-        (push key (compilation-reported compilation)))
+    (unless (and compilation (repeated-diagnostic-p compilation span message))
       (warn (ecase severity
               (:error 'compiler-error)
               (:warning 'compiler-warning)
               (:style-warning 'compiler-style-warning))
-            :location location :format-control "~A" :format-arguments (list message)))))
-
-;;; Compilation units
-
-(defstruct (compilation-unit (:constructor make-compilation-unit ()) (:copier nil) (:predicate nil))
-  ;; (name . location) of the first use of each function that was undefined then, latest first.
-  (uses '() :type list)
-  ;; From a function name to :USED or :DEFINED.
-  (functions (make-hash-table :test 'equal) :type hash-table))
-
-(defvar *compilation-unit* nil "The unit that collects the uses of undefined functions, if any.")
-
-(defun note-unit-definitions (definitions)
-  (loop for (kind . name) in definitions
-        when (eq kind :function)
-          do (setf (gethash name (compilation-unit-functions *compilation-unit*)) :defined)))
-
-(defun report-undefined-functions (unit)
-  (loop for (name . location) in (reverse (compilation-unit-uses unit))
-        unless (or (fboundp name) (eq (gethash name (compilation-unit-functions unit)) :defined))
-          do (signal-diagnostic :style-warning location
-                                (diagnostic-text "the function ~S is undefined" (list name)))))
-
-(defun %call-with-compilation-unit (function &key override)
-  (if (and *compilation-unit* (not override))
-      (funcall function)
-      (let ((unit (make-compilation-unit)))
-        (multiple-value-prog1 (let ((*compilation-unit* unit))
-                                (funcall function))
-          (cond ((null (compilation-unit-uses unit)))
-                (*compilation* (report-undefined-functions unit))
-                (t (call-with-compilation (make-compilation)
-                                          (lambda () (report-undefined-functions unit)))))))))
-
-(defmacro with-compilation-unit ((&rest options &key override) &body body)
-  "Run BODY, and hold back the warnings about undefined functions until the outermost unit ends."
-  (declare (ignore override))
-  `(%call-with-compilation-unit (lambda () (progn ,@body)) ,@options))
-
-;;; The hooks
+            :span span :notes notes :format-control "~A" :format-arguments (list message)))))
 
 (defun %expand-for-compiler (function form environment)
-  (handler-case (values (if (eq *macroexpand-hook* 'funcall)
-                            (funcall function form environment)
-                            (funcall *macroexpand-hook* function form environment))
-                        nil)
+  (handler-case (let ((*expanding-form* form))
+                  (values (if (eq *macroexpand-hook* 'funcall)
+                              (funcall function form environment)
+                              (funcall *macroexpand-hook* function form environment))
+                          nil))
     (error (condition) (values nil condition))))
 
 (defun %compiler-diagnostic (severity forms control arguments)
   "Report a problem with the first of FORMS. EVAL is silent about errors, which it signals when they run."
   (let ((compilation *compilation*))
     (when (or compilation (eq severity :warning))
-      (signal-diagnostic severity (forms-location forms) (diagnostic-text control arguments)))
+      (signal-diagnostic severity (forms-span forms) (diagnostic-text control arguments) (forms-notes forms)))
     (cond ((not (eq severity :error)) nil)
           ((and compilation (compilation-source compilation))
            `(%program-error ,(diagnostic-text control arguments)))
           ((typep control 'condition) `(error ',control))
           (t `(%program-error ,(format nil "~@[~A: ~]~A"
-                                       (forms-location forms) (diagnostic-text control arguments)))))))
-
-(defun %note-undefined (kind name forms)
-  (when *compilation*
-    (ecase kind
-      (:variable (%compiler-diagnostic :warning forms "the variable ~S is undefined" (list name)))
-      (:function
-       (let ((unit *compilation-unit*))
-         (unless (gethash name (compilation-unit-functions unit))
-           (setf (gethash name (compilation-unit-functions unit)) :used)
-           (push (cons name (forms-location forms)) (compilation-unit-uses unit)))))))
-  nil)
-
-(defun hash-table-load-forms (table)
-  (values `(make-hash-table :test ',(hash-table-test table))
-          `(%fill-hash-table ',table ',(loop for key being the hash-keys of table using (hash-value value)
-                                             collect (cons key value)))))
-
-(defun %fill-hash-table (table entries)
-  (loop for (key . value) in entries
-        do (setf (gethash key table) value)))
-
-(defun pathname-load-form (pathname)
-  `(make-pathname :host ',(and (typep pathname 'logical-pathname) (host-namestring pathname))
-                  :device ',(pathname-device pathname) :directory ',(pathname-directory pathname)
-                  :name ',(pathname-name pathname) :type ',(pathname-type pathname)
-                  :version ',(pathname-version pathname) :defaults (%parse-native-namestring "")))
-
-(defun %literal-load-forms (object)
-  "Return the forms that make and initialise the literal OBJECT when its file is loaded."
-  (handler-case
-      (typecase object
-        (hash-table (hash-table-load-forms object))
-        (pathname (values (pathname-load-form object) nil))
-        (random-state (make-load-form-saving-slots object))
-        (t (if (and (functionp object) (not (typep object '%funcallable)))
-               (error "a function cannot be externalized")
-               (multiple-value-bind (creation initialization) (make-load-form object)
-                 (values creation initialization)))))
-    (error (condition)
-      (values (%compiler-diagnostic :error '() "a literal of type ~S cannot be written to an object: ~A"
-                                    (list (type-of object) condition))
-              nil))))
+                                       (span-location (forms-span forms)) (diagnostic-text control arguments)))))))

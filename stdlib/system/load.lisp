@@ -61,11 +61,11 @@
         (decode-source-octets octets encoding (or replacement (code-char +replacement-code+)))
       (let ((source (make-source-text name text)))
         (when (and first-bad (not replacement))
-          (let ((location (source-location source first-bad))
+          (let ((span (make-span source first-bad))
                 (message (format nil "the text is not valid ~A; bad octets are read as U+FFFD" encoding)))
             (if *compilation*
-                (signal-diagnostic :style-warning location message)
-                (print-diagnostic location "warning" message))))
+                (signal-diagnostic :style-warning span message)
+                (print-diagnostic span "warning" message))))
         (skip-source-preamble source)
         source))))
 

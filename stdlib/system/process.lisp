@@ -87,7 +87,7 @@ or a call to a function designator or to the symbol that (package-name . symbol-
     (format *stderr* "~&Unhandled ~A: ~A~%" (type-of condition) (condition-report-text condition))
     (when *source-text*
       (format *stderr* "In the top-level form at ~A~%"
-              (source-location *source-text* (source-text-form-position *source-text*))))))
+              (span-location (top-level-form-span *source-text*))))))
 
 (defun report-error-and-exit (condition)
   (when *reporting-error*

@@ -1,9 +1,9 @@
 //! An installed block of code. It describes itself, and names no address but that of its cells.
 //!
-//! A block is a header, the machine code, and tables of functions, safepoints, relocations and long frame maps. Its
-//! cells hold the values of its references, and then a function object or `NIL` for each of its functions.
+//! A block is a header, the machine code, and tables of functions, safepoints, relocations, long frame maps and
+//! source lines. Its cells hold the values of its references, and then a function object or `NIL` for each of its functions.
 
-use funcl_fco::{Code, ReferenceId, Relocation, Safepoint, Target};
+use funcl_fco::{Arity, Code, Lines, ReferenceId, Relocation, Role, Safepoint, Target};
 
 use crate::Value;
 use crate::layout::{slot, tag};
@@ -21,10 +21,17 @@ mod header {
     pub const FUNCTIONS: usize = 4;
     pub const SAFEPOINTS: usize = 5;
     pub const RELOCATIONS: usize = 6;
+    /// Where the packed source lines start, or 0.
+    pub const LINES: usize = 7;
     pub const BYTES: usize = 32;
 }
 
 const FUNCTION_BYTES: usize = 16;
+/// A function's third word has the size of its frame in so many bits, and then the two halves of its role.
+const FRAME_BITS: u32 = 20;
+const COUNT_BITS: u32 = 6;
+/// In place of a count of arguments: one that has no limit, or is too large to keep.
+const NO_COUNT: u32 = (1 << COUNT_BITS) - 1;
 /// The size of a safepoint and of a relocation: an offset, and a word that describes what is there.
 const ROW_BYTES: usize = 8;
 /// A relocation's word has its kind from this bit up.
@@ -59,6 +66,23 @@ impl Tables {
         let safepoints = functions + FUNCTION_BYTES * count(header::FUNCTIONS);
         let relocations = safepoints + ROW_BYTES * count(header::SAFEPOINTS);
         Tables { functions, safepoints, relocations, long_maps: relocations + ROW_BYTES * count(header::RELOCATIONS) }
+    }
+}
+
+fn encode_role(role: Role) -> u32 {
+    let (least, most) = match role {
+        Role::Callable(Arity { least, most }) => (least.min(NO_COUNT - 1), most.unwrap_or(NO_COUNT).min(NO_COUNT)),
+        Role::Local => (NO_COUNT, 0),
+        Role::Part => (NO_COUNT, 1),
+    };
+    least | most << COUNT_BITS
+}
+
+fn decode_role(bits: u32) -> Role {
+    match (bits & NO_COUNT, bits >> COUNT_BITS) {
+        (NO_COUNT, 0) => Role::Local,
+        (NO_COUNT, _) => Role::Part,
+        (least, most) => Role::Callable(Arity { least, most: (most != NO_COUNT).then_some(most) }),
     }
 }
 
@@ -105,7 +129,9 @@ fn encode_frame_map(safepoint: &Safepoint, long_maps: &mut Vec<u32>) -> u32 {
 pub(super) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
     let (mut tables, mut long_maps, mut safepoint_count) = (Vec::new(), Vec::new(), 0);
     for function in &code.functions {
-        tables.extend([function.offset, function.size, function.frame_words, function.name.0]);
+        assert!(function.frame_words >> FRAME_BITS == 0, "a frame is smaller than the stack");
+        let frame_and_role = function.frame_words | encode_role(function.role) << FRAME_BITS;
+        tables.extend([function.offset, function.size, frame_and_role, function.name.0]);
     }
     for safepoint in &code.safepoints {
         let map = encode_frame_map(safepoint, &mut long_maps);
@@ -120,6 +146,8 @@ pub(super) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
     block.extend(&code.bytes);
     block.resize(block.len().next_multiple_of(4), 0);
     block.extend(tables.iter().chain(&long_maps).flat_map(|word| word.to_le_bytes()));
+    let lines = if code.lines.is_some() { block.len() } else { 0 };
+    block.extend(code.lines.iter().flat_map(Lines::pack));
     block.resize(block.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
     for (index, count) in [
         (header::BLOCK_BYTES, block.len()),
@@ -128,6 +156,7 @@ pub(super) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
         (header::FUNCTIONS, code.functions.len()),
         (header::SAFEPOINTS, safepoint_count),
         (header::RELOCATIONS, code.relocations.len()),
+        (header::LINES, lines),
     ] {
         set_word(&mut block, 4 * index, count as u32);
     }
@@ -238,6 +267,11 @@ impl Block {
         (tables.relocations..tables.long_maps).step_by(ROW_BYTES).map(move |row| relocation_at(self.bytes(), row))
     }
 
+    pub fn lines(self) -> Option<Lines> {
+        let start = self.field(header::LINES);
+        if start == 0 { None } else { Lines::unpack(&self.bytes()[start..]) }
+    }
+
     /// The value that a site stands for.
     pub fn target_value(self, target: Target) -> Value {
         use Target::{Binding, Callee, Cell, Layout, Symbol, ValueCell};
@@ -288,7 +322,11 @@ impl Function {
     }
 
     pub fn frame_words(self) -> usize {
-        self.field(2)
+        self.field(2) & ((1 << FRAME_BITS) - 1)
+    }
+
+    pub fn role(self) -> Role {
+        decode_role(self.field(2) as u32 >> FRAME_BITS)
     }
 
     pub fn name(self) -> Value {

@@ -7,8 +7,14 @@ use crate::testing::with_thread;
 /// One function named by reference 0, whose one site names reference 1.
 fn code(bytes: &[&[u8]], frame_words: u32, site: Relocation, safepoints: Vec<Safepoint>) -> Code {
     let bytes = bytes.concat();
-    let function = FunctionInfo { offset: 0, size: bytes.len() as u32, frame_words, name: ReferenceId(0) };
-    Code { bytes, functions: vec![function], safepoints, relocations: vec![site] }
+    let function = FunctionInfo {
+        offset: 0,
+        size: bytes.len() as u32,
+        frame_words,
+        name: ReferenceId(0),
+        role: funcl_fco::Role::Local,
+    };
+    Code { bytes, functions: vec![function], safepoints, relocations: vec![site], lines: None }
 }
 
 /// `mov rax, [site]`, `clc` and `ret`.

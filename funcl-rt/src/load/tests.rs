@@ -14,9 +14,10 @@ fn symbol(object: &mut Object, package: &str, name: &str) -> ConstantId {
 fn assign(object: &mut Object, variable: ConstantId, argument: ConstantId) {
     let name = ReferenceId(0);
     let code = Code {
+        lines: None,
         // `mov [cell], rdi`, `mov rax, rdi`, `clc` and `ret`.
         bytes: vec![0x48, 0x89, 0x3C, 0x25, 0, 0, 0, 0, 0x48, 0x89, 0xF8, 0xF8, 0xC3],
-        functions: vec![FunctionInfo { offset: 0, size: 13, frame_words: 0, name }],
+        functions: vec![FunctionInfo { offset: 0, size: 13, frame_words: 0, name, role: funcl_fco::Role::Local }],
         safepoints: vec![],
         relocations: vec![Relocation { offset: 4, target: Target::ValueCell(name) }],
     };

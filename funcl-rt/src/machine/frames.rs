@@ -72,17 +72,4 @@ impl Thread {
             .filter(|&record| record != 0 && word_at(record + 8) != RecordKind::Rust as usize)
             .map(|record| (record + 16) as *mut Value)
     }
-
-    /// The names of the running functions, innermost first.
-    pub fn backtrace(&self, limit: usize) -> Vec<Value> {
-        let (mut walk, mut names) = (self.walk_stack(), Vec::new());
-        while names.len() < limit
-            && let Some(frame) = walk.next_frame()
-        {
-            let function = self.heap.code.function_at(frame.return_address - 1).expect("a frame has code");
-            names.push(function.name());
-            walk.skip(function.frame_words());
-        }
-        names
-    }
 }

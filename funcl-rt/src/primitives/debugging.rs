@@ -1,5 +1,8 @@
 //! Looking at functions and the stack, and reporting without the Lisp printer.
 
+use funcl_fco::{Arity, Role};
+
+use crate::code::Function;
 use crate::layout::slot;
 use crate::machine::trampolines;
 use crate::{Thread, Value};
@@ -15,6 +18,35 @@ impl Thread {
             trampolines::PRIMITIVE => function.slot(slot::primitive::NAME),
             address => self.heap.code.function_at(address).map_or(Value::NIL, |code| code.name()),
         }
+    }
+
+    /// `None` for a funcallable instance, and where it is not known.
+    pub fn function_arity(&self, function: Value) -> Option<Arity> {
+        match self.heap.code.function_at(entry(function))?.role() {
+            Role::Callable(arity) => Some(arity),
+            Role::Local | Role::Part => None,
+        }
+    }
+
+    /// The running functions, innermost first, each with an address in the instruction that it is at.
+    fn activations(&self, limit: usize) -> Vec<(Function, usize)> {
+        let (mut walk, mut activations, mut is_shown) = (self.walk_stack(), Vec::new(), true);
+        while activations.len() < limit
+            && let Some(frame) = walk.next_frame()
+        {
+            let address = frame.return_address - 1;
+            let function = self.heap.code.function_at(address).expect("a frame has code");
+            if std::mem::replace(&mut is_shown, function.role() != Role::Part) {
+                activations.push((function, address));
+            }
+            walk.skip(function.frame_words());
+        }
+        activations
+    }
+
+    /// The names of the running functions, innermost first.
+    pub fn backtrace(&self, limit: usize) -> Vec<Value> {
+        self.activations(limit).into_iter().map(|(function, _)| function.name()).collect()
     }
 }
 
@@ -33,6 +65,27 @@ crate::primitives! {
     "%BACKTRACE" fn backtrace(thread, limit) {
         let names = thread.backtrace(limit.as_fixnum().map_or(usize::MAX, |limit| limit as usize));
         Ok(thread.list(&names))
+    }
+
+    /// The same with `(name file line)` for each, or `(name)` where the source is not known.
+    "%SOURCE-BACKTRACE" fn source_backtrace(thread, limit) {
+        let mut frames = Vec::new();
+        for (function, address) in thread.activations(limit.to_index()) {
+            let mut frame = vec![function.name()];
+            if let Some(lines) = function.block().lines()
+                && let Some(line) = lines.line_at((address - function.block().code_address()) as u32)
+            {
+                frame.extend([thread.string(&lines.file), Value::fixnum(line.into())]);
+            }
+            frames.push(thread.list(&frame));
+        }
+        Ok(thread.list(&frames))
+    }
+
+    /// The least count of arguments that it takes and the greatest, each `NIL` if none is known.
+    "%FUNCTION-ARITY" fn function_arity(thread, function) {
+        let counts = thread.function_arity(function).map_or([None; 2], |arity| [Some(arity.least), arity.most]);
+        thread.values(&counts.map(|count| count.map_or(Value::NIL, |count| Value::fixnum(count.into()))))
     }
 
     /// Ends the process with the arguments of `error` and a backtrace.

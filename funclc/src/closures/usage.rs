@@ -61,7 +61,7 @@ impl Usage {
             Node::Check { ty, value, .. } if crate::types::Type::FUNCTION.is_subtype_of(ty) => {
                 self.named_function(value)
             }
-            Node::Assume(_, value) => self.named_function(value),
+            Node::Assume(_, value) | Node::At(_, value) => self.named_function(value),
             _ => None,
         }
     }
@@ -127,6 +127,7 @@ impl Usage {
                 functions.iter().for_each(|&function| self.note_function(unit, function));
                 size = VERY_MANY;
             }
+            Node::At(..) => size = 0,
             Node::Catch(_) | Node::UnwindProtect(_) => size = VERY_MANY,
             _ => {}
         }

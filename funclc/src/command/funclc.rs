@@ -45,6 +45,14 @@ struct Arguments {
     #[arg(long, value_name = "FORM")]
     emit: Option<Listing>,
 
+    /// Fail if there is any warning
+    #[arg(long)]
+    deny_warnings: bool,
+
+    /// How to write diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    message_format: MessageFormat,
+
     /// Link the objects into an executable
     #[arg(long, requires = "output")]
     exe: bool,
@@ -55,6 +63,14 @@ struct Arguments {
     /// Do only the compiling for `--exe`, into this folder
     #[arg(long, hide = true, requires = "exe")]
     objects_in: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum MessageFormat {
+    /// With the source line, on standard error
+    Human,
+    /// One object on each line of standard output
+    Json,
 }
 
 pub fn main() -> ExitCode {
@@ -92,6 +108,11 @@ impl Arguments {
             }
         }
         Ok(())
+    }
+
+    fn configure_diagnostics(&self, thread: &mut Thread) -> Result<(), Unwind> {
+        let flags = [self.deny_warnings, self.message_format == MessageFormat::Json].map(|flag| thread.boolean(flag));
+        thread.call_library("%CONFIGURE-DIAGNOSTICS", &flags).map(drop)
     }
 
     /// The files that the user asks for.
@@ -149,7 +170,10 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
         None => arguments.targets(),
     };
     let library = funcl_ld::library_path()?;
-    let run = |thread: &mut Thread| run_compiler(thread, [&arguments.load, &arguments.sources, &objects]);
+    let run = |thread: &mut Thread| {
+        arguments.configure_diagnostics(thread)?;
+        run_compiler(thread, [&arguments.load, &arguments.sources, &objects])
+    };
     let outcome = image::run(Source::File(&library), primitives::all(), run).map_err(|message| anyhow!(message))?;
     let Some(files_read) = outcome.map_err(|_| anyhow!("a non-local exit left the compiler"))? else {
         return Ok(ExitCode::FAILURE);

@@ -63,6 +63,7 @@ impl Dumper {
         let units = std::mem::take(&mut self.units);
         let compiled = thread.blocking(|| batch::map(units, |unit| backend::compile(unit, keep_ir)));
         for (index, (compiled, pending)) in compiled.into_iter().zip(std::mem::take(&mut self.pending)).enumerate() {
+            install::report_mismatches(thread, &compiled)?;
             let mut text = |reference: usize| match install::referent(thread, compiled.references[reference]) {
                 Ok(value) => format!("{value:?}"),
                 Err(literal) => pending.texts[literal].clone(),

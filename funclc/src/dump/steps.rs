@@ -79,10 +79,8 @@ impl Dumper {
                 else {
                     return self.thunk(thread, form, scope, steps);
                 };
-                if !syntax::has_function(name) {
-                    let (kind, forms) = (thread.keyword("FUNCTION"), thread.list(&[thread.get(form)]));
-                    thread.call_library("%NOTE-UNDEFINED", &[kind, name, forms])?;
-                }
+                let forms = inner.environment.enclosing_forms(thread);
+                thread.call_library("%NOTE-CALL", &[name, Value::from_index(operands.len()), forms])?;
                 let function = self.constant(thread, name)?;
                 let arguments = operands.into_iter().map(|operand| self.value(thread, operand, &inner, steps));
                 Ok(Action::Call(Step { function, arguments: arguments.collect::<Result<_, _>>()?, result: None }))

@@ -1,14 +1,13 @@
 //! Gathers the functions of a unit into one block of code.
 
 use cranelift_entity::EntityRef;
-use funcl_fco::{Code, FunctionInfo, ReferenceId, Relocation, Safepoint};
+use funcl_fco::{Code, FunctionInfo, LineRow, Lines, ReferenceId, Relocation, Role, Safepoint};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::Emitter;
-use crate::ast::Constant;
 use crate::backend::Reference;
-use crate::closures::BodyId;
+use crate::closures::{Body, BodyId, Source};
 
 /// One of the entry points of a body.
 #[derive(Clone, Copy)]
@@ -24,6 +23,7 @@ pub struct CodeBlock {
     references: IndexSet<Reference, FxBuildHasher>,
     direct_entries: Vec<usize>,
     links: Vec<(usize, Link)>,
+    lines: Vec<LineRow>,
 }
 
 impl CodeBlock {
@@ -31,26 +31,39 @@ impl CodeBlock {
         ReferenceId(self.references.insert_full(reference).0 as u32)
     }
 
-    pub fn finish(mut self) -> (Code, Vec<Reference>) {
+    /// A line that has no instructions gets no row.
+    fn add_line(&mut self, row: LineRow, function_start: u32) {
+        self.lines.pop_if(|last| last.offset == row.offset);
+        if row.offset == function_start || self.lines.last().is_none_or(|last| last.line != row.line) {
+            self.lines.push(row);
+        }
+    }
+
+    pub fn finish(mut self, file: Option<String>) -> (Code, Vec<Reference>) {
         for (at, Link { body, is_direct }) in self.links {
             let checked = self.code.functions[body.index()].offset as usize;
             let entry = if is_direct { self.direct_entries[body.index()] } else { checked };
             self.code.bytes[at..at + 4].copy_from_slice(&(entry as i32 - at as i32 - 4).to_le_bytes());
         }
+        self.code.lines = file.map(|file| Lines { file, rows: self.lines });
         (self.code, self.references.into_iter().collect())
     }
 }
 
 impl Emitter<'_> {
-    pub(super) fn finish(mut self, name: Constant) {
-        let name = self.code.reference(Reference::Constant(name));
+    pub(super) fn finish(mut self, body: &Body) {
+        let name = self.code.reference(Reference::Constant(self.unit.functions[body.function].name));
+        let role = match body.source {
+            Source::Guarded(_) => Role::Part,
+            _ => self.function.arity.map_or(Role::Local, Role::Callable),
+        };
         let relocations = std::mem::take(&mut self.asm.relocations);
         let (assembled, code) = (self.asm.finish(), &mut self.code.code);
         let start = code.bytes.len().next_multiple_of(16);
         code.bytes.resize(start, 0xCC);
         code.bytes.extend(&assembled.bytes);
         let size = assembled.bytes.len() as u32;
-        code.functions.push(FunctionInfo { offset: start as u32, size, frame_words: self.frame_words, name });
+        code.functions.push(FunctionInfo { offset: start as u32, size, frame_words: self.frame_words, name, role });
         let offset = |position| start + assembled.offset(position);
         code.relocations
             .extend(relocations.into_iter().map(|(at, target)| Relocation { offset: offset(at) as u32, target }));
@@ -60,6 +73,9 @@ impl Emitter<'_> {
             slots: live.slots(),
         });
         code.safepoints.extend(safepoints.filter(|it| it.registers != 0 || !it.slots.is_empty()));
+        for (at, line) in self.lines {
+            self.code.add_line(LineRow { offset: offset(at) as u32, line }, start as u32);
+        }
         self.code.direct_entries.push(offset(self.direct_entry));
         self.code.links.extend(self.links.into_iter().map(|(at, link)| (offset(at), link)));
     }

@@ -29,6 +29,7 @@ use smallvec::SmallVec;
 
 use crate::ast::{Constant, LiteralKind, Unit};
 use crate::backend::Reference;
+use crate::closures::Body;
 use crate::ir::{Function, Op, ValueId};
 use crate::regalloc::{Allocated, Locations};
 use crate::types::Range;
@@ -45,7 +46,9 @@ struct Emitter<'a> {
     inst: Inst,
     frame_words: u32,
     deferred: Vec<(Label, Inst, Deferred<'a>)>,
-    traps: FxHashMap<(u32, Option<Operand>), Label>,
+    traps: FxHashMap<(u32, Option<Operand>, u32), Label>,
+    /// Where the code of each line of source starts.
+    lines: Vec<(Position, u32)>,
     safepoints: Vec<(Position, &'a Locations)>,
     /// Displacements to other functions of the block.
     links: Vec<(Position, block::Link)>,
@@ -54,7 +57,7 @@ struct Emitter<'a> {
 }
 
 /// Adds a function to the block.
-pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, name: Constant, code: &mut CodeBlock) {
+pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body, code: &mut CodeBlock) {
     let asm = Assembler::default();
     let mut emitter = Emitter {
         unit,
@@ -65,6 +68,9 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, name: Const
         frame_words: allocated.output.num_spillslots as u32 + RECORD_WORDS as u32 * function.binding_records,
         deferred: Vec::new(),
         traps: FxHashMap::default(),
+        lines: Vec::from_iter(
+            unit.file.as_ref().map(|_| (asm.position(), unit.functions[body.function].position.line)),
+        ),
         safepoints: Vec::new(),
         links: Vec::new(),
         direct_entry: asm.position(),
@@ -74,13 +80,13 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, name: Const
     while !emitter.deferred.is_empty() {
         for (label, inst, emit) in std::mem::take(&mut emitter.deferred) {
             emitter.asm.bind(label);
-            emitter.inst = inst;
+            emitter.start_instruction(inst);
             emit(&mut emitter);
         }
     }
     // A return address must lie inside its function.
     dynasm!(emitter.asm; .arch x64; int3);
-    emitter.finish(name);
+    emitter.finish(body);
 }
 
 impl<'a> Emitter<'a> {
@@ -112,7 +118,7 @@ impl<'a> Emitter<'a> {
                 match step {
                     InstOrEdit::Edit(&Edit::Move { from, to }) => self.asm.mov(location(to), location(from)),
                     InstOrEdit::Inst(inst) => {
-                        self.inst = inst;
+                        self.start_instruction(inst);
                         match program.insts[inst.index()] {
                             Some(value) => self.instruction(value, &targets, next),
                             None => self.prologue(),
@@ -121,6 +127,20 @@ impl<'a> Emitter<'a> {
                 }
             }
         }
+    }
+
+    fn start_instruction(&mut self, inst: Inst) {
+        self.inst = inst;
+        let Some(&(_, first)) = self.lines.first() else { return };
+        let line = self.allocated.program.insts[inst.index()].map_or(first, |it| self.function.positions[it].line);
+        if line != 0 && line != self.line() {
+            self.lines.push((self.asm.position(), line));
+        }
+    }
+
+    /// The line of source that is being emitted, or 0.
+    fn line(&self) -> u32 {
+        self.lines.last().map_or(0, |&(_, line)| line)
     }
 
     fn instruction(&mut self, value: ValueId, targets: &[Label], next: Option<Label>) {
@@ -220,14 +240,14 @@ impl<'a> Emitter<'a> {
         (start, resume)
     }
 
-    /// The label of code that reports a failed check.
+    /// The label of code that reports a failed check. The checks of one line share it.
     fn trap(&mut self, trap: Trap, [first, second]: [Reg; 2], datum: Option<Operand>) -> Label {
         let descriptor = trap.descriptor(first.0, second.0);
-        if let Some(&label) = self.traps.get(&(descriptor, datum)) {
+        if let Some(&label) = self.traps.get(&(descriptor, datum, self.line())) {
             return label;
         }
         let label = self.defer(move |emitter| emitter.raise(descriptor, datum));
-        self.traps.insert((descriptor, datum), label);
+        self.traps.insert((descriptor, datum, self.line()), label);
         label
     }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::declarations::Declarations;
 use super::diagnostics::Outcome;
-use super::expander::{Expander, has_flag};
+use super::expander::{Expander, has_flag, home};
 use super::nodes::bind;
 use super::scope::{Meaning, Scope, Variable};
 use crate::ast::{Node, VariableId};
@@ -89,6 +89,12 @@ impl Expander<'_> {
             Some(name) => self.block(name, forms, &scope)?,
             None => self.expand_body(forms, &scope)?,
         };
+        for (step, &name) in steps.iter().zip(&names) {
+            let is_unused = matches!(*step, Step::Lexical(id, _) if !self.used_variables.contains(id));
+            if is_unused && !declarations.ignorable.contains(&name) && !home(name).is_nil() {
+                self.note(self.words.note_unused_variable, &[name], &scope)?;
+            }
+        }
         Ok(self.wrap_in_steps(steps, body))
     }
 

@@ -49,7 +49,7 @@ impl Expander<'_> {
         if let Some(function) = self.local_function(name, scope)? {
             return Ok(self.local_reference(function));
         }
-        self.note_function(name)?;
+        self.note_function(name, None, scope)?;
         Ok(Node::GlobalFunction(self.record_literal(name)))
     }
 
@@ -65,6 +65,7 @@ impl Expander<'_> {
             return self.global_call(name, form, arguments, scope);
         };
         let arguments = self.expand_all(arguments, scope)?;
+        self.check_arity(name, function.arity, arguments.len(), scope)?;
         if let Some((lambda, outer)) = function.inline.as_deref()
             && scope.inlining.find(name) != Some(&Inlining::Notinline)
             && self.arguments_fit(&lambda.parameters, &arguments)
@@ -176,9 +177,7 @@ impl Expander<'_> {
         };
         let definition = scope.definitions.find(name);
         let own = definition.filter(|_| self.inlining(name, scope) != Inlining::Notinline);
-        if definition.is_none() {
-            self.note_function(name)?;
-        }
+        self.note_function(name, (!spread).then_some(arguments.len()), scope)?;
         let callee = match own {
             Some(&id) => Callee::Value(Box::new(Node::Function(id))),
             None => Callee::Global(self.record_literal(name)),

@@ -9,10 +9,12 @@ use super::scope::{FunctionName, Inlining, Meaning, Scope, Variable};
 use super::vocabulary::STRING_KINDS;
 use crate::types::Type;
 
-/// The declarations that change what is compiled.
+/// The declarations that change what is compiled or reported.
 #[derive(Clone, Default)]
 pub struct Declarations {
     pub specials: Vec<Value>,
+    /// The variables that need not be used.
+    pub ignorable: Vec<Value>,
     /// Variables and their type specifiers.
     pub types: Vec<(Value, Handle)>,
     pub inlining: Vec<(FunctionName, Inlining)>,
@@ -51,8 +53,11 @@ impl Expander<'_> {
             return self.malformed(control, &[self.get(specifier)]);
         };
         let identifier = self.get(head);
-        let ignored = [words.ignore, words.ignorable, words.dynamic_extent, words.ftype, words.declaration];
+        let ignored = [words.dynamic_extent, words.ftype, words.declaration];
         if ignored.contains(&identifier) || identifier == words.values || self.is_proclaimed_declaration(identifier) {
+            Ok(())
+        } else if identifier == words.ignore || identifier == words.ignorable {
+            declarations.ignorable.extend(items.iter().map(|&item| self.get(item)).filter(|item| item.is_symbol()));
             Ok(())
         } else if identifier == words.special {
             for &item in items {
@@ -133,6 +138,13 @@ impl Expander<'_> {
             variable.stored_types.push(specifier);
             variable.read_types.push(specifier);
             scope.variables.push(variable);
+        }
+        for &name in declarations.ignorable.iter().filter(|name| !bound.contains(name)) {
+            if let Some(&Variable { meaning: Meaning::Lexical(id, level), .. }) = scope.variable(name)
+                && level == scope.level
+            {
+                self.used_variables.insert(id);
+            }
         }
         for &entry in &declarations.inlining {
             scope.inlining.push(entry);

@@ -4,7 +4,7 @@ use funcl_rt::{Handle, Unwind, Value};
 use rustc_hash::FxHashMap;
 
 use super::expander::{Expander, has_function};
-use super::scope::{FunctionName, Scope};
+use super::scope::Scope;
 use crate::ast::Node;
 
 /// From this depth on, whenever it doubles, the enclosing forms are searched for a cycle.
@@ -118,30 +118,9 @@ impl Expander<'_> {
     }
 
     /// A list of the forms being expanded, innermost first.
-    fn enclosing_forms(&mut self) -> Value {
+    pub fn enclosing_forms(&mut self) -> Value {
         let forms = self.forms.iter().rev().chain(self.outer_forms.iter());
         let forms: Vec<Value> = forms.map(|&form| self.get(form)).collect();
         self.thread.list(&forms)
-    }
-
-    pub fn note_undefined(&mut self, kind: Value, name: Value) -> Outcome<()> {
-        if !self.options.minimal && has_function(self.words.note_undefined) {
-            let forms = self.enclosing_forms();
-            self.thread.call(self.words.note_undefined, &[kind, name, forms])?;
-        }
-        Ok(())
-    }
-
-    /// Notes a use of a global function, in case it is undefined.
-    pub fn note_function(&mut self, name: FunctionName) -> Outcome<()> {
-        if has_function(self.record(name)) || !self.noted_functions.insert(name) {
-            return Ok(());
-        }
-        if !name.setf && self.fact(name.symbol, self.words.macro_key).is_none() {
-            let symbol = self.root(name.symbol);
-            self.undefined.push(symbol);
-        }
-        let name = self.name_object(name);
-        self.note_undefined(self.words.function_key, name)
     }
 }

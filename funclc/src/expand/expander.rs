@@ -11,8 +11,8 @@ use super::literals::Literals;
 use super::scope::{Chain, FunctionName, Scope};
 use super::types::TypeCache;
 use super::vocabulary::{Vocabulary, Words};
-use super::{Expanded, Options};
-use crate::ast::{Constant, ExitId, FunctionId, Lambda, Node, Unit, VariableId};
+use super::{Expanded, LiteralSource, Options};
+use crate::ast::{Constant, ExitId, FunctionId, Lambda, Node, Position, Unit, VariableId};
 use crate::types::Type;
 
 pub struct Expander<'a> {
@@ -22,6 +22,12 @@ pub struct Expander<'a> {
     pub words: &'static Words,
     /// Whether the proclaimed `safety` is positive.
     globally_safe: bool,
+    /// Whether a file is being read, so that forms may have positions.
+    pub has_source: bool,
+    /// Whether this is part of a compilation, which warns of more than `eval` does.
+    pub warns: bool,
+    /// That of the innermost form that has one.
+    pub position: Position,
     /// The forms around the unit.
     pub outer_forms: Chain<Handle>,
     /// The forms being expanded, outermost first.
@@ -44,7 +50,11 @@ impl<'a> Expander<'a> {
         let vocabulary = Vocabulary::get(thread);
         let words = &vocabulary.words;
         let safety = thread.symbol_value(words.policy).items().find(|entry| entry.car() == words.safety);
+        let is_set = |name| !options.minimal && ![Value::NIL, Value::UNBOUND].contains(&thread.symbol_value(name));
         Expander {
+            has_source: is_set(words.source_text),
+            warns: is_set(words.compilation),
+            position: Position::default(),
             thread,
             options,
             vocabulary,
@@ -77,28 +87,51 @@ impl<'a> Expander<'a> {
         let mut knowledge = Knowledge::default();
         loop {
             let mut expander = Expander { knowledge, ..Expander::new(thread, outer_forms.clone(), options) };
+            let file = expander.locate_unit()?;
             let root = expander.new_function();
             if let Err(failure) = define(&mut expander, root) {
                 expander.functions[root].body = expander.recover(failure)?;
                 expander.functions[root].rest = Some(expander.temporary());
             }
             if !expander.knowledge.is_refuted() {
-                return Ok(expander.finish(root));
+                return Ok(expander.finish(root, file));
             }
             knowledge = Knowledge::disabled();
         }
     }
 
-    fn finish(self, root: FunctionId) -> Expanded {
+    fn finish(self, root: FunctionId, file: Option<String>) -> Expanded {
+        let structure_name = |(id, source): (_, &LiteralSource)| match *source {
+            LiteralSource::Layout { name, .. } => Some((id, format!("{:?}", self.get(name)))),
+            _ => None,
+        };
+        let structure_names = self.warns.then(|| self.literals.sources.iter().filter_map(structure_name).collect());
         let Expander { functions, variables, exits, literals, undefined, options, .. } = self;
-        let unit = Unit { functions, variables, literals: literals.table, exits, root, runs_once: options.runs_once };
+        let unit = Unit {
+            functions,
+            variables,
+            literals: literals.table,
+            exits,
+            root,
+            runs_once: options.runs_once,
+            file,
+            structure_names,
+        };
         Expanded { unit, literals: literals.sources, undefined }
     }
 
     /// A nameless function of no arguments, to be filled in.
     pub fn new_function(&mut self) -> FunctionId {
-        let (required, optional) = (Vec::new(), Vec::new());
-        self.functions.push(Lambda { name: Constant::NIL, required, optional, rest: None, keys: None, body: Node::NIL })
+        let (required, optional, position) = (Vec::new(), Vec::new(), self.position);
+        self.functions.push(Lambda {
+            name: Constant::NIL,
+            position,
+            required,
+            optional,
+            rest: None,
+            keys: None,
+            body: Node::NIL,
+        })
     }
 
     pub fn temporary(&mut self) -> VariableId {

@@ -5,6 +5,7 @@ use funcl_rt::{Handle, Value};
 use super::diagnostics::{Failure, Outcome};
 use super::expander::{Expander, has_function};
 use super::nodes::{assume, branch, progn};
+use super::positions::at;
 use super::scope::{FunctionName, Inlining, LocalOperator, Meaning, Scope};
 use super::vocabulary::{Operator, Special};
 use crate::ast::{Constant, Node};
@@ -16,6 +17,8 @@ impl Expander<'_> {
         if !value.is_cons() && !value.is_symbol() {
             return Ok(self.quoted(value));
         }
+        let (position, outer, depth) = (self.locate(form)?, self.position, self.forms.len());
+        self.position = position.unwrap_or(outer);
         self.forms.push(form);
         let result = self.check_depth().and_then(|()| match self.get(form) {
             symbol if symbol.is_symbol() => self.variable_reference(symbol, scope),
@@ -25,8 +28,9 @@ impl Expander<'_> {
             Err(failure @ (Failure::Malformed(..) | Failure::Condition(_))) => Ok(self.recover(failure)?),
             result => result,
         };
-        self.forms.pop();
-        result
+        self.forms.truncate(depth);
+        self.position = outer;
+        result.map(|node| at(position, node))
     }
 
     pub fn expand_all(&mut self, forms: &[Handle], scope: &Scope) -> Outcome<Vec<Node>> {

@@ -32,7 +32,7 @@ pub struct Knowledge {
 fn result(mut node: &Node) -> &Node {
     loop {
         node = match node {
-            Node::Let(_, value) | Node::Assume(_, value) | Node::Check { value, .. } => value,
+            Node::Let(_, value) | Node::Assume(_, value) | Node::At(_, value) | Node::Check { value, .. } => value,
             Node::Progn(nodes) => &nodes[nodes.len() - 1],
             Node::Values(values) if values.len() == 1 => &values[0],
             _ => return node,

@@ -8,7 +8,8 @@ use super::expander::Expander;
 use super::lambda_list::{LambdaExpression, LambdaList, Parameter};
 use super::nodes::{bind, branch, not, primitive};
 use super::open_coded::list_of;
-use super::scope::Scope;
+use super::positions::at;
+use super::scope::{FunctionName, Scope};
 use crate::ast::{Callee, Constant, FunctionId, Keys, Lambda, Node, Primitive, VariableId};
 
 /// Where a parameter's argument comes from.
@@ -49,10 +50,12 @@ impl Expander<'_> {
         let mut scope = scope.clone();
         if let Some(global) = lambda.global {
             scope.definitions.push((global, id));
+            self.note_arity(global, list.arity())?;
         }
         let supplies = Supplies { positional, rest: rest.map(Node::Local), keys: key_supplies };
-        let (body, _) = self.instantiate(lambda, supplies, &scope)?;
-        self.functions[id] = Lambda { name, required, optional, rest, keys, body };
+        let position = self.locate(lambda.form)?.unwrap_or(self.position);
+        let body = at(self.has_source.then_some(position), self.instantiate(lambda, supplies, &scope)?.0);
+        self.functions[id] = Lambda { name, position, required, optional, rest, keys, body };
         Ok(())
     }
 
@@ -79,6 +82,7 @@ impl Expander<'_> {
         scope: &Scope,
     ) -> Outcome<(Node, bool)> {
         let list = &lambda.parameters;
+        self.forms.push(lambda.form);
         let safe = lambda.declarations.safe.unwrap_or(self.is_safe(scope));
         let signature = lambda.global.and_then(|name| self.signature(name)).unwrap_or_default();
         let mut binder = Binder::new(list.variables(), &lambda.declarations, scope);
@@ -101,6 +105,7 @@ impl Expander<'_> {
         {
             self.enforce_result(&mut body, result, safe)?;
         }
+        self.forms.pop();
         let is_typed = |name: Value| lambda.declarations.types.iter().any(|&(declared, _)| declared == name);
         let is_read = |variable: Option<VariableId>| variable.is_none_or(|id| self.used_variables.contains(id));
         Ok((body, rest.is_some_and(is_read) || list.rest.is_some_and(is_typed)))
@@ -137,6 +142,7 @@ impl Expander<'_> {
     pub fn lambda_call(&mut self, lambda: Handle, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let lambda = self.parse_lambda(lambda)?;
         let arguments = self.expand_all(arguments, scope)?;
+        self.check_arity(FunctionName::plain(self.words.lambda), lambda.parameters.arity(), arguments.len(), scope)?;
         if self.arguments_fit(&lambda.parameters, &arguments) {
             return self.inline_call(&lambda, arguments, scope);
         }

@@ -1,5 +1,6 @@
 //! The syntax of lambda expressions and of ordinary lambda lists.
 
+use funcl_fco::Arity;
 use funcl_rt::{Handle, Value};
 
 use super::declarations::Declarations;
@@ -26,6 +27,11 @@ pub struct LambdaList {
 }
 
 impl LambdaList {
+    pub fn arity(&self) -> Arity {
+        let (least, is_bounded) = (self.required.len() as u32, self.rest.is_none() && self.keys.is_none());
+        Arity { least, most: is_bounded.then_some(least + self.optional.len() as u32) }
+    }
+
     /// All the variables, in the order in which they are bound.
     pub fn variables(&self) -> Vec<Value> {
         let both = |parameter: &Parameter| [parameter.name].into_iter().chain(parameter.supplied);
@@ -38,6 +44,8 @@ impl LambdaList {
 }
 
 pub struct LambdaExpression {
+    /// All of it, as it was written.
+    pub form: Handle,
     /// For backtraces.
     pub name: Handle,
     /// The global function that it defines.
@@ -80,16 +88,22 @@ impl Expander<'_> {
         self.check_count(head, parts.len(), 1 + usize::from(is_named), usize::MAX)?;
         if !is_named {
             let name = self.root(head);
-            return self.parse_definition(name, parts[0], &parts[1..]);
+            return self.parse_definition(expression, name, parts[0], &parts[1..]);
         }
         let global = self.function_name(self.get(parts[0])).filter(|name| !name.symbol.is_nil());
-        Ok(LambdaExpression { global, ..self.parse_definition(parts[0], parts[1], &parts[2..])? })
+        Ok(LambdaExpression { global, ..self.parse_definition(expression, parts[0], parts[1], &parts[2..])? })
     }
 
-    pub fn parse_definition(&mut self, name: Handle, list: Handle, body: &[Handle]) -> Outcome<LambdaExpression> {
+    pub fn parse_definition(
+        &mut self,
+        form: Handle,
+        name: Handle,
+        list: Handle,
+        body: &[Handle],
+    ) -> Outcome<LambdaExpression> {
         let parameters = self.parse_lambda_list(self.get(list))?;
         let (declarations, body) = self.parse_body(body, true)?;
-        Ok(LambdaExpression { name, global: None, block: None, parameters, declarations, body: body.to_vec() })
+        Ok(LambdaExpression { form, name, global: None, block: None, parameters, declarations, body: body.to_vec() })
     }
 
     /// This calls no Lisp, so `list` stays valid.

@@ -41,9 +41,9 @@ impl Expander<'_> {
         let (mut inner, mut definitions) = (scope.clone(), Vec::new());
         for definition in self.expect_list(self.get(arguments[0]), head)? {
             let (name, parts) = self.local_definition(definition, head)?;
-            let lambda = self.parse_definition(parts[0], parts[1], &parts[2..])?;
+            let lambda = self.parse_definition(definition, parts[0], parts[1], &parts[2..])?;
             let id = self.new_function();
-            let function = LocalFunction { id, level: scope.level, inline: None };
+            let function = LocalFunction { id, level: scope.level, arity: lambda.parameters.arity(), inline: None };
             inner.operators.push((name, LocalOperator::Function(function)));
             self.publish(&mut inner, self.words.function_key, self.get(parts[0]), Value::NIL);
             definitions.push((name, id, LambdaExpression { block: Some(name.symbol), ..lambda }));
@@ -55,8 +55,11 @@ impl Expander<'_> {
             ids.push(id);
             // Only the body sees this entry, so a recursive function is not inlined into itself.
             if !self.options.minimal && declarations.inlining.contains(&(name, Inlining::Inline)) {
-                let inline = Some(Box::new((lambda, outer.clone())));
-                inner.operators.push((name, LocalOperator::Function(LocalFunction { id, level: scope.level, inline })));
+                let arity = lambda.parameters.arity();
+                let inline = Some(Box::new((lambda, Scope { is_inline_copy: true, ..outer.clone() })));
+                inner
+                    .operators
+                    .push((name, LocalOperator::Function(LocalFunction { id, level: scope.level, arity, inline })));
             }
         }
         self.apply_free_declarations(&declarations, &[], &mut inner);

@@ -17,8 +17,10 @@ mod literals;
 mod local_operators;
 mod nodes;
 mod open_coded;
+mod positions;
 mod scope;
 mod types;
+mod usage;
 mod variables;
 mod vocabulary;
 
@@ -78,6 +80,12 @@ impl Environment {
     /// The same environment, whose diagnostics name `form` as the innermost enclosing one.
     pub fn within(&self, _thread: &mut Thread, form: Handle) -> Environment {
         Environment { scope: self.scope.clone(), enclosing: self.enclosing.with(form) }
+    }
+
+    /// A list of those forms, innermost first.
+    pub fn enclosing_forms(&self, thread: &mut Thread) -> Value {
+        let forms: Vec<Value> = self.enclosing.iter().map(|&form| thread.get(form)).collect();
+        thread.list(&forms)
     }
 
     /// The expansion of a macro form or a symbol macro, or `None`. If the expander fails, it is a form that signals.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use funcl_fco::Arity;
 use funcl_rt::{Handle, Value};
 use rustc_hash::FxHashMap;
 
@@ -90,6 +91,7 @@ impl Variable {
 pub struct LocalFunction {
     pub id: FunctionId,
     pub level: Level,
+    pub arity: Arity,
     /// The definition and its scope, if the function is declared inline.
     pub inline: Option<Box<(LambdaExpression, Scope)>>,
 }
@@ -134,6 +136,8 @@ pub struct Scope {
     pub definitions: Chain<(FunctionName, FunctionId)>,
     /// The global functions whose inline definitions enclose this point.
     pub inlined: Chain<FunctionName>,
+    /// Whether this is in the definition of a function that is expanded again at a call.
+    pub is_inline_copy: bool,
     /// Whether a declaration has made `safety` positive, or zero.
     pub safe: Option<bool>,
     /// The environment as macros see it.
@@ -166,6 +170,12 @@ impl Scope {
 
     /// The scope of the inline definition of a global function that is called here.
     pub fn for_inline_definition(&self, name: FunctionName) -> Scope {
-        Scope { inlined: self.inlined.with(name), safe: self.safe, level: self.level, ..Scope::default() }
+        Scope {
+            inlined: self.inlined.with(name),
+            is_inline_copy: true,
+            safe: self.safe,
+            level: self.level,
+            ..Scope::default()
+        }
     }
 }

@@ -67,7 +67,10 @@ impl Expander<'_> {
         if has_flag(name, symbol_flag::SPECIAL | symbol_flag::CONSTANT) || scope.variable(name).is_some() {
             return Ok(());
         }
-        self.note_undefined(self.words.variable, name)
+        if !self.warns {
+            return Ok(());
+        }
+        self.note(self.words.note_undefined_variable, &[name, self.environment_list(scope)], scope)
     }
 
     pub fn variable_reference(&mut self, name: Value, scope: &Scope) -> Outcome<Node> {
@@ -135,6 +138,7 @@ impl Expander<'_> {
         let value = self.enforce_all(value, &variable.stored_types, self.is_safe(scope))?;
         if let Meaning::Lexical(id, level) = variable.meaning {
             self.check_level(name, level, scope)?;
+            self.used_variables.insert(id);
             self.knowledge.note_assignment(id);
             return Ok(Node::SetLocal(id, Box::new(value)));
         }

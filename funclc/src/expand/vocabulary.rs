@@ -38,7 +38,10 @@ words! {
         and_aux = "&AUX", and_body = "&BODY", and_whole = "&WHOLE", and_environment = "&ENVIRONMENT",
         progv = "%PROGV", typep = "%TYPEP", type_error = "%TYPE-ERROR", type_name_p = "%TYPE-NAME-P",
         append = "%APPEND-2", macro_lambda = "%MACRO-LAMBDA", expand_for_compiler = "%EXPAND-FOR-COMPILER",
-        compiler_diagnostic = "%COMPILER-DIAGNOSTIC", note_undefined = "%NOTE-UNDEFINED",
+        compiler_diagnostic = "%COMPILER-DIAGNOSTIC", compilation = "*COMPILATION*",
+        source_text = "*SOURCE-TEXT*", form_position = "%FORM-POSITION", recorded_file_name = "%RECORDED-FILE-NAME",
+        note_undefined_variable = "%NOTE-UNDEFINED-VARIABLE", note_unused_variable = "%NOTE-UNUSED-VARIABLE",
+        note_call = "%NOTE-CALL", note_arity = "%NOTE-ARITY", note_wrong_count = "%NOTE-WRONG-COUNT",
     }
     keyword {
         macro_key = "MACRO", compiler_macro = "COMPILER-MACRO", source_transform = "SOURCE-TRANSFORM",

@@ -8,14 +8,15 @@ mod op;
 mod print;
 mod verify;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+pub use funcl_fco::Arity;
 pub use graph::{Graph, Visit};
 use indexmap::IndexSet;
 pub use op::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::ast::Constant;
+use crate::ast::{Constant, Position};
 use crate::types::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -60,13 +61,6 @@ pub struct Block {
     pub rank: u32,
 }
 
-/// The counts of arguments that a function accepts.
-#[derive(Clone, Copy)]
-pub struct Arity {
-    pub least: u32,
-    pub most: Option<u32>,
-}
-
 #[derive(Clone, Default)]
 pub struct Function {
     pub values: PrimaryMap<ValueId, Inst>,
@@ -75,6 +69,10 @@ pub struct Function {
     pub arity: Option<Arity>,
     /// How many records of special bindings its frame holds.
     pub binding_records: u32,
+    /// The form that each instruction comes from. One that has none counts as part of the code before it.
+    pub positions: SecondaryMap<ValueId, Position>,
+    /// The position that [`Function::add`] gives.
+    pub position: Position,
     types: IndexSet<Type, FxBuildHasher>,
     constants: FxHashMap<(Op, Repr), ValueId>,
 }
@@ -83,7 +81,11 @@ impl Function {
     pub const ENTRY: BlockId = BlockId(0);
 
     pub fn add(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
-        self.values.push(Inst { op, repr, args: SmallVec::from_slice(args) })
+        let value = self.values.push(Inst { op, repr, args: SmallVec::from_slice(args) });
+        if self.position != Position::default() {
+            self.positions[value] = self.position;
+        }
+        value
     }
 
     pub fn append(&mut self, block: BlockId, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {

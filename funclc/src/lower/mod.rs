@@ -10,7 +10,7 @@ use funcl_rt::machine::traps::Trap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ast::{Constant, ExitId, FunctionId, Node, Unit};
+use crate::ast::{Constant, ExitId, FunctionId, Node, Position, Unit};
 use crate::closures::{BodyId, Name, Plan};
 use crate::ir::{Arguments, Block, BlockId, Failure, Function, Op, Repr, Test, ValueId};
 use crate::types::Type;
@@ -88,7 +88,9 @@ pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, body: BodyId) -> Function {
         tags: FxHashMap::default(),
         open: Vec::new(),
     };
+    builder.function.position = unit.functions[plan.bodies[body].function].position;
     builder.lower_body();
+    builder.function.position = Position::default();
     builder.function
 }
 

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::{Builder, Exit, Target};
-use crate::ast::{Constant, Node, Place, Primitive};
+use crate::ast::{Constant, Node, Place, Position, Primitive};
 use crate::ir::{Arguments, Comparison, Fixnum, Op, Test, ValueId};
 use crate::types::Type;
 
@@ -44,6 +44,14 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Gives the instructions that `lower` adds that position.
+    fn at<T>(&mut self, position: Position, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.function.position, position);
+        let result = lower(self);
+        self.function.position = outer;
+        result
+    }
+
     /// Lowers a node that has one value and no control flow of its own, and otherwise does nothing.
     fn simple(&mut self, node: &'a Node) -> Option<ValueId> {
         if let Some(function) = self.plan.usage.named_function(node) {
@@ -51,6 +59,7 @@ impl<'a> Builder<'a> {
             return Some(self.function_value(function));
         }
         Some(match node {
+            Node::At(position, inner) => self.at(*position, |builder| builder.simple(inner))?,
             Node::Constant(constant) => self.constant(*constant),
             Node::Local(variable) => self.read(*variable),
             Node::SetLocal(variable, value) => {
@@ -118,6 +127,7 @@ impl<'a> Builder<'a> {
                 guarded.guards.push(node);
                 self.lower(value, &guarded);
             }
+            Node::At(position, inner) => self.at(*position, |builder| builder.compound(inner, target)),
             Node::Labels(functions, body) => {
                 self.make_closures(functions);
                 self.lower(body, target);
@@ -164,7 +174,7 @@ impl<'a> Builder<'a> {
     fn let_form(&mut self, bindings: &'a [(crate::ast::VariableId, Node)], body: &'a Node, target: &Target<'a>) {
         let usage = &self.plan.usage;
         // What OR expands into needs no value where only its truth is wanted.
-        if let ([(variable, first)], Node::If(parts), Exit::Test(..)) = (bindings, body, target.exit)
+        if let ([(variable, first)], Node::If(parts), Exit::Test(..)) = (bindings, body.bare(), target.exit)
             && matches!(**parts, [Node::Local(tested), Node::Local(kept), _] if tested == *variable && kept == tested)
             && usage.reads[*variable] == 2
             && !usage.assigned[*variable]

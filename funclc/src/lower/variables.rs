@@ -70,7 +70,7 @@ impl Builder<'_> {
                 self.make_closures(functions);
                 self.make_closures_of(body);
             }
-            Node::Check { value, .. } | Node::Assume(_, value) => self.make_closures_of(value),
+            Node::Check { value, .. } | Node::Assume(_, value) | Node::At(_, value) => self.make_closures_of(value),
             _ => {}
         }
     }

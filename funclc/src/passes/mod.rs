@@ -2,16 +2,19 @@
 
 mod dead_code;
 mod infer;
+mod mismatches;
 mod numbering;
 mod polls;
 mod simplify;
 mod specialize;
 
+pub use mismatches::Mismatch;
+
 use crate::ast::Unit;
 use crate::ir::Function;
 
 /// Takes a function as lowering made it, and returns it in the machine's operations.
-pub fn optimize(unit: &Unit, mut function: Function) -> Function {
+pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismatch>) -> Function {
     let tidy = |function: &mut Function, after: &str| {
         verify(function, after);
         simplify::simplify(function);
@@ -21,6 +24,9 @@ pub fn optimize(unit: &Unit, mut function: Function) -> Function {
     };
     tidy(&mut function, "lowering");
     let mut inferred = infer::infer(unit, &function);
+    if let Some(names) = &unit.structure_names {
+        mismatches::find(&function, &mut inferred, names, mismatches);
+    }
     // With fewer edges, more checks dominate what follows them.
     if inferred.prune(&mut function) {
         tidy(&mut function, "pruning");

@@ -1,6 +1,7 @@
 //! The primitives of a program that holds the compiler.
 
 mod compiler;
+mod diagnostics;
 mod line_editor;
 
 use funcl_rt::primitives::Primitive;
@@ -11,5 +12,12 @@ pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
 /// The table of `funcl` and of `funclc`, which run the same image. It starts with the runtime's.
 pub fn all() -> Vec<Primitive> {
     let runtime = funcl_rt::primitives::all();
-    [&runtime, compiler::PRIMITIVES, line_editor::PRIMITIVES, crate::bootstrap::lazy::PRIMITIVES].concat()
+    [
+        &runtime,
+        compiler::PRIMITIVES,
+        diagnostics::PRIMITIVES,
+        line_editor::PRIMITIVES,
+        crate::bootstrap::lazy::PRIMITIVES,
+    ]
+    .concat()
 }

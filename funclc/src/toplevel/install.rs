@@ -7,6 +7,7 @@ use super::{Evaluator, Scope};
 use crate::ast::{Constant, LiteralId};
 use crate::backend::{self, Compiled, Reference};
 use crate::expand::{self, Expanded, LiteralSource, Options};
+use crate::passes::Mismatch;
 
 pub type Literals = PrimaryMap<LiteralId, Handle>;
 
@@ -20,7 +21,17 @@ pub fn compile_lambda(thread: &mut Thread, lambda: Handle, scope: &Scope, option
 pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind> {
     let literals = resolve_literals(thread, &expanded)?;
     let compiled = thread.blocking(|| backend::compile(expanded.unit, false));
+    report_mismatches(thread, &compiled)?;
     Ok(install(thread, &compiled, &literals))
+}
+
+pub fn report_mismatches(thread: &mut Thread, compiled: &Compiled) -> Result<(), Unwind> {
+    for Mismatch { position, found, expected } in &compiled.mismatches {
+        let [start, end] = [position.start, position.end].map(|index| Value::fixnum(index.into()));
+        let (found, expected) = (thread.string(found), thread.string(expected));
+        thread.call_library("%NOTE-TYPE-MISMATCH", &[start, end, found, expected])?;
+    }
+    Ok(())
 }
 
 /// Finds the objects of the literals, which runs the forms of `load-time-value`.

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod display;
+mod specifier;
 
 pub use arithmetic::Range;
 use funcl_rt::layout::{Kind, immediate};

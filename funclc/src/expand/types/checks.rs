@@ -23,7 +23,7 @@ impl Expander<'_> {
         let reported = match parsed.predicate {
             _ if !safe => return Ok(assume(bound, value)),
             Predicate::Exact(Type::ANY) => return Ok(value),
-            Predicate::Exact(ty) if matches!(&value, Node::Assume(types, _) if types[0].is_subtype_of(&ty)) => {
+            Predicate::Exact(ty) if matches!(value.bare(), Node::Assume(types, _) if types[0].is_subtype_of(&ty)) => {
                 return Ok(value);
             }
             Predicate::Exact(Type::FUNCTION) if parsed.is_only_declarable => self.constant(self.words.function),
@@ -51,6 +51,9 @@ impl Expander<'_> {
         let specifiers = self.value_types(specifier);
         match (value, specifiers.first()) {
             (value, None) => Ok(value),
+            (Node::At(position, values), _) if matches!(*values, Node::Values(_)) => {
+                Ok(Node::At(position, Box::new(self.enforce_values(*values, specifier, safe)?)))
+            }
             (Node::Values(mut values), Some(_)) if !values.is_empty() => {
                 for (value, &specifier) in values.iter_mut().zip(&specifiers) {
                     *value = self.enforce(std::mem::replace(value, Node::NIL), specifier, true)?;
@@ -64,7 +67,9 @@ impl Expander<'_> {
     /// Enforces a function's result type in each branch of its body, so that its calls of itself stay tail calls.
     pub fn enforce_result(&mut self, body: &mut Node, specifier: Handle, safe: bool) -> Outcome<()> {
         match body {
-            Node::Let(_, inner) | Node::Labels(_, inner) => self.enforce_result(inner, specifier, safe),
+            Node::Let(_, inner) | Node::Labels(_, inner) | Node::At(_, inner) => {
+                self.enforce_result(inner, specifier, safe)
+            }
             Node::Progn(nodes) => nodes.last_mut().map_or(Ok(()), |last| self.enforce_result(last, specifier, safe)),
             Node::MultipleValueBind(_, parts) => self.enforce_result(&mut parts[1], specifier, safe),
             Node::If(parts) => parts[1..].iter_mut().try_for_each(|part| self.enforce_result(part, specifier, safe)),

@@ -51,6 +51,7 @@ pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
             it.rewrite_block();
         }
     }
+    it.new.position = Default::default();
     it.new
 }
 
@@ -79,6 +80,7 @@ impl Specializer<'_> {
     fn rewrite_block(&mut self) {
         let (last, insts) = self.old.blocks[self.block].insts.split_last().expect("a block has a terminator");
         for &value in insts {
+            self.new.position = self.old.positions[value];
             self.facts.define(self.old, value);
             self.rewrite(value);
             if !self.facts.conclude(self.old, value) {
@@ -91,6 +93,7 @@ impl Specializer<'_> {
                 self.view_as(*checked, repr);
             }
         }
+        self.new.position = self.old.positions[*last];
         self.rewrite_terminator(*last);
     }
 

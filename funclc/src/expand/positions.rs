@@ -1,0 +1,40 @@
+//! Where forms are in the file that is being compiled or loaded. The library's reader has recorded that.
+
+use funcl_rt::{Handle, Unwind};
+
+use super::expander::Expander;
+use crate::ast::{Node, Position};
+
+impl Expander<'_> {
+    /// `None` unless the form is a list that was read as part of the current top-level form.
+    pub fn locate(&mut self, form: Handle) -> Result<Option<Position>, Unwind> {
+        if !self.has_source || !self.get(form).is_cons() {
+            return Ok(None);
+        }
+        let Some(line) = self.thread.call(self.words.form_position, &[self.get(form)])?.as_fixnum() else {
+            return Ok(None);
+        };
+        let [start, end] = [1, 2].map(|index| self.thread.nth_value(index).to_fixnum() as u32);
+        Ok(Some(Position { line: line as u32, start, end }))
+    }
+
+    /// Starts at the innermost form around the unit that has a position, and returns the name of its file.
+    pub fn locate_unit(&mut self) -> Result<Option<String>, Unwind> {
+        for &form in self.outer_forms.clone().iter() {
+            if let Some(position) = self.locate(form)? {
+                self.position = position;
+                let name = self.thread.call(self.words.recorded_file_name, &[])?;
+                return Ok(name.as_string().map(|name| name.text()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The node with its position, unless it has no code of its own.
+pub fn at(position: Option<Position>, node: Node) -> Node {
+    match (position, &node) {
+        (None, _) | (_, Node::Constant(_) | Node::Local(_) | Node::Function(_) | Node::At(..)) => node,
+        (Some(position), _) => Node::At(position, Box::new(node)),
+    }
+}

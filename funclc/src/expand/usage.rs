@@ -1,0 +1,63 @@
+//! Warnings about how names are used: those that are undefined or unused, and wrong counts of arguments.
+
+use funcl_fco::Arity;
+use funcl_rt::Value;
+use funcl_rt::layout::slot;
+
+use super::diagnostics::Outcome;
+use super::expander::{Expander, has_function};
+use super::scope::{FunctionName, Scope};
+
+fn counts(arity: Arity) -> [Value; 2] {
+    [Some(arity.least), arity.most].map(|count| count.map_or(Value::NIL, |count| Value::fixnum(count.into())))
+}
+
+impl Expander<'_> {
+    /// Calls one of the library's hooks with the enclosing forms as its last argument.
+    /// An inline definition has had its warnings where it was defined.
+    pub fn note(&mut self, hook: Value, arguments: &[Value], scope: &Scope) -> Outcome<()> {
+        if self.warns && !scope.is_inline_copy {
+            let arguments = [arguments, &[self.enclosing_forms()]].concat();
+            self.thread.call(hook, &arguments)?;
+        }
+        Ok(())
+    }
+
+    /// Notes a use of a global function, with the count of its arguments if that is known.
+    pub fn note_function(&mut self, name: FunctionName, count: Option<usize>, scope: &Scope) -> Outcome<()> {
+        let record = self.record(name);
+        if !has_function(record) {
+            if self.noted_functions.insert(name) && !name.setf && self.fact(record, self.words.macro_key).is_none() {
+                let symbol = self.root(name.symbol);
+                self.undefined.push(symbol);
+            }
+        } else if !self.warns || self.is_library_symbol(name.symbol) && self.accepts(record, count) {
+            return Ok(());
+        }
+        let name = self.name_object(name);
+        self.note(self.words.note_call, &[name, count.map_or(Value::NIL, Value::from_index)], scope)
+    }
+
+    fn accepts(&self, record: Value, count: Option<usize>) -> bool {
+        let arity = self.thread.function_arity(record.record().slot(slot::symbol::FUNCTION));
+        arity.zip(count).is_none_or(|(arity, count)| arity.accepts(count))
+    }
+
+    /// Notes what a definition of a global function accepts.
+    pub fn note_arity(&mut self, name: FunctionName, arity: Arity) -> Outcome<()> {
+        if self.warns {
+            let ([least, most], name) = (counts(arity), self.name_object(name));
+            self.thread.call(self.words.note_arity, &[name, least, most])?;
+        }
+        Ok(())
+    }
+
+    /// Checks a call of a local function or a lambda expression.
+    pub fn check_arity(&mut self, name: FunctionName, arity: Arity, count: usize, scope: &Scope) -> Outcome<()> {
+        if arity.accepts(count) {
+            return Ok(());
+        }
+        let ([least, most], name) = (counts(arity), self.name_object(name));
+        self.note(self.words.note_wrong_count, &[name, Value::from_index(count), least, most], scope)
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds the operations that are reached and that no value of their operand's type can pass.
+
+use super::infer::Inferred;
+use crate::ast::{LiteralId, Position, Primitive};
+use crate::ir::{Comparison, Function, Op, Test, Visit};
+use crate::types::Type;
+
+/// A certain type error, with its types as specifiers.
+pub struct Mismatch {
+    pub position: Position,
+    pub found: String,
+    pub expected: String,
+}
+
+/// The type that an operation checks all its operands for.
+fn required_type(function: &Function, op: Op) -> Option<Type> {
+    use Primitive::*;
+    Some(match op {
+        Op::Check(ty, ..) => *function.ty(ty),
+        Op::Primitive(ListCar { checked: true } | ListCdr { checked: true }) => Type::LIST,
+        Op::Primitive(Add | Subtract | Multiply | Divide | Negate) => Type::NUMBER,
+        Op::Primitive(Mod | Rem | TruncateQuotient | FloorQuotient | ToDouble | ToSingle) => Type::REAL,
+        Op::Primitive(Logand | Logior | Logxor | Ash) => Type::INTEGER,
+        Op::Branch(Test::Numbers(Comparison::Equal, _)) => Type::NUMBER,
+        Op::Branch(Test::Numbers(..)) => Type::REAL,
+        _ => return None,
+    })
+}
+
+/// It leaves the facts as it found them.
+pub fn find(function: &Function, inferred: &mut Inferred, names: &[(LiteralId, String)], all: &mut Vec<Mismatch>) {
+    let Inferred { graph, walk, reached, facts, .. } = inferred;
+    for &visit in walk.iter() {
+        let Visit::Enter(block) = visit else {
+            facts.leave();
+            continue;
+        };
+        facts.enter(function, graph, block);
+        for &value in function.blocks[block].insts.iter().filter(|_| reached[block]) {
+            let inst = &function.values[value];
+            let mismatch = required_type(function, inst.op).and_then(|expected| {
+                let mut types = inst.args.iter().map(|&operand| facts.ty(operand));
+                let found = types.find(|found| !found.is_empty() && !found.overlaps(&expected))?;
+                let (found, expected) = (found.specifier(names), expected.specifier(names));
+                Some(Mismatch { position: function.positions[value], found, expected })
+            });
+            // What follows a mistake is meant to be reached.
+            if !facts.step(function, value) && mismatch.is_none() {
+                break;
+            }
+            all.extend(mismatch);
+        }
+    }
+}
