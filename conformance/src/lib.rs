@@ -7,6 +7,7 @@
 //! | `errors/` | Bad programs, with what the error must say. |
 //! | `fixtures/` | Inputs of the tests of the tools. |
 //! | `bench/`, `figures/` | What `cargo xtask bench` measures. |
+//! | `robustness/` | Fuzzers of the standard functions and of the parsers. |
 //! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
 
 pub mod ansi;
@@ -14,4 +15,5 @@ pub mod bench;
 pub mod outside;
 pub mod process;
 pub mod project;
+pub mod robustness;
 pub mod terminal;

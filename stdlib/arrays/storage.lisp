@@ -128,6 +128,13 @@
                   (%array-total-size target)))
           (t (%displaced-storage target index)))))
 
+(defun displaced-too-far-p (array)
+  "True if ARRAY has lost its elements, because an array that it is displaced to has been made smaller."
+  (let ((target (and (typep array '%array-header) (null (%array-data array)) (%array-displaced-to array))))
+    (and target
+         (or (> (+ (%array-offset array) (%array-total-size array)) (%array-total-size target))
+             (displaced-too-far-p target)))))
+
 (define-inline %active-length (header)
   "Return the fill pointer of HEADER if it has one, and otherwise its size."
   (%truly-the index (or (%array-fill-pointer header) (%array-total-size header))))

@@ -205,7 +205,10 @@
         ((integerp base) (%raise-integer base power))
         ((rationalp base)
          (%make-ratio (%raise-integer (numerator base) power) (%raise-integer (denominator base) power)))
-        (t (%power-by-squaring base power))))
+        (t (unless (or (floatp (realpart base)) (eql (* base base) -1))
+             ;; Its parts, or their denominators, gain at least a bit with every other factor.
+             (%check-integer-size (ash power -1)))
+           (%power-by-squaring base power))))
 
 (defun %raise-in-double (base power)
   "Raise BASE to POWER, neither of them zero. Return a real or complex double."

@@ -80,6 +80,10 @@ if that is T, from their initforms.")
     class))
 
 (define-standard-class-methods make-instances-obsolete ((class any-standard-class))
+  ;; Updating a metaobject would need that metaobject.
+  (when (and (typep (class-name class) '(and symbol (not null)))
+             (member (symbol-package (class-name class)) (mapcar #'symbol-package '(class metaobject))))
+    (error "~S is one of the implementation's classes, so its instances cannot be made obsolete." class))
   (%make-instances-obsolete class))
 
 ;;; Metaobjects

@@ -3,6 +3,8 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(declaim (type package *package*))
+
 (defun %package-error (package control &rest arguments)
   (error 'simple-package-error :package package :format-control control :format-arguments arguments))
 
@@ -22,7 +24,7 @@
 
 (defun find-package-from (name base)
   "Return the package that the simple string NAME stands for while BASE is current, or NIL."
-  (let ((nicknames (and (packagep base) (%package-local-nicknames base))))
+  (let ((nicknames (%package-local-nicknames (the package base))))
     (or (and nicknames (cdr (assoc name nicknames :test #'string=)))
         (%find-package name))))
 

@@ -159,14 +159,22 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
       (write-pathname-word word "*?[\\" stream)
       (write-char (if logical-p #\; #\/) stream))))
 
+(defun write-pathname-name (name type stream)
+  "Write NAME. Without a TYPE after it, a dot that is not its first character would seem to start one."
+  (let ((tokens (typecase name
+                  (string name)
+                  (wild-pattern (wild-pattern-tokens name)))))
+    (cond ((or type (not (find #\. tokens)) (equal name ".."))
+           (write-pathname-word name "*?[\\" stream))
+          (t (write-pathname-word (tokens-to-word (coerce (subseq tokens 0 1) 'list)) "*?[\\" stream)
+             (write-pathname-word (tokens-to-word (coerce (subseq tokens 1) 'list)) "*?[\\." stream)))))
+
 (defun write-file-namestring (pathname stream)
   (let ((name (present-component (%pathname-name pathname)))
         (type (present-component (%pathname-type pathname)))
         (version (present-component (%pathname-version pathname))))
-    (cond ((and (stringp name) (not type) (type-dot-position name t))
-           (write-pathname-word (subseq name 0 1) "*?[\\" stream)
-           (write-pathname-word (subseq name 1) "*?[\\." stream))
-          (name (write-pathname-word name "*?[\\" stream)))
+    (when name
+      (write-pathname-name name type stream))
     (when type
       (write-char #\. stream)
       (write-pathname-word type "*?[\\." stream)

@@ -21,6 +21,8 @@
   ;; Each is a character, :ANY for any run of characters, :ONE for any character, or a string of choices.
   (tokens #() :type simple-vector :read-only t))
 
+(deftype file-version () '(or integer (member nil :wild :unspecific :newest)))
+
 (defun assemble-pathname (host directory name type version &optional device)
   (if (stringp host)
       (allocate-logical-pathname host :unspecific directory name type version)
@@ -166,7 +168,7 @@ wild version makes a difference."
   "Return a pathname with the given components. DEFAULTS supplies those that are not given."
   (declare (type (or string wild-pattern (member nil :wild :unspecific)) name type)
            (type (or string (member nil :wild :unspecific)) device)
-           (type (or integer (member nil :wild :unspecific :newest)) version))
+           (type file-version version))
   (let* ((defaults (if defaults
                        (pathname defaults)
                        (assemble-pathname (pathname-host *default-pathname-defaults*) nil nil nil nil)))
@@ -188,6 +190,7 @@ wild version makes a difference."
 
 (defun merge-pathnames (pathname &optional (default-pathname *default-pathname-defaults*) (default-version :newest))
   "Return PATHNAME with its missing components taken from DEFAULT-PATHNAME."
+  (declare (type file-version default-version))
   (let* ((defaults (pathname default-pathname))
          (pathname (if (stringp pathname) (parse-namestring pathname nil defaults) (pathname pathname)))
          ;; A relative physical pathname says nothing of where it is, so it takes the default's host too.

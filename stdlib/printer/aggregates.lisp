@@ -103,7 +103,7 @@ This counts as a level, and is a logical block when printing is pretty."
   "Print an array that is not a string."
   (cond ((and *print-readably* (not (bit-vector-p array)) (not (array-syntax-suffices-p array)))
          (output-evaluated-form array (array-creation-form array) stream))
-        ((or (not (or *print-array* *print-readably*)) (null (array-element-type array)))
+        ((or (not (or *print-array* *print-readably*)) (null (array-element-type array)) (displaced-too-far-p array))
          (print-unreadable-object (array stream :type t :identity t)))
         ((bit-vector-p array) (output-bit-vector array stream))
         (t (output-array-elements array stream))))

@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use conformance::{ansi, bench, outside, project};
+use conformance::{ansi, bench, outside, project, robustness};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and measures funcl")]
@@ -41,6 +41,17 @@ enum Task {
         #[arg(value_name = "NAME")]
         names: Vec<String>,
     },
+    /// Gives wrong arguments to the standard functions, and damaged input to the parsers
+    FuzzLibrary {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// How many attempts each subject gets
+        #[arg(long, default_value_t = 10_000)]
+        trials: u32,
+        /// Try only the subjects whose names contain this, such as "function CAR" or "parser"
+        #[arg(default_value = "")]
+        filter: String,
+    },
     /// Runs the ANSI test suite, or one chapter of it, and prints a table by chapter
     Ansi { chapter: Option<String> },
 }
@@ -68,6 +79,7 @@ fn perform(task: Task) -> Result<()> {
         Task::Run { files, arguments } => run(&files, &arguments),
         Task::Test { require_all, filter } => test(require_all, filter),
         Task::Bench { runs, names } => bench::run(&names, runs),
+        Task::FuzzLibrary { seed, trials, filter } => robustness::run(&filter, seed, trials),
         Task::Ansi { chapter } => {
             let report = ansi::run(&outside::references()?, chapter.as_deref())?;
             print!("{report}");

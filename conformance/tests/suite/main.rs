@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod commands;
+mod fuzzing;
 mod line_editor;
 mod programs;
 mod references;
@@ -55,6 +56,7 @@ fn main() -> Result<ExitCode> {
     commands::register(&mut suite);
     line_editor::register(&mut suite);
     bad_input::register(&mut suite)?;
+    fuzzing::register(&mut suite);
     reproducibility::register(&mut suite)?;
     references::register(&mut suite);
     Ok(libtest_mimic::run(&arguments, suite.trials).exit_code())
