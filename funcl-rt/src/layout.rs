@@ -222,6 +222,8 @@ pub mod space {
     /// It starts with [`crate::machine::trampolines::BYTES`].
     pub const CODE: Range<usize> = 0x2000_0000..0x4000_0000;
     pub const SYMBOLS: Range<usize> = 0x4000_0000..0x5800_0000;
+    /// The entry points of callbacks, which no image holds.
+    pub const CALLBACKS: Range<usize> = 0x5800_0000..0x6000_0000;
     pub const SIDE_RECORDS: Range<usize> = 0x6000_0000..0x7800_0000;
     /// The cells from which code loads its constants.
     pub const CELLS: Range<usize> = 0x7800_0000..0x8000_0000;

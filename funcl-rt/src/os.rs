@@ -28,6 +28,23 @@ pub fn map_anywhere(bytes: usize) -> std::io::Result<usize> {
     map(0, bytes, READ_WRITE).ok_or_else(std::io::Error::last_os_error)
 }
 
+/// Maps a page of code at `address` with what `fill` writes, unless that has been done.
+pub fn map_code_page(address: usize, fill: impl FnOnce(&mut [u8])) {
+    if map(address, PAGE_BYTES, READ_WRITE).is_none() {
+        if std::io::Error::last_os_error().raw_os_error() != Some(libc::EEXIST) {
+            refused("a page for code");
+        }
+        return;
+    }
+    // SAFETY: The page has just been mapped, and nothing else refers to it.
+    unsafe {
+        fill(std::slice::from_raw_parts_mut(address as *mut u8, PAGE_BYTES));
+        if libc::mprotect(address as *mut _, PAGE_BYTES, READ_EXECUTE) != 0 {
+            refused("a page for code");
+        }
+    }
+}
+
 /// Gives a mapping back.
 ///
 /// # Safety

@@ -3,6 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use funcl_rt::layout::InstanceShape;
 
+use crate::foreign::Foreign;
 use crate::types::Type;
 
 macro_rules! ids {
@@ -272,6 +273,7 @@ pub enum Primitive {
     },
     Address,
     IsYoung,
+    Foreign(Foreign),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

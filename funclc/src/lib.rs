@@ -9,6 +9,7 @@ mod disassemble;
 mod dump;
 mod emit;
 pub mod expand;
+mod foreign;
 mod ir;
 mod lower;
 mod passes;

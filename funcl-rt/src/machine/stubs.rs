@@ -64,6 +64,8 @@ stubs! {
     ToDouble = funcl_to_double,
     ToSingle = funcl_to_single,
     Decline = funcl_decline,
+    ForeignCall = funcl_foreign_call,
+    LongForeignCall = funcl_long_foreign_call,
 }
 
 impl Stub {

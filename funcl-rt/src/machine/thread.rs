@@ -85,6 +85,8 @@ pub struct Thread {
     pub buffer: [Value; BUFFER_WORDS],
     /// The current bindings, by the index in a symbol's header. Those in use, and 0, start as `NO_BINDING`.
     pub bindings: [Value; BINDING_WORDS],
+    /// Short-lived memory for C. The library keeps track of how much is in use.
+    foreign_stack: [u128; 1 << 16],
 }
 
 /// Where compiled code finds the thread's fields.
@@ -104,6 +106,7 @@ pub mod field {
     pub const MUST_STOP: i32 = (offset_of!(Thread, status) + offset_of!(Status, must_stop)) as i32;
     pub const BUFFER: i32 = offset_of!(Thread, buffer) as i32;
     pub const BINDINGS: i32 = offset_of!(Thread, bindings) as i32;
+    pub const FOREIGN_STACK: i32 = offset_of!(Thread, foreign_stack) as i32;
 }
 
 /// The memory of a thread and of its stack.

@@ -2,6 +2,7 @@
 
 mod debugging;
 mod floats;
+mod foreign;
 mod integers;
 mod memory;
 mod os;
@@ -49,6 +50,7 @@ pub fn all() -> Vec<Primitive> {
     let tables: &[&[Primitive]] = &[
         debugging::PRIMITIVES,
         floats::PRIMITIVES,
+        foreign::PRIMITIVES,
         integers::PRIMITIVES,
         crate::load::PRIMITIVES,
         memory::PRIMITIVES,

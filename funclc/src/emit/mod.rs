@@ -7,6 +7,7 @@ mod branches;
 mod calls;
 mod dynamic;
 mod floats;
+mod foreign;
 mod instructions;
 mod memory;
 mod operand;
@@ -187,6 +188,7 @@ impl<'a> Emitter<'a> {
             Op::StringCode => self.string_code(result, args[0].reg(), args[1].reg()),
             Op::SetStringElement => self.set_string_element(args[0].reg(), args[1].reg(), args[2].reg()),
             Op::CheckIndex(known) => self.check_index(known, args[0].reg(), args[1].reg(), args[2]),
+            Op::Foreign(operation) => self.foreign(operation, result, &args),
             op => self.thread_operation(op, result, &args),
         }
     }

@@ -9,6 +9,7 @@ mod control;
 mod declarations;
 mod diagnostics;
 mod expander;
+mod foreign;
 mod forms;
 mod known;
 mod lambda;

@@ -53,6 +53,7 @@ impl Expander<'_> {
         Ok(Some(match (function, count) {
             (Standard::Typep, 2) => return self.typep_call(arguments),
             (Standard::MakeInstance, 3..) => return Ok(self.make_instance(arguments)),
+            (Standard::Foreign(operator), _) => return Ok(super::foreign::open_code(operator, arguments)),
             (Standard::Unbound, 0) => Node::Constant(Constant::UNBOUND),
             (Standard::Not, 1) => not(take().remove(0)),
             (Standard::NotEqual, 2) => not(Node::Primitive(Primitive::NumberEqual, take())),

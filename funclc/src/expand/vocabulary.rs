@@ -6,7 +6,9 @@ use funcl_rt::layout::{Kind, slot};
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
 
+use super::foreign::ForeignOperator;
 use crate::ast::{FloatFormat, FloatOperation, Place, Primitive};
+use crate::foreign;
 use crate::types::{ALL_KINDS, Range, Type, class};
 
 macro_rules! words {
@@ -113,6 +115,7 @@ pub enum Standard {
     Compare(Primitive),
     Unbound,
     MakeInstance,
+    Foreign(ForeignOperator),
 }
 
 #[derive(Clone, Copy)]
@@ -276,6 +279,9 @@ fn standard_functions() -> Table<Operator> {
         (">=", Compare(Primitive::GreaterOrEqual)),
         ("%UNBOUND", Unbound),
         ("%MAKE-INSTANCE", MakeInstance),
+        ("%FOREIGN-LOAD", Foreign(ForeignOperator::Load)),
+        ("%FOREIGN-STORE", Foreign(ForeignOperator::Store)),
+        ("%FOREIGN-CALL", Foreign(ForeignOperator::Call)),
     ];
     table.map(|(name, function)| (name, Operator::Standard(function))).into()
 }
@@ -376,6 +382,9 @@ fn operations() -> Table<Operator> {
         ("%BITS-SINGLE", Float(Single, FromBits), 1),
         ("%ADDRESS", Address, 1),
         ("%YOUNG-P", IsYoung, 1),
+        ("%SIGNED-WORD", Foreign(foreign::Foreign::SignedWord), 1),
+        ("%POINTER-WORD", Foreign(foreign::Foreign::PointerWord), 1),
+        ("%FOREIGN-STACK", Foreign(foreign::Foreign::Stack), 0),
     ];
     let row = |primitive, arity| PrimitiveRow { primitive, arity, result: Type::ANY, writable: false };
     table.map(|(name, primitive, arity)| (name, Operator::Primitive(row(primitive, arity)))).into()

@@ -7,6 +7,7 @@ use funcl_rt::machine::traps::Trap;
 use super::TypeId;
 use crate::ast::{Constant, LiteralId, Primitive};
 use crate::closures::BodyId;
+use crate::foreign::Foreign;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -106,6 +107,8 @@ pub enum Op {
     SetStringElement,
     /// The array, the index and the bound.
     CheckIndex(Fixnum),
+    /// A call may do all that a call of Lisp may.
+    Foreign(Foreign),
 
     // Terminators.
     Jump,
@@ -286,6 +289,7 @@ impl Op {
         match self {
             Op::Primitive(primitive) => match primitive {
                 Primitive::Set(_) => Effect::Writes,
+                Primitive::Foreign(operation) => operation.effect(),
                 Primitive::ListCar { checked: true } | Primitive::ListCdr { checked: true } => Effect::Writes,
                 Primitive::Get(Place::Fixed(_)) => Effect::Pure,
                 Primitive::Get(_) | Primitive::ListCar { .. } | Primitive::ListCdr { .. } => Effect::Reads,

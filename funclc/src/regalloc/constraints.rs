@@ -5,6 +5,7 @@ use regalloc2::{MachineEnv, Operand, PReg, PRegSet, RegClass};
 use super::vreg;
 use crate::ast::Primitive;
 use crate::emit::{ARGUMENT_REGISTERS, Reg};
+use crate::foreign::{Destination, Foreign};
 use crate::ir::{Binary, BlockId, Function, Inst, Op, Passing, Test, ValueId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,9 +13,10 @@ enum Need {
     Register,
     /// A register that the instruction does not write.
     LateRegister,
-    /// These three take a constant as it is.
+    /// These four take a constant as it is.
     RegisterOrConstant,
     Fixed(Reg),
+    FixedFloat(u8),
     Anywhere,
 }
 
@@ -22,12 +24,16 @@ fn general(register: Reg) -> PReg {
     PReg::new(register.0.into(), RegClass::Int)
 }
 
+fn float(number: u8) -> PReg {
+    PReg::new(number.into(), RegClass::Float)
+}
+
 fn set_of(registers: &[Reg]) -> PRegSet {
     registers.iter().fold(PRegSet::empty(), |set, &register| set.with(general(register)))
 }
 
 fn floats() -> PRegSet {
-    (0..Reg::XMM14.0).fold(PRegSet::empty(), |set, number| set.with(PReg::new(number.into(), RegClass::Float)))
+    (0..Reg::XMM14.0).fold(PRegSet::empty(), |set, number| set.with(float(number)))
 }
 
 const ALLOCATABLE: [Reg; 11] =
@@ -60,6 +66,12 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
             Some(_) if passing == Passing::Spread => Need::Fixed(Reg::RAX),
             Some(position) => Need::Fixed(ARGUMENT_REGISTERS[position]),
         },
+        (Op::Foreign(Foreign::Call(signature)), _) => match signature.destination(index) {
+            Destination::Integer(position) => Need::Fixed(ARGUMENT_REGISTERS[position]),
+            Destination::Float(number) => Need::FixedFloat(number),
+            Destination::Callee | Destination::Stack(_) => Need::Anywhere,
+        },
+        (Op::Foreign(_), 1) if matches!(function.op(inst.args[1]), Op::Raw(0..0x8000_0000)) => Need::RegisterOrConstant,
         (Op::Return | Op::Leave(_), 0) => Need::Fixed(Reg::RAX),
         (Op::Return | Op::Leave(_), 1) => Need::Fixed(Reg::RDX),
         (Op::Leave(_) | Op::Copy | Op::SetBuffer(_) | Op::Allocate(_) | Op::Spread(_) | Op::Listify(_), _) => {
@@ -118,6 +130,7 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
             Need::Register | Need::RegisterOrConstant => Operand::reg_use(argument),
             Need::LateRegister => Operand::reg_use_at_end(argument),
             Need::Fixed(register) => Operand::reg_fixed_use(argument, general(register)),
+            Need::FixedFloat(number) => Operand::reg_fixed_use(argument, float(number)),
             Need::Anywhere => Operand::any_use(argument),
         });
     }
@@ -132,6 +145,13 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
                 operands.push(Operand::reg_fixed_def(vreg(function, count), general(Reg::RDX)));
                 clobbers.remove(general(Reg::RDX));
             }
+        }
+        Op::Foreign(Foreign::Call(_)) => {
+            let register = if result.class() == RegClass::Float { float(0) } else { general(Reg::RAX) };
+            clobbers = set_of(&ALLOCATABLE);
+            clobbers.union_from(floats());
+            clobbers.remove(register);
+            operands.push(Operand::reg_fixed_def(result, register));
         }
         op if is_wide(op) => {
             clobbers = set_of(&[Reg::RDX]);

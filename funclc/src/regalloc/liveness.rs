@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Program;
+use crate::foreign::Foreign;
 use crate::ir::{Conversion, Function, Op, Repr, Test, ValueId};
 
 const REGISTERS: usize = 16;
@@ -42,6 +43,7 @@ fn can_collect(op: Op) -> bool {
     matches!(
         op,
         Op::Call(..)
+            | Op::Foreign(Foreign::Call(_))
             | Op::Allocate(_)
             | Op::Poll
             | Op::Listify(_)

@@ -26,6 +26,7 @@ fn between(low: i128, high: i128) -> Type {
 pub fn result_type(facts: &Facts, function: &Function, value: ValueId) -> Type {
     let inst = &function.values[value];
     match inst.op {
+        Op::Primitive(Primitive::Foreign(operation)) => operation.result_type(),
         Op::Primitive(primitive) => primitive_type(facts, function, primitive, &inst.args),
         Op::ArgumentCount | Op::ValueCount | Op::Spread(_) => between(0, BUFFER_WORDS as i128),
         Op::Listify(start) if facts.ty(inst.args[0]).integers.high <= start.into() => Type::NULL,

@@ -70,6 +70,7 @@ impl Specializer<'_> {
                 self.binary_with(Binary::And, Repr::Word, bits, 0xFFF)
             }
             CheckIndex { checked } => return self.check_index(checked, args),
+            Foreign(operation) => return self.foreign(value, operation, args),
             Address => {
                 let object = self.tagged(args[0]);
                 // The copy keeps the address from being reused after a collection.

@@ -4,6 +4,7 @@
 //! when first needed, and dead-code removal drops the rest.
 
 mod arithmetic;
+mod foreign;
 mod integers;
 mod memory;
 mod predicates;

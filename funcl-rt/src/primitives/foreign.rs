@@ -1,0 +1,35 @@
+//! What the foreign interface needs before it can call C for itself.
+
+use std::ffi::{c_char, c_int, c_void};
+
+use crate::Value;
+use crate::image::is_static;
+use crate::machine::foreign::callback_address;
+
+unsafe extern "C" {
+    fn inet_pton(family: c_int, text: *const c_char, address: *mut c_void) -> c_int;
+}
+
+macro_rules! addresses {
+    ($($name:ident),*) => { [$((stringify!($name), $name as *const () as usize)),*] };
+}
+
+/// The functions that even a static executable has, and in any other the one that finds the rest.
+fn linked_address(name: &str) -> Option<usize> {
+    use libc::{__errno_location, dlsym, free, malloc, strlen, syscall};
+    let functions = addresses![malloc, free, strlen, syscall, __errno_location, inet_pton, dlsym];
+    let (_, address) = functions.into_iter().find(|&(known, _)| known == name)?;
+    (name != "dlsym" || !is_static()).then_some(address)
+}
+
+crate::primitives! {
+    /// The address of a C function that is linked into the runtime, or `nil`.
+    "%LINKED-C-ADDRESS" fn linked_c_address(_thread, name) {
+        Ok(linked_address(&name.to_vector().text()).map_or(Value::NIL, Value::from_index))
+    }
+
+    /// Makes the callback of that number call the symbol, and returns its address; or `nil` if there are too many.
+    "%CALLBACK-ADDRESS" fn callback_entry(thread, number, dispatcher) {
+        Ok(callback_address(thread, number.to_index(), dispatcher).map_or(Value::NIL, Value::from_index))
+    }
+}

@@ -1,0 +1,96 @@
+;;;; The foreign interface: shared libraries and their symbols.
+;;;; An image keeps the names of its libraries and no address, and opens them again when it starts.
+
+(in-package "FUNCL-INTERNALS")
+
+(define-condition foreign-library-error (simple-error)
+  ((name :initarg :name :reader foreign-library-error-name))
+  (:documentation "A shared library cannot be opened."))
+
+(define-condition undefined-foreign-symbol (cell-error) ()
+  (:report (lambda (condition stream)
+             (format stream "The C symbol ~S is undefined: ~:[no library that is open has it~;this executable is ~
+                             static, so it has no shared libraries~]."
+                     (cell-error-name condition) (not (dynamic-linking-p)))))
+  (:documentation "A C function or variable is used, and no library that is open defines it."))
+
+(defvar *open-libraries* '() "The names of the shared libraries that are open, oldest first.")
+(defvar *library-handles* '() "A (name . pointer) for each library that this process has opened.")
+(defvar *resolved-c-symbols* '() "The symbols of FUNCL-C-SYMBOLS that have been given an address.")
+
+(defun dynamic-linking-p ()
+  (and (%linked-c-address "dlsym") t))
+
+;;; Symbols
+
+(defun find-c-symbol (name)
+  "Return the address of the C symbol NAME, or NIL. It leaves errno alone, which the caller may be about to read."
+  (or (%linked-c-address (coerce name 'simple-string))
+      (when (dynamic-linking-p)
+        (let* ((errno (errno))
+               (address (foreign-call "dlsym" :long (:long 0) (:string name))))
+          (setf (errno) errno)
+          (and (/= address 0) address)))))
+
+(defun foreign-symbol-pointer (name)
+  "Return a pointer to the C function or variable NAME, or NIL if no library that is open has it."
+  (declare (type string name))
+  (let ((address (find-c-symbol name)))
+    (and address (word-pointer address))))
+
+(defun resolve-c-symbol (symbol)
+  (let ((address (loop thereis (find-c-symbol (symbol-name symbol))
+                       do (cerror "Look for it again." 'undefined-foreign-symbol :name (symbol-name symbol)))))
+    (unless (member symbol *resolved-c-symbols*)
+      (push symbol *resolved-c-symbols*)
+      (push symbol *image-hidden-variables*))
+    (setf (%symbol-global-value symbol) address)))
+
+;;; Libraries
+
+(defun library-name (designator)
+  (etypecase designator
+    (string (copy-seq designator))
+    (pathname (%native-namestring (translate-logical-pathname designator)))))
+
+(defun connect-library (name control)
+  "Have the system open the library NAME. CONTROL formats a failure, from the name and the cause."
+  (flet ((fail (cause)
+           (error 'foreign-library-error :name name :format-control control :format-arguments (list name cause))))
+    (unless (dynamic-linking-p)
+      (fail "this executable is static; link it without --static"))
+    ;; Looking a symbol up clears the message, so the function that gives it is found first.
+    (foreign-call "dlerror" :void)
+    (let* ((bind-lazily-and-globally #x101)
+           (handle (foreign-call "dlopen" :pointer (:string name) (:int bind-lazily-and-globally))))
+      (when (null-pointer-p handle)
+        (fail (foreign-call "dlerror" :string)))
+      (push (cons name handle) *library-handles*))))
+
+(defun reopen-libraries ()
+  (dolist (name *open-libraries*)
+    (with-simple-restart (continue "Go on without ~A." name)
+      (connect-library name "This program needs the shared library ~A, which cannot be opened: ~A."))))
+
+(defun open-library (library)
+  "Make the symbols of a shared library available, also to the images that are saved from now on, and return its
+name. LIBRARY is a pathname or a native name. The system searches for one that has no slash."
+  (let ((name (library-name library)))
+    (unless (assoc name *library-handles* :test #'string=)
+      (connect-library name "Cannot open the shared library ~A: ~A.")
+      (unless (member name *open-libraries* :test #'string=)
+        (setf *open-libraries* (append *open-libraries* (list name))))
+      (pushnew '*library-handles* *image-hidden-variables*)
+      (pushnew #'reopen-libraries *startup-hooks*))
+    name))
+
+(defun close-library (library)
+  "Undo OPEN-LIBRARY. Return true if LIBRARY was open."
+  (let* ((name (library-name library))
+         (entry (assoc name *library-handles* :test #'string=)))
+    (setf *open-libraries* (remove name *open-libraries* :test #'string=))
+    (when entry
+      (setf *library-handles* (remove entry *library-handles*))
+      (foreign-call "dlclose" :int (:pointer (cdr entry)))
+      (dolist (symbol *resolved-c-symbols* t)
+        (setf (%symbol-global-value symbol) nil)))))

@@ -1,0 +1,80 @@
+;;;; The foreign interface: memory that C may use, from malloc, from the thread's foreign stack or in a vector.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun foreign-allocate (size)
+  "Return a pointer to SIZE bytes from malloc, which FOREIGN-FREE gives back."
+  (let ((pointer (foreign-call "malloc" :pointer (:size size))))
+    (when (and (null-pointer-p pointer) (plusp size))
+      (%exhausted-error :heap))
+    pointer))
+
+(define-inline foreign-free (pointer)
+  "Give back memory that came from malloc."
+  (foreign-call "free" :void (:pointer pointer)))
+
+;;; The foreign stack
+
+(defconstant +foreign-stack-size+ (ash 1 20) "The bytes at each thread's %FOREIGN-STACK.")
+(defconstant +largest-foreign-stack-block+ 4096)
+
+(declaim (type (integer 0 #x200000) *foreign-stack-use*))
+(defvar *foreign-stack-use* 0 "How many bytes of this thread's foreign stack are taken.")
+
+(define-inline aligned-foreign-size (size)
+  (logand (+ size 15) -16))
+
+(defmacro with-small-foreign-memory ((pointer size) &body body)
+  (with-gensyms (start)
+    `(let* ((,start *foreign-stack-use*)
+            (*foreign-stack-use* (if (< ,start (- +foreign-stack-size+ +largest-foreign-stack-block+))
+                                     (+ ,start ,(aligned-foreign-size size))
+                                     (%exhausted-error :stack)))
+            (,pointer (word-pointer (+ (%foreign-stack) ,start))))
+       ,@body)))
+
+(defmacro with-foreign-memory ((pointer size) &body body)
+  "Run BODY with POINTER bound to SIZE bytes that are aligned for any type, and that last until it is left."
+  (if (and (constantp size) (typep (%constant-form-value size) `(integer 0 ,+largest-foreign-stack-block+)))
+      `(with-small-foreign-memory (,pointer ,(%constant-form-value size)) ,@body)
+      (with-gensyms (bytes start small-p address)
+        `(let* ((,bytes (the (unsigned-byte 64) ,size))
+                (,start *foreign-stack-use*)
+                (,small-p (and (<= ,bytes +largest-foreign-stack-block+) (< ,start (ash +foreign-stack-size+ -1))))
+                (*foreign-stack-use* (if ,small-p (+ ,start (aligned-foreign-size ,bytes)) ,start))
+                (,address (%truly-the fixnum (if ,small-p
+                                                 (+ (%foreign-stack) ,start)
+                                                 (pointer-word (foreign-allocate ,bytes))))))
+           (unwind-protect (let ((,pointer (word-pointer ,address))) ,@body)
+             (unless ,small-p
+               (foreign-free (word-pointer ,address))))))))
+
+;;; Pinned vectors
+
+(defvar *pinned-vectors* '() "The simple vectors that the collector must not move, because of this thread.")
+
+(defun pinnable-storage (array)
+  "Return the simple vector behind ARRAY, out of the nursery, and the distance in bytes to ARRAY's first element."
+  (declare (type array array))
+  (%with-array-data ((data array) (start 0) (end nil))
+    (let ((size (case (%vector-kind data)
+                  ((2 5 6 7) 1)
+                  ((8 9 10) 2)
+                  ((3 11 12 13 19) 4)
+                  ((14 15 16 17 18 20) 8)
+                  (t (error 'simple-type-error
+                            :datum array :expected-type '(not (or (array t) (array bit) (array nil)))
+                            :format-control "C cannot use an array of the element type ~S; expected numbers of ~
+                                             a fixed size, or characters."
+                            :format-arguments (list (array-element-type array)))))))
+      (when (%young-p data)
+        (%collect nil))
+      (values data (* start size)))))
+
+(defmacro with-pinned-vector ((pointer vector) &body body)
+  "Run BODY with POINTER bound to the first element of VECTOR, a specialised array, which stays where it is."
+  (with-gensyms (data offset)
+    `(multiple-value-bind (,data ,offset) (pinnable-storage ,vector)
+       (let* ((*pinned-vectors* (cons ,data *pinned-vectors*))
+              (,pointer (word-pointer (+ (* 4 (%address ,data)) 16 (%truly-the fixnum ,offset)))))
+         ,@body))))
