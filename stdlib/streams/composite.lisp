@@ -223,6 +223,6 @@
   (loop (cond ((not (and (typep stream 'built-in-stream) (%stream-open-p stream)))
                (return (check-stream stream)))
               ((typep stream 'synonym-stream) (setf stream (synonym-target stream)))
-              ((typep stream 'two-way-stream)
+              ((and (typep stream 'paired-stream) (not (typep stream 'echo-stream)))
                (setf stream (if (eq direction :input) (paired-input stream) (paired-output stream))))
               (t (return stream)))))

@@ -50,6 +50,8 @@
   (malformed-length nil :type (or null index))
   ;; True when LISTEN met an end of file, which a terminal reports only once.
   (pending-end-p nil :type boolean)
+  ;; What signals a failed transfer, if not a SIMPLE-STREAM-ERROR. It takes the action and the error number.
+  (failure-function nil :type (or null function))
   (tally (make-column-tally) :type column-tally))
 
 (defun configure-descriptor-stream (stream input-p output-p element-type external-format)
@@ -80,6 +82,8 @@ characters and octets."
       (closed-stream-error stream)))
 
 (defun descriptor-error (stream action result)
+  (when (descriptor-failure-function stream)
+    (funcall (descriptor-failure-function stream) action (- result)))
   (error 'simple-stream-error
          :stream stream :format-control "Cannot ~A ~A: ~A."
          :format-arguments (list action (descriptor-name stream) (%os-error-message (- result)))))

@@ -1,0 +1,91 @@
+;;;; Sockets: addresses, which are vectors of 4 or 16 octets, and the names of hosts.
+
+(in-package "FUNCL-INTERNALS")
+
+(defconstant +ipv4-family+ 2)
+(defconstant +ipv6-family+ 10)
+(defconstant +socket-address-size+ 28 "The size of a sockaddr_in6, which also holds a sockaddr_in.")
+
+(deftype port-number () '(unsigned-byte 16))
+
+(defun address-family (address)
+  (if (= (length address) 4) +ipv4-family+ +ipv6-family+))
+
+(defun address-string (address)
+  "Return the usual text for an address."
+  (let ((parts (if (= (length address) 4)
+                   (map 'list (lambda (octet) (%integer-to-string octet 10)) address)
+                   (loop for index below 16 by 2
+                         collect (string-downcase
+                                  (%integer-to-string (+ (* 256 (aref address index)) (aref address (1+ index))) 16))))))
+    (reduce (lambda (text part) (concatenate 'string text (if (= (length address) 4) "." ":") part)) parts)))
+
+(defun endpoint-string (address port)
+  (let ((host (address-string address))
+        (port (%integer-to-string port 10)))
+    (if (= (length address) 4)
+        (concatenate 'string host ":" port)
+        (concatenate 'string "[" host "]:" port))))
+
+;;; The system's form
+
+(defun read-socket-address (pointer)
+  "Return the address and the port in a sockaddr."
+  (multiple-value-bind (offset size)
+      (if (= (foreign-ref pointer :uint16) +ipv4-family+) (values 4 4) (values 8 16))
+    (values (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector 6 size) 0 size)
+            (+ (* 256 (foreign-ref pointer :uint8 2)) (foreign-ref pointer :uint8 3)))))
+
+(defun write-socket-address (pointer address port)
+  (declare (type octet-buffer address) (type port-number port))
+  (dotimes (offset +socket-address-size+)
+    (setf (foreign-ref pointer :uint8 offset) 0))
+  (setf (foreign-ref pointer :uint16) (address-family address)
+        (values (foreign-ref pointer :uint8 2) (foreign-ref pointer :uint8 3)) (floor port 256))
+  (copy-to-foreign (+ (pointer-word pointer) (if (= (length address) 4) 4 8)) address 0 (length address)))
+
+(defmacro with-socket-address ((pointer address port) &body body)
+  "Run BODY with POINTER bound to a sockaddr for the system to read."
+  `(with-foreign-memory (,pointer +socket-address-size+)
+     (write-socket-address ,pointer ,address ,port)
+     ,@body))
+
+(defmacro with-room-for-socket-address ((pointer size-pointer) &body body)
+  "Run BODY with pointers to a sockaddr and its size, for the system to fill in."
+  `(with-foreign-memory (,pointer (+ +socket-address-size+ 4))
+     (let ((,size-pointer (pointer+ ,pointer +socket-address-size+)))
+       (setf (foreign-ref ,size-pointer :int) +socket-address-size+)
+       ,@body)))
+
+;;; Names
+
+(defun parse-address (text)
+  (with-foreign-memory (octets 16)
+    (flet ((parse (family size)
+             (and (= 1 (foreign-call "inet_pton" :int (:int family) (:string text) (:pointer octets)))
+                  (copy-from-foreign (pointer-word octets) (%make-vector 6 size) 0 size))))
+      (or (parse +ipv4-family+ 4) (parse +ipv6-family+ 16)))))
+
+(defun look-up-host (name)
+  "Ask the system's resolver for the addresses of NAME."
+  (unless (dynamic-linking-p)
+    (error 'host-not-found :name name :cause "a static executable has no resolver, so it needs an address"))
+  (with-foreign-memory (result 8)
+    (let ((status (foreign-call "getaddrinfo" :int (:string name) (:string nil) (:string nil) (:pointer result)))
+          (address-offset 24)
+          (next-offset 40))
+      (unless (zerop status)
+        (error 'host-not-found :name name :cause (foreign-call "gai_strerror" :string (:int status))))
+      (unwind-protect
+           (loop for entry = (foreign-ref result :pointer) then (foreign-ref entry :pointer next-offset)
+                 until (null-pointer-p entry)
+                 collect (read-socket-address (foreign-ref entry :pointer address-offset)) into addresses
+                 finally (return (remove-duplicates addresses :test #'equalp :from-end t)))
+        (foreign-call "freeaddrinfo" :void (:pointer (foreign-ref result :pointer)))))))
+
+(defun resolve-host (host)
+  "Return the addresses of HOST, which is a name, the text of an address, or an address."
+  (etypecase host
+    (string (let ((address (parse-address (if (string-equal host "localhost") "127.0.0.1" host))))
+              (if address (list address) (look-up-host host))))
+    ((or (vector * 4) (vector * 16)) (list (replace (%make-vector 6 (length host)) host)))))

@@ -1,0 +1,49 @@
+;;;; Sockets: the system calls, made directly so that a static executable has them too, and waiting.
+
+(in-package "FUNCL-INTERNALS")
+
+(defmacro socket-call (name &rest arguments)
+  "Make the system call NAME on integers and pointers. Return its result, or the negated error number."
+  (let ((number (getf '(:poll 7 :ioctl 16 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48 :bind 49
+                        :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :accept4 288)
+                      name)))
+    `(let ((result (foreign-call "syscall" :int (:long ,number)
+                                 ,@(mapcar (lambda (argument) `(:long (system-call-word ,argument))) arguments))))
+       (if (minusp result) (- (errno)) result))))
+
+(define-inline system-call-word (argument)
+  (if (pointerp argument) (pointer-word argument) argument))
+
+(deftype socket-time-limit ()
+  "A number of seconds, or NIL for no limit."
+  '(or null (real 0)))
+
+(defun socket-microseconds (seconds)
+  (min (ceiling (* (rational seconds) 1000000)) (ash 1 50)))
+
+(defun socket-deadline (timeout)
+  "Return when TIMEOUT ends, in microseconds on the monotonic clock, or NIL if it never does."
+  (declare (type socket-time-limit timeout))
+  (and timeout (+ (%os-clock 1) (socket-microseconds timeout))))
+
+(defconstant +poll-input+ 1)
+(defconstant +poll-output+ 4)
+
+(defun poll-descriptors (descriptors event deadline)
+  "Wait until some of DESCRIPTORS are ready for EVENT or have failed, and return those. Return NIL at DEADLINE."
+  (let ((count (length descriptors)))
+    (with-foreign-memory (requests (* 8 count))
+      (loop for descriptor in descriptors
+            for offset from 0 by 8
+            do (setf (foreign-ref requests :int offset) descriptor
+                     (foreign-ref requests :int (+ offset 4)) event))
+      (loop (let* ((milliseconds (if deadline (max 0 (ceiling (- deadline (%os-clock 1)) 1000)) -1))
+                   (result (socket-call :poll requests count (min milliseconds #x7FFFFFFF))))
+              (cond ((plusp result)
+                     (return (loop for descriptor in descriptors
+                                   for offset from 6 by 8
+                                   unless (zerop (foreign-ref requests :short offset))
+                                     collect descriptor)))
+                    ((and (minusp result) (/= result (- +interrupted+)))
+                     (signal-socket-error (- result) "wait for" "sockets"))
+                    ((and (zerop result) (zerop milliseconds)) (return nil))))))))
