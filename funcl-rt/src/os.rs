@@ -45,6 +45,16 @@ pub fn map_code_page(address: usize, fill: impl FnOnce(&mut [u8])) {
     }
 }
 
+/// Lets the system take back the whole pages in a range, which read as zeros afterwards.
+///
+/// # Safety
+/// Nothing may need their contents.
+pub unsafe fn discard(range: Range<usize>) {
+    let pages = range.start.next_multiple_of(PAGE_BYTES)..range.end / PAGE_BYTES * PAGE_BYTES;
+    // SAFETY: The caller promises that.
+    unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
+}
+
 /// Gives a mapping back.
 ///
 /// # Safety

@@ -51,7 +51,8 @@
 
 ;;; Pinned vectors
 
-(defvar *pinned-vectors* '() "The simple vectors that the collector must not move, because of this thread.")
+(defvar *pin* nil
+  "The collector does not move a vector while a binding holds it in a cons after the unbound marker.")
 
 (defun pinnable-storage (array)
   "Return the simple vector behind ARRAY, out of the nursery, and the distance in bytes to ARRAY's first element."
@@ -75,6 +76,6 @@
   "Run BODY with POINTER bound to the first element of VECTOR, a specialised array, which stays where it is."
   (with-gensyms (data offset)
     `(multiple-value-bind (,data ,offset) (pinnable-storage ,vector)
-       (let* ((*pinned-vectors* (cons ,data *pinned-vectors*))
+       (let* ((*pin* (cons (%unbound) ,data))
               (,pointer (word-pointer (+ (* 4 (%address ,data)) 16 (%truly-the fixnum ,offset)))))
          ,@body))))

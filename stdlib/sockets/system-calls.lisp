@@ -4,7 +4,7 @@
 
 (defmacro socket-call (name &rest arguments)
   "Make the system call NAME on integers and pointers. Return its result, or the negated error number."
-  (let ((number (getf '(:poll 7 :ioctl 16 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48 :bind 49
+  (let ((number (getf '(:ioctl 16 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48 :bind 49
                         :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :accept4 288)
                       name)))
     `(let ((result (foreign-call "syscall" :int (:long ,number)
@@ -38,7 +38,7 @@
             do (setf (foreign-ref requests :int offset) descriptor
                      (foreign-ref requests :int (+ offset 4)) event))
       (loop (let* ((milliseconds (if deadline (max 0 (ceiling (- deadline (%os-clock 1)) 1000)) -1))
-                   (result (socket-call :poll requests count (min milliseconds #x7FFFFFFF))))
+                   (result (%os-poll (pointer-word requests) count (min milliseconds #x7FFFFFFF))))
               (cond ((plusp result)
                      (return (loop for descriptor in descriptors
                                    for offset from 6 by 8

@@ -1,6 +1,9 @@
 //! The second half of a full collection: sliding the live objects to the start of the old space, in their order.
 //!
-//! An object's new address follows from the number of live words below it, so one pass both updates and moves.
+//! An object's new address follows from the number of live words below it, so one pass both updates and moves. A pinned
+//! vector stays, and what follows it slides only as far as that.
+
+use std::ops::Range;
 
 use super::Bitmap;
 use super::extent::{Extent, Place};
@@ -15,15 +18,31 @@ struct Forwarding<'a> {
     first_dead: usize,
     /// For each word of the bitmap from the one with `first_dead` on, the number of dead words before it.
     dead_before: Vec<usize>,
+    /// Where each pinned vector above `first_dead` starts, with the number of dead words before it.
+    pins: Vec<(usize, usize)>,
 }
 
 impl Forwarding<'_> {
-    fn new(live: &Bitmap) -> Forwarding<'_> {
+    fn new<'a>(live: &'a Bitmap, pins: &[usize]) -> Forwarding<'a> {
         let first_dead = live.next(0, false).expect("the bit after the last word is clear");
         let count_before =
             |dead: &mut usize, word: &u64| Some(std::mem::replace(dead, *dead + word.count_zeros() as usize));
         let dead_before = live.words()[first_dead / 64..].iter().scan(0, count_before).collect();
-        Forwarding { live, first_dead, dead_before }
+        let mut it = Forwarding { live, first_dead, dead_before, pins: Vec::new() };
+        it.pins = pins.iter().filter(|&&pin| pin > first_dead).map(|&pin| (pin, it.dead_below(pin))).collect();
+        it
+    }
+
+    #[inline(always)]
+    fn dead_below(&self, index: usize) -> usize {
+        let dead_nearby = (!self.live.words()[index / 64] & ((1 << (index % 64)) - 1)).count_ones() as usize;
+        self.dead_before[index / 64 - self.first_dead / 64] + dead_nearby
+    }
+
+    /// How many of the dead words below that one stay in gaps.
+    #[cold]
+    fn unused_below(&self, index: usize) -> usize {
+        self.pins[..self.pins.partition_point(|&(pin, _)| pin <= index)].last().map_or(0, |&(_, dead)| dead)
     }
 
     /// Stores the new address of `value`, if it is an object that moves.
@@ -31,18 +50,18 @@ impl Forwarding<'_> {
     fn update(&self, place: Place, value: Value) {
         if is_old(value) && word_index(value.address()) > self.first_dead {
             let index = word_index(value.address());
-            let dead_nearby = (!self.live.words()[index / 64] & ((1 << (index % 64)) - 1)).count_ones() as usize;
-            let dead = self.dead_before[index / 64 - self.first_dead / 64] + dead_nearby;
+            let dead = self.dead_below(index) - if self.pins.is_empty() { 0 } else { self.unused_below(index) };
             place.set(Value::from_bits(value.bits() - 8 * dead as u64));
         }
     }
 }
 
-/// Compacts the old space, which ends at `top`, and returns where it ends now.
-pub(super) fn compact(marks: &Marks, top: usize) -> usize {
-    let forwarding = Forwarding::new(&marks.words);
+/// Compacts the old space, which ends at `top`, around the objects that start at the ascending words `pins`. It
+/// returns where the space ends now, and the gaps that are left in it.
+pub(super) fn compact(marks: &Marks, pins: &[usize], top: usize) -> (usize, Vec<Range<usize>>) {
+    let forwarding = Forwarding::new(&marks.words, pins);
     if marks.words.next(forwarding.first_dead, true).is_none() {
-        return space::OLD.start + 8 * forwarding.first_dead;
+        return (space::OLD.start + 8 * forwarding.first_dead, Vec::new());
     }
     marks.outside.iter().for_each(|&(place, value)| forwarding.update(place, value));
     for record in marks.records.ones().map(record_at) {
@@ -53,8 +72,16 @@ pub(super) fn compact(marks: &Marks, top: usize) -> usize {
 
     let base = Place(space::OLD.start);
     let (mut target, mut scanned) = (base, 0);
+    let (mut pins, mut gaps, mut run_end) = (pins.iter().copied().peekable(), Vec::new(), 0);
     while let Some(start) = marks.words.next(scanned, true) {
-        scanned = marks.words.next(start, false).unwrap_or(word_index(top));
+        if pins.next_if_eq(&start).is_some() && target != base.plus(start) {
+            gaps.push(target.0..base.plus(start).0);
+            target = base.plus(start);
+        }
+        if run_end <= start {
+            run_end = marks.words.next(start, false).unwrap_or(word_index(top));
+        }
+        scanned = pins.peek().map_or(run_end, |&pin| pin.min(run_end));
         let mut object = base.plus(start);
         while object.0 < base.plus(scanned).0 {
             let extent = Extent::of(object.0);
@@ -66,5 +93,5 @@ pub(super) fn compact(marks: &Marks, top: usize) -> usize {
         }
         target = target.plus(scanned - start);
     }
-    target.0
+    (target.0, gaps)
 }

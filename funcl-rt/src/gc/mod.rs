@@ -9,6 +9,7 @@ mod extent;
 mod mark;
 mod minor;
 mod nursery;
+mod pins;
 mod policy;
 mod roots;
 #[cfg(test)]
@@ -82,6 +83,8 @@ pub struct Heap {
     old: Region,
     /// The mapped words from here on are zero.
     old_top: usize,
+    /// The bytes below it that the last compaction had to leave empty, in front of pinned vectors.
+    gap_bytes: usize,
     image_end: usize,
     policy: Policy,
     full_collection_requested: bool,
@@ -137,6 +140,7 @@ impl Heap {
             nursery: Nursery::new(policy.nursery_bytes()),
             old: Region::data(space::OLD, space::OLD.start),
             old_top: space::OLD.start,
+            gap_bytes: 0,
             image_end: mapped.image_end,
             policy,
             full_collection_requested: false,
@@ -163,7 +167,7 @@ impl Heap {
     }
 
     fn old_bytes(&self) -> usize {
-        self.old_top - space::OLD.start
+        self.old_top - space::OLD.start - self.gap_bytes
     }
 
     /// The bytes of everything but the nursery and the old space.
@@ -271,8 +275,12 @@ impl Thread {
 
     fn collect_everything(&mut self, coming_bytes: usize) -> bool {
         let marks = self.mark();
+        let pins = self.pinned_words();
         let heap = &mut *self.heap;
-        let (old_top, new_top) = (heap.old_top, compact::compact(&marks, heap.old_top));
+        let old_top = heap.old_top;
+        let (new_top, gaps) = compact::compact(&marks, &pins, old_top);
+        heap.gap_bytes = gaps.iter().map(|gap| gap.len()).sum();
+        gaps.into_iter().for_each(pins::empty_gap);
         let mapped_end = heap.old.shrink(new_top);
         Place(new_top).fill(0, old_top.min(mapped_end) - new_top);
         heap.old_top = new_top;

@@ -12,7 +12,7 @@ impl Thread {
     #[inline]
     pub(crate) fn return_to_lisp(&mut self) {
         self.heap.release();
-        traps::restore_float_traps();
+        self.restore_float_traps();
     }
 
     /// Calls a function or a symbol, and returns its first value. [`Thread::nth_value`] has the others.

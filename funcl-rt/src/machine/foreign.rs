@@ -4,24 +4,30 @@
 //! as much as a call.
 
 use std::arch::global_asm;
+use std::ffi::c_int;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::Ordering;
 
 use super::thread::field;
 use super::traps;
 use crate::layout::space;
 use crate::os::{self, PAGE_BYTES};
+use crate::threads::Activity;
 use crate::{Thread, Value};
 
 global_asm!(
     include_str!("foreign.s"),
     BUFFER = const field::BUFFER,
     TARGET = const field::UNWIND_TARGET,
-    POINTER = const offset_of!(Thread, allocation_pointer),
-    EXIT_FRAME = const offset_of!(Thread, exit_frame),
+    POINTER = const field::ALLOCATION_POINTER,
+    EXIT_FRAME = const field::EXIT_FRAME,
     VALUE_COUNT = const offset_of!(Thread, value_count),
-    LISP_FLOAT_MODE = const traps::LISP_FLOAT_MODE,
-    TRAPS_MASKED = sym traps::TRAPS_MASKED,
+    LIVE_BUFFER = const offset_of!(Thread, live_buffer),
+    ACTIVITY = const field::ACTIVITY,
+    MUST_STOP = const field::MUST_STOP,
+    RUNNING = const Activity::Running as u8,
+    OUTSIDE = const Activity::Outside as u8,
+    create_thread = sym create_thread,
     callback = sym enter_callback,
 );
 
@@ -32,16 +38,28 @@ unsafe extern "C" {
 const ENTRY_BYTES: usize = 32;
 const ENTRIES_PER_PAGE: usize = PAGE_BYTES / ENTRY_BYTES;
 
-static CALLER: AtomicPtr<Thread> = AtomicPtr::new(std::ptr::null_mut());
-
-/// Returns the thread if an exit is passing, and otherwise null.
+/// Returns the thread if an exit is passing, whose values are then roots, and otherwise null.
 extern "C" fn enter_callback(dispatcher: Value, number: usize, frame: usize) -> *mut Thread {
-    // SAFETY: The thread is waiting in a foreign call.
-    let thread = unsafe { &mut *CALLER.load(Ordering::Relaxed) };
-    match thread.call(dispatcher, &[Value::from_index(number), Value::from_index(frame)]) {
-        Ok(_) => std::ptr::null_mut(),
-        Err(_) => thread,
+    if Thread::with_current(|thread| thread.status.activity.load(Ordering::Relaxed)) == Some(Activity::Running as u8) {
+        eprintln!("funcl: fatal error: a callback was called while its thread was running Lisp, as by a signal");
+        std::process::abort();
     }
+    Thread::from_c(|thread| match thread.call(dispatcher, &[Value::from_index(number), Value::from_index(frame)]) {
+        Ok(_) => std::ptr::null_mut(),
+        Err(_) => {
+            thread.live_buffer = thread.value_count.max(1);
+            std::ptr::from_mut(thread)
+        }
+    })
+}
+
+/// A thread inherits the float mode, and one that blocks all
+/// signals, as the workers of many libraries do, would not survive its first trap.
+extern "C" fn create_thread(thread: usize, attributes: usize, start: usize, argument: usize) -> c_int {
+    type Create = extern "C" fn(usize, usize, usize, usize) -> c_int;
+    // SAFETY: The C library defines the function, whose arguments are four pointers.
+    let create: Create = unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"pthread_create".as_ptr())) };
+    traps::with_traps_masked(|| create(thread, attributes, start, argument))
 }
 
 /// `mov r10d, number`, `mov r11d, dispatcher`, `mov rax, stub` and `jmp rax`.
@@ -56,8 +74,7 @@ fn write_entry(entry: &mut [u8], number: usize, dispatcher: Value) {
 /// is no room for it. It calls the symbol `dispatcher` on the number and the address of its frame.
 ///
 /// A page is filled before any of its entries is handed out, and is never writable again.
-pub fn callback_address(thread: &mut Thread, number: usize, dispatcher: Value) -> Option<usize> {
-    CALLER.store(thread, Ordering::Relaxed);
+pub fn callback_address(number: usize, dispatcher: Value) -> Option<usize> {
     let address = Some(space::CALLBACKS.start + number * ENTRY_BYTES).filter(|it| space::CALLBACKS.contains(it))?;
     let first = number / ENTRIES_PER_PAGE * ENTRIES_PER_PAGE;
     os::map_code_page(address / PAGE_BYTES * PAGE_BYTES, |page| {

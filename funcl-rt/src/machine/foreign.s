@@ -15,11 +15,13 @@
 
 .macro call_c_and_return
     and rsp, -16
+    mov byte ptr [r14 + {ACTIVITY}], {OUTSIDE}
     call r11
     mov rsp, rbx
+    mov byte ptr [r14 + {ACTIVITY}], {RUNNING}
+    cmp word ptr [r14 + {MUST_STOP}], 0
+    jne .Lrejoin_after_c
     mov r15, [r14 + {POINTER}]
-    cmp byte ptr [rip + {TRAPS_MASKED}], 0
-    jne .Lunmask_after_c
     ret
 .endm
 
@@ -40,11 +42,9 @@ foreign_stub funcl_long_foreign_call
     jnz 1b
     call_c_and_return
 
-.Lunmask_after_c:
-    mov byte ptr [rip + {TRAPS_MASKED}], 0
-    push {LISP_FLOAT_MODE}
-    ldmxcsr [rsp]
-    pop rbx
+.Lrejoin_after_c:
+    call funcl_rejoin
+    mov r15, [r14 + {POINTER}]
     ret
 
 // Where C enters a callback, with its number in r10 and the symbol to call in r11. The frame holds the six integer
@@ -73,10 +73,18 @@ foreign_stub funcl_callback
     ret
     // An exit abandons the frames of C, as longjmp does.
 1:  mov r14, rax
+    call funcl_rejoin
+    mov qword ptr [r14 + {LIVE_BUFFER}], 0
     mov r15, [r14 + {POINTER}]
     mov r10, [r14 + {TARGET}]
     mov rax, [r14 + {BUFFER}]
     mov rdx, [r14 + {VALUE_COUNT}]
     jmp funcl_unwind
 
+.popsection
+
+// The dynamic executables export this as pthread_create. The static ones drop its section.
+.pushsection .text.funcl_create_thread, "ax", @progbits
+foreign_stub funcl_create_thread
+    jmp {create_thread}
 .popsection

@@ -34,7 +34,6 @@ stubs! {
     Trap = funcl_trap,
     Collect = funcl_collect,
     Poll = funcl_poll,
-    Rejoin = funcl_rejoin,
     Remember = funcl_remember,
     SlowCall = funcl_slow_call,
     Primitive = funcl_primitive,

@@ -1,6 +1,6 @@
 //! Failed checks in compiled code, and float traps. Each becomes a call of the library that does not return.
 
-use std::cell::Cell;
+use std::sync::atomic::Ordering;
 
 use super::stubs::{self, Stub};
 use super::thread::STACK_RESERVE;
@@ -112,17 +112,30 @@ pub(super) fn stack_exhausted(thread: &mut Thread) -> Unwind {
 const LISP_FLOAT_MODE: u32 = 0x1900;
 const ALL_TRAPS_MASKED: u32 = 0x1F80;
 
-thread_local! {
-    /// Rust runs in Lisp's float mode until an operation traps. The handler then masks the traps and sets this.
-    static TRAPS_MASKED: Cell<bool> = const { Cell::new(true) };
+fn set_float_mode(mode: u32) {
+    // SAFETY: Rust code cannot tell: a trap in it is masked and the operation repeated.
+    unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
 }
 
-#[inline]
-pub(super) fn restore_float_traps() {
-    if TRAPS_MASKED.get() {
-        TRAPS_MASKED.set(false);
-        // SAFETY: Rust code cannot tell: a trap in it is masked and the operation repeated.
-        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &LISP_FLOAT_MODE, options(nostack)) };
+/// Runs `body` with the traps masked, and then goes back to the mode that there was.
+pub(crate) fn with_traps_masked<R>(body: impl FnOnce() -> R) -> R {
+    let mut mode = 0u32;
+    // SAFETY: The instruction writes only to `mode`.
+    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut mode, options(nostack)) };
+    set_float_mode(mode | ALL_TRAPS_MASKED);
+    let result = body();
+    set_float_mode(mode);
+    result
+}
+
+impl Thread {
+    /// Rust and C run in Lisp's float mode until an operation traps. The handler then masks the traps.
+    #[inline]
+    pub(crate) fn restore_float_traps(&self) {
+        if self.status.traps_masked.load(Ordering::Relaxed) {
+            self.status.traps_masked.store(false, Ordering::Relaxed);
+            set_float_mode(LISP_FLOAT_MODE);
+        }
     }
 }
 
@@ -135,8 +148,12 @@ extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::
     let address = registers[libc::REG_RIP as usize];
     let is_in_stub = stubs::float_stubs().contains(&(address as usize));
     if !is_in_stub && !space::CODE.contains(&(address as usize)) {
+        if *mode & ALL_TRAPS_MASKED == ALL_TRAPS_MASKED {
+            // SAFETY: No mask stops this fault, such as C's division of integers by zero, so it ends the process.
+            unsafe { libc::signal(libc::SIGFPE, libc::SIG_DFL) };
+        }
         *mode |= ALL_TRAPS_MASKED;
-        TRAPS_MASKED.set(true);
+        Thread::with_current(|thread| thread.status.traps_masked.store(true, Ordering::Relaxed));
         return;
     }
     *mode = LISP_FLOAT_MODE;

@@ -28,8 +28,17 @@ crate::primitives! {
         Ok(linked_address(&name.to_vector().text()).map_or(Value::NIL, Value::from_index))
     }
 
+    /// poll(2) on so many requests at an address, which an interrupt ends. Returns how many are ready.
+    "%OS-POLL" fn poll(thread, address, count, milliseconds) {
+        let (requests, count) = (address.to_index() as *mut libc::pollfd, count.to_index() as libc::nfds_t);
+        // SAFETY: The library passes the address of that many requests in foreign memory.
+        let result = thread.system_call(|| unsafe { libc::poll(requests, count, milliseconds.to_fixnum() as c_int) } as isize);
+        Ok(result.map_or_else(super::os::failure, Value::from_index))
+    }
+
     /// Makes the callback of that number call the symbol, and returns its address; or `nil` if there are too many.
     "%CALLBACK-ADDRESS" fn callback_entry(thread, number, dispatcher) {
-        Ok(callback_address(thread, number.to_index(), dispatcher).map_or(Value::NIL, Value::from_index))
+        thread.heap.hold();
+        Ok(callback_address(number.to_index(), dispatcher).map_or(Value::NIL, Value::from_index))
     }
 }

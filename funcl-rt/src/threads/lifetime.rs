@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::{Activity, HEAP, SharedHeap, ThreadId, lock};
 use crate::gc::Heap;
 use crate::machine::thread::OwnedThread;
+use crate::machine::traps;
 use crate::primitives::Primitive;
 use crate::{Thread, Value, os};
 
@@ -47,7 +48,8 @@ impl OwnedThread {
         self.native = unsafe { libc::pthread_self() };
         CURRENT.set(self.member().0);
         self.rejoin();
-        let result = self.on_own_stack(body);
+        self.status.traps_masked.store(true, SeqCst);
+        let result = traps::with_traps_masked(|| self.on_own_stack(body));
         self.leave();
         CURRENT.set(std::ptr::null_mut());
         result
@@ -94,7 +96,7 @@ impl Thread {
     pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
         let mut thread = OwnedThread::enlist(lock(&HEAP).insert(Box::new(heap)), primitives, FIRST_STACK_BYTES)
             .unwrap_or_else(|_| os::refused("memory for a thread"));
-        crate::machine::traps::install_float_handler();
+        traps::install_float_handler();
         let result = thread.enter(body);
         thread.end();
         result.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
@@ -120,6 +122,12 @@ impl Thread {
             }
         }
         Ok(id)
+    }
+
+    /// Shows `body` the thread whose stack is in use, if there is one. A signal handler may do this.
+    pub(crate) fn with_current<R>(body: impl FnOnce(&Thread) -> R) -> Option<R> {
+        // SAFETY: A thread outlasts the use of its stack.
+        unsafe { CURRENT.get().as_ref() }.map(body)
     }
 
     /// Runs `body` for C code that calls back. A thread that Lisp does not know yet is attached.

@@ -73,6 +73,8 @@ pub(crate) struct Status {
     /// An [`Activity`].
     pub activity: AtomicU8,
     pub must_stop: AtomicBool,
+    /// Whether the float mode is not Lisp's. A return from C tests this and the byte before it at once.
+    pub traps_masked: AtomicBool,
     /// Whether the thread's next poll is to run its interrupts.
     interrupted: AtomicBool,
     in_system_call: AtomicBool,

@@ -169,12 +169,13 @@ impl Thread {
     }
 }
 
-/// What compiled code calls when it returns from C and finds that it must stop.
+/// What compiled code calls when it returns from C and finds that it must stop, or that the traps are masked.
 pub(crate) extern "C" fn rejoin(thread: &mut Thread) {
     // SAFETY: The address is that of this thread's `errno`, which still holds the C function's.
     let errno = unsafe { &mut *libc::__errno_location() };
     let kept = *errno;
     thread.rejoin();
+    thread.restore_float_traps();
     *black_box(errno) = kept;
 }
 

@@ -9,7 +9,7 @@ use std::io;
 use crate::{Thread, Value};
 
 /// A name that holds a NUL fails before any system call, and so has no number of its own.
-fn failure(error: io::Error) -> Value {
+pub(super) fn failure(error: io::Error) -> Value {
     Value::fixnum(-i64::from(error.raw_os_error().unwrap_or(libc::EINVAL)))
 }
 

@@ -1,0 +1,47 @@
+//! Pinned vectors, whose addresses C may hold.
+//!
+//! A vector is pinned while a special binding of some thread holds it in a cons after the unbound marker, which no
+//! program can make. So a pin costs one binding, and any exit undoes it. Lisp first moves the vector out of the nursery.
+
+use std::ops::Range;
+
+use super::extent::Place;
+use super::mark::{is_old, word_index};
+use crate::layout::{Kind, ObjectType, slot};
+use crate::{Thread, Value, os};
+
+fn pinned_word(binding: Value) -> Option<usize> {
+    let is_pin = binding.is_cons() && binding.slot(slot::cons::CAR) == Value::UNBOUND;
+    is_pin.then(|| binding.slot(slot::cons::CDR)).filter(|&it| is_old(it)).map(|it| word_index(it.address()))
+}
+
+impl Thread {
+    /// The words of the old space at which pinned vectors start, in order. The world must be stopped.
+    pub(super) fn pinned_words(&mut self) -> Vec<usize> {
+        let mut words = Vec::new();
+        self.with_all_threads(|heap, threads| {
+            for thread in threads {
+                let shadowed = thread.chain_slots().map(|slot| Place(slot as usize).get());
+                let current = thread.bindings[..heap.counters.binding_count].iter().copied();
+                words.extend(current.chain(shadowed).filter_map(pinned_word));
+            }
+        });
+        words.sort_unstable();
+        words.dedup();
+        words
+    }
+}
+
+/// Gives the memory of a gap back, and leaves one dead object there so that the space can still be walked.
+pub(super) fn empty_gap(gap: Range<usize>) {
+    // SAFETY: No live object lies in a gap.
+    unsafe { os::discard(gap.clone()) };
+    let start = Place(gap.start);
+    match (gap.len() / 8).checked_sub(slot::vector::DATA) {
+        None => start.set(Value::from_bits(ObjectType::Box.header(0, 0))),
+        Some(length) => {
+            start.set(Value::from_bits(ObjectType::Vector.header(Kind::U64 as u8, 0)));
+            start.plus(slot::vector::LENGTH).set(Value::from_index(length));
+        }
+    }
+}
