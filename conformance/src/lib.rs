@@ -8,10 +8,12 @@
 //! | `fixtures/` | Inputs of the tests of the tools. |
 //! | `bench/`, `figures/` | What `cargo xtask bench` measures. |
 //! | `robustness/` | Fuzzers of the standard functions and of the parsers. |
+//! | `libraries/` | A test of each Debian library. |
 //! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
 
 pub mod ansi;
 pub mod bench;
+pub mod libraries;
 pub mod outside;
 pub mod process;
 pub mod project;

@@ -22,6 +22,14 @@ pub fn references() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Fails unless each of the Debian packages is installed.
+pub fn debian_packages<'a>(packages: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let is_missing = |package: &&str| !Path::new(&format!("/var/lib/dpkg/info/{package}.list")).exists();
+    let missing: Vec<_> = packages.into_iter().filter(is_missing).collect();
+    ensure!(missing.is_empty(), "a library is missing; install it with `apt-get install {}`", missing.join(" "));
+    Ok(())
+}
+
 /// The Lisp with which funcl is compared.
 pub struct Sbcl {
     program: PathBuf,

@@ -42,7 +42,8 @@ pub enum ObjectType {
     /// One raw word.
     BoxedDouble = 0x47,
     Complex = 0x4F,
-    /// Byte 1 is the [`Kind`]; the rest of the header is zero. Unused bits of the last word are zero.
+    /// Byte 1 is the [`Kind`]. The rest of the header is zero, but for a [`crate::gc::weak::Weakness`] in the high half.
+    /// Unused bits of the last word are zero.
     Vector = 0x57,
     /// Byte 1 is the [`Kind`], byte 2 the rank, and byte 3 is 1 if the array is simple.
     ArrayHeader = 0x5F,

@@ -17,7 +17,8 @@ form. A link that leads nowhere, or is not to be resolved, is its own truename."
           (link-p (let* ((start (1+ (or (position #\/ name :from-end t) -1)))
                          (parent (%os-real-path (concatenate 'string (subseq name 0 start) "."))))
                     (if (stringp parent)
-                        (%parse-native-namestring (concatenate 'string parent "/" (subseq name start)))
+                        (%parse-native-namestring (concatenate 'string parent "/" (subseq name start))
+                                                  (eq (file-status-kind (%os-status name t)) :directory))
                         parent)))
           (t resolved))))
 
@@ -60,8 +61,10 @@ new truenames."
             (descriptor-name filespec) name))
     (values new-pathname old-truename (truename new-pathname))))
 
-(defun ensure-directories-exist (pathspec &key verbose)
-  "Create the missing directories that lead to the file PATHSPEC. Return PATHSPEC, and true if any was missing."
+(defun ensure-directories-exist (pathspec &key verbose (mode #o777))
+  "Create the missing directories that lead to the file PATHSPEC, with the permissions MODE less the umask.
+Return PATHSPEC, and true if any was missing."
+  (declare (type (integer 0 #o7777) mode))
   (let* ((pathname (translate-logical-pathname (merge-pathnames pathspec)))
          (name (%native-namestring (assemble-pathname :unspecific (%pathname-directory pathname) nil nil nil)))
          (created-p nil))
@@ -73,7 +76,7 @@ new truenames."
                  (unless (directory-p prefix)
                    (when verbose
                      (format t "~&; Creating directory ~A~%" prefix))
-                   (let ((result (%os-make-directory prefix)))
+                   (let ((result (%os-make-directory prefix mode)))
                      ;; Another process may have made it since the test above.
                      (unless (directory-p prefix)
                        (system-file-error (%parse-native-namestring prefix) "create the directory" result)))

@@ -19,7 +19,10 @@
                 (and ,@(when compare-hashes
                          `((= (%vector-ref ,links (+ ,entry 1)) (logand ,hash #xFFFFFFFF))))
                      (let ((,other (%vector-ref ,pairs ,entry)))
-                       ,test)))
+                       ,test)
+                     ;; A test that makes a call lets the collector drop the entry from a weak table.
+                     ,@(unless (eq (first test) 'eq)
+                         `((not (eq (%vector-ref ,pairs ,entry) (%unbound)))))))
             ,entry)
          (declare (type hash-entry ,entry))))))
 

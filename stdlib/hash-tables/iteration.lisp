@@ -56,7 +56,7 @@
 
 (defun %hash-tables-equalp (x y)
   "Return true if the tables X and Y have one test, the same keys by that test, and EQUALP values."
-  (when (and (eq (%table-test x) (%table-test y)) (= (%table-count x) (%table-count y)))
+  (when (and (eq (%table-test x) (%table-test y)) (= (hash-table-count x) (hash-table-count y)))
     (%do-hash-table (key value x)
       (multiple-value-bind (other found-p) (gethash key y)
         (unless (and found-p (equalp value other))

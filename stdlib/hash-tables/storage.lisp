@@ -4,6 +4,7 @@
 ;;;; key and its value, and LINKS has the next entry of its chain, or 0, and its hash code. BUCKETS has the
 ;;;; first entry of each chain. A chain runs from later entries to earlier ones. A removed entry has the
 ;;;; unbound marker as its key and is in no chain. The three vectors have one length, a power of two.
+;;;; In a weak table the collector also puts that marker in entries, which stay in their chains and in the count.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -12,6 +13,9 @@
 
 (deftype hash-links ()
   '(simple-array (unsigned-byte 32) (*)))
+
+(deftype weakness ()
+  '(member nil :key :value :key-and-value :key-or-value))
 
 (defconstant +no-hash-entry+ #xFFFFFFFF
   "An index past every entry.")
@@ -22,11 +26,12 @@
 (defvar *no-hash-pairs* (%make-vector 0 2) "The pairs of the tables that have no room yet.")
 (defvar *no-hash-links* (%make-vector 12 2) "The links and the buckets of the tables that have no room yet.")
 
-(defstruct (hash-table (:constructor %make-hash-table (test rehash-size rehash-threshold))
+(defstruct (hash-table (:constructor %make-hash-table (test weakness rehash-size rehash-threshold))
                        (:conc-name %table-)
                        (:copier nil))
   "A mapping from keys to values."
   (test 'eql :type symbol :read-only t)
+  (weakness nil :type weakness :read-only t)
   (pairs *no-hash-pairs* :type simple-vector)
   (links *no-hash-links* :type hash-links)
   (buckets *no-hash-links* :type hash-links)
@@ -67,7 +72,26 @@
       (when (and (>= hash +young-hash+) (< entry (%table-first-young table)))
         (setf (%table-first-young table) entry)))))
 
+(defun %count-live-entries (table)
+  (let ((count 0))
+    (%do-live-entries (entry (%table-pairs table) 2 (%table-end table))
+      (incf count))
+    count))
+
+(define-inline hash-table-count (table)
+  "Return the number of entries in TABLE."
+  (if (%table-weakness table)
+      (%truly-the index (%count-live-entries table))
+      (%table-count table)))
+
 ;;; Growing
+
+(defun %make-pairs (length weakness)
+  "Return a vector of keys and values by turns, from which the collector drops a pair as WEAKNESS says."
+  (let ((pairs (%make-vector 0 length)))
+    (if weakness
+        (%weaken-vector pairs (ecase weakness (:key 1) (:value 2) (:key-and-value 3) (:key-or-value 4)))
+        pairs)))
 
 (defun %resize-hash-table (table length)
   "Move the entries of TABLE, without the removed ones, to new vectors of LENGTH."
@@ -77,7 +101,7 @@
   (let ((old-pairs (%table-pairs table))
         (old-links (%table-links table))
         (first-young (%table-first-young table))
-        (pairs (%truly-the simple-vector (%make-vector 0 length)))
+        (pairs (%truly-the simple-vector (%make-pairs length (%table-weakness table))))
         (links (%make-vector 12 length))
         (buckets (%make-vector 12 length))
         (end 2))
@@ -95,12 +119,13 @@
                                         (logior hash +young-hash+)
                                         hash))
         (incf end 2)))
-    (setf (%table-end table) end)))
+    (setf (%table-end table) end
+          (%table-count table) (- (ash end -1) 1))))
 
 (defun %make-room-in-hash-table (table)
   (let ((length (%vector-length (%table-pairs table))))
     (%resize-hash-table table (cond ((< length 16) 16)
-                                    ((< (* 4 (%table-count table)) length) length)
+                                    ((< (* 4 (hash-table-count table)) length) length)
                                     ((< length 4096) (* 4 length))
                                     (t (* 2 length))))))
 
@@ -167,20 +192,22 @@
 
 (declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash))
 
-(defun make-hash-table (&key (test 'eql) (size 0) (rehash-size 2.0) (rehash-threshold 1.0))
+(defun make-hash-table (&key (test 'eql) (size 0) (rehash-size 2.0) (rehash-threshold 1.0) weakness)
   "Return an empty table whose keys are compared by TEST, with room for SIZE of them.
-It records REHASH-SIZE and REHASH-THRESHOLD, but always grows by a factor when it is full."
+It records REHASH-SIZE and REHASH-THRESHOLD, but always grows by a factor when it is full.
+With a WEAKNESS, an entry lasts only while something else keeps that part of it alive."
   (declare (type (integer 0) size)
            (type (or (integer 1) (float (1.0))) rehash-size)
-           (type (real 0 1) rehash-threshold))
-  (let ((table (%make-hash-table (%hash-table-test-name test) rehash-size rehash-threshold)))
+           (type (real 0 1) rehash-threshold)
+           (type weakness weakness))
+  (let ((table (%make-hash-table (%hash-table-test-name test) weakness rehash-size rehash-threshold)))
     (when (> size 0)
       (%resize-hash-table table (ash 2 (integer-length (min size +largest-hash-size-hint+)))))
     table))
 
-(define-inline hash-table-count (table)
-  "Return the number of entries in TABLE."
-  (%table-count table))
+(defun hash-table-weakness (table)
+  "Return the weakness that TABLE was made with."
+  (%table-weakness table))
 
 (defun hash-table-size (table)
   "Return the number of entries that TABLE has room for."
@@ -208,6 +235,8 @@ It records REHASH-SIZE and REHASH-THRESHOLD, but always grows by a factor when i
       (setf (%hash-bucket buckets (%vector-ref links (+ entry 1))) 0
             (%vector-ref pairs entry) 0
             (%vector-ref pairs (+ entry 1)) 0))
+    (when (%table-weakness table)
+      (fill buckets 0))
     (setf (%table-end table) 2
           (%table-count table) 0
           (%table-first-movable table) +no-hash-entry+

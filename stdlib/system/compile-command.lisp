@@ -80,7 +80,8 @@ After an error it goes on for as long as the objects load, so that one run repor
         (format *error-output* "While loading ~A~%" (file-namestring *load-pathname*))
         (print-backtrace frames *error-output*)))))
 
-(defun %compile-command (dependencies sources outputs)
+(defun run-as-funclc (function)
+  "Call FUNCTION as all that this process does. Return its value, and the names of the files that were read."
   (initialize-process)
   (let* ((*arguments* '())
          (*package* (global-package "COMMON-LISP-USER"))
@@ -94,10 +95,13 @@ After an error it goes on for as long as the objects load, so that one run repor
                           (report-compile-command-error condition)
                           (return-from command))))
         (when (call-catching-exit
-               (lambda () (setf success-p (compile-and-write dependencies sources outputs))))
+               (lambda () (setf success-p (funcall function))))
           (print-command-error "code that ran at compile time called FUNCL:EXIT"))))
     (ignore-errors (%flush-standard-streams))
     (values success-p (reverse *files-read*))))
+
+(defun %compile-command (dependencies sources outputs)
+  (run-as-funclc (lambda () (compile-and-write dependencies sources outputs))))
 
 (defun %compile-library-file (source output)
   "Compile one file of the library, and exit. Both arguments are native names. Any warning that is more

@@ -26,9 +26,9 @@
                       (read-top-level-form source))
         (error () (file-position stream :end))))))
 
-(defun read-form-to-compile (source note-failure)
-  "Return the next readable form of SOURCE and true. Report the others, and call NOTE-FAILURE for each."
-  (loop (handler-case (return (read-top-level-form source))
+(defun read-form-to-compile (source reader note-failure)
+  "Return the next form that READER gets from SOURCE, and true. Report the others, and call NOTE-FAILURE for each."
+  (loop (handler-case (return (funcall reader source))
           ((or reader-error end-of-file) (condition)
             (funcall note-failure)
             (signal-diagnostic :error
@@ -59,14 +59,14 @@ to go on."
           (when (typep condition 'package-error)
             (return nil)))))
 
-(defun compile-source-text (source source-hash predecessors print recover-p)
+(defun compile-source-text (source source-hash predecessors print recover-p &optional (reader #'read-top-level-form))
   "Return the octets of the object for SOURCE, or NIL if some of it has been passed over."
   (let ((whole-p t)
         (*unit-definitions* '()))
     (labels ((note-failure ()
                (setf whole-p nil))
              (next-form ()
-               (multiple-value-bind (form form-p) (read-form-to-compile source #'note-failure)
+               (multiple-value-bind (form form-p) (read-form-to-compile source reader #'note-failure)
                  (when (and form-p print)
                    (let ((*print-length* 2) (*print-level* 2) (*print-readably* nil))
                      (format t "~&; compiling ~S~%" form)))

@@ -3,7 +3,7 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun hash-table-load-forms (table)
-  (values `(make-hash-table :test ',(hash-table-test table))
+  (values `(make-hash-table :test ',(hash-table-test table) :weakness ',(hash-table-weakness table))
           `(%fill-hash-table ',table ',(loop for key being the hash-keys of table using (hash-value value)
                                              collect (cons key value)))))
 

@@ -22,6 +22,7 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 (defun gc (&key full)
   "Collect garbage now: all of it if FULL is true, and otherwise that among the young objects."
   (%collect (and full t))
+  (run-finalizers)
   nil)
 
 ;;; Exiting

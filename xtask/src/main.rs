@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use conformance::{ansi, bench, outside, project, robustness};
+use conformance::{ansi, bench, libraries, outside, project, robustness};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and measures funcl")]
@@ -52,6 +52,15 @@ enum Task {
         #[arg(default_value = "")]
         filter: String,
     },
+    /// Runs the test suites of Debian's Lisp libraries, and prints a table
+    Libraries {
+        /// Run them in SBCL, from which the expected results come
+        #[arg(long)]
+        sbcl: bool,
+        /// All if none is named
+        #[arg(value_name = "PACKAGE")]
+        packages: Vec<String>,
+    },
     /// Runs the ANSI test suite, or one chapter of it, and prints a table by chapter
     Ansi { chapter: Option<String> },
 }
@@ -80,6 +89,11 @@ fn perform(task: Task) -> Result<()> {
         Task::Test { require_all, filter } => test(require_all, filter),
         Task::Bench { runs, names } => bench::run(&names, runs),
         Task::FuzzLibrary { seed, trials, filter } => robustness::run(&filter, seed, trials),
+        Task::Libraries { sbcl: false, packages } => libraries::run(&packages, || project::tool("funcl")),
+        Task::Libraries { sbcl: true, packages } => {
+            let sbcl = outside::Sbcl::find()?;
+            libraries::run(&packages, || sbcl.command())
+        }
         Task::Ansi { chapter } => {
             let report = ansi::run(&outside::references()?, chapter.as_deref())?;
             print!("{report}");

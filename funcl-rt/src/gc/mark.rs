@@ -2,6 +2,7 @@
 
 use super::Bitmap;
 use super::extent::{Extent, Place};
+use super::weak::{self, Weakness};
 use crate::code::CodeSpace;
 use crate::layout::{ObjectType, slot, space};
 use crate::symbols::{record_at, record_index, record_slots};
@@ -41,6 +42,8 @@ struct Marker<'a> {
     pending_records: Vec<u32>,
     /// The untraced rest of long vectors, with their lengths.
     pieces: Vec<(Place, usize)>,
+    /// The live weak vectors, whose elements wait until all else is traced.
+    weak_vectors: Vec<Place>,
 }
 
 impl Marker<'_> {
@@ -116,6 +119,7 @@ impl Marker<'_> {
         self.marks.words.set_range(index..index + extent.words);
         self.visit_header(object);
         match &extent.runs {
+            _ if Weakness::of_header(object.get().bits()).is_some() => self.weak_vectors.push(object),
             [run, second] if run.len() > PIECE_WORDS && second.is_empty() => {
                 self.pieces.push((object.plus(run.start), run.len()));
             }
@@ -163,9 +167,35 @@ impl Marker<'_> {
         while object.0 < image_end {
             let extent = Extent::of(object.0);
             self.visit_header(object);
-            extent.for_each_place(object, |place| self.visit_outside(place));
+            match Weakness::of_header(object.get().bits()) {
+                Some(_) => self.weak_vectors.push(object),
+                None => extent.for_each_place(object, |place| self.visit_outside(place)),
+            }
             object = object.plus(extent.words);
         }
+    }
+}
+
+impl weak::Tracer for Marker<'_> {
+    fn is_live(&self, value: Value) -> bool {
+        if is_old(value) {
+            return self.marks.words.contains(word_index(value.address()));
+        }
+        let is_mortal = value.is_pointer() && (self.mortal_records..space::SYMBOLS.end).contains(&value.address());
+        !is_mortal || self.marks.records.contains(record_index(value))
+    }
+
+    fn keep(&mut self, word: Place) {
+        if word.0 < space::OLD.start {
+            self.visit_outside(word);
+        } else {
+            self.visit(word.get());
+        }
+        self.drain();
+    }
+
+    fn take_weak_vectors(&mut self) -> Vec<Place> {
+        std::mem::take(&mut self.weak_vectors)
     }
 }
 
@@ -200,12 +230,14 @@ impl Thread {
             pending: Vec::new(),
             pending_records: Vec::new(),
             pieces: Vec::new(),
+            weak_vectors: Vec::new(),
         };
         marker.visit(Value::NIL.record());
         marker.visit_image(heap.records.static_count, heap.image_end);
         roots.into_iter().for_each(|root| marker.visit_outside(root));
         return_addresses.into_iter().for_each(|address| marker.visit_code(address - 1));
         marker.drain();
+        weak::settle(&mut marker);
         marker.marks
     }
 }

@@ -14,6 +14,7 @@ mod policy;
 mod roots;
 #[cfg(test)]
 mod tests;
+pub mod weak;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};

@@ -6,7 +6,7 @@ mod names;
 #[cfg(test)]
 mod tests;
 
-use funcl_fco::{Constant, Error, Object};
+use funcl_fco::{Constant, Error, Name, Object};
 
 use self::constants::Loader;
 pub use self::linked::link_objects;
@@ -57,6 +57,22 @@ crate::primitives! {
     "%OBJECT-SOURCE-HASH" fn object_source_hash(thread, octets, name) {
         let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
         Ok(Value::fixnum(object.source_hash.0))
+    }
+
+    /// The names of the packages whose symbols the object names.
+    "%OBJECT-PACKAGES" fn object_packages(thread, octets, name) {
+        let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
+        let mut packages = Vec::new();
+        for constant in &object.constants {
+            if let Constant::Symbol { package, .. } | Constant::Package(package) = constant
+                && !packages.contains(&package)
+            {
+                packages.push(package);
+            }
+        }
+        let text = |package: &Name| package.0.iter().filter_map(|&code| char::from_u32(code)).collect::<String>();
+        let names: Vec<Value> = packages.into_iter().map(|package| thread.string(&text(package))).collect();
+        Ok(thread.list(&names))
     }
 
     /// The objects that the linker left to run, in order. The next call returns `NIL`.

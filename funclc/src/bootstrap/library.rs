@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use funcl_rt::gc::Heap;
 use funcl_rt::{Thread, Value};
 
-use super::activity;
+use super::{activity, shipped};
 use crate::primitives::{self, OWN_EXECUTABLE};
 
 pub struct Library {
@@ -38,6 +38,7 @@ impl Library {
         Thread::run(Heap::new(), primitives::all(), |thread| {
             thread.initialize_empty_heap(&packages);
             thread.scope(fill)?;
+            shipped::install(thread, &self.root)?;
             let user = thread.find_package("COMMON-LISP-USER").context("there is no package COMMON-LISP-USER")?;
             for (name, value) in [("*BOOTING*", Value::NIL), ("*PACKAGE*", user)] {
                 let variable = thread.internal_symbol(name);

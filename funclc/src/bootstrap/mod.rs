@@ -6,6 +6,7 @@ mod compiled_stage;
 mod first_stage;
 pub mod lazy;
 mod library;
+mod shipped;
 
 use std::fs;
 use std::path::{Path, PathBuf};

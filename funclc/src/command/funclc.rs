@@ -22,7 +22,7 @@ use crate::primitives::{self, OWN_EXECUTABLE};
 #[command(name = "funclc", version)]
 struct Arguments {
     /// The files, in order; each is loaded before the next is compiled
-    #[arg(required = true, value_name = "FILE.lisp")]
+    #[arg(required_unless_present = "system", value_name = "FILE.lisp")]
     sources: Vec<String>,
 
     /// The object or the executable to write [default: FILE.fco]
@@ -57,11 +57,15 @@ struct Arguments {
     #[arg(long, requires = "output")]
     exe: bool,
 
+    /// Build this ASDF system and its dependencies into a preloaded executable
+    #[arg(long, value_name = "NAME", requires = "output", conflicts_with_all = ["sources", "out_dir", "dep_file"])]
+    system: Option<String>,
+
     #[command(flatten)]
     link: LinkOptions,
 
-    /// Do only the compiling for `--exe`, into this folder
-    #[arg(long, hide = true, requires = "exe")]
+    /// Do only the compiling for an executable, into this folder
+    #[arg(long, hide = true)]
     objects_in: Option<String>,
 }
 
@@ -79,18 +83,30 @@ pub fn main() -> ExitCode {
         Arguments::command().error(ErrorKind::ArgumentConflict, error).exit();
     }
     let outcome = match &arguments.output {
-        Some(output) if arguments.exe && arguments.objects_in.is_none() => build_executable(&arguments, output),
+        Some(output) if arguments.links() && arguments.objects_in.is_none() => build_executable(&arguments, output),
         _ => compile(&arguments),
     };
     super::exit_code("funclc", outcome)
 }
 
 impl Arguments {
+    fn links(&self) -> bool {
+        self.exe || self.system.is_some()
+    }
+
+    /// What is compiled, each into one object. That of a system loads the system while the program is preloaded.
+    fn units(&self) -> &[String] {
+        if self.system.is_some() { self.system.as_slice() } else { &self.sources }
+    }
+
     /// The checks that `clap` cannot make.
     fn check(&self) -> Result<()> {
-        ensure!(self.exe || self.link.entry.is_none() && !self.link.preload, "--entry and --preload need --exe");
         ensure!(
-            self.exe || self.output.is_none() || self.sources.len() == 1,
+            self.links() || self.link.entry.is_none() && !self.link.preload,
+            "--entry and --preload need --exe or --system"
+        );
+        ensure!(
+            self.links() || self.output.is_none() || self.sources.len() == 1,
             "-o names one object, but there are {} files; use --out-dir or --exe",
             self.sources.len()
         );
@@ -150,8 +166,10 @@ fn build_executable(arguments: &Arguments, output: &str) -> Result<ExitCode> {
     let input = |(index, source): (usize, &String)| {
         Ok(Input { name: object_name(source), bytes: fs::read(temporary_object(folder.path(), index))? })
     };
-    let objects = arguments.sources.iter().enumerate().map(input).collect::<Result<_>>()?;
-    funcl_ld::link(&funcl_ld::library_path()?, objects, Path::new(output), &arguments.link)?;
+    let objects = arguments.units().iter().enumerate().map(input).collect::<Result<_>>()?;
+    let options =
+        LinkOptions { preload: arguments.link.preload || arguments.system.is_some(), ..arguments.link.clone() };
+    funcl_ld::link(&funcl_ld::library_path()?, objects, Path::new(output), &options)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -165,14 +183,15 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     let objects = match &arguments.objects_in {
         Some(folder) => {
             let object = |index| temporary_object(Path::new(folder), index).display().to_string();
-            (0..arguments.sources.len()).map(object).collect()
+            (0..arguments.units().len()).map(object).collect()
         }
         None => arguments.targets(),
     };
     let library = funcl_ld::library_path()?;
+    let task = if arguments.system.is_some() { "%BUILD-SYSTEM-COMMAND" } else { "%COMPILE-COMMAND" };
     let run = |thread: &mut Thread| {
         arguments.configure_diagnostics(thread)?;
-        run_compiler(thread, [&arguments.load, &arguments.sources, &objects])
+        run_compiler(thread, task, [&arguments.load, arguments.units(), &objects])
     };
     let outcome = image::run(Source::File(&library), primitives::all(), run).map_err(|message| anyhow!(message))?;
     let Some(files_read) = outcome.map_err(|_| anyhow!("a non-local exit left the compiler"))? else {
@@ -185,13 +204,13 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Takes the dependencies, the sources and the objects. On success it returns the names of the files that were read.
-fn run_compiler(thread: &mut Thread, names: [&[String]; 3]) -> Result<Option<Vec<String>>, Unwind> {
+/// Takes the dependencies, the units and the objects. On success it returns the names of the files that were read.
+fn run_compiler(thread: &mut Thread, task: &str, names: [&[String]; 3]) -> Result<Option<Vec<String>>, Unwind> {
     let lists = names.map(|names| {
         let strings: Vec<Value> = names.iter().map(|name| thread.string(name)).collect();
         thread.list(&strings)
     });
-    let succeeded = !thread.call_library("%COMPILE-COMMAND", &lists)?.is_nil();
+    let succeeded = !thread.call_library(task, &lists)?.is_nil();
     Ok(succeeded.then(|| thread.nth_value(1).items().map(|name| name.to_vector().text()).collect()))
 }
 

@@ -1,13 +1,13 @@
 //! Descriptors, files and directories.
 
-use std::ffi::{CString, c_int};
+use std::ffi::c_int;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 
-use super::{failure, lisp_string, lisp_strings, outcome};
+use super::{c_string, failure, lisp_string, lisp_strings, outcome};
 use crate::Value;
 
 /// A vector can move while its thread is blocked, so bytes pass through the stack, at most so many at a time.
@@ -39,9 +39,9 @@ fn metadata(file: Value, follow_links: bool) -> io::Result<Metadata> {
 crate::primitives! {
     /// open(2). Returns a descriptor, which other programs do not inherit.
     "%OS-OPEN" fn open(thread, name, flags, mode) {
-        let name = match CString::new(text(name)) {
+        let name = match c_string(name) {
             Ok(name) => name,
-            Err(error) => return Ok(failure(error.into())),
+            Err(error) => return Ok(failure(error)),
         };
         // SAFETY: The name ends in a NUL.
         let open = || outcome(unsafe { libc::open(name.as_ptr(), int(flags) | libc::O_CLOEXEC, int(mode)) }.into());
@@ -120,8 +120,13 @@ crate::primitives! {
     }
 
     /// mkdir(2). Returns 0.
-    "%OS-MAKE-DIRECTORY" fn make_directory(_thread, name) {
-        Ok(zero_or_failure(fs::create_dir(text(name))))
+    "%OS-MAKE-DIRECTORY" fn make_directory(_thread, name, mode) {
+        Ok(zero_or_failure(fs::DirBuilder::new().mode(mode.to_fixnum() as u32).create(text(name))))
+    }
+
+    /// rmdir(2). Returns 0.
+    "%OS-REMOVE-DIRECTORY" fn remove_directory(_thread, name) {
+        Ok(zero_or_failure(fs::remove_dir(text(name))))
     }
 
     /// The absolute name of a file, free of links.

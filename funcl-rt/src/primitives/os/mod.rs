@@ -1,9 +1,11 @@
 //! System calls. One that fails returns its error number, negated. Names are UTF-8.
 
+pub mod children;
+pub mod environment;
 pub mod files;
 pub mod process;
 
-use std::ffi::OsStr;
+use std::ffi::{CString, OsStr};
 use std::io;
 
 use crate::{Thread, Value};
@@ -16,6 +18,10 @@ pub(super) fn failure(error: io::Error) -> Value {
 /// What a C function that sets `errno` has returned.
 fn outcome(result: i64) -> Value {
     if result < 0 { failure(io::Error::last_os_error()) } else { Value::fixnum(result) }
+}
+
+fn c_string(string: Value) -> io::Result<CString> {
+    Ok(CString::new(string.to_vector().text())?)
 }
 
 fn lisp_string(thread: &mut Thread, text: impl AsRef<OsStr>) -> Value {

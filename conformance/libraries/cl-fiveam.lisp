@@ -1,0 +1,3 @@
+;; expect: Pass: 55 (100%)
+
+(asdf:test-system "fiveam")

@@ -1,0 +1,3 @@
+;; expect: All tests passed
+
+(asdf:test-system "flexi-streams")

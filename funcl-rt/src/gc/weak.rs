@@ -1,0 +1,88 @@
+//! Weak vectors, of which weak pointers, weak hash tables and finalizers are made.
+//!
+//! A weak vector is a simple vector of pairs, each a key and a value. A full collection keeps a pair only while its
+//! [`Weakness`] holds, and otherwise puts the unbound marker in both places. A minor collection keeps every pair.
+
+use super::extent::Place;
+use crate::Value;
+use crate::layout::{ObjectType, slot};
+
+/// What must be alive, by other references than the pair's own, for a pair to stay. It is the high half of the header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weakness {
+    Key = 1,
+    Value,
+    KeyAndValue,
+    KeyOrValue,
+}
+
+impl Weakness {
+    /// The weakness of the object that has this header.
+    #[inline(always)]
+    pub fn of_header(header: u64) -> Option<Weakness> {
+        const ALL: [Weakness; 4] = [Weakness::Key, Weakness::Value, Weakness::KeyAndValue, Weakness::KeyOrValue];
+        if header as u8 != ObjectType::Vector as u8 {
+            return None;
+        }
+        ALL.into_iter().find(|&weakness| weakness as u64 == header >> 32)
+    }
+
+    fn keeps(self, key_lives: bool, value_lives: bool) -> bool {
+        match self {
+            Weakness::Key => key_lives,
+            Weakness::Value => value_lives,
+            Weakness::KeyAndValue => key_lives && value_lives,
+            Weakness::KeyOrValue => key_lives || value_lives,
+        }
+    }
+}
+
+/// What weak vectors need of a marker.
+pub(super) trait Tracer {
+    /// Whether the value cannot die, or has been traced.
+    fn is_live(&self, value: Value) -> bool;
+    /// Traces all that a word of a live weak vector leads to. It may meet more weak vectors.
+    fn keep(&mut self, word: Place);
+    /// The weak vectors that have been met since the last call.
+    fn take_weak_vectors(&mut self) -> Vec<Place>;
+}
+
+fn pairs(vector: Place) -> impl Iterator<Item = (Weakness, Place)> {
+    let weakness = Weakness::of_header(vector.get().bits()).expect("the vector is weak");
+    let length = vector.plus(slot::vector::LENGTH).get().to_index();
+    (0..length / 2).map(move |pair| (weakness, vector.plus(slot::vector::DATA + 2 * pair)))
+}
+
+/// Once all else is traced, keeps the pairs that stay and clears the rest. Keeping one pair can save another, so it
+/// goes round until none is saved, in each direction by turns, which settles a chain of either order in two rounds.
+pub(super) fn settle(tracer: &mut impl Tracer) {
+    let mut doubtful = Vec::new();
+    loop {
+        doubtful.extend(tracer.take_weak_vectors().into_iter().flat_map(pairs));
+        let before = doubtful.len();
+        doubtful.retain(|&(weakness, key)| {
+            let stays = weakness.keeps(tracer.is_live(key.get()), tracer.is_live(key.plus(1).get()));
+            if stays {
+                tracer.keep(key);
+                tracer.keep(key.plus(1));
+            }
+            !stays
+        });
+        if doubtful.len() == before {
+            break;
+        }
+        doubtful.reverse();
+    }
+    for (_, key) in doubtful {
+        key.set(Value::UNBOUND);
+        key.plus(1).set(Value::UNBOUND);
+    }
+}
+
+crate::primitives! {
+    /// Makes a new simple vector of even length weak, and returns it. `weakness` is the number of a [`Weakness`].
+    "%WEAKEN-VECTOR" fn weaken_vector(_thread, vector, weakness) {
+        vector.set_slot_raw(0, Value::from_bits(vector.slot(0).bits() | (weakness.to_index() as u64) << 32));
+        Ok(vector)
+    }
+}

@@ -1,0 +1,40 @@
+;;;; The user's cache, and the files that ship inside the toolchain: those of the folder shipped/.
+
+(in-package "FUNCL-INTERNALS")
+
+(declaim (type list *shipped-files*) (type fixnum *build-identity*))
+
+(defvar *shipped-files* '() "An association list from names within shipped/ to octets. The bootstrap sets it.")
+
+(defvar *build-identity* 0 "A hash of the compiler and the library. The bootstrap sets it.")
+
+(defun build-name ()
+  "Return a name that differs between any two toolchains whose objects may differ."
+  (format nil "~A-~(~12,'0X~)" (lisp-implementation-version) *build-identity*))
+
+(defun shipped-file (name)
+  (cdr (assoc name *shipped-files* :test #'string=)))
+
+(defun cache-pathname (name)
+  "Return the pathname of the file NAME in this toolchain's folder of the user's cache."
+  (let ((chosen (or (%getenv "XDG_CACHE_HOME") "")))
+    (%parse-native-namestring
+     (format nil "~A/funcl/lisp-~A/~A"
+             (if (eql (position #\/ chosen) 0)
+                 chosen
+                 (concatenate 'string (%native-namestring (user-homedir-pathname)) ".cache"))
+             (build-name) name))))
+
+(defun read-cache-file (name)
+  (handler-case (%read-file-octets (cache-pathname name))
+    (file-error () nil)))
+
+(defun write-cache-file (name octets)
+  "Other processes may read or write the same file meanwhile. Other users can do neither."
+  (%write-file-atomically (ensure-directories-exist (cache-pathname name) :mode #o700) octets))
+
+(defun unpack-shipped-folder (folder)
+  "Make sure that the cache has the shipped files whose names start with FOLDER. Return true if there are any."
+  (loop for (name . octets) in *shipped-files*
+        when (eql (mismatch folder name) (length folder))
+          collect (or (equalp (read-cache-file name) octets) (write-cache-file name octets))))

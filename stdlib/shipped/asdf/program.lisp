@@ -1,0 +1,90 @@
+;;;; What funclc --system loads after ASDF: it builds a system, and says how a fresh heap gets the same definitions.
+;;;;
+;;;; Loading most systems is no more than loading their objects, and then the program is made of these alone. The
+;;;; program holds ASDF only if the system adds to ASDF's actions, or names a package that ASDF or a .asd file made.
+
+(defpackage "FUNCL-PROGRAM"
+  (:use "COMMON-LISP"))
+
+(in-package "FUNCL-PROGRAM")
+
+(defparameter *standard-methods* (funcl-mop:generic-function-methods #'asdf:perform))
+
+(defvar *acting* nil "True within an action.")
+(defvar *objects* '() "The pathnames of the objects that have been loaded, latest first.")
+(defvar *needs-asdf* nil "True once an action has done something other than compile, or load an object.")
+(defvar *files* '() "The source files of the build, while its progress is shown.")
+
+(defun standard-action-p (operation component)
+  (and (typep operation '(or asdf:load-op asdf:prepare-op))
+       (not (typep component '(or asdf:require-system asdf:compiled-file)))
+       (subsetp (compute-applicable-methods #'asdf:perform (list operation component)) *standard-methods*)))
+
+(defun show-progress (file)
+  "Leave the cursor at the start of the line, so that the next line takes its place."
+  (let ((position (position file *files*)))
+    (when position
+      (format *error-output* "~C[K[~D/~D] ~{~A~^/~}~C"
+              #\Escape (1+ position) (length *files*) (asdf:component-find-path file) #\Return)
+      (finish-output *error-output*))))
+
+(defmethod asdf:perform-with-restarts :around ((operation asdf:operation) (component asdf:component))
+  (cond ((typep operation 'asdf:compile-op) (show-progress component))
+        ((typep operation 'asdf:define-op))
+        ((or (eq *acting* :loading) (not (standard-action-p operation component))) (setf *needs-asdf* t))
+        ((and (typep operation 'asdf:load-op) (typep component 'asdf:cl-source-file))
+         (push (first (asdf:input-files operation component)) *objects*)))
+  (let ((*acting* (if (typep operation 'asdf:load-op) :loading *acting*)))
+    (call-next-method)))
+
+(defun build-system (system files)
+  "Load SYSTEM, whose source FILES are in the order of the build."
+  (let ((*files* (and (interactive-stream-p funcl-internals::*stderr*) files)))
+    (setf *objects* '()
+          *needs-asdf* nil)
+    (unwind-protect (asdf:load-system system)
+      (when *files*
+        (format *error-output* "~C[K" #\Escape)))))
+
+(defun named-packages (objects)
+  (loop for object in objects
+        append (mapcar #'find-package (funcl-internals::%object-packages (funcl-internals::%read-file-octets object)
+                                                                         (funcl:native-namestring object)))))
+
+(defun package-family (package)
+  (first (uiop:split-string (package-name package) :separator "/")))
+
+(defun entry-form (system)
+  "Return a form that gives the program the entry point of SYSTEM, unless the linker has given it one."
+  (let ((entry (asdf/system:component-entry-point system)))
+    `(unless funcl-internals::*entry*
+       ,(if entry
+            `(setf funcl-internals::*entry*
+                   ',(if (stringp entry) (uiop:safe-read-from-string entry :package :cl-user) entry))
+            `(error "The system ~A has no :ENTRY-POINT; name a function with --entry." ,(asdf:component-name system))))))
+
+(defun definition-folders ()
+  (loop for name in (asdf:registered-systems)
+        when (asdf:system-source-directory (asdf:registered-system name))
+          collect it))
+
+(defun program-forms (name library-packages)
+  "Build the system NAME, and return the forms that load it where there are only LIBRARY-PACKAGES."
+  (setf asdf:*central-registry* (append asdf:*central-registry* (list (uiop:getcwd))))
+  (let* ((features (copy-list *features*))
+         (system (asdf:find-system name))
+         (files (remove-if-not (lambda (component) (typep component 'asdf:cl-source-file))
+                               (asdf:required-components system :other-systems t :keep-operation 'asdf:load-op)))
+         (new-features (set-difference *features* features))
+         (build-packages (set-difference (list-all-packages) library-packages)))
+    (build-system system files)
+    (let ((needed (mapcar #'package-family (intersection build-packages (named-packages *objects*)))))
+      `(,@(if (or *needs-asdf* (find "UIOP" needed :test #'string/=))
+              `((require :asdf)
+                (asdf/footer::load-system-for-program ,name ',(definition-folders))
+                ,@(unless (find "ASDF" needed :test #'string=) '((asdf/footer::forget-system-definitions))))
+              `(,@(and needed '((require :uiop)))
+                (setf *features* (append ',new-features *features*))
+                ,@(loop for object in (reverse *objects*) collect `(load ,object))))
+        ,(entry-form system)
+        ,@(and (or *needs-asdf* needed) '((uiop/image::prepare-program)))))))
