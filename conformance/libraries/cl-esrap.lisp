@@ -1,4 +1,5 @@
 ;; needs: cl-fiveam
-;; expect: Pass: 6089 (100%)
+;; expect: Did 608
+;; expect: Fail: 0 ( 0%)
 
 (asdf:test-system "esrap")

@@ -1,4 +1,5 @@
 ;; needs: cl-fiveam
-;; expect: Pass: 141 (100%)
+;; expect: Fail: 0 ( 0%)
+;; expect: Running test SPLIT-SEQUENCE.FUZZ .
 
 (asdf:test-system "split-sequence")

@@ -112,7 +112,7 @@ follow links, so it cannot go round in a circle."
 
 (defun matching-entries (prefix name type)
   "Return the names in the directory PREFIX that match NAME and TYPE. With neither, it is the directory itself."
-  (cond ((and (null name) (null type)) (list "."))
+  (cond ((and (null name) (null type)) (list (if (string= prefix "") "." "")))
         ((or (null name) (wild-word-p name) (wild-word-p type))
          (remove-if-not (lambda (entry)
                           (let ((dot (type-dot-position entry t)))

@@ -2,6 +2,7 @@
 
 mod ansi_suite;
 mod symbols;
+mod systems;
 mod workloads;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ type Figure = (&'static str, fn(&Bench) -> Result<Vec<Target>>);
 #[rustfmt::skip]
 const FIGURES: &[&[Figure]] = &[
     symbols::FIGURES,
+    systems::FIGURES,
     ansi_suite::FIGURES,
 ];
 

@@ -8,6 +8,7 @@ mod line_editor;
 mod programs;
 mod references;
 mod reproducibility;
+mod systems;
 mod workspace;
 
 use std::process::ExitCode;
@@ -59,5 +60,6 @@ fn main() -> Result<ExitCode> {
     fuzzing::register(&mut suite);
     reproducibility::register(&mut suite)?;
     references::register(&mut suite);
+    systems::register(&mut suite);
     Ok(libtest_mimic::run(&arguments, suite.trials).exit_code())
 }

@@ -62,7 +62,9 @@ pub fn register(suite: &mut Suite) -> Result<()> {
         }
     }
     for group in ["conformance/bench", "examples"] {
-        for source in project::files_of_type(&project::root().join(group), "lisp")? {
+        // The folders among the examples are systems.
+        let files = project::entries(&project::root().join(group))?;
+        for source in files.into_iter().filter(|file| file.extension().is_some_and(|found| found == "lisp")) {
             let name = project::stem(&source);
             let stress = CORE_EIGHT.contains(&name.as_str()).then_some(Way::UnderStress(1024));
             for way in std::iter::once(Way::Linked).chain(stress) {
