@@ -218,6 +218,8 @@ pub enum Primitive {
     Get(Place),
     /// The new value is the first operand and the result.
     Set(Place),
+    /// The expected value, the new one, and the operands of a place that holds any value. It gives what was there.
+    CompareAndSwap(Place),
     /// `car` and `cdr` of a list, `NIL` too, which they check if asked.
     ListCar {
         checked: bool,

@@ -29,12 +29,16 @@
 
 (%set-function (%setf-record '%info)
   #'(%named-lambda (setf %info) (value symbol key)
-      (let* ((facts (%symbol-info (the symbol symbol)))
-             (tail (%plist-tail facts key)))
-        (if tail
-            (rplaca (cdr tail) value)
-            (if value (funcall #'(setf %symbol-info) (list* key value facts) symbol)))
-        value)))
+      (tagbody
+       again
+         (let* ((facts (%symbol-info (the symbol symbol)))
+                (tail (%plist-tail facts key)))
+           (if tail
+               (rplaca (cdr tail) value)
+               (if value
+                   (if (not (eq (%swap-symbol-info facts (list* key value facts) symbol) facts))
+                       (go again))))))
+      value))
 
 ;; Returns the symbol that holds the function cell and the facts of the function called NAME.
 (%set-function '%function-record

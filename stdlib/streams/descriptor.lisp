@@ -52,7 +52,16 @@
   (pending-end-p nil :type boolean)
   ;; What signals a failed transfer, if not a SIMPLE-STREAM-ERROR. It takes the action and the error number.
   (failure-function nil :type (or null function))
+  ;; What its output operations hold, if threads share it. Its output limit then stays 0.
+  (lock nil :type (or null lock))
   (tally (make-column-tally) :type column-tally))
+
+(defmacro with-descriptor-lock ((stream) &body body)
+  `(let ((guard (descriptor-lock ,stream)))
+     (flet ((operate () ,@body))
+       (if guard
+           (with-recursive-lock (guard) (operate))
+           (operate)))))
 
 (defun configure-descriptor-stream (stream input-p output-p element-type external-format)
   "Set what STREAM transfers. ELEMENT-TYPE is CHARACTER, a byte type of whole octets, or :DEFAULT for both
@@ -148,9 +157,10 @@ characters and octets."
     (drain-octets stream)))
 
 (defun flush-descriptor-stream (stream)
-  (when (eq (descriptor-state stream) :writing)
-    (encode-output-window stream)
-    (drain-octets stream)))
+  (with-descriptor-lock (stream)
+    (when (eq (descriptor-state stream) :writing)
+      (encode-output-window stream)
+      (drain-octets stream))))
 
 (defun begin-writing (stream)
   (declare (type descriptor-stream stream))
@@ -170,7 +180,7 @@ character needs a look."
         ((= (%stream-output-index stream) +window-size+)
          (encode-output-window stream)))
   (when (and (eq (descriptor-encoding stream) :utf-8) (not (descriptor-line-buffered-p stream)))
-    (setf (%stream-output-limit stream) +window-size+)))
+    (setf (%stream-output-limit stream) (if (descriptor-lock stream) 0 +window-size+))))
 
 (defun encodable-character (stream char)
   "Return CHAR, or what to write in its place if the encoding of STREAM lacks it."
@@ -218,15 +228,16 @@ character needs a look."
 
 (defun write-octet-vector (stream octets start end)
   (declare (type descriptor-stream stream) (type index start end))
-  (begin-writing-octets stream)
-  (let ((index (descriptor-octet-index stream))
-        (count (- end start)))
-    (cond ((<= (+ index count) +octet-buffer-size+)
-           (%vector-copy (descriptor-octets stream) index octets start count)
-           (incf (descriptor-octet-index stream) count)
-           (keep-room-for-window stream))
-          (t (drain-octets stream)
-             (send-octets stream octets start end)))))
+  (with-descriptor-lock (stream)
+    (begin-writing-octets stream)
+    (let ((index (descriptor-octet-index stream))
+          (count (- end start)))
+      (cond ((<= (+ index count) +octet-buffer-size+)
+             (%vector-copy (descriptor-octets stream) index octets start count)
+             (incf (descriptor-octet-index stream) count)
+             (keep-room-for-window stream))
+            (t (drain-octets stream)
+               (send-octets stream octets start end))))))
 
 (defun descriptor-write-byte (stream byte)
   "Write BYTE, with its least significant octet first."

@@ -14,6 +14,8 @@
     (release-descriptor-buffers stream)
     (configure-descriptor-stream stream (= number 0) (/= number 0) :default :utf-8)
     (setf (%stream-open-p stream) t
+          (%stream-control-function stream) #'descriptor-control
+          (descriptor-lock stream) nil
           (descriptor-replacement stream) (code-char +replacement-code+)
           (descriptor-generation stream) *process-generation*
           (descriptor-line-buffered-p stream) (/= number 0)

@@ -53,6 +53,7 @@ Options:
   (let ((options (parse-command-line *arguments*)))
     (if (and (%terminal-p 0) (%terminal-p 1) (not (assoc :script options)))
         (let ((*debugger* #'run-debugger))
+          (setf *session-on-terminal-p* t)
           (with-simple-restart (abort "Skip the rest of the command line.")
             (run-command-line-options options))
           (run-terminal-repl))

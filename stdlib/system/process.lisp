@@ -12,7 +12,9 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 
 (defvar *exit-tag* nil "The catch tag that EXIT throws its code to.")
 
-(defvar *image-hidden-variables* '(*arguments* *exit-tag* + ++ +++ * ** *** / // /// -)
+(defvar *session-on-terminal-p* nil "True if an unhandled error leaves the process running.")
+
+(defvar *image-hidden-variables* '(*session-on-terminal-p* *arguments* *exit-tag* + ++ +++ * ** *** / // /// -)
   "The variables whose global values belong to this process. They are NIL in a saved image.")
 
 (defun arguments ()
@@ -83,21 +85,29 @@ or a call to a function designator or to the symbol that (package-name . symbol-
   (handler-case (princ-to-string condition)
     (serious-condition () "(its report could not be printed)")))
 
+(defun thread-label (thread)
+  (format nil "thread ~D~@[ (~A)~]" (thread-id thread) (thread-name thread)))
+
 (defun print-error-report (condition)
   (with-error-report-syntax
-    (format *stderr* "~&Unhandled ~A: ~A~%" (type-of condition) (condition-report-text condition))
+    (format *stderr* "~&Unhandled ~A~@[ in ~A~]: ~A~%" (type-of condition)
+            (and (not (eq (current-thread) *main-thread*)) (thread-label (current-thread)))
+            (condition-report-text condition))
     (when *source-text*
       (format *stderr* "In the top-level form at ~A~%"
               (span-location (top-level-form-span *source-text*))))))
 
-(defun report-error-and-exit (condition)
+(defun report-unhandled-error (condition)
   (when *reporting-error*
     (%fatal "An error occurred while another was being reported." (list condition)))
   (let ((*reporting-error* t)
         (frames (backtrace-frames)))
     (ignore-errors (finish-output *stdout*))
     (ignore-errors (print-error-report condition)
-                   (with-error-report-syntax (print-backtrace frames *stderr*))))
+                   (with-error-report-syntax (print-backtrace frames *stderr*)))))
+
+(defun report-error-and-exit (condition)
+  (report-unhandled-error condition)
   (exit 1))
 
 (defvar *debugger* 'report-error-and-exit
@@ -141,6 +151,10 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 
 (defun write-image (native-name entry)
   "Save the heap, less what belongs to this process. An image has the global values of variables."
+  (when *later-threads*
+    (signal-thread-error (first *later-threads*)
+                         "Cannot save an image while other threads are running: ~{~A~^, ~}. End them first."
+                         (mapcar #'thread-label (remove (current-thread) (all-threads)))))
   (%release-standard-streams)
   (let ((failure (call-with-stream-state-hidden
                   (list *stdin* *stdout* *stderr*)

@@ -63,6 +63,8 @@ pub struct Thread {
     pub id: ThreadId,
     pub(crate) native: libc::pthread_t,
     pub heap: SharedHeap,
+    /// The symbol `T`, which it can use without the heap's lock.
+    pub(crate) t: Value,
     /// The piece of the nursery that the thread allocates from. The limit may lie before its end.
     pub(crate) allocation_buffer: Range<usize>,
     /// What it has allocated from earlier pieces since the last collection.

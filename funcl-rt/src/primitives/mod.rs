@@ -7,6 +7,7 @@ mod integers;
 mod memory;
 mod os;
 mod symbols;
+mod threads;
 mod unicode;
 mod vectors;
 
@@ -60,6 +61,7 @@ pub fn all() -> Vec<Primitive> {
         os::files::PRIMITIVES,
         os::process::PRIMITIVES,
         symbols::PRIMITIVES,
+        threads::PRIMITIVES,
         unicode::PRIMITIVES,
         vectors::PRIMITIVES,
     ];

@@ -27,12 +27,17 @@ impl Thread {
 
     pub fn set_info(&mut self, symbol: Value, key: Value, value: Value) {
         self.heap.hold();
-        let cell = info_cell(symbol, key);
-        if cell.is_cons() {
-            self.store(cell, slot::cons::CAR, value);
-        } else {
-            let facts = self.dotted_list(&[key, value], symbol.record().slot(slot::symbol::INFO));
-            self.store(symbol.record(), slot::symbol::INFO, facts);
+        // Lisp adds facts without the heap's lock.
+        loop {
+            let facts = symbol.record().slot(slot::symbol::INFO);
+            let cell = info_cell(symbol, key);
+            if cell.is_cons() {
+                return self.store(cell, slot::cons::CAR, value);
+            }
+            let more = self.dotted_list(&[key, value], facts);
+            if self.compare_and_swap(symbol.record(), slot::symbol::INFO, facts, more) {
+                return;
+            }
         }
     }
 

@@ -21,6 +21,7 @@ impl Thread {
         self.set_global(Global::InternalPackage, internal);
         let t = self.find_or_intern("T", common_lisp);
         self.set_global(Global::T, t);
+        self.t = t;
         for constant in [Value::NIL, t] {
             self.define_variable(constant, symbol_flag::CONSTANT, constant);
         }

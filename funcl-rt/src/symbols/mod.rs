@@ -54,7 +54,7 @@ impl Thread {
 
     #[inline]
     pub fn t(&self) -> Value {
-        self.global(Global::T)
+        self.t
     }
 
     /// The symbol of that name in `FUNCL-INTERNALS`.

@@ -10,6 +10,7 @@ use crate::gc::Heap;
 use crate::machine::thread::OwnedThread;
 use crate::machine::traps;
 use crate::primitives::Primitive;
+use crate::symbols::Global;
 use crate::{Thread, Value, os};
 
 const FIRST_STACK_BYTES: usize = 64 << 20;
@@ -29,6 +30,7 @@ impl OwnedThread {
         let mut thread = OwnedThread::new(primitives, stack_bytes)?;
         heap.threads_made += 1;
         thread.id = ThreadId(heap.threads_made);
+        thread.t = heap.globals.as_vector().map_or(Value::NIL, |globals| globals.values()[Global::T as usize]);
         thread.bindings[..heap.counters.binding_count].fill(Value::NO_BINDING);
         thread.status.activity.store(Activity::Outside as u8, SeqCst);
         thread.status.must_stop.store(heap.is_stopping, SeqCst);

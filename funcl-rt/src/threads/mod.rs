@@ -16,6 +16,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use futex::processor_count;
 pub use stopping::Activity;
 pub(crate) use stopping::{in_parallel, rejoin};
 

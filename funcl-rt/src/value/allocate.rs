@@ -1,5 +1,7 @@
 //! Making and changing objects from Rust. None of this collects.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::{MOST_NEGATIVE_FIXNUM, MOST_POSITIVE_FIXNUM, Value, Vector};
 use crate::Thread;
 use crate::layout::{Kind, ObjectType, slot, space, tag};
@@ -24,6 +26,16 @@ impl Thread {
             self.remember(object.slot_address(index));
         }
         object.set_slot_raw(index, value);
+    }
+
+    /// Like `store`, in one step and only if the word holds `old`. It returns whether it did.
+    pub fn compare_and_swap(&mut self, object: Value, index: usize, old: Value, new: Value) -> bool {
+        if !object.is_young() && new.is_young() {
+            self.remember(object.slot_address(index));
+        }
+        // SAFETY: As in `Value::slot`.
+        let word = unsafe { AtomicU64::from_ptr(object.slot_address(index).cast()) };
+        word.compare_exchange(old.bits(), new.bits(), Ordering::SeqCst, Ordering::SeqCst).is_ok()
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Loads, stores and allocation.
 
+use dynasmrt::DynasmApi;
 use funcl_rt::Value;
 use funcl_rt::layout::{Kind, NIL_RECORD, ObjectType, immediate, slot, space, tag};
 use funcl_rt::machine::stubs::Stub;
@@ -40,10 +41,7 @@ impl Emitter<'_> {
     pub(super) fn store(&mut self, address: Address, barrier: bool, args: &[Operand]) {
         let (value, place) = (args[0], place(address, &args[1..]));
         if barrier && !matches!(value, Operand::Bits(_) | Operand::Relocated(_)) {
-            let (old, noted) = self.detour(move |emitter| emitter.remember_if_young(place, value));
-            self.asm.cmp(args[1], space::NURSERY.end as u64);
-            self.asm.jump_if(Condition::AboveOrEqual, old);
-            self.asm.bind(noted);
+            self.write_barrier(args[1], place, value);
         }
         match (address.bytes, value) {
             (8, _) => self.asm.mov(place, value),
@@ -52,6 +50,24 @@ impl Emitter<'_> {
             (2, _) => self.asm.store(Size::Half, place, value),
             _ => self.asm.store(Size::Byte, place, value),
         }
+    }
+
+    fn write_barrier(&mut self, object: Operand, place: Operand, value: Operand) {
+        let (old, noted) = self.detour(move |emitter| emitter.remember_if_young(place, value));
+        self.asm.cmp(object, space::NURSERY.end as u64);
+        self.asm.jump_if(Condition::AboveOrEqual, old);
+        self.asm.bind(noted);
+    }
+
+    pub(super) fn compare_and_swap(&mut self, address: Address, barrier: bool, args: &[Operand]) {
+        const LOCK: u8 = 0xF0;
+        let (new, place) = (args[1], place(address, &args[2..]));
+        if barrier {
+            self.write_barrier(args[2], place, new);
+        }
+        self.asm.mov(Reg::RAX, args[0]);
+        self.asm.push(LOCK);
+        self.asm.instruction(Size::Quad, &[0x0F, 0xB1], new.reg(), place);
     }
 
     /// Sets the flags to `Below` if the value looks like an address in the nursery.

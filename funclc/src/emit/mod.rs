@@ -182,6 +182,7 @@ impl<'a> Emitter<'a> {
             Op::Convert(conversion) => self.convert(conversion, source_repr, inst.repr, result, args[0]),
             Op::Load { address, .. } => self.load(address, inst.repr, result, &args),
             Op::Store { address, barrier } => self.store(address, barrier, &args),
+            Op::CompareAndSwap { address, barrier } => self.compare_and_swap(address, barrier, &args),
             Op::Allocate(object) => self.allocate(object, result, &args),
             Op::ListPart { slot, checked } => self.list_part(slot, checked, result, args[0].reg()),
             Op::Record => self.record(result, args[0].reg()),

@@ -94,6 +94,11 @@ pub enum Op {
         address: Address,
         barrier: bool,
     },
+    /// The expected value, and then as for `Store`. It gives what was there, and orders all accesses around it.
+    CompareAndSwap {
+        address: Address,
+        barrier: bool,
+    },
     /// A list. It gives that word of a cons, or `NIL`.
     ListPart {
         slot: u8,
@@ -288,8 +293,8 @@ impl Op {
         use crate::ast::Place;
         match self {
             Op::Primitive(primitive) => match primitive {
-                Primitive::Set(_) => Effect::Writes,
                 Primitive::Foreign(operation) => operation.effect(),
+                Primitive::Set(_) | Primitive::CompareAndSwap(_) => Effect::Writes,
                 Primitive::ListCar { checked: true } | Primitive::ListCdr { checked: true } => Effect::Writes,
                 Primitive::Get(Place::Fixed(_)) => Effect::Pure,
                 Primitive::Get(_) | Primitive::ListCar { .. } | Primitive::ListCdr { .. } => Effect::Reads,

@@ -86,6 +86,8 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::Branch(Test::Signed(_) | Test::Unsigned(_) | Test::Floats(_) | Test::Numbers(..)), _) => {
             Need::RegisterOrConstant
         }
+        (Op::CompareAndSwap { .. }, 0) => Need::Fixed(Reg::RAX),
+        (Op::CompareAndSwap { .. }, _) => Need::LateRegister,
         (Op::Store { .. } | Op::Bind(..), 0) => Need::RegisterOrConstant,
         _ => Need::Register,
     }
@@ -157,6 +159,7 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
             clobbers = set_of(&[Reg::RDX]);
             operands.push(Operand::reg_fixed_def(result, general(Reg::RAX)));
         }
+        Op::CompareAndSwap { .. } => operands.push(Operand::reg_fixed_def(result, general(Reg::RAX))),
         Op::Binary(Binary::Add) => operands.push(Operand::reg_def(result)),
         Op::Binary(_) | Op::Float(_) => operands.push(Operand::reg_reuse_def(result, 0)),
         _ => operands.push(Operand::reg_def(result)),

@@ -30,6 +30,7 @@ impl Specializer<'_> {
         let result = match primitive {
             Get(place) => self.get(place, args),
             Set(place) => return self.set(place, args[0], &args[1..]),
+            CompareAndSwap(place) => self.compare_and_swap(place, args[0], args[1], &args[2..]),
             ListCar { .. } if self.is(args[0], &Type::CONS) => self.get(Place::Car, args),
             ListCdr { .. } if self.is(args[0], &Type::CONS) => self.get(Place::Cdr, args),
             ListCar { checked } | ListCdr { checked } => {
@@ -217,6 +218,16 @@ impl Specializer<'_> {
             return self.trusting(value, &Type::element(kind), |it| it.store_place(place, value, args));
         }
         self.store_place(place, value, args);
+    }
+
+    fn compare_and_swap(&mut self, place: Place, old: ValueId, new: ValueId, args: &[ValueId]) -> ValueId {
+        let cell = match place {
+            Place::Element { .. } => self.indexed(args[0], slot::vector::DATA, 8, args[1], Repr::Tagged),
+            _ => self.cell(place, args).expect("the place is in memory"),
+        };
+        let op = Op::CompareAndSwap { address: cell.address, barrier: !self.is(new, &NEVER_YOUNG) };
+        let values = self.all_tagged(&[old, new]);
+        self.emit(op, Repr::Tagged, &[&values[..], &cell.operands[..]].concat())
     }
 
     fn store_place(&mut self, place: Place, value: ValueId, args: &[ValueId]) {

@@ -1,0 +1,83 @@
+;;;; Threads: the object that stands for one, and the functions that others ask it to run.
+;;;;
+;;;; An interrupt runs at a poll: on entering a function that makes calls, or on going round a loop.
+
+(in-package "FUNCL-INTERNALS")
+
+(defstruct (thread (:constructor %make-thread (name id)) (:copier nil) (:predicate threadp))
+  "A thread of this process."
+  ;; Those who join it wait on this slot.
+  (state :running :type (member :running :returned :aborted))
+  (name nil :type (or null string))
+  ;; What the runtime calls it, or NIL until it has started.
+  (id nil :type (or null fixnum))
+  ;; The functions that it has been asked to run, latest first, and those that it has taken, earliest first.
+  (interrupts '() :type list)
+  (taken-interrupts '() :type list)
+  ;; A list of the thread. A lock holds that in place of the thread while others may be waiting for it.
+  (contended-mark '() :type list)
+  ;; Its values, or a list of the condition that ended it.
+  (results '() :type list))
+
+(defun %new-thread (name id)
+  (let ((thread (%make-thread name id)))
+    (setf (thread-contended-mark thread) (list thread))
+    thread))
+
+(declaim (type thread *main-thread* *current-thread*))
+
+(defvar *main-thread* (%new-thread "main" 1) "The thread that the process starts with.")
+
+(defvar *current-thread* *main-thread* "The running thread. Every other thread binds it.")
+
+(defvar *later-threads* '() "The other threads that have not ended, latest first.")
+
+(defvar *interrupts-enabled* t "False while the running thread puts its interrupts off.")
+
+(define-inline current-thread ()
+  "Return the thread that calls this."
+  (%truly-the thread (%symbol-value '*current-thread*)))
+
+(defun main-thread ()
+  "Return the thread that the process started with."
+  *main-thread*)
+
+(define-inline %run-any-interrupts ()
+  (let ((thread (current-thread)))
+    (when (or (thread-interrupts thread) (thread-taken-interrupts thread))
+      (%run-interrupts))))
+
+(defmacro %with-interrupt-state (enabled &body body)
+  `(let ((*interrupts-enabled* ,enabled))
+     (%run-any-interrupts)
+     (locally ,@body)))
+
+(defmacro without-interrupts (&body body)
+  "Run BODY, and put off the interrupts of this thread until it ends. Within BODY, (WITH-LOCAL-INTERRUPTS form...)
+runs forms as they would run outside it."
+  (with-gensyms (outside)
+    `(let ((,outside *interrupts-enabled*))
+       (declare (ignorable ,outside))
+       (unwind-protect
+            (let ((*interrupts-enabled* nil))
+              (macrolet ((with-local-interrupts (&body forms)
+                           (list* '%with-interrupt-state ',outside forms)))
+                ,@body))
+         (%run-any-interrupts)))))
+
+(defmacro with-interrupts (&body body)
+  "Run BODY with interrupts enabled, also within WITHOUT-INTERRUPTS or an interrupt."
+  `(%with-interrupt-state t ,@body))
+
+(defun %take-interrupt (thread)
+  (unless (thread-taken-interrupts thread)
+    (setf (thread-taken-interrupts thread) (%reverse-list (atomic-exchange (thread-interrupts thread) '()))))
+  (pop (thread-taken-interrupts thread)))
+
+(defun %run-interrupts ()
+  "Run the interrupts of this thread, in the order in which they came, unless it puts them off."
+  (when *interrupts-enabled*
+    (without-interrupts
+      (do ((function (%take-interrupt (current-thread)) (%take-interrupt (current-thread))))
+          ((null function))
+        (funcall function)))))

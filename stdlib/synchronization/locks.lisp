@@ -1,0 +1,134 @@
+;;;; Threads: locks, and waiting with a timeout.
+;;;;
+;;;; One word says whether a lock is held, by whom, and whether others may be waiting. So taking it and giving it
+;;;; back are one instruction each, and no interrupt can come between taking it and recording the owner.
+
+(in-package "FUNCL-INTERNALS")
+
+;;; Waiting
+
+(defun %deadline (timeout)
+  "Return the time on the monotonic clock that is TIMEOUT seconds from now, or NIL if TIMEOUT is NIL."
+  (declare (type (or null real) timeout))
+  (and timeout (+ (%os-clock 1) (ceiling (* (rational timeout) 1000000)))))
+
+(defun %wait-until (deadline instance expected)
+  "Sleep for a while if the first slot of INSTANCE holds EXPECTED. Return false instead if DEADLINE has passed."
+  (let ((left (and deadline (- deadline (%os-clock 1)))))
+    (when (or (null left) (> left 0))
+      (%wait instance expected (and left (min left most-positive-fixnum)))
+      t)))
+
+(defmacro %passing-on-wakeup ((instance) &body body)
+  "Run BODY, which waits on INSTANCE. Unless it returns true, wake another thread, since this one may have been
+woken in its place."
+  (with-gensyms (result)
+    `(let ((,result nil))
+       (unwind-protect (setq ,result (progn ,@body))
+         (unless ,result
+           (%wake ,instance 1))))))
+
+;;; Locks
+
+(defconstant +lock-spins+ 100
+  "How often a thread looks at a lock that is held before it sleeps.")
+
+(defstruct (lock (:constructor %make-lock (name)) (:copier nil) (:predicate lockp))
+  "Something that one thread at a time can hold."
+  ;; NIL, the owner, or the owner's contended mark.
+  (holder nil)
+  (name nil :type (or null string)))
+
+(declaim (ftype (function * (values lock &optional)) make-lock))
+
+(defun make-lock (&key name)
+  "Return a new lock that no thread holds."
+  (%make-lock name))
+
+(define-inline lock-owner (lock)
+  "Return the thread that holds LOCK, or NIL."
+  (let ((holder (lock-holder lock)))
+    (if (consp holder) (car holder) holder)))
+
+(define-inline holding-lock-p (lock)
+  "Return true if this thread holds LOCK."
+  (eq (lock-owner lock) (current-thread)))
+
+(defun %recursive-lock-error (lock)
+  (%lock-error lock "~S already holds ~S, so it would wait for itself."))
+
+(defun %lock-error (lock control)
+  (error 'lock-error :lock lock :format-control control :format-arguments (list (current-thread) lock)))
+
+(defun %sleep-for-lock (lock deadline)
+  "A thread that has slept cannot know whether others still do, so it takes the lock as contended."
+  (let ((own-mark (thread-contended-mark (current-thread))))
+    (%passing-on-wakeup (lock)
+      (do ((holder (lock-holder lock) (lock-holder lock)))
+          ((and (null holder) (null (compare-and-swap (lock-holder lock) nil own-mark)))
+           t)
+        (cond ((threadp holder) (compare-and-swap (lock-holder lock) holder (thread-contended-mark holder)))
+              ((and holder (not (%wait-until deadline lock holder))) (return nil)))))))
+
+(defun %acquire-held-lock (lock timeout)
+  (declare (type lock lock))
+  (cond ((and timeout (<= timeout 0)) nil)
+        ((holding-lock-p lock) (%recursive-lock-error lock))
+        ((dotimes (spin +lock-spins+ nil)
+           (when (and (null (lock-holder lock)) (null (compare-and-swap (lock-holder lock) nil (current-thread))))
+             (return t))))
+        (t (%sleep-for-lock lock (%deadline timeout)))))
+
+(define-inline %acquire-lock (lock timeout)
+  (or (null (compare-and-swap (lock-holder lock) nil (current-thread)))
+      (%acquire-held-lock lock timeout)))
+
+(defun acquire-lock (lock &key timeout)
+  "Wait until no thread holds LOCK, take it, and return true. Return false if TIMEOUT seconds pass first."
+  (declare (type (or null real) timeout))
+  (%acquire-lock lock timeout))
+
+(define-inline %release-lock (lock)
+  "Give LOCK back if this thread holds it, and return whether it did. No poll comes before that is done."
+  (let* ((thread (current-thread))
+         (holder (compare-and-swap (lock-holder lock) thread nil)))
+    (cond ((eq holder thread) t)
+          ((eq holder (thread-contended-mark thread))
+           (setf (lock-holder lock) nil)
+           (%wake lock 1)
+           t))))
+
+(defun release-lock (lock)
+  "Give back LOCK, which this thread holds, and return NIL."
+  (unless (%release-lock lock)
+    (%lock-error lock "~S cannot release ~S, which it does not hold.")))
+
+(defmacro with-lock ((lock &key timeout) &body body)
+  "Run BODY while holding LOCK, and return its values. Return NIL instead if TIMEOUT seconds pass first."
+  (with-gensyms (held seconds)
+    `(let ((,held (the lock ,lock))
+           (,seconds ,timeout))
+       (if (holding-lock-p ,held)
+           (%acquire-held-lock ,held ,seconds)
+           (unwind-protect (when (%acquire-lock ,held ,seconds)
+                             (locally ,@body))
+             (%release-lock ,held))))))
+
+(defmacro with-recursive-lock ((lock &key timeout) &body body)
+  "Like WITH-LOCK, but if this thread holds LOCK already, just run BODY."
+  (with-gensyms (held seconds outer-p)
+    `(let* ((,held (the lock ,lock))
+            (,seconds ,timeout)
+            (,outer-p (holding-lock-p ,held)))
+       (unwind-protect (when (or ,outer-p (%acquire-lock ,held ,seconds))
+                         (locally ,@body))
+         (unless ,outer-p
+           (%release-lock ,held))))))
+
+;;; The library's definitions
+
+(defvar *definition-lock* (%make-lock "definitions")
+  "Held while a class, a generic function or a package changes, and while a cache of them is filled.")
+
+(defmacro with-definition-lock (&body body)
+  `(with-recursive-lock (*definition-lock*) ,@body))
