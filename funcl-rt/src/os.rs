@@ -176,6 +176,16 @@ impl Drop for Region {
     }
 }
 
+/// The number in an environment variable, times `unit`.
+pub fn setting(name: &str, unit: usize) -> Option<usize> {
+    let text = std::env::var_os(name).filter(|text| !text.is_empty())?;
+    let Some(number) = text.to_str().and_then(|text| text.parse::<usize>().ok()) else {
+        eprintln!("funcl: {name} is {}; expected a whole number", text.display());
+        std::process::exit(2)
+    };
+    Some(number.saturating_mul(unit))
+}
+
 /// The bytes of memory that the machine has, or that the process's control group allows if that is less.
 pub fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.

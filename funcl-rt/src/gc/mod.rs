@@ -14,6 +14,7 @@ mod policy;
 mod roots;
 #[cfg(test)]
 mod tests;
+mod verify;
 pub mod weak;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -259,6 +260,10 @@ impl Thread {
     fn try_collect(&mut self, full: bool, young_bytes: usize, old_bytes: usize) -> Option<bool> {
         let started = Instant::now();
         self.with_world_stopped(|thread| {
+            let is_verified = thread.heap.policy.wants_verifying(thread.heap.counters.collections + 1);
+            if is_verified {
+                thread.verify_heap("before");
+            }
             let busy_threads = thread.with_all_threads(Heap::empty_nursery);
             let heap = &*thread.heap;
             let full = full
@@ -267,6 +272,9 @@ impl Thread {
                 || heap.policy.stress_wants_full(heap.counters.collections);
             let has_room = !full || thread.collect_everything(old_bytes);
             thread.heap.reset_nursery(busy_threads, young_bytes);
+            if is_verified {
+                thread.verify_heap("after");
+            }
             thread.refill_buffer(young_bytes);
             thread.collection_requested = thread.heap.records.exhausted;
             thread.heap.collection_time += started.elapsed();

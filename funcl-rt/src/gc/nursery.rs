@@ -41,7 +41,7 @@ impl Nursery {
         Nursery { region, owners: Vec::new(), budget_end: space::NURSERY.start + budget, shares: 1, bytes_in_use: 0 }
     }
 
-    fn top(&self) -> usize {
+    pub fn top(&self) -> usize {
         space::NURSERY.start + GRANULE * self.owners.len()
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::os;
+use crate::os::{self, setting};
 
 /// The nursery starts near the size of the second-level cache.
 const SMALLEST_NURSERY: usize = 1 << 20;
@@ -18,16 +18,6 @@ const OTHER_MAPPINGS: usize = 256 << 20;
 /// Under stress, one collection in so many is full.
 const STRESS_PERIOD: usize = 101;
 
-/// The number in an environment variable, times `unit`.
-fn setting(name: &str, unit: usize) -> Option<usize> {
-    let text = std::env::var_os(name).filter(|text| !text.is_empty())?;
-    let Some(number) = text.to_str().and_then(|text| text.parse::<usize>().ok()) else {
-        eprintln!("funcl: {name} is {}; expected a whole number", text.display());
-        std::process::exit(2)
-    };
-    Some(number.saturating_mul(unit))
-}
-
 pub(super) struct Policy {
     nursery_bytes: usize,
     cheap_collections: u32,
@@ -35,6 +25,8 @@ pub(super) struct Policy {
     old_trigger: usize,
     /// The bytes between collections that `FUNCL_GC_STRESS` asks for.
     pub stress: Option<usize>,
+    /// `FUNCL_GC_VERIFY` asks for one collection in so many to be verified.
+    verify: Option<usize>,
     limit: OnceCell<usize>,
 }
 
@@ -45,6 +37,7 @@ impl Policy {
             cheap_collections: 0,
             old_trigger: ALLOWANCE,
             stress: setting("FUNCL_GC_STRESS", 1 << 10).map(|bytes| bytes.min(LARGEST_NURSERY)),
+            verify: setting("FUNCL_GC_VERIFY", 1),
             limit: setting("FUNCL_HEAP_LIMIT", 1 << 20).map_or_else(OnceCell::new, OnceCell::from),
         }
     }
@@ -56,13 +49,18 @@ impl Policy {
     /// More live bytes than this are a condition.
     pub fn limit(&self) -> usize {
         *self.limit.get_or_init(|| {
-            let address_space = os::address_space_limit().saturating_sub(OTHER_MAPPINGS) / 4 * 3;
+            let stack = crate::threads::stack_limit().unwrap_or(0);
+            let address_space = os::address_space_limit().saturating_sub(OTHER_MAPPINGS.saturating_add(stack)) / 4 * 3;
             (os::physical_memory() / 2).min(address_space).max(ALLOWANCE)
         })
     }
 
     pub fn is_over_trigger(&self, old_bytes: usize) -> bool {
         old_bytes > self.old_trigger
+    }
+
+    pub fn wants_verifying(&self, collections: usize) -> bool {
+        self.verify.is_some_and(|period| collections.is_multiple_of(period))
     }
 
     pub fn stress_wants_full(&self, collections: usize) -> bool {

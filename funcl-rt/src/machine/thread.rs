@@ -18,7 +18,7 @@ pub const BUFFER_WORDS: usize = 1 << 18;
 pub const BINDING_WORDS: usize = 1 << 20;
 
 /// The end of the stack, kept for Rust and for the handlers of its exhaustion.
-pub(super) const STACK_RESERVE: usize = 4 << 20;
+pub(crate) const STACK_RESERVE: usize = 4 << 20;
 const REMEMBERED_WORDS: usize = 4096;
 /// The remembered set is searched for duplicates from this length on.
 const LONG_REMEMBERED: usize = 1 << 18;

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::{Activity, HEAP, SharedHeap, ThreadId, lock};
 use crate::gc::Heap;
-use crate::machine::thread::OwnedThread;
+use crate::machine::thread::{OwnedThread, STACK_RESERVE};
 use crate::machine::traps;
 use crate::primitives::Primitive;
 use crate::symbols::Global;
@@ -24,9 +24,16 @@ thread_local! {
     static ATTACHED: OnceCell<Attached> = const { OnceCell::new() };
 }
 
+/// The bytes of stack that `FUNCL_STACK_LIMIT` gives to each thread.
+pub(crate) fn stack_limit() -> Option<usize> {
+    const MEBIBYTE: usize = 1 << 20;
+    os::setting("FUNCL_STACK_LIMIT", MEBIBYTE).map(|bytes| bytes.clamp(MEBIBYTE, 1 << 40))
+}
+
 impl OwnedThread {
     /// A thread in the heap's list, which has yet to rejoin the others.
     fn enlist(heap: &mut Heap, primitives: Vec<Primitive>, stack_bytes: usize) -> io::Result<OwnedThread> {
+        let stack_bytes = stack_limit().map_or(stack_bytes, |bytes| bytes + STACK_RESERVE);
         let mut thread = OwnedThread::new(primitives, stack_bytes)?;
         heap.threads_made += 1;
         thread.id = ThreadId(heap.threads_made);

@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use futex::processor_count;
+pub(crate) use lifetime::stack_limit;
 pub use stopping::Activity;
 pub(crate) use stopping::{in_parallel, rejoin};
 
