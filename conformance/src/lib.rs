@@ -9,10 +9,12 @@
 //! | `bench/`, `figures/` | What `cargo xtask bench` measures. |
 //! | `robustness/` | Fuzzers of the standard functions and of the parsers. |
 //! | `libraries/` | A test of each Debian library. |
+//! | `fuzz/` | What the random programs of `cargo xtask fuzz` use. |
 //! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
 
 pub mod ansi;
 pub mod bench;
+pub mod fuzz;
 pub mod libraries;
 pub mod outside;
 pub mod process;

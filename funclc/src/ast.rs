@@ -36,6 +36,8 @@ pub struct Unit {
     pub root: FunctionId,
     /// Whether compiling quickly matters more than running quickly.
     pub runs_once: bool,
+    /// False under `(optimize (funcl:optimizer 0))`, whose plain code is what the optimised code is tested against.
+    pub optimizes: bool,
     /// The name of the file that its positions are in, if its code is to tell its lines.
     pub file: Option<String>,
     /// The names of its structures' layouts, if it is to be searched for type errors.

@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use conformance::{ansi, bench, libraries, outside, project, robustness};
+use conformance::{ansi, bench, fuzz, libraries, outside, project, robustness};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and measures funcl")]
@@ -63,6 +63,15 @@ enum Task {
     },
     /// Runs the ANSI test suite, or one chapter of it, and prints a table by chapter
     Ansi { chapter: Option<String> },
+    /// Compares optimised code, unoptimised code and SBCL on random programs, and shrinks those that differ
+    Fuzz {
+        /// The number of the first program; each number always gives the same one
+        #[arg(long, default_value_t = 0)]
+        seed: u32,
+        /// How many programs to run
+        #[arg(long, default_value_t = 10_000)]
+        count: u32,
+    },
 }
 
 fn main() -> ExitCode {
@@ -93,6 +102,10 @@ fn perform(task: Task) -> Result<()> {
         Task::Libraries { sbcl: true, packages } => {
             let sbcl = outside::Sbcl::find()?;
             libraries::run(&packages, || sbcl.command())
+        }
+        Task::Fuzz { seed, count } => {
+            let seeds = u64::from(seed)..u64::from(seed) + u64::from(count);
+            fuzz::run(outside::Sbcl::find()?, seeds).map(|summary| println!("{summary}"))
         }
         Task::Ansi { chapter } => {
             let report = ansi::run(&outside::references()?, chapter.as_deref())?;

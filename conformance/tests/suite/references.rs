@@ -1,4 +1,4 @@
-//! The suites that other people wrote, which `get-references` fetches.
+//! The suites that other people wrote, which `get-references` fetches, and the comparisons with SBCL.
 
 use std::path::Path;
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use conformance::outside::{self, Sbcl};
 use conformance::process::{Run, compare_text};
-use conformance::{ansi, project};
+use conformance::{ansi, fuzz, project};
 
 use crate::Suite;
 use crate::workspace::Workspace;
@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
     });
     let software = outside::references().and_then(|references| Ok((references, Sbcl::find()?)));
     suite.add_needing("gabriel", software, |here, (references, sbcl)| gabriel(here, &references, &sbcl));
+    suite.add_needing("random-programs", Sbcl::find(), |_, sbcl| fuzz::run(sbcl, 0..1000).map(drop));
 }
 
 /// Each Gabriel benchmark prints what it does in SBCL.

@@ -191,8 +191,9 @@ impl Emitter<'_> {
     pub(super) fn unless_fixnums(&mut self, known: [Fixnum; 2], operands: [Operand; 2], otherwise: Label) {
         let tested = match known {
             [Fixnum::Always, Fixnum::Always] => return,
-            [Fixnum::Always, _] => operands[1],
-            [_, Fixnum::Always] => operands[0],
+            // An operand may have become a constant since its type was inferred.
+            [Fixnum::Always, _] if matches!(operands[1], Operand::Reg(_)) => operands[1],
+            [_, Fixnum::Always] if matches!(operands[0], Operand::Reg(_)) => operands[0],
             _ => {
                 self.asm.mov(Reg::R11, operands[0]);
                 self.asm.alu(Alu::Or, Reg::R11, operands[1]);

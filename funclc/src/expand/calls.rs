@@ -113,7 +113,7 @@ impl Expander<'_> {
             return Ok(None);
         }
         for key in [words.compiler_macro, words.source_transform] {
-            if self.function_fact(name, key).is_some() {
+            if self.function_fact(name, key).is_some() && (self.optimizes || key == words.compiler_macro) {
                 // A transform sees `funcall` only where the name cannot start a form.
                 if key == words.source_transform && !name.setf {
                     form = form.filter(|&form| self.get(form).car() == name.symbol);
@@ -149,6 +149,7 @@ impl Expander<'_> {
             return Ok(node);
         }
         if inlining == Inlining::Inline
+            && self.optimizes
             && !self.options.minimal
             && scope.definitions.find(name).is_none()
             && !scope.inlined.iter().any(|&other| other == name)

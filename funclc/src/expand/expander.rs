@@ -28,6 +28,8 @@ pub struct Expander<'a> {
     pub warns: bool,
     /// That of the innermost form that has one.
     pub position: Position,
+    /// Whether the proclaimed `funcl:optimizer` is positive.
+    pub optimizes: bool,
     /// The forms around the unit.
     pub outer_forms: Chain<Handle>,
     /// The forms being expanded, outermost first.
@@ -49,8 +51,10 @@ impl<'a> Expander<'a> {
     pub fn new(thread: &'a mut Thread, outer_forms: Chain<Handle>, options: Options) -> Self {
         let vocabulary = Vocabulary::get(thread);
         let words = &vocabulary.words;
-        let safety = thread.symbol_value(words.policy).items().find(|entry| entry.car() == words.safety);
         let is_set = |name| !options.minimal && ![Value::NIL, Value::UNBOUND].contains(&thread.symbol_value(name));
+        let policy = thread.symbol_value(words.policy);
+        let is_positive =
+            |quality| policy.items().all(|entry| entry.car() != quality || entry.cdr() != Value::fixnum(0));
         Expander {
             has_source: is_set(words.source_text),
             warns: is_set(words.compilation),
@@ -59,7 +63,8 @@ impl<'a> Expander<'a> {
             options,
             vocabulary,
             words,
-            globally_safe: safety.is_none_or(|entry| entry.cdr() != Value::fixnum(0)),
+            globally_safe: is_positive(words.safety),
+            optimizes: is_positive(words.optimizer),
             outer_forms,
             forms: Vec::new(),
             functions: PrimaryMap::new(),
@@ -106,7 +111,7 @@ impl<'a> Expander<'a> {
             _ => None,
         };
         let structure_names = self.warns.then(|| self.literals.sources.iter().filter_map(structure_name).collect());
-        let Expander { functions, variables, exits, literals, undefined, options, .. } = self;
+        let Expander { functions, variables, exits, literals, undefined, options, optimizes, .. } = self;
         let unit = Unit {
             functions,
             variables,
@@ -116,6 +121,7 @@ impl<'a> Expander<'a> {
             runs_once: options.runs_once,
             file,
             structure_names,
+            optimizes,
         };
         Expanded { unit, literals: literals.sources, undefined }
     }

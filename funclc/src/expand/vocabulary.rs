@@ -34,6 +34,7 @@ words! {
         cons = "CONS", number = "NUMBER", real = "REAL", integer = "INTEGER",
         signed_byte = "SIGNED-BYTE", unsigned_byte = "UNSIGNED-BYTE",
         declare = "DECLARE", special = "SPECIAL", type_declaration = "TYPE", inline = "INLINE", notinline = "NOTINLINE",
+        optimizer = "OPTIMIZER",
         optimize = "OPTIMIZE", safety = "SAFETY", policy = "*POLICY*", ignore = "IGNORE", ignorable = "IGNORABLE",
         dynamic_extent = "DYNAMIC-EXTENT", ftype = "FTYPE", declaration = "DECLARATION",
         and_optional = "&OPTIONAL", and_rest = "&REST", and_key = "&KEY", and_allow_other_keys = "&ALLOW-OTHER-KEYS",

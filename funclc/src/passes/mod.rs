@@ -15,6 +15,9 @@ use crate::ir::Function;
 
 /// Takes a function as lowering made it, and returns it in the machine's operations.
 pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismatch>) -> Function {
+    if !unit.optimizes {
+        return select_operations(unit, function);
+    }
     let tidy = |function: &mut Function, after: &str| {
         verify(function, after);
         simplify::simplify(function);
@@ -36,6 +39,17 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
     tidy(&mut function, "specialising");
     dead_code::remove_dead_code(&mut function);
     verify(&function, "removing dead code");
+    polls::sink_entry_poll(&mut function);
+    function
+}
+
+/// The least that makes code. In such a unit inference learns nothing from tests, checks or jumps.
+fn select_operations(unit: &Unit, mut function: Function) -> Function {
+    simplify::simplify(&mut function);
+    let mut function = specialize::specialize(&function, infer::infer(unit, &function));
+    simplify::simplify(&mut function);
+    dead_code::remove_dead_code(&mut function);
+    verify(&function, "selecting operations");
     polls::sink_entry_poll(&mut function);
     function
 }

@@ -45,11 +45,14 @@ impl<'a> Facts<'a> {
     }
 
     pub fn is_less(&self, left: ValueId, right: ValueId) -> bool {
-        self.orderings.iter().rev().take(ORDERINGS_SEARCHED).any(|&pair| pair == (left, right))
+        self.unit.optimizes && self.orderings.iter().rev().take(ORDERINGS_SEARCHED).any(|&pair| pair == (left, right))
     }
 
     /// Returns whether any value is left.
     pub fn narrow(&mut self, value: ValueId, ty: &Type) -> bool {
+        if !self.unit.optimizes {
+            return true;
+        }
         let (old, new) = (self.types[value], self.types[value].meet(ty));
         if new != old {
             self.undo.push((value, old));

@@ -9,7 +9,7 @@ pub use facts::Facts;
 
 use crate::ast::Unit;
 use crate::ir::{BlockId, Function, Graph, Op, Repr, ValueId, Visit};
-use crate::types::Range;
+use crate::types::{Range, Type};
 
 pub struct Inferred<'a> {
     pub graph: Graph,
@@ -92,9 +92,10 @@ impl Inferred<'_> {
         for (&argument, &param) in args.iter().zip(&function.blocks[target].params) {
             let Op::Param(declared) = function.op(param) else { unreachable!("a parameter") };
             let old = self.facts.params[param];
-            let mut new = old.join(&self.facts.ty(argument).meet(function.ty(declared)));
+            let passed = self.facts.ty(argument).meet(function.ty(declared));
+            let mut new = if self.facts.unit.optimizes { old.join(&passed) } else { Type::ANY };
             if new != old {
-                if is_loop {
+                if is_loop && self.facts.unit.optimizes {
                     new.integers = widen(old.integers, new.integers).meet(function.ty(declared).integers);
                 }
                 self.facts.params[param] = new;

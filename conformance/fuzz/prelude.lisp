@@ -1,0 +1,73 @@
+;;;; What the random programs of `cargo xtask fuzz` use. It is portable, so that SBCL can run them too.
+
+(declaim (type fixnum *fixnum*) (type double-float *double*))
+(defvar *fixnum* 0)
+(defvar *double* 0d0)
+(defvar *integer* 0)
+(defvar *object* nil)
+
+(defvar *notes* '() "What the running program has noted, latest first.")
+
+(defstruct (record (:constructor make-record (count word ratio weight content)))
+  (count 0 :type fixnum)
+  (word 0 :type (unsigned-byte 64))
+  (ratio 0f0 :type single-float)
+  (weight 0d0 :type double-float)
+  (content nil))
+
+(define-condition alarm (error) ())
+
+(declaim (notinline note opaque collect))
+
+(defun note (object)
+  "Make OBJECT, and the order in which it was reached, part of the program's result."
+  (push object *notes*)
+  object)
+
+(defun opaque (object)
+  "Return OBJECT in a way that hides its type from the compiler."
+  object)
+
+(defun collect ()
+  "Move the young objects."
+  #+funcl (funcl:gc)
+  nil)
+
+(defmacro checked (type form)
+  "Declare a type that may be false. SBCL's interpreter would not check it."
+  #+funcl `(the ,type ,form)
+  #-funcl `(let ((value ,form))
+             (if (typep value ',type) value (error 'type-error :datum value :expected-type ',type))))
+
+(defun show-float (float)
+  "Write FLOAT exactly, as an odd integer and a power of two."
+  (multiple-value-bind (significand exponent sign) (integer-decode-float float)
+    (let ((zeros (1- (integer-length (logand significand (- significand))))))
+      (write-string (if (minusp sign) "-" "+"))
+      (princ (ash significand (- zeros)))
+      (write-string (if (typep float 'double-float) "D" "F"))
+      (princ (if (zerop float) 0 (+ exponent zeros))))))
+
+(defun show (object)
+  (typecase object
+    (float (show-float object))
+    (character (show (list :character (char-code object))))
+    (function (show :function))
+    (array (show (loop for index below (array-total-size object) collect (row-major-aref object index))))
+    (record (show (list (record-count object) (record-word object) (record-ratio object) (record-weight object)
+                        (record-content object))))
+    (cons (write-string "(")
+          (loop for (item . more) on object
+                do (show item)
+                   (write-string (if more " " ")"))))
+    (t (princ object))))
+
+(defun try (program &rest arguments)
+  "Call PROGRAM, and print a line with its outcome, its notes and the special variables."
+  (let ((*fixnum* 3) (*double* 1.5d0) (*integer* -7) (*object* nil) (*notes* '()) (*print-pretty* nil))
+    (show (handler-case (catch 'top (multiple-value-list (apply program arguments)))
+            (alarm () :alarm)
+            (arithmetic-error () :arithmetic-error)
+            (error () :error)))
+    (show (list (reverse *notes*) *fixnum* *double* *integer* *object*))
+    (terpri)))
