@@ -121,7 +121,7 @@ impl Expander<'_> {
 
     fn the_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let value = self.expand(arguments[1], scope)?;
-        self.enforce_values(value, arguments[0], self.is_safe(scope))
+        self.enforce_all_values(value, arguments[0], self.is_safe(scope))
     }
 
     fn truly_the_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {

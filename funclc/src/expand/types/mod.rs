@@ -4,6 +4,7 @@ mod checks;
 mod numeric;
 mod parse;
 mod predicate;
+mod values;
 
 use std::rc::Rc;
 
@@ -74,6 +75,20 @@ impl Expander<'_> {
         }
         let required = value.cdr().items().take_while(|&item| !words.is_lambda_list_keyword(item));
         required.map(|item| self.root(item)).collect()
+    }
+
+    /// The types that follow `&optional` in a `values` type, and the one that follows `&rest`.
+    fn later_value_types(&mut self, specifier: Handle) -> (Vec<Handle>, Option<Handle>) {
+        let (value, words) = (self.get(specifier), self.words);
+        if value.car() != words.values || value.proper_length().is_none() {
+            return (Vec::new(), None);
+        }
+        let after = |keyword| {
+            let items = value.cdr().items().skip_while(move |&item| item != keyword).skip(1);
+            items.take_while(|&item| !words.is_lambda_list_keyword(item))
+        };
+        let optional = after(words.and_optional).map(|item| self.root(item)).collect();
+        (optional, after(words.and_rest).next().map(|item| self.root(item)))
     }
 
     pub fn value_bounds(&mut self, specifier: Handle) -> Outcome<Vec<Type>> {
