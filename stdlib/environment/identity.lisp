@@ -8,7 +8,7 @@
 
 (defun lisp-implementation-version ()
   "Return the version of this implementation."
-  "0.1.0")
+  #.(%version))
 
 (defun system-identity (field)
   (%os-uname (position field '(:system :host :release :version :machine))))

@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
     suite.add("funcl::options-run-in-order-before-input", options_then_input);
     suite.add("funcl::a-pipe-prints-values", pipe);
     suite.add("funcl::standard-symbols-agree-on-a-pipe", standard_symbols);
+    suite.add("funcl::the-version-is-the-workspace's", version);
     suite.add("funcl::script-takes-arguments", script);
     suite.add("funcl::exit-unwinds-and-flushes", exit);
     suite.add("funcl::an-image-can-be-saved-again", image_of_an_image);
@@ -121,6 +122,11 @@ fn standard_symbols(here: &Workspace) -> Result<()> {
     let expected = project::read(&project::data("cases/standard-symbols/expected.out"))?;
     ensure!(output.contains(&expected), "the output is {output:?}");
     Ok(())
+}
+
+fn version(here: &Workspace) -> Result<()> {
+    let outcome = here.tool("funcl").run_on("(lisp-implementation-version)")?;
+    outcome.exited(0)?.printed(&format!("{:?}\n", env!("CARGO_PKG_VERSION"))).map(drop)
 }
 
 fn script(here: &Workspace) -> Result<()> {

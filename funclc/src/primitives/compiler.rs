@@ -28,6 +28,11 @@ funcl_rt::primitives! {
         Ok(thread.octets(&bytes))
     }
 
+    /// Returns the version of the toolchain.
+    "%VERSION" fn version(thread) {
+        Ok(thread.string(env!("CARGO_PKG_VERSION")))
+    }
+
     /// Returns the machine code of a function, as a string.
     "%DISASSEMBLE" fn disassemble(thread, function) {
         let text = disassemble::function(thread, function);

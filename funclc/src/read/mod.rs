@@ -101,7 +101,8 @@ impl Reader {
             &Datum::Double(number) => thread.double(number),
             Datum::Evaluated(form) => {
                 let form = self.build(thread, form)?;
-                crate::toplevel::eval(thread, form)?
+                let value = crate::toplevel::eval(thread, form)?;
+                if value == Value::ALL_VALUES { thread.nth_value(0) } else { value }
             }
             Datum::Comma { .. } => unreachable!("a backquote removes its commas"),
         })
