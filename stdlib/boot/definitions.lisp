@@ -79,7 +79,7 @@
                (setf (%info (%function-record name) key) value)))
            (note-variables (names type)
              (dolist (name names)
-               (setf (%info name :type) type))))
+               (setf (%info name :type) (if (or *booting* (%value-fits-proclamation-p name type)) type t)))))
       (case identifier
         (special (%map-list #'%proclaim-special arguments))
         (inline (note-functions arguments :inline :inline))

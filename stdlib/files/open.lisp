@@ -71,11 +71,21 @@
           (unless (= result (- +interrupted+))
             (return result)))))
 
+(defun earlier-version-name (name)
+  "Return the first of NAME.~1~, NAME.~2~ and so on that no file has."
+  (loop for number from 1
+        for candidate = (concatenate 'string name ".~" (%integer-to-string number 10) "~")
+        unless (file-status-kind (%os-status candidate nil))
+          return candidate))
+
 (defun open-replacement-file (name flags if-exists)
   "Open an empty file in place of the existing file NAME. Return the result of the system call, and the name
 that the old file was given, if it was kept. A link or a device is written through, never moved."
   (let* ((status (%os-status name nil))
-         (old-name (if (eq if-exists :rename) (concatenate 'string name ".bak") (sibling-file-name name ".old"))))
+         (old-name (case if-exists
+                     (:rename (concatenate 'string name ".bak"))
+                     (:new-version (earlier-version-name name))
+                     (t (sibling-file-name name ".old")))))
     (if (and (eq (file-status-kind status) :regular) (zerop (%os-rename name old-name)))
         (let ((result (open-descriptor name (logior flags +open-create+ +open-exclusive+)
                                        (logand (file-status-mode status) #o777))))
@@ -106,14 +116,15 @@ that the old file was given, if it was kept. A link or a device is written throu
            (open-replacement-file name flags if-exists))
           (t result))))
 
-(defun open (filespec &key (direction :input) (element-type 'character) (if-exists :error)
+(defun open (filespec &key (direction :input) (element-type 'character)
+                        (if-exists (if (eq (pathname-version filespec) :newest) :new-version :error))
                         (if-does-not-exist (cond ((eq direction :probe) nil)
                                                  ((eq direction :input) :error)
                                                  ((member if-exists '(:overwrite :append)) :error)
                                                  (t :create)))
                         (external-format :default))
-  "Return a stream to the file FILESPEC, or NIL if IF-EXISTS or IF-DOES-NOT-EXIST says so. Files have no
-versions: IF-EXISTS is :ERROR by default, and :NEW-VERSION means :SUPERSEDE."
+  "Return a stream to the file FILESPEC, or NIL if IF-EXISTS or IF-DOES-NOT-EXIST says so.
+:NEW-VERSION keeps an existing file under a numbered name."
   (declare (type (member :input :output :io :probe) direction)
            (type (member :error :new-version :rename :rename-and-delete :overwrite :append :supersede nil)
                  if-exists)
@@ -128,7 +139,8 @@ versions: IF-EXISTS is :ERROR by default, and :NEW-VERSION means :SUPERSEDE."
       (cond ((and (missing-file-result-p result) (null if-does-not-exist)) nil)
             ((and (= result (- +file-exists+)) (null if-exists)) nil)
             (t (let ((stream (allocate-file-stream (check-file-result pathname "open" result)
-                                                   name pathname created-p old-name (eq if-exists :rename))))
+                                                   name pathname created-p old-name
+                                                   (typep if-exists '(member :rename :new-version)))))
                  (configure-descriptor-stream stream (and (member direction '(:input :io)) t) output-p
                                               element-type external-format)
                  (cond ((eq direction :probe) (close-file-stream stream nil))

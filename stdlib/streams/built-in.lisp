@@ -206,7 +206,9 @@
                             (%vector-copy window index string start (- end start))
                             (copy-each character-buffer)))
       (simple-base-string (copy-each simple-base-string))
-      (t (%type-error string 'simple-string)))))
+      ;; A vector of element type NIL is a string too, but has no element to read.
+      (t (when (< start end)
+           (%general-vector-ref string start))))))
 
 (defun %write-string (string stream &optional (start 0) (end (length string)))
   "Write part of the simple STRING to STREAM. The bounds are valid."

@@ -152,7 +152,7 @@
 
 (defun class-formula (class)
   (case (%class-kind class)
-    (:built-in (or (primitive-type-formula (%class-name class) nil)
+    (:built-in (or (primitive-type-formula (%expand-type (%class-name class)) nil)
                    `(:class ,(domain-mask instance funcallable) ,class)))
     (:structure `(:class ,(domain-mask instance) ,class))
     (:forward `(:opaque ,(domain-mask instance funcallable) ,class))

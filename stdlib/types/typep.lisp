@@ -123,3 +123,12 @@
     ((and function (not %funcallable)) 'compiled-function)
     (t (let ((class (class-of object)))
          (or (%class-proper-name class) class)))))
+
+(defun %value-fits-proclamation-p (name type)
+  "Return true unless the variable NAME has a value that is plainly not of TYPE. In that case, warn."
+  (or (not (boundp name))
+      (handler-case (%typep (symbol-value name) type)
+        ;; The type may be one that only declarations take, or one that is yet to be defined.
+        (error () t))
+      (warn "~S is proclaimed to be of type ~S, but its value is of type ~S. The proclamation is ignored."
+            name type (type-of (symbol-value name)))))
