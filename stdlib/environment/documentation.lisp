@@ -22,7 +22,7 @@
                           collect `(defmethod (setf documentation) (new-value ,@parameters)
                                      (setf ,place (the (or null string) new-value)))))))
 
-(defvar *other-documentation* (make-hash-table :test 'equal)
+(defvar *other-documentation* (make-hash-table :test 'equal :synchronized t)
   "The strings that have no other home, by (object . doc-type).")
 
 (defmethod documentation (object doc-type)

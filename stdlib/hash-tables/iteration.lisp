@@ -5,18 +5,19 @@
 
 (defmacro %do-hash-table ((key value table) &body body)
   "Run BODY for the KEY and the VALUE of each entry of the variable TABLE, with no block around it."
-  (with-gensyms (entry pairs next)
+  (with-gensyms (entry storage pairs next)
     `(let ((,entry 0))
        (declare (type index ,entry))
        (tagbody
           ,next
-          (when (< (setq ,entry (%truly-the index (+ ,entry 2))) (%table-end ,table))
-            (let* ((,pairs (%table-pairs ,table))
-                   (,key (%vector-ref ,pairs ,entry))
-                   (,value (%vector-ref ,pairs (+ ,entry 1))))
-              (unless (eq ,key (%unbound))
-                ,@body))
-            (go ,next))))))
+          (let ((,storage (%table-storage ,table)))
+            (when (< (setq ,entry (%truly-the index (+ ,entry 2))) (%storage-end ,storage))
+              (let* ((,pairs (%storage-pairs ,storage))
+                     (,key (%vector-ref ,pairs ,entry))
+                     (,value (%vector-ref ,pairs (+ ,entry 1))))
+                (unless (eq ,key (%unbound))
+                  ,@body))
+              (go ,next)))))))
 
 (defun maphash (function table)
   "Call FUNCTION on the key and the value of each entry of TABLE, and return NIL."
@@ -31,19 +32,14 @@
          (%do-hash-table (,key ,value ,source)
            (funcall ,callee ,key ,value))))))
 
-(define-inline %next-hash-entry (table entry)
-  "Return the first entry of TABLE after ENTRY that is in use, or an index past them all."
-  (let ((pairs (%table-pairs table))
-        (end (%table-end table)))
-    (do ((entry (+ (%truly-the index entry) 2) (+ entry 2)))
-        ((or (>= entry end) (not (eq (%vector-ref pairs entry) (%unbound))))
-         entry)
-      (declare (type index entry) (optimize (safety 0))))))
-
 (defmacro %advance-hash-iterator (table entry)
-  `(if (< (setq ,entry (%next-hash-entry ,table ,entry)) (%table-end ,table))
-       (values t (%vector-ref (%table-pairs ,table) ,entry) (%vector-ref (%table-pairs ,table) (+ ,entry 1)))
-       nil))
+  (with-gensyms (storage pairs key)
+    `(do ((,storage (%table-storage ,table)))
+         ((>= (setq ,entry (%truly-the index (+ ,entry 2))) (%storage-end ,storage)) nil)
+       (let* ((,pairs (%storage-pairs ,storage))
+              (,key (%vector-ref ,pairs ,entry)))
+         (unless (eq ,key (%unbound))
+           (return (values t ,key (%vector-ref ,pairs (+ ,entry 1)))))))))
 
 (defmacro with-hash-table-iterator ((name table) &body body)
   "Run BODY with NAME as a local macro. Each use returns true, a key and a value of TABLE, or else NIL."

@@ -10,7 +10,7 @@
           ((%info symbol :class))
           (errorp (error "There is no class called ~S." symbol)))))
 
-(defun (setf find-class) (class symbol &optional errorp environment)
+(defun-exclusive (setf find-class) (class symbol &optional errorp environment)
   (declare (type symbol symbol) (ignore errorp environment))
   (when class
     (check-instance class 'class))
@@ -87,7 +87,9 @@
   "Return the wrapper of OBJECT, after updating OBJECT if its class has changed."
   (loop (let ((wrapper (object-wrapper object)))
           (if (wrapper-obsolete-p wrapper)
-              (update-obsolete-instance object wrapper)
+              (with-definition-lock
+                (when (eq (object-wrapper object) wrapper)
+                  (update-obsolete-instance object wrapper)))
               (return wrapper)))))
 
 (defun class-of (object)
@@ -181,7 +183,9 @@
 
 (defun structure-wrapper (description)
   (the wrapper (or (structure-description-class description)
-                   (setf (structure-description-class description) (make-structure-wrapper description)))))
+                   (with-definition-lock
+                     (or (structure-description-class description)
+                         (setf (structure-description-class description) (make-structure-wrapper description)))))))
 
 (defun placeholder-of-type (type)
   "Return something of TYPE to fill a structure's slot until it is initialized, or NIL if none is at hand."

@@ -173,18 +173,20 @@ The second value is true if the program has no other methods on them that apply 
         (lambda (&rest values)
           (apply #'make-instance designator (pair-initargs keys values))))))
 
+(defun-exclusive choose-constructor-function (constructor)
+  (let ((function (compute-constructor-function (instance-constructor-class constructor)
+                                                (instance-constructor-keys constructor))))
+    (push (lambda () (reset-constructor constructor)) *initialization-cache-resets*)
+    (setf (instance-constructor-function constructor) function)))
+
 (defun reset-constructor (constructor)
   "Make CONSTRUCTOR choose its function again at its next call, and return it."
   (setf (instance-constructor-function constructor)
         (lambda (&rest values)
-          (let ((function (compute-constructor-function (instance-constructor-class constructor)
-                                                        (instance-constructor-keys constructor))))
-            (setf (instance-constructor-function constructor) function)
-            (push (lambda () (reset-constructor constructor)) *initialization-cache-resets*)
-            (apply function values))))
+          (apply (choose-constructor-function constructor) values)))
   constructor)
 
-(defun %find-constructor (class keys)
+(defun-exclusive %find-constructor (class keys)
   "Return the one constructor for KEYS and CLASS, a class or its name."
   (or (find keys (if (symbolp class) (%info class :constructors) (%class-constructors class))
             :key #'instance-constructor-keys :test #'equal)

@@ -2,7 +2,7 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defun ensure-class (name &rest options &key &allow-other-keys)
+(defun-exclusive ensure-class (name &rest options &key &allow-other-keys)
   "Create or redefine the class called NAME, and return it."
   (let ((class (find-class name nil)))
     (apply #'ensure-class-using-class (and class (eq (%class-name class) name) class) name options)))

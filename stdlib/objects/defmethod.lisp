@@ -185,7 +185,7 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
 
 ;;; DEFGENERIC
 
-(defun %define-generic-function (name options &rest descriptions)
+(defun-exclusive %define-generic-function (name options &rest descriptions)
   (let ((old (existing-generic-function name)))
     (when old
       (dolist (method (shiftf (%generic-function-initial-methods old) '()))

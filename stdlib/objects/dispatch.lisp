@@ -76,21 +76,23 @@
                              (%slot-definition-name (%accessor-method-slot-definition method))))))
         (and (typep location 'fixnum) location)))))
 
-(defun dispatch-miss (node arguments)
-  "Teach NODE the class of its argument, and go on with the call."
-  (let* ((tree (dispatch-node-tree node))
-         (position (dispatch-node-position node))
+(defun-exclusive teach-dispatch-node (node arguments)
+  "Teach NODE the class of its argument, and return the function that goes on with the call."
+  (let* ((position (dispatch-node-position node))
          (object (nth position arguments)))
-    (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
     (current-wrapper object)
     (let* ((layout (dispatch-layout object))
            (known (layout-table-lookup node layout)))
-      (when (functionp known)
-        (return-from dispatch-miss (apply known arguments)))
-      (let* ((methods (methods-accepting (dispatch-node-methods node) position object))
-             (function (dispatch-subtree tree methods (1+ position) arguments)))
-        (layout-table-store node layout (or (accessed-slot-index node methods arguments) function))
-        (apply function arguments)))))
+      (if (functionp known)
+          known
+          (let* ((methods (methods-accepting (dispatch-node-methods node) position object))
+                 (function (dispatch-subtree (dispatch-node-tree node) methods (1+ position) arguments)))
+            (layout-table-store node layout (or (accessed-slot-index node methods arguments) function))
+            function)))))
+
+(defun dispatch-miss (node arguments)
+  (check-generic-argument-count (dispatch-tree-generic-function (dispatch-node-tree node)) arguments)
+  (apply (teach-dispatch-node node arguments) arguments))
 
 (defun reader-dispatcher (node)
   (declare (type dispatch-node node))
@@ -136,7 +138,7 @@
   "Return (KEY . function). The first call replaces the function by what COMPUTE makes of the arguments."
   (let ((branch (list key)))
     (setf (cdr branch) (lambda (&rest arguments)
-                         (apply (setf (cdr branch) (funcall compute arguments)) arguments)))
+                         (apply (with-definition-lock (setf (cdr branch) (funcall compute arguments))) arguments)))
     branch))
 
 (defun eql-branch (tree methods position object)
@@ -187,7 +189,7 @@
          (count (length (signature-required (%generic-function-signature generic-function))))
          (by-classes-p (not (sole-method-p #'compute-applicable-methods-using-classes
                                            (list generic-function '()))))
-         (known (make-hash-table :test 'equal)))
+         (known (make-hash-table :test 'equal :synchronized t)))
     (flet ((function-for-classes (classes)
              (or (gethash classes known)
                  (multiple-value-bind (methods decisive-p)
@@ -215,15 +217,16 @@
 (defun %compute-discriminating-function (generic-function)
   (let ((root nil))
     (lambda (&rest arguments)
-      (unless root
-        (setf root (dispatch-root generic-function arguments))
-        (push (lambda () (setf root nil)) *layout-cache-resets*))
-      (apply root arguments))))
+      (apply (or root
+                 (with-definition-lock
+                   (push (lambda () (setf root nil)) *layout-cache-resets*)
+                   (setf root (dispatch-root generic-function arguments))))
+             arguments))))
 
 (defvar *dispatch-interposers* '()
   "A (generic-function . function) for each one that is traced. The function wraps its discriminating function.")
 
-(defun reset-dispatch (generic-function)
+(defun-exclusive reset-dispatch (generic-function)
   "Make GENERIC-FUNCTION forget what it has learned about its methods and their arguments."
   (let ((interposer (cdr (assoc generic-function *dispatch-interposers*))))
     (if interposer
@@ -231,15 +234,17 @@
               (funcall interposer (compute-discriminating-function generic-function)))
         (reset-direct-dispatch generic-function))))
 
+(defun-exclusive install-dispatch-root (generic-function arguments)
+  (let ((root (dispatch-root generic-function arguments)))
+    (push (lambda ()
+            (when (eq (%funcallable-function generic-function) root)
+              (reset-dispatch generic-function)))
+          *layout-cache-resets*)
+    (setf (%funcallable-function generic-function) root)))
+
 (defun reset-direct-dispatch (generic-function)
   (setf (%funcallable-function generic-function)
         (if (direct-instance-p generic-function 'standard-generic-function)
             (lambda (&rest arguments)
-              (let ((root (dispatch-root generic-function arguments)))
-                (setf (%funcallable-function generic-function) root)
-                (push (lambda ()
-                        (when (eq (%funcallable-function generic-function) root)
-                          (reset-dispatch generic-function)))
-                      *layout-cache-resets*)
-                (apply root arguments)))
+              (apply (install-dispatch-root generic-function arguments) arguments))
             (the function (compute-discriminating-function generic-function)))))

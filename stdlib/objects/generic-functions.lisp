@@ -6,7 +6,7 @@
 
 (defvar *eql-specializers* (make-hash-table :test 'eql))
 
-(defun intern-eql-specializer (object)
+(defun-exclusive intern-eql-specializer (object)
   "Return the one EQL specializer for OBJECT."
   (or (gethash object *eql-specializers*)
       (setf (gethash object *eql-specializers*) (make-metaobject 'eql-specializer :object object))))
@@ -125,9 +125,9 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
           (%generic-function-argument-precedence-order generic-function)
           (or order (signature-required signature)))))
 
-(defun initialize-generic-function (generic-function &key (lambda-list '() lambda-list-p)
-                                                       argument-precedence-order (declare '() declare-p)
-                                    &allow-other-keys)
+(defun-exclusive initialize-generic-function (generic-function &key (lambda-list '() lambda-list-p)
+                                                                 argument-precedence-order (declare '() declare-p)
+                                              &allow-other-keys)
   (cond (lambda-list-p
          (set-generic-lambda-list generic-function lambda-list argument-precedence-order))
         (argument-precedence-order
@@ -177,12 +177,12 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
                (apply #'initialize-generic-function new initargs))
              (setf (fdefinition name) new))))))
 
-(defun ensure-generic-function (function-name &rest options &key &allow-other-keys)
+(defun-exclusive ensure-generic-function (function-name &rest options &key &allow-other-keys)
   "Create or change the generic function called FUNCTION-NAME, and return it."
   (apply (if *protocol-ready-p* 'ensure-generic-function-using-class '%ensure-generic-function-using-class)
          (existing-generic-function function-name) function-name options))
 
-(defun generic-function-for-methods (name)
+(defun-exclusive generic-function-for-methods (name)
   (or (existing-generic-function name) (ensure-generic-function name)))
 
 ;;; Methods
@@ -243,7 +243,7 @@ NIL, and returns a function of the generic function's own arguments."
   (reset-dispatch generic-function)
   (notify-dependents generic-function operation method))
 
-(defun %add-method (generic-function method)
+(defun-exclusive %add-method (generic-function method)
   (let ((owner (%method-generic-function method)))
     (when (and owner (not (eq owner generic-function)))
       (error "~S already belongs to ~S." method owner)))
@@ -261,7 +261,7 @@ NIL, and returns a function of the generic function's own arguments."
   (note-changed-methods generic-function 'add-method method)
   generic-function)
 
-(defun %remove-method (generic-function method)
+(defun-exclusive %remove-method (generic-function method)
   (when (member method (%generic-function-methods generic-function))
     (setf (%generic-function-methods generic-function)
           (remove method (%generic-function-methods generic-function))

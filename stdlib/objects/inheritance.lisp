@@ -153,7 +153,7 @@
       (setf (wrapper-obsolete-p old) t)
       (reset-layout-caches))))
 
-(defun %make-instances-obsolete (class)
+(defun-exclusive %make-instances-obsolete (class)
   (when (%class-wrapper class)
     (replace-wrapper class (wrapper-entries (%class-wrapper class))))
   class)
@@ -173,7 +173,7 @@
            (make-instances-obsolete class)
            (replace-wrapper class entries)))))
 
-(defun %finalize-inheritance (class)
+(defun-exclusive %finalize-inheritance (class)
   (setf (%class-precedence-list class) (via-protocol (compute-class-precedence-list class)))
   (mapc #'ensure-finalized (%class-direct-superclasses class))
   (install-class-slots class (if *protocol-ready-p*
@@ -185,7 +185,9 @@
 
 (defun ensure-finalized (class)
   (unless (%class-finalized-p class)
-    (via-protocol (finalize-inheritance class)))
+    (with-definition-lock
+      (unless (%class-finalized-p class)
+        (via-protocol (finalize-inheritance class)))))
   class)
 
 (defun finalized-wrapper (class)
@@ -271,8 +273,8 @@ A class with a metaclass of its own waits for its first use, so that its initial
       (dolist (name (slot-definition-writers slot))
         (add-accessor-method name class slot :writer)))))
 
-(defun initialize-class (class &key (direct-superclasses '() superclasses-p) (direct-slots '() slots-p)
-                         &allow-other-keys)
+(defun-exclusive initialize-class (class &key (direct-superclasses '() superclasses-p) (direct-slots '() slots-p)
+                                   &allow-other-keys)
   (when (or superclasses-p (null (%class-direct-superclasses class)))
     (set-direct-superclasses class direct-superclasses))
   (when slots-p

@@ -58,10 +58,11 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
                  (not (getf initargs :allow-other-keys))
                  (rejected keys (getf (wrapper-method-keywords wrapper) operation)))
         (let ((calls (funcall list-calls)))
-          (when (notany (lambda (call) (has-eql-methods-p (fdefinition (first call)))) calls)
-            (unless (wrapper-method-keywords wrapper)
-              (push (lambda () (setf (wrapper-method-keywords wrapper) '())) *initialization-cache-resets*))
-            (setf (getf (wrapper-method-keywords wrapper) operation) (applicable-keywords calls)))
+          (with-definition-lock
+            (when (notany (lambda (call) (has-eql-methods-p (fdefinition (first call)))) calls)
+              (unless (wrapper-method-keywords wrapper)
+                (push (lambda () (setf (wrapper-method-keywords wrapper) '())) *initialization-cache-resets*))
+              (setf (getf (wrapper-method-keywords wrapper) operation) (applicable-keywords calls))))
           (rejected keys (applicable-keywords calls)))))))
 
 (defun check-initargs (wrapper initargs operation list-calls)

@@ -6,19 +6,22 @@
 (defvar *custom-slot-access-p* nil
   "True once a program has changed the methods of SLOT-VALUE-USING-CLASS or its relatives.")
 
+(defun-exclusive decide-slot-access (object entry)
+  (let ((arguments (list (class-of object) object (slot-entry-definition entry))))
+    (push (lambda () (setf (slot-entry-access entry) :unknown)) *layout-cache-resets*)
+    (setf (slot-entry-access entry)
+          (if (and (sole-method-p #'slot-value-using-class arguments)
+                   (sole-method-p #'(setf slot-value-using-class) (cons nil arguments))
+                   (sole-method-p #'slot-boundp-using-class arguments)
+                   (sole-method-p #'slot-makunbound-using-class arguments))
+              :direct
+              :protocol))))
+
 (defun direct-slot-access-p (object entry)
   "Return true if no method of the program takes part in access to the slot ENTRY of OBJECT."
-  (when (and *custom-slot-access-p* (eq (slot-entry-access entry) :unknown))
-    (let ((arguments (list (class-of object) object (slot-entry-definition entry))))
-      (push (lambda () (setf (slot-entry-access entry) :unknown)) *layout-cache-resets*)
-      (setf (slot-entry-access entry)
-            (if (and (sole-method-p #'slot-value-using-class arguments)
-                     (sole-method-p #'(setf slot-value-using-class) (cons nil arguments))
-                     (sole-method-p #'slot-boundp-using-class arguments)
-                     (sole-method-p #'slot-makunbound-using-class arguments))
-                :direct
-                :protocol))))
-  (not (eq (slot-entry-access entry) :protocol)))
+  (let ((access (slot-entry-access entry)))
+    (not (eq (if (and *custom-slot-access-p* (eq access :unknown)) (decide-slot-access object entry) access)
+             :protocol))))
 
 (defun bound-slot-contents (object location name)
   (let ((value (location-contents object location)))
@@ -95,7 +98,7 @@
   "Maps the layouts of instances to the locations of their slot NAME."
   (name nil :type symbol))
 
-(defun %slot-cache (name)
+(defun-exclusive %slot-cache (name)
   (or (%info name :slot-cache)
       (setf (%info name :slot-cache) (make-slot-cache name))))
 
@@ -110,14 +113,18 @@ An index is one into the instance itself."
          (direct-slot-access-p object entry)
          (slot-entry-location entry))))
 
-(defun fill-slot-cache (cache object)
-  "Enter the layout of OBJECT in CACHE if that is possible, and return the name of the slot."
+(defun-exclusive cache-slot-location (cache object)
   (let ((location (cacheable-slot-location object (slot-cache-name cache))))
     (when location
       (when (zerop (layout-table-count cache))
         (push (lambda () (layout-table-clear cache)) *layout-cache-resets*))
-      (layout-table-store cache (%instance-layout object) location))
-    (slot-cache-name cache)))
+      (layout-table-store cache (%instance-layout object) location))))
+
+(defun fill-slot-cache (cache object)
+  "Enter the layout of OBJECT in CACHE if that is possible, and return the name of the slot."
+  (when (cacheable-slot-location object (slot-cache-name cache))
+    (cache-slot-location cache object))
+  (slot-cache-name cache))
 
 (define-inline cached-slot-location (object cache)
   (and (typep object '%instance)

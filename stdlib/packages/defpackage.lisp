@@ -83,7 +83,7 @@
                                           (%package-name package) name))
                     collect (intern name package))))
 
-(defun %defpackage (name options)
+(defun-exclusive %defpackage (name options)
   (destructuring-bind (&key nicknames use shadow shadowing-import-from import-from intern export
                          local-nicknames documentation size)
       options

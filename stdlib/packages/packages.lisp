@@ -93,7 +93,7 @@
                                 nickname (%package-name owner)))
               (t (push nickname nicknames)))))))
 
-(defun make-package (name &key nicknames use)
+(defun-exclusive make-package (name &key nicknames use)
   "Make and return a package called NAME that has NICKNAMES and uses the packages in USE."
   (declare (list nicknames use))
   (let* ((name (fresh-package-name name))
@@ -116,7 +116,7 @@
     (%package-cerror "Do it anyway." package "Cannot ~A the package ~A, which funcl itself needs."
                      operation (%package-name package))))
 
-(defun rename-package (package new-name &optional new-nicknames)
+(defun-exclusive rename-package (package new-name &optional new-nicknames)
   "Replace the name and all the nicknames of PACKAGE, and return it."
   (declare (list new-nicknames))
   (let* ((package (live-package package))
@@ -136,7 +136,7 @@
     (dolist (symbol (%present-symbols package external-p))
       (remove-present-symbol symbol package))))
 
-(defun delete-package (designator)
+(defun-exclusive delete-package (designator)
   "Remove a package from the package system. Return true unless it had been deleted already."
   (let ((package (find-package designator)))
     (cond ((null package)
@@ -174,7 +174,7 @@
   (let ((package (live-package package)))
     (remove-if-not (lambda (other) (rassoc package (%package-local-nicknames other))) (%all-packages))))
 
-(defun add-package-local-nickname (nickname actual-package &optional (package *package*))
+(defun-exclusive add-package-local-nickname (nickname actual-package &optional (package *package*))
   "Make NICKNAME stand for ACTUAL-PACKAGE while PACKAGE is current. Return PACKAGE."
   (let* ((nickname (fresh-package-name nickname))
          (actual (live-package actual-package))
@@ -195,7 +195,7 @@
       (push (cons nickname actual) (%package-local-nicknames package)))
     package))
 
-(defun remove-package-local-nickname (nickname &optional (package *package*))
+(defun-exclusive remove-package-local-nickname (nickname &optional (package *package*))
   "Remove the local NICKNAME from PACKAGE. Return true if it had one."
   (let* ((package (live-package package))
          (entry (assoc (%simple-string nickname) (%package-local-nicknames package) :test #'string=)))

@@ -58,7 +58,7 @@
 
 ;;; Shadowing
 
-(defun shadow (symbol-names &optional (package *package*))
+(defun-exclusive shadow (symbol-names &optional (package *package*))
   "Make a symbol with each of SYMBOL-NAMES present in PACKAGE, where it hides inherited ones."
   (let ((package (live-package package)))
     (dolist (name (mapcar #'%simple-string (designated-list symbol-names)) t)
@@ -79,7 +79,7 @@
       (add-present-symbol symbol package))
     (pushnew symbol (%package-shadowing-symbols package))))
 
-(defun shadowing-import (symbols &optional (package *package*))
+(defun-exclusive shadowing-import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE, where they replace or hide other symbols with their names."
   (let ((package (live-package package)))
     (dolist (symbol (designated-symbols symbols) t)
@@ -133,7 +133,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
 
 ;;; Importing and uninterning
 
-(defun import (symbols &optional (package *package*))
+(defun-exclusive import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE."
   (let ((package (live-package package)))
     (dolist (symbol (designated-symbols symbols) t)
@@ -154,7 +154,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
         (when (eq status :external)
           (pushnew namesake symbols))))))
 
-(defun unintern (symbol &optional (package *package*))
+(defun-exclusive unintern (symbol &optional (package *package*))
   "Remove SYMBOL from PACKAGE. Return true if it was present there."
   (declare (symbol symbol))
   (let ((package (live-package package)))
@@ -173,7 +173,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
   (multiple-value-bind (found status) (accessible-namesake symbol package)
     (and (eq found symbol) status)))
 
-(defun export (symbols &optional (package *package*))
+(defun-exclusive export (symbols &optional (package *package*))
   "Make SYMBOLS, which are accessible in PACKAGE, external there."
   (let ((package (live-package package))
         (symbols (designated-symbols symbols)))
@@ -189,7 +189,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
         (import (list symbol) package)
         (%add-symbol symbol package t)))))
 
-(defun unexport (symbols &optional (package *package*))
+(defun-exclusive unexport (symbols &optional (package *package*))
   "Make those of SYMBOLS that are external in PACKAGE internal."
   (let ((package (live-package package))
         (symbols (designated-symbols symbols)))
@@ -202,7 +202,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
         (check-package-is-not-essential package "unexport a symbol from")
         (%add-symbol symbol package nil)))))
 
-(defun use-package (packages-to-use &optional (package *package*))
+(defun-exclusive use-package (packages-to-use &optional (package *package*))
   "Make PACKAGE inherit the external symbols of PACKAGES-TO-USE."
   (let ((package (live-package package))
         (keywords (%symbol-package :keyword)))
@@ -215,7 +215,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
         (setf (%package-use-list package) (append (%package-use-list package) (list used)))
         (push package (%package-used-by-list used))))))
 
-(defun unuse-package (packages-to-unuse &optional (package *package*))
+(defun-exclusive unuse-package (packages-to-unuse &optional (package *package*))
   "Make PACKAGE stop inheriting from PACKAGES-TO-UNUSE."
   (let ((package (live-package package)))
     (dolist (used (mapcar #'live-package (designated-list packages-to-unuse)) t)

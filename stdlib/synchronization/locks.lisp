@@ -132,3 +132,11 @@ woken in its place."
 
 (defmacro with-definition-lock (&body body)
   `(with-recursive-lock (*definition-lock*) ,@body))
+
+(defmacro defun-exclusive (name lambda-list &body body)
+  "Define a function whose body runs under the definition lock."
+  (multiple-value-bind (forms declarations documentation) (%parse-body body t)
+    `(defun ,name ,lambda-list
+       ,@(and documentation (list documentation))
+       ,@declarations
+       (with-definition-lock (block ,(%block-name name) ,@forms)))))
