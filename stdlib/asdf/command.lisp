@@ -14,7 +14,7 @@
    (lambda ()
      (let ((library-packages (list-all-packages)))
        (require :asdf)
-       (call-as-load nil nil (lambda () (load-octets (shipped-file "asdf/program.lisp") nil "program.lisp")))
+       (call-as-load nil nil (lambda () (load-octets (shipped-file "program.lisp") nil "program.lisp")))
        (mapc #'load-dependency dependencies)
        (write-object-of-forms (%parse-native-namestring (first outputs))
                               (funcall (find-symbol "PROGRAM-FORMS" "FUNCL-PROGRAM") (first systems) library-packages))

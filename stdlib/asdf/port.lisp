@@ -1,12 +1,13 @@
-;;;; Compiling the installed asdf.lisp, which knows nothing of this implementation, together with our port of it.
+;;;; Ports: our part of a program that has code for each implementation that it knows, and none for this one.
 ;;;;
-;;;; The port of the package P is the file shipped/asdf/p.lisp, which is read in P. Each of its forms takes the place
-;;;; of the definition in P that starts with the same two words. The others follow the last form in P.
+;;;; A port is a file of shipped/ports/. It is read in a package of the program, once the program's text has entered
+;;;; that. Each of its forms takes the place of the definition there that starts with the same two words, and the
+;;;; others follow the last form in the package. The program's own files stay as they are.
 
 (in-package "FUNCL-INTERNALS")
 
-(defun read-package-port (package)
-  (let* ((name (format nil "asdf/~(~A~).lisp" (package-name package)))
+(defun read-port (name)
+  (let* ((name (format nil "ports/~A.lisp" name))
          (octets (shipped-file name))
          (source (and octets (octets-source-text octets name :utf-8))))
     (and source (loop for form = (read-top-level-form source) while form collect form))))
@@ -17,37 +18,50 @@
     (unless (and (symbolp word) (typep form '(cons symbol)) (string= (pop form) word))
       (return nil))))
 
-(defun ported-form-reader (source)
-  "Return a function that reads the forms of SOURCE, which is asdf.lisp, with the port in place. It reports an end
-after UIOP, and then goes on with ASDF."
-  (let ((package *package*)
+(defun ported-form-reader (port-name)
+  "Return a function like READ-TOP-LEVEL-FORM. PORT-NAME gives the name of the port for a package."
+  (let ((entered-p nil)
         (port '())
-        (waiting '())
-        (end '(end)))
+        (waiting '()))
     (labels ((ported (form)
                (let ((replacement (find-if (lambda (ours) (form-named-p form (first ours) (second ours))) port)))
                  (setf port (remove replacement port))
+                 (when (or (form-named-p form :eval-when) (form-named-p form :with-upgradability))
+                   (map-into (cddr form) #'ported (cddr form)))
                  (or replacement form)))
-             (read-forms ()
-               (unless (eq package *package*)
-                 (setf package *package*
-                       port (read-package-port package)))
+             (read-forms (source)
+               (when (shiftf entered-p nil)
+                 (setf port (read-port (funcall port-name *package*))))
                (multiple-value-bind (form form-p) (read-top-level-form source)
-                 (cond ((not form-p) (append port (list end)))
-                       ;; The one top-level ERROR refuses the implementations that ASDF does not know.
-                       ((form-named-p form :error) '())
-                       ((form-named-p form :define-package :asdf/upgrade) (list end form))
+                 (cond ((not form-p) (shiftf port '()))
                        ((form-named-p form :in-package) (append (shiftf port '()) (list form)))
-                       ((form-named-p form :with-upgradability)
-                        (map-into (cddr form) #'ported (cddr form))
-                        (list form))
                        (t (list (ported form)))))))
       (lambda (source)
-        (declare (ignore source))
-        (loop until waiting
-              do (setf waiting (read-forms)))
-        (let ((form (pop waiting)))
-          (values form (not (eq form end))))))))
+        (unless waiting
+          (setf waiting (read-forms source)))
+        (setf entered-p (form-named-p (first waiting) :in-package))
+        (if waiting (values (pop waiting) t) (values nil nil))))))
+
+(defun call-with-port (pathname name function)
+  "Call FUNCTION, which may compile or load the file PATHNAME. The port NAME applies to that, if there is one."
+  (if (shipped-file (format nil "ports/~A.lisp" name))
+      (let ((*file-readers* (acons (truename pathname) (ported-form-reader (constantly name)) *file-readers*)))
+        (funcall function))
+      (funcall function)))
+
+;;; ASDF, which has a port for each of several packages
+
+(defun asdf-form-reader ()
+  "Return a function that reads the forms of asdf.lisp. It reports an end after UIOP, and then goes on with ASDF."
+  (let ((reader (ported-form-reader (lambda (package) (string-downcase (package-name package)))))
+        (held nil))
+    (lambda (source)
+      (loop (multiple-value-bind (form form-p) (if held (return (values (shiftf held nil) t)) (funcall reader source))
+              (cond ((form-named-p form :define-package :asdf/upgrade)
+                     (setf held form)
+                     (return (values nil nil)))
+                    ;; The one top-level ERROR refuses the implementations that ASDF does not know.
+                    ((not (form-named-p form :error)) (return (values form form-p)))))))))
 
 (defun compile-asdf (octets name source-hash)
   "Return a list of the objects of UIOP and of ASDF, from the OCTETS of the file NAME."
@@ -60,7 +74,7 @@ after UIOP, and then goes on with ASDF."
            (*compilation-unit* nil)
            (*source-text* (octets-source-text octets name :utf-8))
            (compilation (make-compilation *source-text*))
-           (reader (ported-form-reader *source-text*))
+           (reader (asdf-form-reader))
            (objects (handler-bind ((style-warning #'muffle-warning))
                       (call-with-compilation
                        compilation

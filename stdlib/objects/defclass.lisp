@@ -136,7 +136,7 @@
   (unless (%proper-list-p slots)
     (%simple-program-error "The slots of ~S are ~S; expected a list." name slots))
   (dolist (option options)
-    (unless (and option (%proper-list-p option) (symbolp (first option)))
+    (unless (typep option '(cons symbol))
       (%simple-program-error "~S is not a valid option of the class ~S." option name)))
   (loop for (slot-name . more) on (mapcar (lambda (slot) (if (consp slot) (first slot) slot)) slots)
         when (member slot-name more)

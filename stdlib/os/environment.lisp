@@ -45,10 +45,21 @@
     (check-file-result pathname "change to" (%os-change-directory (%native-namestring pathname)))
     directory))
 
-(defun delete-directory (directory)
-  "Delete DIRECTORY, which must be empty."
-  (check-file-result (pathname directory) "delete the directory" (%os-remove-directory (system-file-name directory)))
-  t)
+(defun delete-directory (directory &key recursive)
+  "Delete DIRECTORY, which must be empty unless RECURSIVE is true. No link in it is followed."
+  (labels ((check (name result)
+             (check-file-result (%parse-native-namestring name) "delete" result))
+           (directory-p (name)
+             (eq (file-status-kind (%os-status name nil)) :directory))
+           (delete-folder (name)
+             (dolist (entry (and recursive (directory-p name) (check name (%os-list-directory name))))
+               (let ((inner (concatenate 'string name "/" entry)))
+                 (if (directory-p inner)
+                     (delete-folder inner)
+                     (check inner (%os-remove-file inner)))))
+             (check name (%os-remove-directory name))))
+    (delete-folder (without-final-slash (system-file-name directory)))
+    t))
 
 (defun backtrace (&optional count)
   "Return the names of the active functions, innermost first, or of COUNT of them."

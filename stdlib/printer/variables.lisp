@@ -32,6 +32,10 @@
 (defvar *print-depth* 0
   "The number of lists, arrays, structures and logical blocks around the object being printed.")
 
+(defun %structure-print-depth ()
+  "Return the depth that the :PRINT-FUNCTION of a structure is given."
+  *print-depth*)
+
 (define-inline printer-escaping-p ()
   (or *print-escape* *print-readably*))
 

@@ -88,9 +88,19 @@
 
 (defun set-char-dispatch-table (char readtable syntax-type table)
   "Make CHAR dispatch through TABLE. Its macro function keeps working if it is installed elsewhere."
-  (set-char-syntax char readtable syntax-type (lambda (stream char) (read-dispatch-macro stream char table)))
+  (set-char-syntax char readtable syntax-type
+                   #'(%named-lambda (dispatching-macro) (stream char) (read-dispatch-macro stream char table)))
   (push (cons char table) (%readtable-dispatch-tables readtable))
   t)
+
+(defun dispatching-function-p (function)
+  (equal (%function-name function) '(dispatching-macro)))
+
+(defun macro-characters (readtable)
+  (remove-if-not (lambda (char) (char-macro-function char readtable))
+                 (append (loop for code below 128 collect (code-char code))
+                         (let ((table (%readtable-extended readtable)))
+                           (and table (loop for char being the hash-keys of table collect char))))))
 
 (defun copy-character-table (table)
   (let ((copy (make-hash-table)))

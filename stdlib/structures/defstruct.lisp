@@ -148,7 +148,7 @@
         `((defmethod print-object ((,object ,name) ,stream)
             ,(cond ((null (second option)) `(%print-structure ,object ,stream))
                    ((eq (first option) :print-object) `(funcall #',(second option) ,object ,stream))
-                   (t `(funcall #',(second option) ,object ,stream (%print-depth))))))))))
+                   (t `(funcall #',(second option) ,object ,stream (%structure-print-depth))))))))))
 
 (defmacro defstruct (name-and-options &body slots)
   "Define a structure type with SLOTS, and the functions that make, recognise, copy, read and write one."

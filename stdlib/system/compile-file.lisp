@@ -59,7 +59,7 @@ to go on."
           (when (typep condition 'package-error)
             (return nil)))))
 
-(defun compile-source-text (source source-hash predecessors print recover-p &optional (reader #'read-top-level-form))
+(defun compile-source-text (source source-hash predecessors print recover-p reader)
   "Return the octets of the object for SOURCE, or NIL if some of it has been passed over."
   (let ((whole-p t)
         (*unit-definitions* '()))
@@ -108,7 +108,8 @@ With RECOVER-P, an unhandled error in code run at compile time is one more error
              (lambda ()
                (let ((*source-text* (octets-source-text octets name external-format)))
                  (setf (compilation-source compilation) *source-text*)
-                 (compile-source-text *source-text* source-hash predecessors print recover-p))))
+                 (compile-source-text *source-text* source-hash predecessors print recover-p
+                                      (top-level-form-reader *compile-file-truename*)))))
             compilation
             source-hash)))
 

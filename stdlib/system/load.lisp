@@ -71,6 +71,12 @@
 
 ;;; Loading
 
+(defvar *file-readers* '()
+  "An association list from truenames to the functions that read those files in place of READ-TOP-LEVEL-FORM.")
+
+(defun top-level-form-reader (truename)
+  (or (cdr (assoc truename *file-readers* :test #'equal)) #'read-top-level-form))
+
 (defun call-as-load (pathname truename function)
   "Call FUNCTION with the bindings that LOAD makes."
   (let ((*load-pathname* pathname)
@@ -91,8 +97,9 @@
       (eval form)))
 
 (defun load-source-text (source print)
-  (let ((*source-text* source))
-    (loop (multiple-value-bind (form form-p) (read-top-level-form source)
+  (let ((*source-text* source)
+        (reader (top-level-form-reader *load-truename*)))
+    (loop (multiple-value-bind (form form-p) (funcall reader source)
             (unless form-p
               (return))
             (evaluate-loaded-form form print)))))

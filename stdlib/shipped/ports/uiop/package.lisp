@@ -1,4 +1,4 @@
-;;;; The port of UIOP/PACKAGE. stdlib/asdf/port.lisp says how these files are used.
+;;;; The port of UIOP/PACKAGE.
 
 (defpackage :uiop/package-local-nicknames
   (:use :common-lisp)

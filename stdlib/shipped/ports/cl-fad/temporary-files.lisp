@@ -1,0 +1,4 @@
+;;;; The port of cl-fad's temporary files.
+
+(defun getenv (name)
+  (funcl:getenv name))
