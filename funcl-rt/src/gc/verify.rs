@@ -245,8 +245,7 @@ impl Thread {
     #[cold]
     pub(super) fn verify_heap(&mut self, moment: &str) {
         if let Err(damage) = self.with_all_threads(Heap::verify) {
-            eprintln!("funcl: fatal error: the heap is damaged {moment} a collection: {damage}");
-            std::process::abort();
+            self.fatal(&format!("the heap is damaged {moment} a collection: {damage}"));
         }
     }
 }

@@ -191,6 +191,11 @@ stub funcl_listify
     ret
 4:  sub r15, r11
     save_registers
+    // The words before the list's are left over from earlier calls, so the collector must not follow them.
+    lea rdi, [r14 + {BUFFER}]
+    mov rcx, r10
+    xor eax, eax
+    rep stosq
     mov rsi, r11
     mov rax, r11
     shr rax, 4
