@@ -1,9 +1,10 @@
 //! From an expanded unit to machine code. Nothing here touches the Lisp heap, so units compile in parallel.
 
 use funcl_fco::Code;
+use funcl_rt::machine::stack;
 
 use crate::ast::{Constant, Unit};
-use crate::closures::Plan;
+use crate::closures::{self, Plan};
 use crate::emit::{self, CodeBlock};
 use crate::passes::Mismatch;
 use crate::{lower, passes, regalloc};
@@ -25,8 +26,14 @@ pub struct Compiled {
     pub mismatches: Vec<Mismatch>,
 }
 
-/// Needs a stack at least as deep as the expander used.
+/// Bounds the stack that any pass takes for one level of the tree.
+const STACK_BYTES_PER_LEVEL: usize = 2048;
+
 pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
+    stack::with_room(closures::depth_bound(&unit) * STACK_BYTES_PER_LEVEL, || run_passes(unit, keep_ir))
+}
+
+fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
     let plan = Plan::new(&unit);
     let (mut block, mut ir, mut mismatches) = (CodeBlock::default(), String::new(), Vec::new());
     for (id, body) in &plan.bodies {

@@ -9,6 +9,7 @@ mod calls;
 pub mod foreign;
 pub mod frames;
 mod poll;
+pub mod stack;
 pub mod stubs;
 pub mod thread;
 pub mod trampolines;

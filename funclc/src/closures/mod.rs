@@ -104,6 +104,21 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// Bounds how deep a walk of the unit goes, although it may enter each function from any other.
+pub fn depth_bound(unit: &Unit) -> usize {
+    let mut pending = Vec::new();
+    let mut depth_of = |body| {
+        let mut deepest = 0;
+        pending.push((body, 1));
+        while let Some((node, depth)) = pending.pop() {
+            deepest = deepest.max(depth);
+            for_each_part(node, |part, _| pending.push((part, depth + 1)));
+        }
+        deepest
+    };
+    unit.functions.values().map(|lambda| depth_of(&lambda.body)).sum()
+}
+
 /// Calls `visit` on each direct part of `node`, in order, with whether the part's values are those of the whole.
 fn for_each_part<'a>(node: &'a Node, mut visit: impl FnMut(&'a Node, bool)) {
     use crate::ast::Callee;

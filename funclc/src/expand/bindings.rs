@@ -75,7 +75,7 @@ impl Expander<'_> {
         // A binding of a proclaimed special variable that declares nothing leaves the meaning of its name alone.
         let is_proclaimed = has_flag(name, symbol_flag::SPECIAL) && binder.scope.variable(name).is_none();
         if !is_proclaimed || binder.declarations.types.iter().any(|&(declared, _)| declared == name) {
-            binder.scope.variables.push(variable);
+            binder.scope.add_variable(variable);
         }
         self.publish(&mut binder.scope, self.words.variable, name, Value::NIL);
         Ok(id)

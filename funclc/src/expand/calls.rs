@@ -7,10 +7,15 @@ use super::diagnostics::Outcome;
 use super::expander::Expander;
 use super::known::Known;
 use super::nodes::{assume, progn};
+use super::open_coded::list_of;
 use super::scope::{FunctionName, Inlining, LocalFunction, LocalOperator, Scope};
 use super::vocabulary::Operator;
 use crate::ast::{Callee, Constant, Node};
 use crate::types::{ALL_KINDS, Type};
+
+/// Every argument that waits for later ones is in the frame map of each of their calls, so the cost is quadratic.
+pub const MOST_DIRECT_ARGUMENTS: usize = 256;
+const PIECE_ARGUMENTS: usize = 32;
 
 /// What `funcall` or `apply` calls.
 enum Target {
@@ -23,7 +28,21 @@ enum Target {
 
 impl Expander<'_> {
     pub fn library_call(&mut self, function: Value, arguments: Vec<Node>) -> Node {
-        Node::Call { callee: Callee::Global(self.symbol_literal(function)), arguments, spread: false }
+        let callee = Callee::Global(self.symbol_literal(function));
+        self.call(callee, arguments, false)
+    }
+
+    /// A long call gathers its arguments in a list, a piece at a time, and spreads that.
+    pub fn call(&mut self, callee: Callee, mut arguments: Vec<Node>, spread: bool) -> Node {
+        if arguments.len() <= MOST_DIRECT_ARGUMENTS {
+            return Node::Call { callee, arguments, spread };
+        }
+        let tail = arguments.pop_if(|_| spread);
+        let mut rest = arguments.into_iter();
+        let piece = || Some(rest.by_ref().take(PIECE_ARGUMENTS).collect::<Vec<_>>()).filter(|piece| !piece.is_empty());
+        let lists = std::iter::from_fn(piece).map(list_of).chain(tail).collect();
+        let nconc = self.thread.internal_symbol("NCONC");
+        Node::Call { callee, arguments: vec![self.library_call(nconc, lists)], spread: true }
     }
 
     fn local_function<'s>(&mut self, name: FunctionName, scope: &'s Scope) -> Outcome<Option<&'s LocalFunction>> {
@@ -72,7 +91,8 @@ impl Expander<'_> {
         {
             return self.inline_call(lambda, arguments, outer);
         }
-        Ok(Node::Call { callee: Callee::Value(Box::new(self.local_reference(function))), arguments, spread: false })
+        let callee = Callee::Value(Box::new(self.local_reference(function)));
+        Ok(self.call(callee, arguments, false))
     }
 
     fn global_call(
@@ -183,12 +203,8 @@ impl Expander<'_> {
             Some(&id) => Callee::Value(Box::new(Node::Function(id))),
             None => Callee::Global(self.record_literal(name)),
         };
-        self.with_result_type(
-            name,
-            assume(vec![result], Node::Call { callee, arguments, spread }),
-            own.is_some(),
-            scope,
-        )
+        let call = self.call(callee, arguments, spread);
+        self.with_result_type(name, assume(vec![result], call), own.is_some(), scope)
     }
 
     /// Adds the proclaimed result type to a call. If the definition is `in_unit`, it has enforced the first value's
@@ -238,7 +254,7 @@ impl Expander<'_> {
             Target::Global(name, node) => Ok(progn(vec![node, self.global_call(name, None, arguments, scope)?])),
             Target::Computed(node) => {
                 let arguments = self.expand_all(arguments, scope)?;
-                Ok(Node::Call { callee: Callee::Value(Box::new(node)), arguments, spread: false })
+                Ok(self.call(Callee::Value(Box::new(node)), arguments, false))
             }
         }
     }
@@ -257,7 +273,7 @@ impl Expander<'_> {
                 Ok(progn(vec![node, Node::ValuesList(Box::new(arguments.remove(0)))]))
             }
             Target::Global(name, node) => Ok(progn(vec![node, self.full_call(name, arguments, true, scope)?])),
-            Target::Computed(node) => Ok(Node::Call { callee: Callee::Value(Box::new(node)), arguments, spread: true }),
+            Target::Computed(node) => Ok(self.call(Callee::Value(Box::new(node)), arguments, true)),
             Target::Named(_) => unreachable!("the name is resolved above"),
         }
     }

@@ -129,7 +129,7 @@ impl Expander<'_> {
     pub fn apply_free_declarations(&mut self, declarations: &Declarations, bound: &[Value], scope: &mut Scope) {
         for &name in declarations.specials.iter().filter(|name| !bound.contains(name)) {
             if !matches!(scope.variable(name), Some(Variable { meaning: Meaning::Special, .. })) {
-                scope.variables.push(self.special_variable(name));
+                scope.add_variable(self.special_variable(name));
                 self.publish(scope, self.words.variable, name, Value::NIL);
             }
         }
@@ -137,7 +137,7 @@ impl Expander<'_> {
             let mut variable = self.variable(name, scope);
             variable.stored_types.push(specifier);
             variable.read_types.push(specifier);
-            scope.variables.push(variable);
+            scope.add_variable(variable);
         }
         for &name in declarations.ignorable.iter().filter(|name| !bound.contains(name)) {
             if let Some(&Variable { meaning: Meaning::Lexical(id, level), .. }) = scope.variable(name)

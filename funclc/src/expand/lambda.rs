@@ -146,7 +146,8 @@ impl Expander<'_> {
         if self.arguments_fit(&lambda.parameters, &arguments) {
             return self.inline_call(&lambda, arguments, scope);
         }
-        Ok(Node::Call { callee: Callee::Value(Box::new(self.closure(&lambda, scope)?)), arguments, spread: false })
+        let callee = Callee::Value(Box::new(self.closure(&lambda, scope)?));
+        Ok(self.call(callee, arguments, false))
     }
 
     fn constant_symbol(&self, node: &Node) -> Option<Value> {

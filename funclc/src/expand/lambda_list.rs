@@ -1,6 +1,7 @@
 //! The syntax of lambda expressions and of ordinary lambda lists.
 
 use funcl_fco::Arity;
+use funcl_rt::machine::thread::BUFFER_WORDS;
 use funcl_rt::{Handle, Value};
 
 use super::declarations::Declarations;
@@ -109,8 +110,12 @@ impl Expander<'_> {
     /// This calls no Lisp, so `list` stays valid.
     fn parse_lambda_list(&mut self, list: Value) -> Outcome<LambdaList> {
         let words = self.words;
-        if list.proper_length().is_none() {
+        let Some(length) = list.proper_length() else {
             return self.malformed("the lambda list ~S is not a proper list", &[list]);
+        };
+        if length >= BUFFER_WORDS {
+            let control = "a lambda list has ~D elements; expected fewer than LAMBDA-PARAMETERS-LIMIT";
+            return self.malformed(control, &[Value::from_index(length)]);
         }
         let (mut parsed, mut section) = (LambdaList::default(), Section::Required);
         for item in list.items() {

@@ -153,7 +153,7 @@ impl Expander<'_> {
         if has_flag(name, symbol_flag::SPECIAL) || declarations.specials.contains(&name) {
             return self.malformed("~S defines ~S, which is a special variable", &[head, name]);
         }
-        scope.variables.push(Variable::new(name, Meaning::SymbolMacro(self.root(expansion))));
+        scope.add_variable(Variable::new(name, Meaning::SymbolMacro(self.root(expansion))));
         self.publish(scope, self.words.symbol_macro, name, expansion);
         Ok(())
     }

@@ -4,6 +4,7 @@ use funcl_rt::Value;
 use funcl_rt::layout::InstanceShape;
 
 use super::LiteralSource;
+use super::calls::MOST_DIRECT_ARGUMENTS;
 use super::diagnostics::Outcome;
 use super::expander::Expander;
 use super::nodes::{all, assume, bind, first_value, integer, not, primitive, progn};
@@ -54,6 +55,7 @@ impl Expander<'_> {
             (Standard::Typep, 2) => return self.typep_call(arguments),
             (Standard::MakeInstance, 3..) => return Ok(self.make_instance(arguments)),
             (Standard::Foreign(operator), _) => return Ok(super::foreign::open_code(operator, arguments)),
+            _ if count > MOST_DIRECT_ARGUMENTS => return Ok(None),
             (Standard::Unbound, 0) => Node::Constant(Constant::UNBOUND),
             (Standard::Not, 1) => not(take().remove(0)),
             (Standard::NotEqual, 2) => not(Node::Primitive(Primitive::NumberEqual, take())),

@@ -1,10 +1,13 @@
 //! What names mean at one point of a program. A scope shares its structure with the scopes around it.
 
+use std::hash::Hash;
 use std::rc::Rc;
 
+use archery::RcK;
 use funcl_fco::Arity;
 use funcl_rt::{Handle, Value};
-use rustc_hash::FxHashMap;
+use rpds::HashTrieMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lambda_list::LambdaExpression;
 use crate::ast::{ExitId, FunctionId, VariableId};
@@ -33,12 +36,37 @@ impl<T> Chain<T> {
         *self = self.with(item);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         std::iter::successors(self.0.as_deref(), |(_, rest)| rest.0.as_deref()).map(|(item, _)| item)
+    }
+}
+
+/// A persistent map, in which a later entry hides an earlier one. An empty one costs nothing to make.
+pub struct Names<K: Eq + Hash, T>(Option<HashTrieMap<K, T, RcK, FxBuildHasher>>);
+
+impl<K: Eq + Hash, T> Clone for Names<K, T> {
+    fn clone(&self) -> Self {
+        Names(self.0.clone())
+    }
+}
+
+impl<K: Eq + Hash, T> Default for Names<K, T> {
+    fn default() -> Self {
+        Names(None)
+    }
+}
+
+impl<K: Eq + Hash, T> Names<K, T> {
+    pub fn push(&mut self, (name, item): (K, T)) {
+        self.0.get_or_insert_with(|| HashTrieMap::new_with_hasher_and_ptr_kind(FxBuildHasher)).insert_mut(name, item);
+    }
+
+    pub fn find(&self, name: K) -> Option<&T> {
+        self.0.as_ref()?.get(&name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
     }
 }
 
@@ -126,9 +154,9 @@ pub enum Inlining {
 
 #[derive(Clone, Default)]
 pub struct Scope {
-    pub variables: Chain<Variable>,
-    pub operators: Chain<(FunctionName, LocalOperator)>,
-    pub inlining: Chain<(FunctionName, Inlining)>,
+    pub variables: Names<Value, Variable>,
+    pub operators: Names<FunctionName, LocalOperator>,
+    pub inlining: Names<FunctionName, Inlining>,
     pub blocks: Chain<(Value, ExitId)>,
     /// For each tagbody, the segment that each tag starts.
     pub tagbodies: Chain<(FxHashMap<Tag, usize>, ExitId)>,
@@ -151,7 +179,11 @@ impl Scope {
     }
 
     pub fn variable(&self, name: Value) -> Option<&Variable> {
-        self.variables.iter().find(|variable| variable.name == name)
+        self.variables.find(name)
+    }
+
+    pub fn add_variable(&mut self, variable: Variable) {
+        self.variables.push((variable.name, variable));
     }
 
     /// The scope of the expander of a local macro that is defined here.

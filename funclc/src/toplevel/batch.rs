@@ -3,8 +3,8 @@
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-/// As deep as the stack that the expander ran on.
-const WORKER_STACK_BYTES: usize = 64 << 20;
+/// A deep unit gets a stack of its own.
+const WORKER_STACK_BYTES: usize = 8 * funcl_rt::machine::stack::CERTAIN_BYTES;
 /// Fewer units than this do not repay starting threads.
 const PARALLEL_MINIMUM: usize = 8;
 
