@@ -131,6 +131,14 @@ impl Arguments {
         thread.call_library("%CONFIGURE-DIAGNOSTICS", &flags).map(drop)
     }
 
+    /// Build tools match files by name, so the absolute name `file` becomes what the command line called it.
+    /// Any other file in the current folder gets a relative name, which holds when the folder moves.
+    fn prerequisite_name(&self, file: &str) -> String {
+        let (file, folder) = (Path::new(file), std::env::current_dir().unwrap_or_default());
+        let given = self.load.iter().chain(&self.sources).find(|given| folder.join(given) == file);
+        given.cloned().unwrap_or_else(|| file.strip_prefix(&folder).unwrap_or(file).display().to_string())
+    }
+
     /// The files that the user asks for.
     fn targets(&self) -> Vec<String> {
         let object = |source: &String| match &self.out_dir {
@@ -198,6 +206,7 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     };
     if let Some(path) = &arguments.dep_file {
+        let files_read: Vec<_> = files_read.iter().map(|file| arguments.prerequisite_name(file)).collect();
         write_atomically(path, &make_rule(&arguments.targets(), &files_read))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
