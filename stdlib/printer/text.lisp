@@ -3,9 +3,9 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun output-character-syntax (char stream)
-  "Write CHAR as the #\\ syntax reads it."
+  "Write CHAR as the #\\ syntax reads it. A bare space would not survive the pretty printer's line breaks."
   (%write-string "#\\" stream)
-  (let ((name (and (not (graphic-char-p char)) (char-name char))))
+  (let ((name (and (or (not (graphic-char-p char)) (and *print-readably* (char= char #\Space))) (char-name char))))
     (if name
         (write-string name stream)
         (%write-char char stream))))

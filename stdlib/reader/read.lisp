@@ -53,12 +53,11 @@
          (*reader-labels* nil))
      ,@body))
 
-(defun discard-token-delimiter (stream)
-  "Consume the whitespace character that ended the object just read, if one did."
-  (when (token-before-whitespace-p *token*)
-    (let ((char (%read-char stream)))
-      (when (and char (/= (char-syntax-type char *readtable*) +whitespace+))
-        (%unread-char char stream)))))
+(defun discard-following-whitespace (stream)
+  "Consume one whitespace character, if that is next and has arrived."
+  (let ((char (read-char-no-hang stream nil)))
+    (when (and char (/= (char-syntax-type char *readtable*) +whitespace+))
+      (%unread-char char stream))))
 
 (defun read-object (stream eof-error-p eof-value recursive-p preserve-whitespace-p)
   (multiple-value-bind (object object-p)
@@ -67,7 +66,7 @@
           (with-outermost-reader
             (multiple-value-bind (object object-p) (read-next-object stream)
               (when (and object-p (not preserve-whitespace-p))
-                (discard-token-delimiter stream))
+                (discard-following-whitespace stream))
               (values object object-p))))
     (cond (object-p object)
           ((not eof-error-p) eof-value)
@@ -110,11 +109,6 @@
   (or (skip-reader-whitespace stream)
       (reader-end-of-file stream (string closer))))
 
-(define-inline note-closing-delimiter ()
-  (let ((token *token*))
-    (when token
-      (setf (token-before-whitespace-p token) nil))))
-
 (define-inline consing-dot-p (token)
   (and (= (token-length token) 1)
        (char= (schar (token-characters token) 0) #\.)
@@ -149,7 +143,6 @@
                                ((null tail) (%reader-error stream "A list has no object before its dot."))
                                (t (setf (cdr tail) (read-dotted-tail stream closer))
                                   (return)))))))))
-    (note-closing-delimiter)
     (if *read-suppress* nil list)))
 
 (defun read-delimited-list (char &optional input-stream recursive-p)
@@ -189,8 +182,7 @@
   (declare (character closer))
   (let ((token (current-token))
         (readtable *readtable*))
-    (setf (token-length token) 0
-          (token-before-whitespace-p token) nil)
+    (setf (token-length token) 0)
     (loop (let ((char (or (%read-char stream) (reader-end-of-file stream "the end of a string"))))
             (cond ((char= char closer) (return (token-string token)))
                   ((= (char-syntax-type char readtable) +single-escape+) (add-escaped-character stream token))

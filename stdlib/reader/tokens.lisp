@@ -13,9 +13,7 @@
   (last-colon 0 :type index)
   ;; Whether an escape came before the first colon, and after the last: either part may be just ||.
   (escaped-prefix-p nil :type boolean)
-  (escaped-name-p nil :type boolean)
-  ;; True while the whitespace that ended the token is the next thing in the stream.
-  (before-whitespace-p nil :type boolean))
+  (escaped-name-p nil :type boolean))
 
 (declaim (type (or null token) *token*))
 (defvar *token* nil "The token buffer of the outermost call to the reader.")
@@ -93,8 +91,7 @@
          (invertible '()))
     (setf (token-length token) 0
           (token-colons token) 0
-          (token-escaped-p token) nil
-          (token-before-whitespace-p token) nil)
+          (token-escaped-p token) nil)
     (when first-escaped-p
       (add-token-character char token)
       (setf char (%read-char stream)))
@@ -116,7 +113,6 @@
                       (add-token-character char token))
                      ((<= syntax-type +whitespace+)
                       (%unread-char char stream)
-                      (setf (token-before-whitespace-p token) (= syntax-type +whitespace+))
                       (return))
                      (t (if (= syntax-type +single-escape+)
                             (add-escaped-character stream token)

@@ -28,7 +28,8 @@
   (loop with end = (list nil)
         for form = (read *standard-input* nil end)
         until (eq form end)
-        do (evaluate-and-print form)))
+        do (with-simple-restart (abort "Go on with the next form.")
+             (evaluate-and-print form))))
 
 ;;; Reading from a terminal
 

@@ -22,6 +22,7 @@ pub fn register(suite: &mut Suite) {
     suite.add("funcl-ld::one-name-is-one-string", shared_names);
     suite.add("funcl::options-run-in-order-before-input", options_then_input);
     suite.add("funcl::a-pipe-prints-values", pipe);
+    suite.add("funcl::a-pipe-goes-on-after-an-abort", abort_on_a_pipe);
     suite.add("funcl::standard-symbols-agree-on-a-pipe", standard_symbols);
     suite.add("funcl::the-version-is-the-workspace's", version);
     suite.add("funcl::script-takes-arguments", script);
@@ -61,10 +62,9 @@ fn dependency_output(here: &Workspace) -> Result<()> {
 
 fn dep_file(here: &Workspace) -> Result<()> {
     here.copy_fixture("shop")?;
-    here.line("funclc m-stock.lisp -o m.fco --load z-package.lisp --dep-file m.d").succeed()?;
+    here.line("funclc m-stock.lisp -o m.fco --load ./z-package.lisp --dep-file m.d").succeed()?;
     let rule = String::from_utf8(here.read("m.d")?)?;
-    let complete = rule.starts_with("m.fco:") && rule.contains("m-stock.lisp") && rule.contains("z-package.lisp");
-    ensure!(complete, "the rule is {rule:?}");
+    ensure!(rule == "m.fco: ./z-package.lisp m-stock.lisp\n", "the rule is {rule:?}");
     Ok(())
 }
 
@@ -111,6 +111,11 @@ fn pipe(here: &Workspace) -> Result<()> {
                  (package-name (in-package :p)) 'here (package-name\n(symbol-package *))";
     let expected = "1\n\"two\"\n\"P\"\n\"P\"\nHERE\n\"P\"\n";
     here.tool("funcl").run_on(input)?.exited(0)?.printed(expected).map(drop)
+}
+
+fn abort_on_a_pipe(here: &Workspace) -> Result<()> {
+    let input = "(progn (abort) 1) (values (read-line))\nthe next line\n";
+    here.tool("funcl").run_on(input)?.exited(0)?.printed("\"the next line\"\n").map(drop)
 }
 
 fn standard_symbols(here: &Workspace) -> Result<()> {
