@@ -10,6 +10,7 @@
 //! | `robustness/` | Fuzzers of the standard functions and of the parsers. |
 //! | `libraries/` | A test of each Debian library. |
 //! | `fuzz/` | What the random programs of `cargo xtask fuzz` use. |
+//! | `properties/` | Properties that must hold of random data. |
 //! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
 
 pub mod ansi;

@@ -6,6 +6,7 @@ mod commands;
 mod fuzzing;
 mod line_editor;
 mod programs;
+mod properties;
 mod references;
 mod reproducibility;
 mod systems;
@@ -59,6 +60,7 @@ fn main() -> Result<ExitCode> {
     bad_input::register(&mut suite)?;
     fuzzing::register(&mut suite);
     reproducibility::register(&mut suite)?;
+    properties::register(&mut suite);
     references::register(&mut suite);
     systems::register(&mut suite);
     Ok(libtest_mimic::run(&arguments, suite.trials).exit_code())
