@@ -4,7 +4,7 @@
 
 ;;; Specializers
 
-(defvar *eql-specializers* (make-hash-table :test 'eql))
+(defvar *eql-specializers* (make-hash-table :test 'eql :weakness :value))
 
 (defun-exclusive intern-eql-specializer (object)
   "Return the one EQL specializer for OBJECT."

@@ -34,6 +34,9 @@
 
 (defvar *interrupts-enabled* t "False while the running thread puts its interrupts off.")
 
+(defvar *finalizer-runner* nil
+  "Once there are finalizers, the function that runs those that are due. A full collection interrupts its thread.")
+
 (define-inline current-thread ()
   "Return the thread that calls this."
   (%truly-the thread (%symbol-value '*current-thread*)))
@@ -80,4 +83,6 @@ runs forms as they would run outside it."
     (without-interrupts
       (do ((function (%take-interrupt (current-thread)) (%take-interrupt (current-thread))))
           ((null function))
-        (funcall function)))))
+        (funcall function))
+      (when *finalizer-runner*
+        (funcall *finalizer-runner*)))))

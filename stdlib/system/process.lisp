@@ -24,7 +24,8 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 (defun gc (&key full)
   "Collect garbage now: all of it if FULL is true, and otherwise that among the young objects."
   (%collect (and full t))
-  (run-finalizers)
+  (when *finalizer-runner*
+    (funcall *finalizer-runner*))
   nil)
 
 ;;; Exiting
@@ -206,6 +207,8 @@ exits, or without ENTRY takes the command line of funcl."
       (format *stderr* "~&The program exited while it was being preloaded.~%")
       (exit 1))
     (entry-function *entry*)
+    ;; What only weak references hold would otherwise last as long as the program.
+    (gc :full t)
     (mapc #'%erase-hash-table-addresses (shiftf *address-keyed-tables* :none))
     (write-image output *entry*)))
 

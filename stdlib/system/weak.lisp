@@ -34,37 +34,47 @@
   (functions '() :type list))
 
 (defvar *finalizations* '() "The finalizations that have not run.")
-(defvar *finalizations-by-object* nil "NIL, or a weak table from each object to its finalization.")
+(defvar *finalizations-by-object* (make-hash-table :test 'eq :weakness :key))
+(defvar *finalized-collection-count* 0 "The count of full collections when *FINALIZATIONS* was last looked at.")
+
+(defmacro with-finalizations (&body body)
+  `(without-interrupts (with-locked-hash-table (*finalizations-by-object*) ,@body)))
+
+(defun take-due-finalizations ()
+  (with-finalizations
+    (unless (eql (shiftf *finalized-collection-count* (%full-collection-count)) *finalized-collection-count*)
+      (loop for finalization in *finalizations*
+            if (not (nth-value 1 (weak-pointer-value finalization)))
+              collect finalization into due
+            else if (finalization-functions finalization)
+                   collect finalization into waiting
+            finally (setf *finalizations* waiting)
+                    (return (nreverse due))))))
 
 (defun run-finalizers ()
   "Call the finalizers of the objects that have been collected."
-  (let ((due '()))
-    (setf *finalizations* (loop for finalization in *finalizations*
-                                if (not (nth-value 1 (weak-pointer-value finalization)))
-                                  do (push finalization due)
-                                else if (finalization-functions finalization)
-                                       collect finalization))
-    (dolist (finalization due)
-      (dolist (function (shiftf (finalization-functions finalization) '()))
-        (handler-case (funcall function)
-          (error (condition) (warn "A finalizer failed: ~A" condition)))))))
+  (dolist (finalization (take-due-finalizations))
+    (dolist (function (finalization-functions finalization))
+      (handler-case (funcall function)
+        (error (condition) (warn "A finalizer failed: ~A" condition))))))
 
 (defun finalize (object function)
   "Have FUNCTION called, with no arguments, after OBJECT has been collected. Return OBJECT."
   (declare (type (or function symbol) function))
-  (let ((table (or *finalizations-by-object*
-                   (setf *finalizations-by-object* (make-hash-table :test 'eq :weakness :key)))))
+  (setf *finalizer-runner* #'run-finalizers)
+  (with-finalizations
     (push function (finalization-functions
-                    (or (gethash object table)
+                    (or (gethash object *finalizations-by-object*)
                         (let ((finalization (make-finalization (%weak-pointer-pair (make-weak-pointer object)))))
                           (push finalization *finalizations*)
-                          (setf (gethash object table) finalization))))))
+                          (setf (gethash object *finalizations-by-object*) finalization))))))
   object)
 
 (defun cancel-finalization (object)
   "Forget the finalizers of OBJECT, and return it."
-  (let ((finalization (and *finalizations-by-object* (gethash object *finalizations-by-object*))))
-    (when finalization
-      (setf (finalization-functions finalization) '())
-      (remhash object *finalizations-by-object*)))
+  (with-finalizations
+    (let ((finalization (gethash object *finalizations-by-object*)))
+      (when finalization
+        (setf (finalization-functions finalization) '())
+        (remhash object *finalizations-by-object*))))
   object)

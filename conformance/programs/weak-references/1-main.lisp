@@ -65,3 +65,13 @@
 (funcl:gc :full t)
 (funcl:gc :full t)
 (format t "~S~%" (sort *finalized* #'string<))
+
+;; Garbage that dies young is enough to bring a finalizer about.
+(defun watch-one ()
+  (watch (list 3) :unasked)
+  nil)
+
+(watch-one)
+(loop until (member :unasked *finalized*)
+      do (setf *value* (make-list 1000)))
+(format t "~S~%" (first *finalized*))

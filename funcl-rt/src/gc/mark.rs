@@ -30,6 +30,7 @@ pub(super) struct Marks {
     pub blocks: Bitmap,
     /// The words that point into the old space from outside it and outside those records, with what they hold.
     pub outside: Vec<(Place, Value)>,
+    pub has_weak_pointers: bool,
 }
 
 struct Marker<'a> {
@@ -224,6 +225,7 @@ impl Thread {
                 records: Bitmap::new(heap.records.count),
                 blocks: heap.code.empty_marks(),
                 outside: Vec::new(),
+                has_weak_pointers: false,
             },
             code: &heap.code,
             mortal_records: record_at(heap.records.static_count).address(),
@@ -237,7 +239,7 @@ impl Thread {
         roots.into_iter().for_each(|root| marker.visit_outside(root));
         return_addresses.into_iter().for_each(|address| marker.visit_code(address - 1));
         marker.drain();
-        weak::settle(&mut marker);
+        marker.marks.has_weak_pointers = weak::settle(&mut marker);
         marker.marks
     }
 }

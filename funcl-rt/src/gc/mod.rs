@@ -269,6 +269,7 @@ impl Thread {
             let full = full
                 || heap.full_collection_requested
                 || heap.policy.is_over_trigger(heap.old_bytes())
+                || heap.policy.weak_pointers_want_full(heap.old_bytes() + heap.other_bytes())
                 || heap.policy.stress_wants_full(heap.counters.collections);
             let has_room = !full || thread.collect_everything(old_bytes);
             thread.heap.reset_nursery(busy_threads, young_bytes);
@@ -296,6 +297,11 @@ impl Thread {
         heap.code.sweep(&marks.blocks);
         self.with_all_threads(|_, threads| threads.iter_mut().for_each(|thread| thread.frame_maps.clear()));
         self.sweep_records(|index| marks.records.contains(index));
+        self.heap.policy.has_weak_pointers = marks.has_weak_pointers;
+        if marks.has_weak_pointers {
+            // The library runs the finalizers that are due.
+            self.interrupt();
+        }
 
         let heap = &mut *self.heap;
         heap.counters.full_collections += 1;

@@ -15,6 +15,8 @@ const ALLOWANCE: usize = 24 << 20;
 const LAST_ALLOWANCE: usize = 8 << 20;
 /// The address space that the stack, the nursery, the code and Rust need.
 const OTHER_MAPPINGS: usize = 256 << 20;
+/// While there are weak pointers, a full collection comes after at most so many times the live bytes.
+const WEAK_POINTER_PERIOD: usize = 64;
 /// Under stress, one collection in so many is full.
 const STRESS_PERIOD: usize = 101;
 
@@ -28,6 +30,9 @@ pub(super) struct Policy {
     /// `FUNCL_GC_VERIFY` asks for one collection in so many to be verified.
     verify: Option<usize>,
     limit: OnceCell<usize>,
+    pub has_weak_pointers: bool,
+    /// The bytes that the nursery has taken since the last full collection.
+    young_bytes: usize,
 }
 
 impl Policy {
@@ -36,6 +41,8 @@ impl Policy {
             nursery_bytes: SMALLEST_NURSERY,
             cheap_collections: 0,
             old_trigger: ALLOWANCE,
+            has_weak_pointers: false,
+            young_bytes: 0,
             stress: setting("FUNCL_GC_STRESS", 1 << 10).map(|bytes| bytes.min(LARGEST_NURSERY)),
             verify: setting("FUNCL_GC_VERIFY", 1),
             limit: setting("FUNCL_HEAP_LIMIT", 1 << 20).map_or_else(OnceCell::new, OnceCell::from),
@@ -59,6 +66,11 @@ impl Policy {
         old_bytes > self.old_trigger
     }
 
+    /// Only a full collection breaks a weak pointer, and garbage that dies young would never bring one about.
+    pub fn weak_pointers_want_full(&self, live_bytes: usize) -> bool {
+        self.has_weak_pointers && self.young_bytes / WEAK_POINTER_PERIOD > live_bytes
+    }
+
     pub fn wants_verifying(&self, collections: usize) -> bool {
         self.verify.is_some_and(|period| collections.is_multiple_of(period))
     }
@@ -69,6 +81,7 @@ impl Policy {
 
     /// A larger nursery gives objects longer to die, and a smaller one stays in the cache.
     pub fn note_minor_collection(&mut self, allocated: usize, work: usize) {
+        self.young_bytes += allocated;
         if allocated < self.nursery_bytes / 2 {
             return;
         }
@@ -84,6 +97,7 @@ impl Policy {
     /// The next full collection comes after as many bytes as this one had to read, so that their cost stays linear.
     pub fn note_full_collection(&mut self, old_bytes: usize, other_bytes: usize) {
         let live = old_bytes + other_bytes;
+        self.young_bytes = 0;
         let allowance = live.max(ALLOWANCE).min(self.limit().saturating_sub(live));
         self.old_trigger = old_bytes + allowance.max(LAST_ALLOWANCE);
     }

@@ -2,6 +2,7 @@
 //!
 //! A weak vector is a simple vector of pairs, each a key and a value. A full collection keeps a pair only while its
 //! [`Weakness`] holds, and otherwise puts the unbound marker in both places. A minor collection keeps every pair.
+//! A vector of one pair is a weak pointer, whose breaking the program may be waiting for.
 
 use super::extent::Place;
 use crate::Value;
@@ -47,7 +48,7 @@ pub(super) trait Tracer {
     fn take_weak_vectors(&mut self) -> Vec<Place>;
 }
 
-fn pairs(vector: Place) -> impl Iterator<Item = (Weakness, Place)> {
+fn pairs(vector: Place) -> impl ExactSizeIterator<Item = (Weakness, Place)> {
     let weakness = Weakness::of_header(vector.get().bits()).expect("the vector is weak");
     let length = vector.plus(slot::vector::LENGTH).get().to_index();
     (0..length / 2).map(move |pair| (weakness, vector.plus(slot::vector::DATA + 2 * pair)))
@@ -55,10 +56,14 @@ fn pairs(vector: Place) -> impl Iterator<Item = (Weakness, Place)> {
 
 /// Once all else is traced, keeps the pairs that stay and clears the rest. Keeping one pair can save another, so it
 /// goes round until none is saved, in each direction by turns, which settles a chain of either order in two rounds.
-pub(super) fn settle(tracer: &mut impl Tracer) {
-    let mut doubtful = Vec::new();
+/// Returns whether it has met a weak pointer.
+pub(super) fn settle(tracer: &mut impl Tracer) -> bool {
+    let (mut doubtful, mut has_pointers) = (Vec::new(), false);
     loop {
-        doubtful.extend(tracer.take_weak_vectors().into_iter().flat_map(pairs));
+        for vector in tracer.take_weak_vectors() {
+            has_pointers |= pairs(vector).len() == 1;
+            doubtful.extend(pairs(vector));
+        }
         let before = doubtful.len();
         doubtful.retain(|&(weakness, key)| {
             let stays = weakness.keeps(tracer.is_live(key.get()), tracer.is_live(key.plus(1).get()));
@@ -77,11 +82,13 @@ pub(super) fn settle(tracer: &mut impl Tracer) {
         key.set(Value::UNBOUND);
         key.plus(1).set(Value::UNBOUND);
     }
+    has_pointers
 }
 
 crate::primitives! {
     /// Makes a new simple vector of even length weak, and returns it. `weakness` is the number of a [`Weakness`].
-    "%WEAKEN-VECTOR" fn weaken_vector(_thread, vector, weakness) {
+    "%WEAKEN-VECTOR" fn weaken_vector(thread, vector, weakness) {
+        thread.heap.policy.has_weak_pointers |= vector.to_vector().length() == 2;
         vector.set_slot_raw(0, Value::from_bits(vector.slot(0).bits() | (weakness.to_index() as u64) << 32));
         Ok(vector)
     }

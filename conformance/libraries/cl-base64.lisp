@@ -1,0 +1,5 @@
+;; needs: cl-ptester cl-kmrcl
+;; expect: Errors detected in this test: 0
+;; expect: Successes this test:
+
+(asdf:test-system "cl-base64")

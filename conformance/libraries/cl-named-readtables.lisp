@@ -1,0 +1,3 @@
+;; expect: No tests failed
+
+(asdf:test-system "named-readtables")

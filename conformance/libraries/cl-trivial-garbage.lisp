@@ -1,0 +1,4 @@
+;; needs: cl-rt
+;; expect: No tests failed
+
+(asdf:test-system "trivial-garbage")

@@ -1,0 +1,7 @@
+;; expect: Failures: NIL
+
+(asdf:load-system "trivial-gray-streams-test")
+
+(let ((results (trivial-gray-streams-test:run-tests)))
+  (assert results)
+  (format t "~&Failures: ~A~%" (trivial-gray-streams-test:failed-test-names results)))
