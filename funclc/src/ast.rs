@@ -4,6 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use funcl_rt::layout::InstanceShape;
 
 use crate::foreign::Foreign;
+use crate::routines::Routine;
 use crate::types::Type;
 
 macro_rules! ids {
@@ -182,6 +183,8 @@ impl Node {
 pub enum Callee {
     /// A symbol or a `setf` record.
     Global(LiteralId),
+    /// The same, for a function of the library that takes the rare cases of an inlined one.
+    SlowPath(LiteralId),
     /// A function designator, evaluated before the arguments.
     Value(Box<Node>),
 }
@@ -234,6 +237,9 @@ pub enum Primitive {
     ListStar,
     /// The layout and the slots.
     MakeInstance(InstanceShape),
+    /// The elements of a simple vector.
+    Vector,
+    Routine(Routine),
     MakeRatio,
     MakeComplex,
     /// Predicates, of two operands, that give `T` or `NIL`.
@@ -263,6 +269,8 @@ pub enum Primitive {
     ToSingle,
     MultiplyHigh,
     WordLength,
+    /// Of an integer whose low word is not zero.
+    TrailingZeros,
     Float(FloatFormat, FloatOperation),
     CharCode,
     CodeChar,

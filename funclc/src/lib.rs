@@ -16,5 +16,6 @@ mod passes;
 pub mod primitives;
 pub mod read;
 mod regalloc;
-pub mod toplevel;
+pub mod routines;
+mod toplevel;
 pub mod types;

@@ -96,20 +96,20 @@
 
 ;;; What compiled calls of AREF with one or two subscripts fall back on
 
-(define-inline %vector-header-index (array index)
-  (if (typep array '(array * (*)))
-      (%check-index array index (%array-total-size array))
+(defun %vector-index (array index)
+  (if (typep array 'vector)
+      (%check-index array index (array-total-size array))
       (%rank-error array 1)))
 
 (defun %aref-1 (array index)
-  (cond ((typep array 'character-string) (%checked-ref array index))
-        ((typep array 'storage-vector) (%checked-ref array index))
-        (t (%header-ref array (%vector-header-index array index)))))
+  (%row-major-ref array (%vector-index array index)))
 
-(defun (setf %aref-1) (value array index)
-  (cond ((typep array 'character-string) (setf (%checked-ref array index) value))
-        ((typep array 'storage-vector) (setf (%checked-ref array index) value))
-        (t (%header-set array (%vector-header-index array index) value))))
+(defun %set-aref-1 (array index value)
+  (setf (%row-major-ref array (%vector-index array index)) value))
+
+(define-inline (setf %aref-1) (value array index)
+  (%set-aref-1 array index value)
+  value)
 
 (defmacro %header-index (header &rest subscripts)
   "The row-major index for SUBSCRIPTS, which are variables, in HEADER, which has the right rank."
@@ -127,6 +127,8 @@
   (if (typep array '(array * (* *)))
       (%header-index array row column)
       (%rank-error array 2)))
+
+(declaim (%slow-path %aref-2 (setf %aref-2) %row-major-index row-major-aref (setf row-major-aref)))
 
 (defun %aref-2 (array row column)
   (%header-ref array (%matrix-index array row column)))

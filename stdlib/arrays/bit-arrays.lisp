@@ -29,7 +29,7 @@
   (let ((count 0))
     (%do-range (index start end count)
       (let ((word (%bit-word bits index)))
-        (incf count (+ (logcount (logand word #xFFFFFFFF)) (logcount (ash word -32))))))))
+        (setq count (%truly-the index (+ count (logcount word))))))))
 
 (defun %count-ones (bits start end)
   "Return the number of ones in BITS from START below END."
@@ -51,13 +51,26 @@
   "Return the storage of ARRAY, which must have the shape of LIKE, and its start. The storage is a copy
 if writing to RESULT from RESULT-START could change bits before they are read."
   (declare (type (array bit) array))
-  (unless (or (eq array like) (equal (array-dimensions array) (array-dimensions like)))
+  (unless (or (eq array like)
+              (and (typep array 'storage-vector) (typep like 'storage-vector)
+                   (= (%vector-length array) (%vector-length like)))
+              (equal (array-dimensions array) (array-dimensions like)))
     (error "Bit arrays with the dimensions ~S and ~S cannot be combined."
            (array-dimensions like) (array-dimensions array)))
   (multiple-value-bind (bits start) (%array-storage array)
     (if (and (eq bits result) (< start result-start))
         (values (%subvector bits start (+ start (array-total-size array))) 0)
         (values bits start))))
+
+(defun %combine-loose-bits (table result start bits1 start1 bits2 start2 count)
+  "Do the work of %COMBINE-BITS on COUNT bits that lie anywhere, by way of aligned copies."
+  (declare (type index count))
+  (let ((left (%make-storage +bit-kind+ count))
+        (right (%make-storage +bit-kind+ count)))
+    (%vector-copy left 0 bits1 start1 count)
+    (%vector-copy right 0 bits2 start2 count)
+    (%combine-bit-words table left 0 left 0 right 0 (ash (+ count 63) -6))
+    (%vector-copy result start left 0 count)))
 
 (defun %combine-bits (table array1 array2 destination)
   "Combine two bit arrays. Where they hold A and B, the result holds bit 2A + B of TABLE."
@@ -73,9 +86,10 @@ if writing to RESULT from RESULT-START could change bits before they are read."
           (declare (type simple-bit-vector bits bits1 bits2) (type index start start1 start2))
           (let ((words (if (= (logand (logior start start1 start2) 63) 0) (ash size -6) 0)))
             (%combine-bit-words table bits (ash start -6) bits1 (ash start1 -6) bits2 (ash start2 -6) words)
-            (%do-range (index (* words 64) size result)
-              (let ((row (+ (* 2 (sbit bits1 (+ start1 index))) (sbit bits2 (+ start2 index)))))
-                (setf (sbit bits (+ start index)) (logand (ash table (- row)) 1))))))))))
+            (when (< (* words 64) size)
+              (%combine-loose-bits table bits (+ start (* words 64)) bits1 (+ start1 (* words 64))
+                                   bits2 (+ start2 (* words 64)) (- size (* words 64))))
+            result))))))
 
 (defmacro %define-bit-operation (name table description)
   `(defun ,name (bit-array1 bit-array2 &optional opt-arg)

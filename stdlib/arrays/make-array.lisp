@@ -7,6 +7,7 @@
   (let ((dimensions (if (listp dimensions) dimensions (list dimensions)))
         (rank 0)
         (size 1))
+    (declare (type index rank))
     (dolist (dimension dimensions)
       (setq size (* size (the index dimension)))
       (when (>= (incf rank) array-rank-limit)
@@ -44,6 +45,18 @@
           data
           (%set-array-header (%make-array-header kind rank t) dimensions size data nil 0 nil)))))
 
+(defun %store-sequence (data start sequence)
+  "Store the elements of SEQUENCE in DATA from START on. Return the index after the last."
+  (declare (type storage-vector data) (type index start))
+  (if (listp sequence)
+      (%dispatch-vector (data simple-vector character-string)
+        (dolist (element sequence start)
+          (setf (%checked-ref data start) element)
+          (incf start)))
+      (%with-array-data ((source sequence) (from 0) (to nil))
+        (%copy-storage data start source from (- to from))
+        (+ start (- to from)))))
+
 (defun %store-contents (data start dimensions contents)
   "Store the nested sequences CONTENTS in DATA from START on. Return the index after the last element."
   (declare (type storage-vector data) (type index start))
@@ -54,10 +67,12 @@
          (error "The initial contents have a sequence of length ~D where the array's dimension is ~D."
                 (length contents) (first dimensions)))
         ((null (rest dimensions))
-         (replace data contents :start1 start)
-         (+ start (first dimensions)))
+         (%store-sequence data start contents))
         (t (map nil (lambda (row) (setq start (%store-contents data start (rest dimensions) row))) contents)
            start)))
+
+(defun %store-initial-contents (array contents)
+  (%store-contents (%array-storage array) 0 (array-dimensions array) contents))
 
 (defun %displacement-storage (kind size target offset)
   "Check that SIZE elements of KIND lie at OFFSET in TARGET. Return TARGET's storage if that cannot change."

@@ -35,6 +35,7 @@
       (%truly-the index (%array-total-size array))))
 
 (declaim (ftype (function (t t) (values index &optional)) array-dimension %array-dimension-checked))
+(declaim (%slow-path %array-dimension-checked))
 (defun %array-dimension-checked (array axis)
   (let ((rank (array-rank array)))
     (cond ((not (and (typep axis 'fixnum) (< -1 axis rank))) (%type-error axis `(integer 0 (,rank))))
@@ -47,9 +48,11 @@
 
 (defun array-dimensions (array)
   "Return a list of the dimensions of ARRAY."
-  (do ((axis (- (array-rank array) 1) (- axis 1))
-       (dimensions '() (cons (array-dimension array axis) dimensions)))
-      ((< axis 0) dimensions)))
+  (if (typep array 'storage-vector)
+      (list (%vector-length array))
+      (do ((axis (- (array-rank array) 1) (- axis 1))
+           (dimensions '() (cons (%array-dimension array axis) dimensions)))
+          ((< axis 0) dimensions))))
 
 (define-inline %array-element-kind (array)
   (if (typep (the array array) 'storage-vector)

@@ -50,6 +50,10 @@
     ((t) +general-kind+)
     (character +character-kind+)
     ((base-char standard-char) +base-char-kind+)
+    (bit +bit-kind+)
+    (fixnum 15)
+    (single-float 19)
+    (double-float 20)
     (t (let ((types (%truly-the simple-vector *kind-element-types*)))
          (dotimes (kind (%vector-length types) nil)
            (when (equal type (%vector-ref types kind))
@@ -85,6 +89,7 @@
          :format-control "An array whose element type is NIL has no elements to read or write."
          :format-arguments '()))
 
+;; A stub tries these first. They get what it leaves, such as an element that needs a box.
 (defun %general-vector-ref (vector index)
   (let ((vector (%truly-the storage-vector vector))
         (index (%truly-the index index)))
@@ -151,10 +156,17 @@
           (t (multiple-value-bind (data offset) (%displaced-storage array 0)
                (values data (+ offset start) (+ offset limit)))))))
 
+(define-inline %storage-range (array start end)
+  "Do what %ARRAY-RANGE does, in line for a simple vector."
+  (let ((limit (and (typep array 'storage-vector) (or end (%vector-length array)))))
+    (if (and (typep limit 'fixnum) (typep start 'fixnum) (<= 0 start limit (%vector-length array)))
+        (values array start limit)
+        (%array-range array start end))))
+
 (defmacro %with-array-data (((data array) (start-var start) (end-var end)) &body body)
   "Run BODY with DATA bound to the simple vector behind ARRAY, and START-VAR and END-VAR to the places there
 of the bounding indices START and END, which are checked. An END of NIL means the fill pointer or the size."
-  `(multiple-value-bind (,data ,start-var ,end-var) (%array-range ,array ,start ,end)
+  `(multiple-value-bind (,data ,start-var ,end-var) (%storage-range ,array ,start ,end)
      (let ((,data (%truly-the storage-vector ,data))
            (,start-var (%truly-the index ,start-var))
            (,end-var (%truly-the index ,end-var)))
@@ -172,16 +184,34 @@ of the bounding indices START and END, which are checked. An END of NIL means th
 (defun %fill-storage (data item start end)
   "Store ITEM in DATA from START below END, and return DATA."
   (declare (type storage-vector data) (type index start end))
-  ;; A few stores check ITEM's type. Then block copies double the filled part, whatever the kind.
-  (let ((filled (if (< (- end start) 64) end (+ start 32))))
-    (%dispatch-vector (data simple-vector character-string)
-      (%do-range (index start filled)
-        (setf (%vector-ref data index) item)))
-    (do ()
-        ((>= filled end) data)
-      (let ((count (min (- filled start) (- end filled))))
-        (%vector-copy data filled data start count)
-        (setq filled (%truly-the index (+ filled count)))))))
+  (cond ((or (< (- end start) 32) (and (%young-p item) (not (%young-p data))))
+         (%dispatch-vector (data simple-vector character-string)
+           (%do-range (index start end)
+             (setf (%vector-ref data index) item))))
+        ((typep data 'simple-bit-vector)
+         (setf (%vector-ref data start) item)
+         (do ((count 1 (* 2 count)))
+             ((>= (+ start count) end))
+           (%vector-copy data (+ start count) data start (min count (- end start count)))))
+        (t (setf (%vector-ref data start) item)
+           (%vector-replicate data start end)))
+  data)
+
+(defconstant +long-scan+ 24
+  "From so many elements on, a search or a comparison is worth a call of the runtime.")
+
+(declaim (ftype (function (t t t t t) (values index &optional)) %vector-common-prefix)
+         (ftype (function (t t t t) (values (or null index) &optional)) %vector-position))
+
+(define-inline %common-prefix (data1 start1 data2 start2 count)
+  "Return a number of leading elements, at most COUNT, that are the same in two simple vectors. It is 0 for
+short runs, which the caller's own loop compares faster."
+  (if (and (>= count +long-scan+)
+           (= (%vector-kind data1) (%vector-kind data2))
+           (/= (%vector-kind data1) +bit-kind+)
+           (/= (%vector-kind data1) +empty-kind+))
+      (%vector-common-prefix data1 start1 data2 start2 count)
+      0))
 
 (defun %copy-storage (to to-start from from-start count)
   "Copy COUNT elements between simple vectors of any kinds, and return TO. The ranges may overlap."

@@ -5,7 +5,7 @@
 
 (defun %array-access-form (array subscripts required-type &optional (value nil value-p))
   "Return code that reads an element, or writes VALUE to it. REQUIRED-TYPE is the type of a valid array."
-  (with-gensyms (object new)
+  (with-gensyms (object new data place)
     (let ((indices (mapcar (lambda (subscript) (list (gensym) subscript)) subscripts)))
       (flet ((access (place)
                (if value-p `(setf ,place ,new) place)))
@@ -24,7 +24,10 @@
                          ((typep ,object ',common-type) ,direct)
                          (t ,general))
                   `(if (typep ,object '(simple-array * ,rank))
-                       ,(access `(%vector-ref (%array-data ,object) (%header-index ,object ,@names)))
+                       (let ((,data (%array-data ,object))
+                             (,place (%header-index ,object ,@names)))
+                         (%dispatch-vector (,data simple-vector)
+                           ,(access `(%vector-ref ,data ,place))))
                        ,general))))))))
 
 (define-source-transform aref (array &rest subscripts)
@@ -61,6 +64,19 @@
 (define-source-transform (setf row-major-aref) (value array index)
   (%row-major-access-form array index value))
 
+(define-source-transform array-in-bounds-p (&whole form array &rest subscripts)
+  (if (rest subscripts)
+      (let ((names (%temporaries subscripts))
+            (axis -1))
+        (once-only (array)
+          `(let ,(%pair-up names subscripts)
+             (if (and (typep ,array '(array * ,(list-length names)))
+                      ,@(mapcar (lambda (name) `(typep ,name 'fixnum)) names))
+                 (and ,@(mapcar (lambda (name) `(< -1 ,name (%array-dimension ,array ,(incf axis)))) names))
+                 (locally (declare (notinline array-in-bounds-p))
+                   (array-in-bounds-p ,array ,@names))))))
+      form))
+
 (define-source-transform array-dimension (&whole form array axis)
   (if (typep axis '(integer 0 127))
       (once-only (array)
@@ -75,13 +91,7 @@
 (define-source-transform vector (&whole form &rest objects)
   (if (> (list-length objects) 64)
       form
-      (with-gensyms (result)
-        (let ((bindings (mapcar (lambda (object) (list (gensym) object)) objects))
-              (index -1))
-          `(let* (,@bindings (,result (%make-simple-vector ,(list-length objects))))
-             ,@(mapcar (lambda (binding) `(setf (%vector-ref ,result ,(incf index)) ,(first binding)))
-                       bindings)
-             ,result)))))
+      `(%vector ,@objects)))
 
 (defun %only-keywords-p (arguments allowed)
   "Return true if the forms ARGUMENTS alternate distinct keywords from ALLOWED with values."
@@ -133,7 +143,6 @@
             `(let ((,size ,dimensions) ,@(and option `((,initial ,(second option)))))
                ,(if (eq (first option) :initial-contents)
                     (once-only (array)
-                      `(progn (%store-contents (%array-storage ,array) 0 (array-dimensions ,array) ,initial)
-                              ,array))
+                      `(progn (%store-initial-contents ,array ,initial) ,array))
                     array))))
         form)))

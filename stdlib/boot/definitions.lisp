@@ -84,6 +84,7 @@
         (special (%map-list #'%proclaim-special arguments))
         (inline (note-functions arguments :inline :inline))
         (notinline (note-functions arguments :inline :notinline))
+        (%slow-path (note-functions arguments :slow-path t))
         (ftype (note-functions (rest arguments) :ftype (first arguments)))
         (type (note-variables (rest arguments) (first arguments)))
         (optimize (%map-list #'%proclaim-optimize arguments))

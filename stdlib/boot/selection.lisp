@@ -20,13 +20,56 @@
                     (setq test (if test `(if (eql ,variable ',key) t ,test) `(eql ,variable ',key)))))))
       ,@(or (rest clause) '(nil)))))
 
+(defun %many-symbol-keys-p (clauses)
+  (let ((count 0))
+    (dolist (clause clauses (>= count 14))
+      (dolist (key (%clause-keys clause))
+        (unless (typep key 'symbol)
+          (return-from %many-symbol-keys-p nil))
+        (setq count (+ count 1))))))
+
+(defun %hashed-selection (variable clauses branches failure)
+  "Return a form that picks one of the COND BRANCHES for CLAUSES by the hash of the symbol in VARIABLE."
+  (let ((done (%make-symbol "DONE"))
+        (jumps '())
+        (bodies '()))
+    (dolist (branch branches)
+      (let ((keys (%clause-keys (first clauses)))
+            (tag (%make-symbol "CLAUSE")))
+        (setq clauses (rest clauses))
+        (cond ((eq (first branch) t) (setq failure `(progn ,@(rest branch))))
+              (t (setq bodies (list* tag `(return-from ,done (progn ,@(rest branch))) bodies))
+                 (dolist (key keys)
+                   (setq jumps (cons (cons key tag) jumps)))))))
+    (let ((mask (- (ash 2 (%word-length (%count-conses jumps))) 1)))
+      `(block ,done
+         (tagbody
+            (when (typep ,variable 'symbol)
+              (case (logand (%symbol-hash ,variable) ,mask)
+                ,@(%hash-buckets variable jumps mask)))
+            (return-from ,done ,failure)
+            ,@bodies)))))
+
+(defun %hash-buckets (variable jumps mask)
+  "Return a CASE clause for each hash that the keys of JUMPS have. Those pair keys with tags, the last first."
+  (let ((buckets '()))
+    (dolist (jump jumps buckets)
+      (let* ((hash (logand (%symbol-hash (car jump)) mask))
+             (bucket (or (dolist (bucket buckets)
+                           (when (eq (car bucket) hash)
+                             (return bucket)))
+                         (car (setq buckets (cons (list hash) buckets))))))
+        (rplacd bucket (cons `(when (eq ,variable ',(car jump)) (go ,(cdr jump))) (cdr bucket)))))))
+
 (defun %selection-form (operator variable key-form clauses &optional failure)
   (let ((branches '()))
     (%do-tails (tail clauses)
       (setq branches (cons (%selection-clause operator variable (first tail) (null (rest tail))) branches)))
     `(let ((,variable ,key-form))
        (declare (ignorable ,variable))
-       (cond ,@(%reverse-list branches) (t ,failure)))))
+       ,(if (and (%memq operator '(case ecase ccase)) (%many-symbol-keys-p clauses))
+            (%hashed-selection variable clauses (%reverse-list branches) failure)
+            `(cond ,@(%reverse-list branches) (t ,failure))))))
 
 (defun %selection-type (operator clauses)
   "Return the type of the objects that some clause accepts."

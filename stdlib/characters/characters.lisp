@@ -10,7 +10,8 @@
 (deftype character-code ()
   '(integer 0 #x10FFFF))
 
-(declaim (ftype (function (t) (values character-code &optional)) %unicode-upcase %unicode-downcase))
+(declaim (ftype (function (t) (values character-code &optional)) %unicode-upcase %unicode-downcase)
+         (%slow-path %unicode-upcase %unicode-downcase %unicode-alphabetic-p))
 
 (define-inline characterp (object)
   "Return true if OBJECT is a character."

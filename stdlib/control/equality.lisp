@@ -24,8 +24,11 @@
        (%same-elements-p (length x) (index) (eq (aref x index) (aref y index)))))
 
 (defmacro %simple-strings-equal (x y)
-  `(and (= (%vector-length ,x) (%vector-length ,y))
-        (%same-elements-p (%vector-length ,x) (index) (eq (%vector-ref ,x index) (%vector-ref ,y index)))))
+  `(let ((length (%vector-length ,x)))
+     (and (= length (%vector-length ,y))
+          (if (and (>= length 24) (= (%vector-kind ,x) (%vector-kind ,y)))
+              (eq (%vector-common-prefix ,x 0 ,y 0 length) length)
+              (%same-elements-p length (index) (eq (%vector-ref ,x index) (%vector-ref ,y index)))))))
 
 (defun %strings-equal (x y)
   (typecase x

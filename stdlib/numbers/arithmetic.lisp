@@ -7,24 +7,32 @@
 
 ;;; Common divisors
 
+(declaim (ftype (function (t t) (values (unsigned-byte 62) &optional)) %word-gcd))
+(defun %word-gcd (a b)
+  "One division evens out the sizes of the natural numbers A and B, and the rest is the binary algorithm."
+  (declare (type (unsigned-byte 62) a b) (optimize (safety 0)))
+  (let ((small (min a b))
+        (large (max a b)))
+    (if (= small 0)
+        large
+        (let ((rest (rem large small)))
+          (if (= rest 0)
+              small
+              (do ((twos (%lowest-set-bit (logior small rest)))
+                   (odd (ash small (- (%lowest-set-bit small))))
+                   (other (ash rest (- (%lowest-set-bit rest)))))
+                  ((= odd other) (%truly-the fixnum (ash odd twos)))
+                (declare (type (unsigned-byte 62) odd other))
+                ;; The zeros are counted while the magnitude is still being worked out.
+                (let* ((difference (- odd other))
+                       (zeros (%truly-the (integer 0 61) (%trailing-zeros difference))))
+                  (setq odd (min odd other)
+                        other (ash (abs difference) (- zeros))))))))))
+
 (declaim (ftype (function (t t) (values (integer 0) &optional)) %gcd))
 (defun %gcd (a b)
   (if (and (typep a '(signed-byte 62)) (typep b '(signed-byte 62)))
-      (let* ((small (min (abs a) (abs b)))
-             (large (max (abs a) (abs b))))
-        (if (eql small 0)
-            large
-            ;; One division evens out the sizes; the rest is the binary algorithm.
-            (let ((rest (rem large small)))
-              (if (eql rest 0)
-                  small
-                  (do ((twos (%lowest-set-bit (logior small rest)))
-                       (odd (ash small (- (%lowest-set-bit small)))))
-                      ((eql rest 0) (%truly-the fixnum (ash odd twos)))
-                    (declare (type (unsigned-byte 62) odd) (optimize (safety 0)))
-                    (let ((other (ash (%truly-the (unsigned-byte 62) rest) (- (%lowest-set-bit rest)))))
-                      (setq rest (abs (- odd other))
-                            odd (min odd other))))))))
+      (%word-gcd (abs a) (abs b))
       (%integer-gcd (the integer a) (the integer b))))
 
 (declaim (ftype (function (&rest t) (values (integer 0) &optional)) gcd lcm))
@@ -37,12 +45,19 @@
 (define-source-transform gcd (a b)
   `(%gcd ,a ,b))
 
+(declaim (ftype (function (t t) (values (integer 0) &optional)) %lcm))
+(defun %lcm (a b)
+  (let ((divisor (%gcd a b)))
+    (if (eql divisor 0) 0 (abs (* (%truncate-quotient a divisor) b)))))
+
 (defun lcm (&rest integers)
   "Return the least common multiple of INTEGERS, or one if there are none."
   (let ((result 1))
     (dolist (integer integers result)
-      (let ((divisor (%gcd result integer)))
-        (setq result (if (eql divisor 0) 0 (* (%truncate-quotient result divisor) (abs integer))))))))
+      (setq result (%lcm result integer)))))
+
+(define-source-transform lcm (a b)
+  `(%lcm ,a ,b))
 
 ;;; Ratios
 
@@ -180,7 +195,8 @@
 (defun %compare-exactly (a b)
   "Return the sign of A minus B, or NIL if one is a NaN. At least one of the two reals is rational."
   (declare (type real a b))
-  (cond ((and (integerp a) (integerp b)) (%integer-compare a b))
+  (cond ((and (typep a 'bignum) (typep b 'fixnum)) (if (typep a '(integer 0)) 1 -1))
+        ((and (integerp a) (integerp b)) (%integer-compare a b))
         ((floatp a)
          (cond ((%float-finite-p a) (%compare-exactly (rational a) b))
                ((%float-nan-p a) nil)

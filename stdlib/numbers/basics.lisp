@@ -191,7 +191,8 @@
 
 ;;; Magnitude and sign
 
-(declaim (ftype (function (t) (values real &optional)) %general-abs))
+(declaim (ftype (function (t) (values real &optional)) %general-abs)
+         (%slow-path %general-abs %general-signum))
 (defun %general-abs (number)
   (etypecase number
     (rational (if (< number 0) (- number) number))

@@ -19,7 +19,7 @@
 (define-inline %low-bits (size)
   (lognot (ash -1 (the (integer 0) size))))
 
-(declaim (ftype (function (t t t) (values (integer 0) &optional)) %general-ldb))
+(declaim (ftype (function (t t t) (values (integer 0) &optional)) %general-ldb) (%slow-path %general-ldb))
 (defun %general-ldb (size position integer)
   (declare (type (integer 0) size position) (type integer integer))
   (if (and (<= size 62) (typep position 'fixnum))

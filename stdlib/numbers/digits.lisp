@@ -10,11 +10,15 @@
           ((<= 97 code 122) (- code 87))
           (t 36))))
 
+(define-inline %digit-string-ref (string index)
+  (%truly-the character (%dispatch-vector (string character-string)
+                          (%vector-ref string index))))
+
 (defun %parse-integer (string start end radix)
   "Scan blanks, a sign and digits. Return the integer, or NIL without digits, and where the scan stopped."
   (declare (type simple-string string) (type index start end) (type radix radix))
   (let* ((index (%skip-blanks string start end))
-         (sign (and (< index end) (%vector-ref string index)))
+         (sign (and (< index end) (%digit-string-ref string index)))
          (value 0))
     (declare (type index index) (type (unsigned-byte 62) value))
     (when (or (eql sign #\+) (eql sign #\-))
@@ -22,7 +26,7 @@
     (let ((first-digit index))
       ;; VALUE stops growing before it could leave the fixnums, and the kernel then starts over.
       (do () ((>= index end))
-        (let ((weight (%digit-weight (%vector-ref string index))))
+        (let ((weight (%digit-weight (%digit-string-ref string index))))
           (when (>= weight radix)
             (return))
           (when (typep value '(unsigned-byte 56))
@@ -40,7 +44,7 @@
   (declare (type simple-string string) (type index start end))
   (do ((index start (+ index 1)))
       ((or (>= index end)
-           (let ((code (%char-code (%vector-ref string index))))
+           (let ((code (%char-code (%digit-string-ref string index))))
              (not (or (= code 32) (<= 9 code 10) (<= 12 code 13)))))
        index)))
 

@@ -32,7 +32,8 @@
 
 (declaim (ftype (function (t t t) (values integer real &optional)) %truncate-for)
          (ftype (function (t t) (values integer real &optional))
-                %general-truncate %general-floor %general-ceiling %general-round))
+                %general-truncate %general-floor %general-ceiling %general-round)
+         (%slow-path %general-truncate %general-floor %general-ceiling))
 
 (defun %truncate-for (operation number divisor)
   "Divide, rounding toward zero. A division by zero is blamed on OPERATION."
@@ -48,9 +49,12 @@
         ((and (integerp number) (integerp divisor))
          (%integer-truncate number divisor))
         ((and (rationalp number) (rationalp divisor))
-         (let ((quotient (%truncate-quotient (* (numerator number) (denominator divisor))
-                                             (* (denominator number) (numerator divisor)))))
-           (values quotient (- number (* quotient divisor)))))
+         (multiple-value-bind (quotient remainder) (truncate (* (numerator number) (denominator divisor))
+                                                             (* (denominator number) (numerator divisor)))
+           (values quotient
+                   (if (and (eql divisor 1) (typep number 'ratio))
+                       (%make-ratio remainder (denominator number))
+                       (%divide-integers remainder (* (denominator number) (denominator divisor)))))))
         (t (let ((ratio (/ number divisor)))
              (%with-float-format (ratio)
                (let ((quotient (if (%fixnum-range-p ratio) (%float-truncate ratio) (rational ratio))))
@@ -58,22 +62,34 @@
                          (- (%float-like number ratio)
                             (* (%float-like quotient ratio) (%float-like divisor ratio))))))))))
 
+(defmacro %return-if-plain-float (name float-function)
+  "Return from the function NAME if NUMBER is a float that FLOAT-FUNCTION can round and DIVISOR is 1."
+  `(when (and (eq divisor 1) (floatp number))
+     (%with-float-format (number)
+       (when (%fixnum-range-p number)
+         (let ((whole (,float-function number)))
+           (return-from ,name (values whole (- number (%float-like whole number)))))))))
+
 (defun %general-truncate (number divisor)
+  (%return-if-plain-float %general-truncate %float-truncate)
   (%truncate-for 'truncate number divisor))
 
 (defun %general-floor (number divisor)
+  (%return-if-plain-float %general-floor %float-floor)
   (multiple-value-bind (quotient remainder) (%truncate-for 'floor number divisor)
     (if (if (< divisor 0) (> remainder 0) (< remainder 0))
         (values (- quotient 1) (+ remainder divisor))
         (values quotient remainder))))
 
 (defun %general-ceiling (number divisor)
+  (%return-if-plain-float %general-ceiling %float-ceiling)
   (multiple-value-bind (quotient remainder) (%truncate-for 'ceiling number divisor)
     (if (if (< divisor 0) (< remainder 0) (> remainder 0))
         (values (+ quotient 1) (- remainder divisor))
         (values quotient remainder))))
 
 (defun %general-round (number divisor)
+  (%return-if-plain-float %general-round %float-round)
   (multiple-value-bind (quotient remainder) (%truncate-for 'round number divisor)
     (let* ((behind (abs remainder))
            (ahead (- (abs divisor) behind)))

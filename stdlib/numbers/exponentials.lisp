@@ -101,7 +101,7 @@
           ((>= x 0d0) (values major (/ y (* 2d0 major))))
           (t (values (/ (abs y) (* 2d0 major)) (float-sign y major))))))
 
-(declaim (ftype (function (t) (values (or float complex) &optional)) %general-sqrt))
+(declaim (ftype (function (t) (values (or float complex) &optional)) %general-sqrt) (%slow-path %general-sqrt))
 (defun %general-sqrt (number)
   (if (and (typep number '(or fixnum single-float)) (>= number 0))
       (%to-single (%double-sqrt (%to-double number)))
@@ -212,7 +212,7 @@
 
 (defun %raise-in-double (base power)
   "Raise BASE to POWER, neither of them zero. Return a real or complex double."
-  (cond ((and (realp base) (realp power) (eql (%into-double-range base) base))
+  (cond ((and (realp base) (realp power) (or (floatp base) (eql (%into-double-range base) base)))
          (let ((magnitude (%double-pow (abs (%to-double base)) (%to-double power))))
            (cond ((> base 0) magnitude)
                  ((integerp (rational power)) (if (evenp (rational power)) magnitude (- magnitude)))

@@ -206,7 +206,7 @@
 (define-inline %lowest-set-bit (integer)
   "Return the position of the lowest set bit of the positive fixnum INTEGER."
   (declare (type (unsigned-byte 62) integer))
-  (%truly-the (integer 0 61) (- (%word-length (logand integer (- integer))) 1)))
+  (%truly-the (integer 0 61) (%trailing-zeros integer)))
 
 (declaim (ftype (function (t) (values rational &optional)) rational rationalize))
 (defun rational (real)

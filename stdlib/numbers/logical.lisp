@@ -5,7 +5,10 @@
 ;;; What the open-coded operators call
 
 (defun %logand (a b)
-  (%integer-and (the integer a) (the integer b)))
+  (declare (type integer a b))
+  (if (typep b '(unsigned-byte 64))
+      (logand a b)
+      (%integer-and a b)))
 
 (defun %logior (a b)
   (%integer-ior (the integer a) (the integer b)))
@@ -102,6 +105,8 @@
 (define-inline logtest (a b)
   "Return true if some bit is set in both A and B."
   (/= (logand a b) 0))
+
+(declaim (%slow-path %general-logbitp %integer-length %integer-count))
 
 (defun %general-logbitp (index integer)
   (declare (type (integer 0) index) (type integer integer))

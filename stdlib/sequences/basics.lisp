@@ -75,7 +75,9 @@
 
 (defun copy-seq (sequence)
   "Return a new sequence like SEQUENCE with the same elements."
-  (subseq sequence 0))
+  (if (typep sequence 'storage-vector)
+      (%subvector sequence 0 (%vector-length sequence))
+      (subseq sequence 0)))
 
 (defun fill (sequence item &key (start 0) end)
   "Store ITEM in each element of SEQUENCE from START below END, and return SEQUENCE."

@@ -2,20 +2,39 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defun %effective-mode (item test mode key data)
+(define-inline %effective-mode (item test mode key data)
   "Return MODE, or :EQ if that must give the same answers for the elements of DATA."
   (if (and (eq mode :test) (eq test #'char=) (null key) (characterp item) (typep data 'simple-string))
       :eq
       mode))
 
+(deftype scannable-vector ()
+  "The vectors that the runtime searches."
+  '(or character-string simple-vector simple-base-string (simple-array (unsigned-byte 8) (*)) simple-bit-vector))
+
+(declaim (ftype (function (t t t t t) (values (or null index) &optional)) %storage-position))
 (defun %storage-position (item data start end from-end)
   "Return the place in DATA, from START below END, of the first or last element that is EQ to ITEM."
   (declare (type storage-vector data) (type index start end))
-  (%dispatch-vector (data character-string simple-vector simple-base-string
-                          (simple-array (unsigned-byte 8) (*)) simple-bit-vector)
-    (%do-directed (index start end from-end nil)
-      (when (eq item (%vector-ref data index))
-        (return index)))))
+  (if (and (> (- end start) +long-scan+) (not from-end) (typep data 'scannable-vector))
+      (%vector-position item data start end)
+      (%dispatch-vector (data character-string simple-vector simple-base-string)
+        (%do-directed (index start end from-end nil)
+          (when (eq item (%vector-ref data index))
+            (return index))))))
+
+(declaim (ftype (function (t t t t) (values (or null index) &optional)) %position-eql))
+(defun %position-eql (item sequence start end)
+  "Do what POSITION does without a test, a key or a direction."
+  (cond ((and (typep sequence 'storage-vector) (typep item '(or character fixnum symbol)))
+         (%with-array-data ((data sequence) (start start) (end end))
+           (%storage-position item data start end nil)))
+        ((listp sequence)
+         (%do-list-range (cell sequence start end index nil)
+           (when (eql item (%car cell))
+             (return index))))
+        (t (multiple-value-bind (test mode) (%choose-item-test item nil nil)
+             (values (%find-in-vector item test mode nil sequence start end nil))))))
 
 (defun %find-in-list (item test mode key list start end from-end)
   (let ((position nil)

@@ -86,14 +86,7 @@ NIL for nothing, a length, or T if only TYPEP can tell."
       (incf size (length sequence)))
     (let ((result (%make-storage kind size)))
       (dolist (sequence sequences result)
-        (if (listp sequence)
-            (%dispatch-vector (result simple-vector character-string)
-              (dolist (element sequence)
-                (setf (%checked-ref result position) element)
-                (incf position)))
-            (%with-array-data ((data sequence) (start 0) (end nil))
-              (%copy-storage result position data start (- end start))
-              (incf position (- end start))))))))
+        (setq position (%store-sequence result position sequence))))))
 
 (defun concatenate (result-type &rest sequences)
   "Return a new sequence of RESULT-TYPE with the elements of all SEQUENCES, in order."
@@ -101,6 +94,15 @@ NIL for nothing, a length, or T if only TYPEP can tell."
     (if (eq kind :list)
         (%concatenate-to-list sequences)
         (%concatenate-to-vector kind sequences))))
+
+(define-source-transform concatenate (&whole form result-type &rest sequences)
+  (multiple-value-bind (kind constraint)
+      (and (typep result-type '(cons (eql quote) (cons symbol null)))
+           (%common-sequence-type (second result-type)))
+    (cond ((or (null kind) constraint) form)
+          ((eq kind :list) `(%truly-the list (%concatenate-to-list (list ,@sequences))))
+          (t `(%truly-the (simple-array ,(%kind-element-type kind) (*))
+                          (%concatenate-to-vector ,kind (list ,@sequences)))))))
 
 (defun %sequence-of-type (sequence type)
   "Return a new sequence of TYPE with the elements of SEQUENCE."

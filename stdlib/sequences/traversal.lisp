@@ -77,7 +77,7 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
   (if (listp sequence)
       (let ((elements (%range-elements sequence start end)))
         (values elements 0 (%vector-length elements)))
-      (%array-range (the sequence sequence) start end)))
+      (%storage-range (the sequence sequence) start end)))
 
 (defmacro %with-elements (((data sequence) (start-var start) (end-var end)) &body body)
   "Like %WITH-ARRAY-DATA, for any SEQUENCE that BODY only reads."
@@ -107,9 +107,9 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
         (t (let ((test (%coerce-to-function test)))
              (values test (cond ((eq test #'eql) :eql) ((eq test #'eq) :eq) (t :test)))))))
 
-(defun %choose-item-test (item test test-not)
+(define-inline %choose-item-test (item test test-not)
   "Like %CHOOSE-TEST, but choose the mode :EQ wherever that has the same effect for ITEM."
-  (multiple-value-bind (test mode) (%choose-test test test-not)
+  (multiple-value-bind (test mode) (if (or test test-not) (%choose-test test test-not) (values #'eql :eql))
     (values test
             (if (and (typep item '(or fixnum character symbol))
                      (or (eq mode :eql) (and (eq mode :test) (eq test #'equal))))

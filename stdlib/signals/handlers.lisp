@@ -26,33 +26,55 @@ cons of this list that holds it, tests the condition's type, and runs the handle
                        *handlers*)))
            (progn ,@forms))))))
 
+(defmacro %keep-values (variable form &body body)
+  "Like MULTIPLE-VALUE-PROG1, with VARIABLE bound to the first value of FORM. The compiler does this itself,
+without the list."
+  (with-gensyms (values)
+    `(let* ((,values (multiple-value-list ,form))
+            (,variable (first ,values)))
+       ,@body
+       (values-list ,values))))
+
 (defun number-clauses (clauses)
   "Return an association list from 0, 1, 2... to CLAUSES."
   (let ((position -1))
     (mapcar (lambda (clause) (cons (setq position (+ position 1)) clause)) clauses)))
 
+(defmacro %catch-choice ((tag choice datum) form &body choices)
+  "Return the values of FORM, unless it does %THROW-CHOICE to the variable TAG. Then evaluate the one of the
+CASE clauses CHOICES that fits CHOICE. The usual way out of FORM is then a plain return."
+  (with-gensyms (done thrown first)
+    `(block ,done
+       (multiple-value-bind (,choice ,datum)
+           (block ,thrown
+             (return-from ,done
+               (%keep-values ,first (catch ,tag ,form)
+                 (when (and (consp ,first) (eq (%car ,first) ,tag))
+                   (return-from ,thrown (values (%car (%cdr ,first)) (%cdr (%cdr ,first))))))))
+         (declare (ignorable ,datum))
+         (case ,choice ,@choices)))))
+
+(defmacro %throw-choice (tag choice datum)
+  "No value of the program starts with TAG, which is private to the form that catches it."
+  `(throw ,tag (list* ,tag ,choice ,datum)))
+
 (defun expand-handler-case (form clauses)
   "The handler captures nothing, because its own cons of *HANDLERS* is the tag that it throws to. So entering
 the form allocates one cons."
-  (with-gensyms (done frame choice condition)
+  (with-gensyms (frame choice condition)
     (let ((clauses (number-clauses clauses)))
-      `(block ,done
-         (multiple-value-bind (,choice ,condition)
-             (let ((,frame (cons (lambda (,condition ,frame)
-                                   (cond ,@(mapcar (lambda (clause)
-                                                     `((typep ,condition ',(second clause))
-                                                       (throw ,frame (values ,(first clause) ,condition))))
-                                                   clauses)))
-                                 *handlers*)))
-               (catch ,frame
-                 (return-from ,done (let ((*handlers* ,frame)) (progn ,form)))))
-           (declare (ignorable ,condition))
-           (case ,choice
-             ,@(mapcar (lambda (clause)
-                         (destructuring-bind (number type (&optional variable) &rest body) clause
-                           (declare (ignore type))
-                           `(,number (let ,(and variable `((,variable ,condition))) ,@body))))
-                       clauses)))))))
+      `(let ((,frame (cons (lambda (,condition ,frame)
+                             (cond ,@(mapcar (lambda (clause)
+                                               `((typep ,condition ',(second clause))
+                                                 (%throw-choice ,frame ,(first clause) ,condition)))
+                                             clauses)))
+                           *handlers*)))
+         (%catch-choice (,frame ,choice ,condition) (let ((*handlers* ,frame)) (progn ,form))
+           ,@(mapcar (lambda (clause)
+                       (destructuring-bind (number type (&optional variable) &rest body) clause
+                         (declare (ignore type))
+                         `(,number (let ,(and variable `((,variable ,condition))) ,@body))))
+                     clauses))))))
 
 (defmacro handler-case (form &rest clauses)
   "Run FORM. If it signals a condition of the type of a clause, unwind and run the first such clause.

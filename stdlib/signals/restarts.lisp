@@ -79,7 +79,7 @@ The list that a RESTART-CASE makes is also the tag that it catches.")
     (dolist (cluster *restarts* (inactive-restart-error restart))
       (when (member restart cluster :test #'eq)
         (if (typep action 'fixnum)
-            (throw cluster (values action arguments))
+            (%throw-choice cluster action arguments)
             (return (apply action arguments)))))))
 
 (defun invoke-restart (restart &rest arguments)
@@ -186,21 +186,18 @@ The list that a RESTART-CASE makes is also the tag that it catches.")
 
 (defmacro restart-case (form &rest clauses &environment environment)
   "Run FORM with a restart for each clause. Invoking one unwinds, and applies the clause to the arguments."
-  (with-gensyms (done cluster choice arguments)
+  (with-gensyms (cluster choice arguments)
     (let ((restarts '()) (cases '()))
       (dolist (clause (revappend (number-clauses clauses) '()))
         (multiple-value-bind (restart function) (parse-restart-clause (car clause) (cdr clause))
           (push restart restarts)
           (push `(,(car clause) ,(apply-clause-form function arguments)) cases)))
       (if clauses
-          `(block ,done
-             (multiple-value-bind (,choice ,arguments)
-                 (let ((,cluster (list ,@restarts)))
-                   (catch ,cluster
-                     (return-from ,done
-                       (let ((*restarts* (cons ,cluster *restarts*)))
-                         (progn ,(restartable-form form environment))))))
-               (case ,choice ,@cases)))
+          `(let ((,cluster (list ,@restarts)))
+             (%catch-choice (,cluster ,choice ,arguments)
+                 (let ((*restarts* (cons ,cluster *restarts*)))
+                   (progn ,(restartable-form form environment)))
+               ,@cases))
           form))))
 
 (defmacro with-simple-restart ((name format-control &rest format-arguments) &body forms)

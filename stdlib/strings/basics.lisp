@@ -69,14 +69,11 @@
     (%dispatch-vector (string character-string simple-base-string)
       (setf (%vector-ref string index) character))))
 
-(declaim (ftype (function (t t) (values character &optional)) %char))
 (defun %char (string index)
-  (if (typep string 'simple-base-string)
-      (%checked-ref string index)
-      (%aref-1 (the string string) index)))
+  (%aref-1 (the string string) index))
 
-(defun (setf %char) (character string index)
-  (setf (%aref-1 (the string string) index) character))
+(defun %set-char (string index character)
+  (%set-aref-1 (the string string) index character))
 
 (define-inline char (string index)
   "Return the character at INDEX in STRING, ignoring any fill pointer."
@@ -87,4 +84,4 @@
 (define-inline (setf char) (character string index)
   (cond ((%known-typep string 'simple-string) (setf (schar string index) character))
         ((typep string 'character-string) (setf (%checked-ref string index) character))
-        (t (setf (%char string index) character))))
+        (t (%set-char string index character) character)))

@@ -17,7 +17,7 @@
 
 (defmacro %do-differences ((index character1 character2) (data1 from1 data2 from2 count) result &body body)
   "Run BODY for each INDEX below COUNT at which two ranges of simple strings hold different characters."
-  (let ((scan `(%do-range (,index 0 ,count ,result)
+  (let ((scan `(%do-range (,index (%common-prefix ,data1 ,from1 ,data2 ,from2 ,count) ,count ,result)
                  (let ((,character1 (%string-ref ,data1 (+ ,from1 ,index)))
                        (,character2 (%string-ref ,data2 (+ ,from2 ,index))))
                    (unless (eq ,character1 ,character2)
@@ -33,6 +33,16 @@
            (%do-differences (index character1 character2) (data1 from1 data2 from2 (- to1 from1)) t
              (unless (and ignore-case-p (char-equal character1 character2))
                (return nil)))))))
+
+(defun %whole-strings-equal (string1 string2)
+  (if (and (typep string1 'character-string) (typep string2 'character-string))
+      (%simple-strings-equal string1 string2)
+      (%strings-match-p nil string1 string2 0 nil 0 nil)))
+
+(define-inline %ranges-equal (string1 string2 start1 end1 start2 end2)
+  (if (and (eq start1 0) (eq start2 0) (null end1) (null end2))
+      (%whole-strings-equal string1 string2)
+      (%strings-match-p nil string1 string2 start1 end1 start2 end2)))
 
 (defun %compare-strings (orders ignore-case-p string1 string2 start1 end1 start2 end2)
   "Return the index in STRING1 at which the ranges part, if their order is one of ORDERS.
@@ -59,10 +69,14 @@ That has bit 2 set for less, bit 1 for equal and bit 0 for greater."
      (defun ,name (string1 string2 &key (start1 0) end1 (start2 0) end2)
        ,description
        (,function ,@leading-arguments string1 string2 start1 end1 start2 end2))
-     (define-source-transform ,name (string1 string2)
-       (list ',function ,@leading-arguments string1 string2 0 nil 0 nil))))
+     (define-source-transform ,name (&whole form string1 string2 &rest options)
+       (if (%key-forms-fit-p options '(:start1 :end1 :start2 :end2) nil)
+           (list* '(lambda (string1 string2 &key (start1 0) end1 (start2 0) end2)
+                    (,function ,@leading-arguments string1 string2 start1 end1 start2 end2))
+                  string1 string2 options)
+           form))))
 
-(%define-string-comparison string= (%strings-match-p nil)
+(%define-string-comparison string= (%ranges-equal)
   "Return true if the ranges of the two designated strings hold the same characters.")
 (%define-string-comparison string/= (%compare-strings #b101 nil)
   "If the ranges differ, return the index in STRING1 where they first do.")

@@ -6,13 +6,17 @@
   "Change the range of STRING to the STYLE :UPCASE, :DOWNCASE or :CAPITALIZE, and return STRING."
   (declare (type string string))
   (%with-array-data ((data string) (from start) (to end))
-    (let ((upper-p (not (eq style :downcase))))
-      (%dispatch-vector (data character-string)
-        (%do-range (index from to string)
-          (let ((character (%truly-the character (%vector-ref data index))))
-            (setf (%vector-ref data index) (if upper-p (char-upcase character) (char-downcase character)))
-            (when (eq style :capitalize)
-              (setq upper-p (not (alphanumericp character))))))))))
+    (macrolet ((convert (form)
+                 `(%do-range (index from to string)
+                    (let ((character (%truly-the character (%vector-ref data index))))
+                      (setf (%vector-ref data index) ,form)))))
+      (%dispatch-vector (data character-string simple-base-string)
+        (case style
+          (:upcase (convert (char-upcase character)))
+          (:downcase (convert (char-downcase character)))
+          (t (let ((upper-p t))
+               (convert (prog1 (if upper-p (char-upcase character) (char-downcase character))
+                          (setq upper-p (not (alphanumericp character))))))))))))
 
 (defun nstring-upcase (string &key (start 0) end)
   "Change the range of STRING to upper case, and return STRING."
@@ -40,9 +44,12 @@
 
 (defun %trim-string (bag string left-p right-p)
   (%with-string-data ((data string) (start 0) (end nil))
-    (%with-elements ((members bag) (from 0) (to nil))
+    (let ((bag (the sequence bag)))
       (flet ((kept-p (index)
-               (not (%storage-position (%string-ref data index) members from to nil))))
+               (let ((character (%string-ref data index)))
+                 (not (if (listp bag)
+                          (member character bag :test #'eq)
+                          (%position-eql character bag 0 nil))))))
         (let* ((left (if left-p
                          (%do-range (index start end end)
                            (when (kept-p index)

@@ -137,12 +137,22 @@ stub funcl_decline
 funcl_float_stubs_start:
 
 // Rounding the double result of an operation on singles gives the right single.
-.macro arithmetic name, instruction
+.macro arithmetic name, instruction, single_instruction
 stub \name
     two_immediate_doubles 2f
 1:  \instruction xmm14, xmm15
     return_double .Ldecline
-2:  call .Lload_operands
+2:  cmp r10b, {SINGLE} - {DOUBLE_TAG}
+    jne 3f
+    cmp r11b, {SINGLE} - {DOUBLE_TAG}
+    jne 3f
+    shr r10, 32
+    shr r11, 32
+    movd xmm14, r10d
+    movd xmm15, r11d
+    \single_instruction xmm14, xmm15
+    jmp .Lreturn_single_bits
+3:  call .Lload_operands
     cmp r11d, 8
     jae .Ldecline
     test r11b, 2
@@ -152,10 +162,10 @@ stub \name
     \instruction xmm14, xmm15
     jmp .Lreturn_single
 .endm
-arithmetic funcl_add, addsd
-arithmetic funcl_subtract, subsd
-arithmetic funcl_multiply, mulsd
-arithmetic funcl_divide, divsd
+arithmetic funcl_add, addsd, addss
+arithmetic funcl_subtract, subsd, subss
+arithmetic funcl_multiply, mulsd, mulss
+arithmetic funcl_divide, divsd, divss
 
 .macro comparison name, holds
 stub \name
@@ -196,6 +206,7 @@ stub funcl_to_single
     one_operand
 .Lreturn_single:
     cvtsd2ss xmm14, xmm14
+.Lreturn_single_bits:
     movd r11d, xmm14
     shl r11, 32
     or r11, {SINGLE}

@@ -1,7 +1,5 @@
 //! Calls from Rust into Lisp, and from the stubs into Rust.
 
-use smallvec::SmallVec;
-
 use super::thread::{Handle, Thread, Unwind};
 use super::{stubs, traps};
 use crate::Value;
@@ -95,12 +93,14 @@ impl Value {
     pub const ALL_VALUES: Value = Value::NO_BINDING;
 }
 
+#[inline(always)]
 fn run_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
     if !callee.is(ObjectType::Function) {
         return call_undefined(thread, callee, arguments);
     }
     let primitive = &thread.primitives[callee.slot(slot::primitive::INDEX).to_index()];
     if primitive.arity.is_some_and(|arity| arity != arguments.len()) {
+        std::hint::cold_path();
         let name = callee.slot(slot::primitive::NAME);
         return Err(thread.signal("%ARGUMENT-COUNT-ERROR", &[name, Value::from_index(arguments.len())]));
     }
@@ -124,14 +124,33 @@ fn call_undefined(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Re
 }
 
 /// Leaves the values in the buffer, and returns the first.
-pub(super) extern "C" fn enter_primitive(thread: &mut Thread, callee: Value, count: usize) -> Value {
-    let arguments = SmallVec::<[Value; 8]>::from_slice(&thread.buffer[..count]);
-    let first = finish_primitive(thread, callee, &arguments).unwrap_or(Value::NIL);
+pub(super) extern "C" fn enter_primitive(
+    thread: &mut Thread,
+    callee: Value,
+    count: usize,
+    registers: &[Value; 6],
+) -> Value {
+    let first = match registers.get(..count) {
+        Some(arguments) => finish_primitive(thread, callee, arguments),
+        None => finish_with_many_arguments(thread, callee, count, registers),
+    };
     thread.return_to_lisp();
-    first
+    first.unwrap_or(Value::NIL)
 }
 
-#[inline]
+#[cold]
+#[inline(never)]
+fn finish_with_many_arguments(
+    thread: &mut Thread,
+    callee: Value,
+    count: usize,
+    registers: &[Value],
+) -> Result<Value, Unwind> {
+    let arguments = [registers, &thread.buffer[registers.len()..count]].concat();
+    finish_primitive(thread, callee, &arguments)
+}
+
+#[inline(always)]
 fn finish_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
     let first = thread.scope(|thread| run_primitive(thread, callee, arguments))?;
     if first != Value::ALL_VALUES {
@@ -139,6 +158,7 @@ fn finish_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> 
         thread.value_count = 1;
     }
     if thread.collection_requested {
+        std::hint::cold_path();
         let count = thread.value_count;
         thread.live_buffer = count;
         make_room(thread, 0)?;

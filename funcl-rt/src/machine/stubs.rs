@@ -9,7 +9,7 @@ use super::frames::{RECORD_WORDS, RecordKind, SAVED_WORDS};
 use super::thread::{BUFFER_WORDS, Thread, field};
 use super::traps::{self, Trap};
 use crate::Value;
-use crate::layout::{ObjectType, immediate, slot, space, tag};
+use crate::layout::{Kind, ObjectType, immediate, slot, space, tag};
 use crate::threads::Activity;
 
 macro_rules! stubs {
@@ -65,6 +65,16 @@ stubs! {
     Decline = funcl_decline,
     ForeignCall = funcl_foreign_call,
     LongForeignCall = funcl_long_foreign_call,
+    SlowCallWithoutFloats = funcl_slow_call_without_floats,
+    VectorRef = funcl_vector_ref,
+    VectorSet = funcl_vector_set,
+    ArrayRef = funcl_array_ref,
+    ArraySet = funcl_array_set,
+    StringRef = funcl_string_ref,
+    StringSet = funcl_string_set,
+    SequenceLength = funcl_sequence_length,
+    MakeVector = funcl_make_vector,
+    VectorCopy = funcl_vector_copy,
 }
 
 impl Stub {
@@ -74,9 +84,19 @@ impl Stub {
     }
 }
 
+static ELEMENT_BITS: [u8; Kind::ALL.len()] = {
+    let (mut bits, mut index) = ([0; Kind::ALL.len()], 0);
+    while index < bits.len() {
+        bits[index] = Kind::ALL[index].element_bits() as u8;
+        index += 1;
+    }
+    bits
+};
+
 global_asm!(
     include_str!("stubs.s"),
     include_str!("arithmetic.s"),
+    include_str!("vectors.s"),
     DOUBLE_TAG = const tag::DOUBLE,
     DOUBLE_BIAS = const tag::DOUBLE_BIAS,
     DOUBLE_ROTATION = const tag::DOUBLE_ROTATION,
@@ -106,6 +126,30 @@ global_asm!(
     BOXED_DOUBLE = const ObjectType::BoxedDouble as u8,
     COMPLEX = const ObjectType::Complex as u8,
     INSTANCE = const ObjectType::Instance as u8,
+    VECTOR = const ObjectType::Vector as u8,
+    ARRAY_HEADER = const ObjectType::ArrayHeader as u8,
+    CHARACTER = const immediate::CHARACTER,
+    VECTOR_LENGTH = const 8 * slot::vector::LENGTH,
+    VECTOR_DATA = const 8 * slot::vector::DATA,
+    ARRAY_DATA = const 8 * slot::array::DATA,
+    ARRAY_FILL_POINTER = const 8 * slot::array::FILL_POINTER,
+    ARRAY_OFFSET = const 8 * slot::array::OFFSET,
+    ARRAY_TOTAL_SIZE = const 8 * slot::array::TOTAL_SIZE,
+    KIND_T = const Kind::T as u8,
+    KIND_BASE_CHAR = const Kind::BaseChar as u8,
+    KIND_CHARACTER = const Kind::Character as u8,
+    KIND_BIT = const Kind::Bit as u8,
+    KIND_U8 = const Kind::U8 as u8,
+    KIND_S8 = const Kind::S8 as u8,
+    KIND_U16 = const Kind::U16 as u8,
+    KIND_S16 = const Kind::S16 as u8,
+    KIND_U32 = const Kind::U32 as u8,
+    KIND_S32 = const Kind::S32 as u8,
+    KIND_FIXNUM = const Kind::Fixnum as u8,
+    KIND_SINGLE = const Kind::Single as u8,
+    KIND_DOUBLE = const Kind::Double as u8,
+    SHORT_VECTOR = const 256,
+    element_bits = sym ELEMENT_BITS,
     SYMBOL_ENTRY = const 8 * slot::symbol::ENTRY - 3,
     LAYOUT_PARENT = const 8 * slot::layout::PARENT - 3,
     CATCH = const RecordKind::Catch as u8,

@@ -28,6 +28,8 @@
     transfer_register \direction, 9, r9
     transfer_register \direction, 12, r12
     transfer_register \direction, 13, r13
+.endm
+.macro transfer_floats direction
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
     .ifc \direction, save
     movsd qword ptr [rsp + 128 + 8 * \number], xmm\number
@@ -39,9 +41,11 @@
 .macro save_registers
     sub rsp, {SAVED_BYTES}
     transfer_registers save
+    transfer_floats save
 .endm
 .macro restore_registers
     transfer_registers restore
+    transfer_floats restore
     add rsp, {SAVED_BYTES}
 .endm
 
@@ -150,15 +154,27 @@ stub funcl_poll
     restore_registers
     ret
 
-// Calls the symbol in r10 on the first r11 words of the buffer, at most two. The value returns in r11.
-stub funcl_slow_call
-    save_registers
+// These call the symbol in r10 on the first r11 words of the buffer, at most six. The first value returns in r11, and
+// the count of the values in r10.
+.macro call_on_buffer
     mov eax, r11d
-    mov rdi, [r14 + {BUFFER}]
-    mov rsi, [r14 + {BUFFER} + 8]
+    transfer_arguments restore
     call [r10 + {SYMBOL_ENTRY}]
     mov r11, rax
+    mov r10d, 1
+    cmovc r10d, edx
+.endm
+stub funcl_slow_call
+    save_registers
+    call_on_buffer
     restore_registers
+    ret
+stub funcl_slow_call_without_floats
+    sub rsp, {SAVED_BYTES}
+    transfer_registers save
+    call_on_buffer
+    transfer_registers restore
+    add rsp, {SAVED_BYTES}
     ret
 
 // Makes a list of the words of the buffer from index r10 up to r11. It returns in r11.
@@ -336,14 +352,17 @@ stub funcl_call_designator
 
 // Entered like a function. Rust finds out what r10 is.
 stub funcl_primitive
-    transfer_arguments save
     mov [r14 + {EXIT_FRAME}], rsp
     mov [r14 + {POINTER}], r15
+    mov rbx, rsp
+    and rsp, -16
+    .irp name, r9, r8, rcx, rdx, rsi, rdi
+    push \name
+    .endr
     mov rdi, r14
     mov rsi, r10
     mov edx, eax
-    mov rbx, rsp
-    and rsp, -16
+    mov rcx, rsp
     call {primitive}
     mov rsp, rbx
     mov r15, [r14 + {POINTER}]

@@ -6,6 +6,7 @@ mod foreign;
 mod integers;
 mod memory;
 mod os;
+mod scans;
 mod symbols;
 mod threads;
 mod unicode;
@@ -60,6 +61,7 @@ pub fn all() -> Vec<Primitive> {
         os::environment::PRIMITIVES,
         os::files::PRIMITIVES,
         os::process::PRIMITIVES,
+        scans::PRIMITIVES,
         symbols::PRIMITIVES,
         threads::PRIMITIVES,
         unicode::PRIMITIVES,

@@ -59,6 +59,8 @@ impl Emitter<'_> {
             (Binary::Subtract, _) => self.asm.alu(Alu::Sub, result, right),
             (Binary::Or, _) => self.asm.alu(Alu::Or, result, right),
             (Binary::Xor, _) => self.asm.alu(Alu::Xor, result, right),
+            (Binary::SetBit, _) => self.asm.instruction(Size::Quad, &[0x0F, 0xAB], right.reg(), result.into()),
+            (Binary::ClearBit, _) => self.asm.instruction(Size::Quad, &[0x0F, 0xB3], right.reg(), result.into()),
             (Binary::ShiftLeft, _) => self.asm.shift(Shift::Shl, result, right),
             (Binary::ShiftRight, _) => self.asm.shift(Shift::Shr, result, right),
             (Binary::ShiftRightSigned, _) => self.asm.shift(Shift::Sar, result, right),
@@ -111,6 +113,11 @@ impl Emitter<'_> {
         self.asm.instruction(Size::Quad, &[0x0F, 0xBD], Reg::R11, word);
         self.asm.move_if(Condition::Equal, Reg::R11, -1);
         self.asm.lea(result, Reg::R11.at(1));
+    }
+
+    /// `tzcnt`, which an older processor takes for `bsf`. They agree unless the word is zero.
+    pub(super) fn trailing_zeros(&mut self, result: Reg, word: Operand) {
+        self.asm.sse(0xF3, Size::Quad, 0xBC, result, word);
     }
 
     /// The result is in `rax`. Neither operand is there or in `rdx`.
@@ -194,6 +201,7 @@ impl Emitter<'_> {
             // An operand may have become a constant since its type was inferred.
             [Fixnum::Always, _] if matches!(operands[1], Operand::Reg(_)) => operands[1],
             [_, Fixnum::Always] if matches!(operands[0], Operand::Reg(_)) => operands[0],
+            _ if operands[0] == operands[1] && matches!(operands[0], Operand::Reg(_)) => operands[0],
             _ => {
                 self.asm.mov(Reg::R11, operands[0]);
                 self.asm.alu(Alu::Or, Reg::R11, operands[1]);

@@ -59,6 +59,8 @@ pub struct Assembler {
     labels: Vec<Option<Position>>,
     /// The 64-bit constants that follow the code, and the displacements that refer to them.
     pool: Vec<(Position, u64)>,
+    /// The same for the tables of distances to labels.
+    tables: Vec<(Position, Vec<Label>)>,
     pub relocations: Vec<(Position, Target)>,
 }
 
@@ -99,6 +101,14 @@ impl Assembler {
 
     pub fn relocation(&mut self, target: Target) {
         self.relocations.push((self.position(), target));
+        self.push_i32(0);
+    }
+
+    /// Loads `r10` with the address of a table of the 32-bit distances from there to the labels.
+    pub fn table_address(&mut self, labels: Vec<Label>) {
+        // lea r10, [rip + table]
+        self.extend([0x4C, 0x8D, 0x15]);
+        self.tables.push((self.position(), labels));
         self.push_i32(0);
     }
 
@@ -199,6 +209,9 @@ impl Assembler {
         }
         code.bytes.extend(&self.bytes[copied..]);
         code.append_pool(&self.pool);
+        for (position, labels) in &self.tables {
+            code.append_table(*position, labels.iter().map(|it| self.labels[it.0].expect("every label is bound")));
+        }
         code
     }
 }
@@ -212,9 +225,23 @@ impl Assembled {
                 self.bytes.extend(bits.to_le_bytes());
                 self.bytes.len() - 8
             });
-            let at = self.offset(position);
-            self.bytes[at..at + 4].copy_from_slice(&((constant - at - 4) as u32).to_le_bytes());
+            self.point(position, constant);
         }
+    }
+
+    fn append_table(&mut self, position: Position, targets: impl Iterator<Item = Position>) {
+        let start = self.bytes.len().next_multiple_of(4);
+        self.bytes.resize(start, 0xCC);
+        for target in targets {
+            self.bytes.extend((self.offset(target) as i32 - start as i32).to_le_bytes());
+        }
+        self.point(position, start);
+    }
+
+    /// Fills in the displacement that ends an instruction.
+    fn point(&mut self, position: Position, offset: usize) {
+        let at = self.offset(position);
+        self.bytes[at..at + 4].copy_from_slice(&((offset - at - 4) as u32).to_le_bytes());
     }
 }
 

@@ -1,13 +1,15 @@
-//! Two-way branches. A test may jump to either target, and otherwise leaves a condition that holds for "yes".
+//! Branches and choices. A test may jump to either target, and otherwise leaves a condition that holds for "yes".
 
+use dynasmrt::dynasm;
 use funcl_rt::layout::{immediate, tag};
 use funcl_rt::machine::stubs::Stub;
 
-use super::assembler::{Label, Size};
+use super::assembler::{Alu, Label, Shift, Size};
+use super::instructions::in_memory;
 use super::operand::{Condition, Operand};
 use super::{Emitter, Reg};
 use crate::ast::Primitive;
-use crate::ir::{Comparison, Fixnum, Repr, Test};
+use crate::ir::{Comparison, Fixnum, JumpTable, Repr, Test};
 
 fn condition(comparison: Comparison, signed: bool) -> Condition {
     match (comparison, signed) {
@@ -29,11 +31,10 @@ impl Emitter<'_> {
         next: Option<Label>,
     ) {
         let holds = match test {
-            Test::Signed(comparison) => self.compare(condition(comparison, true), args),
-            Test::Unsigned(comparison) => self.compare(condition(comparison, false), args),
+            Test::Signed(_) | Test::Unsigned(_) | Test::NoCommonBits | Test::BitIsClear => self.test_words(test, args),
             Test::Floats(comparison) => self.compare_floats(comparison, repr, args, no),
             Test::Numbers(comparison, known) => self.compare_numbers(comparison, known, args, [yes, no]),
-            Test::Is(ty, known) => self.test_type(args[0].reg(), ty, known, [yes, no]),
+            Test::Is(ty, known) => self.test_type(args[0].reg(), [ty, known], false, [yes, no]),
             Test::Eql => self.eql(args[0].reg(), args[1], [yes, no]),
             Test::IsYoung => {
                 self.asm.test_byte(args[0], 1);
@@ -51,6 +52,51 @@ impl Emitter<'_> {
             self.asm.jump_if(holds, yes);
             self.jump_unless_next(no, next);
         }
+    }
+
+    /// A test that only sets the flags.
+    fn test_words(&mut self, test: Test, args: &[Operand]) -> Condition {
+        match test {
+            Test::Signed(comparison) => self.compare(condition(comparison, true), args),
+            Test::Unsigned(comparison) => self.compare(condition(comparison, false), args),
+            Test::BitIsClear => {
+                self.asm.instruction(Size::Quad, &[0x0F, 0xA3], args[1].reg(), args[0]);
+                Condition::AboveOrEqual
+            }
+            _ => {
+                match args[1] {
+                    Operand::Bits(mask @ ..0x100) => self.asm.test_byte(args[0], mask as u8),
+                    mask => self.asm.instruction(Size::Quad, &[0x85], args[0].reg(), in_memory(mask)),
+                }
+                Condition::Equal
+            }
+        }
+    }
+
+    pub(super) fn select(&mut self, test: Test, result: Reg, args: &[Operand]) {
+        let holds = self.test_words(test, args);
+        let (condition, moved, kept) =
+            if args[2] == result.into() { (!holds, args[3], args[2]) } else { (holds, args[2], args[3]) };
+        let is_constant = matches!(moved, Operand::Bits(_) | Operand::Relocated(_));
+        let source = if is_constant { Reg::R11.into() } else { moved };
+        self.asm.mov(source, moved);
+        self.asm.mov(result, kept);
+        self.asm.move_if(condition, result, source);
+    }
+
+    /// Rotating turns a wrong tag into an index past the table.
+    pub(super) fn switch(&mut self, table: &JumpTable, value: Reg, targets: &[Label]) {
+        self.asm.mov(Reg::R11, value);
+        if table.low != 0 {
+            self.asm.alu(Alu::Sub, Reg::R11, table.low);
+        }
+        if table.tag_bits != 0 {
+            self.asm.shift(Shift::Ror, Reg::R11, u64::from(table.tag_bits));
+        }
+        self.asm.cmp(Reg::R11, table.entries.len() as u64);
+        self.asm.jump_if(Condition::AboveOrEqual, targets[0]);
+        self.asm.table_address(table.entries.iter().map(|&entry| targets[entry as usize]).collect());
+        dynasm!(self.asm; .arch x64; movsxd r11, DWORD [r10 + r11 * 4]; add r11, r10; jmp r11);
     }
 
     fn compare(&mut self, condition: Condition, args: &[Operand]) -> Condition {

@@ -12,10 +12,11 @@ use super::dynamic::buffer;
 use super::memory::object_word;
 use super::operand::{Condition, Operand};
 use super::{ARGUMENT_REGISTERS, Emitter, Reg, location};
-use crate::ast::Constant;
+use crate::ast::{Constant, LiteralId};
 use crate::backend::Reference;
 use crate::closures::BodyId;
 use crate::ir::{Callee, Op, Passing, ValueId};
+use crate::routines::Routine;
 
 impl Emitter<'_> {
     fn frame_bytes(&self) -> i32 {
@@ -52,8 +53,9 @@ impl Emitter<'_> {
                     refuse(arity.least, Condition::Below);
                 }
                 arity.most.into_iter().for_each(|most| refuse(most, Condition::Above));
-                let spilled = ARGUMENT_REGISTERS.into_iter().zip(0..arity.most.unwrap_or(u32::MAX));
-                spilled.skip(arity.least as usize).for_each(|(register, index)| self.asm.mov(buffer(index), register));
+                let first = self.function.first_in_buffer.map_or(usize::MAX, |index| index as usize);
+                let spilled = ARGUMENT_REGISTERS.into_iter().zip(0..).skip(first);
+                spilled.for_each(|(register, index)| self.asm.mov(buffer(index), register));
             }
         }
         self.direct_entry = self.asm.position();
@@ -71,12 +73,8 @@ impl Emitter<'_> {
     /// Puts the operands, the arguments and their count where the callee expects them.
     fn prepare_call(&mut self, callee: Callee, passing: Passing, args: &[Operand]) {
         match callee {
-            Callee::Global(symbol) => {
+            Callee::Global(symbol) | Callee::SlowPath(symbol) | Callee::Keeping(symbol) => {
                 let symbol = self.symbol(Reference::Constant(Constant::Literal(symbol)));
-                self.asm.mov(Reg::R10, symbol);
-            }
-            Callee::Library(name) => {
-                let symbol = self.symbol(Reference::Library(name));
                 self.asm.mov(Reg::R10, symbol);
             }
             Callee::Value { .. } | Callee::Direct { closure: true, .. } => self.asm.mov(Reg::R10, args[0]),
@@ -89,7 +87,7 @@ impl Emitter<'_> {
         let args = &args[callee.operands()..];
         if let Passing::Fixed(count) = passing {
             ARGUMENT_REGISTERS.into_iter().zip(args).for_each(|(register, &argument)| self.asm.mov(register, argument));
-            if !matches!(callee, Callee::Direct { .. } | Callee::Guarded(..)) {
+            if !matches!(callee, Callee::Direct { .. } | Callee::Guarded(..) | Callee::Keeping(_)) {
                 self.asm.mov(Reg::RAX, u64::from(count));
             }
         } else {
@@ -113,7 +111,7 @@ impl Emitter<'_> {
     fn transfer(&mut self, callee: Callee, is_call: bool) {
         let mut resume = None;
         match callee {
-            Callee::Global(_) | Callee::Library(_) => {
+            Callee::Global(_) | Callee::SlowPath(_) | Callee::Keeping(_) => {
                 self.asm.transfer(is_call, object_word(Reg::R10, slot::symbol::ENTRY));
             }
             Callee::Value { is_function } => {
@@ -148,6 +146,25 @@ impl Emitter<'_> {
         if wants_count {
             dynasm!(self.asm; .arch x64; mov r11d, 1; cmovnc edx, r11d);
         }
+    }
+
+    pub(super) fn keeping_call(&mut self, symbol: LiteralId, args: &[Operand], result: Reg, count: Option<Operand>) {
+        (0..).zip(args).for_each(|(index, &argument)| self.asm.mov(buffer(index), argument));
+        self.prepare_call(Callee::Keeping(symbol), Passing::Fixed(0), &[]);
+        self.asm.mov(Reg::R11, args.len() as u64);
+        self.call_collecting_stub(self.keeping_stub);
+        self.asm.mov(result, Reg::R11);
+        count.into_iter().for_each(|count| self.asm.mov(count, Reg::R10));
+    }
+
+    pub(super) fn routine(&mut self, routine: Routine, result: Reg, args: &[Operand]) {
+        (0..).zip(args).skip(2).for_each(|(index, &argument)| self.asm.mov(buffer(index), argument));
+        [Reg::R10, Reg::R11].into_iter().zip(args).for_each(|(register, &argument)| self.asm.mov(register, argument));
+        self.asm.call_stub(routine.stub());
+        let (declined, done) = self.detour(move |emitter| emitter.slow_call(routine.name()));
+        self.asm.jump_if(Condition::Below, declined);
+        self.asm.bind(done);
+        self.asm.mov(result, Reg::R11);
     }
 
     pub(super) fn tail_call(&mut self, callee: Callee, passing: Passing, args: &[Operand]) {

@@ -38,15 +38,25 @@ impl Emitter<'_> {
             }
             Op::SetBuffer(index) => self.asm.mov(buffer(index), args[0]),
             Op::Listify(start) => {
-                self.asm.mov(Reg::R11, args[0]);
+                let done = self.asm.label();
+                self.asm.mov(Reg::R10, args[0]);
+                self.asm.alu(Alu::Cmp, Reg::R10, u64::from(start));
+                self.asm.mov(Reg::R11, immediate::NIL);
+                self.asm.jump_if(Condition::BelowOrEqual, done);
+                self.asm.mov(Reg::R11, Reg::R10);
                 self.asm.mov(Reg::R10, u64::from(start));
                 self.call_collecting_stub(Stub::Listify);
+                self.asm.bind(done);
                 self.asm.mov(result, Reg::R11);
             }
             Op::Spread(start) => {
                 self.asm.mov(Reg::R10, args[0]);
                 self.asm.mov(Reg::R11, u64::from(start));
+                let done = self.asm.label();
+                self.asm.cmp(Reg::R10, immediate::NIL);
+                self.asm.jump_if(Condition::Equal, done);
                 self.asm.call_stub(Stub::Spread);
+                self.asm.bind(done);
                 self.asm.mov(result, Reg::R11);
             }
             Op::Special { symbol, checked } => self.special(symbol, checked, result, args),
@@ -171,6 +181,6 @@ impl Emitter<'_> {
     pub(super) fn slow_call(&mut self, name: &'static str) {
         let symbol = self.symbol(Reference::Library(name));
         self.asm.mov(Reg::R10, symbol);
-        self.call_collecting_stub(Stub::SlowCall);
+        self.call_collecting_stub(self.keeping_stub);
     }
 }

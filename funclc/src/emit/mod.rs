@@ -9,13 +9,14 @@ mod dynamic;
 mod floats;
 mod foreign;
 mod instructions;
+mod layout;
 mod memory;
 mod operand;
 mod type_tests;
 
 use assembler::{Assembler, Label, Position};
 pub use block::CodeBlock;
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use dynasmrt::dynasm;
 use funcl_fco::Target;
 use funcl_rt::Value;
@@ -24,14 +25,14 @@ use funcl_rt::machine::stubs::Stub;
 use funcl_rt::machine::traps::Trap;
 pub use operand::{ARGUMENT_REGISTERS, Reg};
 use operand::{Memory, Operand};
-use regalloc2::{Allocation, Block, Edit, Function as _, Inst, InstOrEdit, RegClass};
+use regalloc2::{Allocation, Inst, RegClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ast::{Constant, LiteralKind, Unit};
 use crate::backend::Reference;
 use crate::closures::Body;
-use crate::ir::{Function, Op, ValueId};
+use crate::ir::{Callee, Function, Op, Repr, ValueId};
 use crate::regalloc::{Allocated, Locations};
 use crate::types::Range;
 
@@ -46,6 +47,8 @@ struct Emitter<'a> {
     /// The instruction that is being emitted.
     inst: Inst,
     frame_words: u32,
+    /// The stub that keeps the registers that the function uses.
+    keeping_stub: Stub,
     deferred: Vec<(Label, Inst, Deferred<'a>)>,
     traps: FxHashMap<(u32, Option<Operand>, u32), Label>,
     /// Where the code of each line of source starts.
@@ -60,6 +63,7 @@ struct Emitter<'a> {
 /// Adds a function to the block.
 pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body, code: &mut CodeBlock) {
     let asm = Assembler::default();
+    let has_floats = function.values.values().any(|inst| matches!(inst.repr, Repr::Single | Repr::Double));
     let mut emitter = Emitter {
         unit,
         function,
@@ -67,6 +71,7 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
         code,
         inst: Inst::new(0),
         frame_words: allocated.output.num_spillslots as u32 + RECORD_WORDS as u32 * function.binding_records,
+        keeping_stub: if has_floats { Stub::SlowCall } else { Stub::SlowCallWithoutFloats },
         deferred: Vec::new(),
         traps: FxHashMap::default(),
         lines: Vec::from_iter(
@@ -91,45 +96,6 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
 }
 
 impl<'a> Emitter<'a> {
-    fn blocks(&mut self) {
-        let Allocated { program, output, .. } = self.allocated;
-        let steps = |index| output.block_insts_and_edits(program, Block::new(index));
-        let successor = |index, which: usize| program.block_succs(Block::new(index))[which].index();
-        // A block that only jumps on is skipped, unless it is the head of a loop.
-        let is_skipped = |index: usize| {
-            let is_jump = self.function.op(self.function.terminator(program.order[index])) == Op::Jump;
-            is_jump
-                && steps(index).count() == 1
-                && (successor(index, 0) > index || program.block_preds(Block::new(index)).len() == 1)
-        };
-        let skipped: Vec<bool> = (0..program.order.len()).map(is_skipped).collect();
-        let own_labels: Vec<Label> = skipped.iter().map(|_| self.asm.label()).collect();
-        let mut labels = SecondaryMap::with_default(own_labels[0]);
-        for (index, &block) in program.order.iter().enumerate() {
-            let chain = std::iter::successors(Some(index), |&it| skipped[it].then(|| successor(it, 0)));
-            labels[block] = own_labels[chain.last().expect("it starts with one")];
-        }
-        let mut emitted = (0..skipped.len()).filter(|&index| !skipped[index]).peekable();
-        while let Some(index) = emitted.next() {
-            self.asm.bind(own_labels[index]);
-            let next = emitted.peek().map(|&next| own_labels[next]);
-            let targets = &self.function.blocks[program.order[index]].targets;
-            let targets: SmallVec<[Label; 2]> = targets.iter().map(|&target| labels[target]).collect();
-            for step in steps(index) {
-                match step {
-                    InstOrEdit::Edit(&Edit::Move { from, to }) => self.asm.mov(location(to), location(from)),
-                    InstOrEdit::Inst(inst) => {
-                        self.start_instruction(inst);
-                        match program.insts[inst.index()] {
-                            Some(value) => self.instruction(value, &targets, next),
-                            None => self.prologue(),
-                        }
-                    }
-                }
-            }
-        }
-    }
-
     fn start_instruction(&mut self, inst: Inst) {
         self.inst = inst;
         let Some(&(_, first)) = self.lines.first() else { return };
@@ -146,10 +112,8 @@ impl<'a> Emitter<'a> {
 
     fn instruction(&mut self, value: ValueId, targets: &[Label], next: Option<Label>) {
         let inst = &self.function.values[value];
-        match inst.op {
-            Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount => return,
-            Op::Jump => return self.jump_unless_next(targets[0], next),
-            _ => {}
+        if matches!(inst.op, Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount) {
+            return;
         }
         let mut locations = self.allocated.output.inst_allocs(self.inst).iter().map(|&it| location(it));
         let operand = |&argument: &ValueId| match self.function.op(argument) {
@@ -162,11 +126,16 @@ impl<'a> Emitter<'a> {
         let result = locations.next().map_or(Reg::R11, Operand::reg);
         let source_repr = inst.args.first().map_or(inst.repr, |&first| self.function.values[first].repr);
         match inst.op {
-            Op::Copy if matches!(inst.repr, crate::ir::Repr::Single | crate::ir::Repr::Double) => {
+            Op::Copy if matches!(inst.repr, Repr::Single | Repr::Double) => {
                 self.asm.mov(Operand::Xmm(result), args[0]);
             }
             Op::Copy => self.asm.mov(result, args[0]),
             Op::Check(ty, known, failure) => self.check(args[0].reg(), ty, known, failure),
+            Op::Call(Callee::Keeping(symbol), _) => self.keeping_call(symbol, &args, result, locations.next()),
+            Op::Routine(routine) => self.routine(routine, result, &args),
+            Op::Select(test) => self.select(test, result, &args),
+            Op::Switch(table) => self.switch(&self.function.tables[table], args[0].reg(), targets),
+            Op::TrailingZeros => self.trailing_zeros(result, args[0]),
             Op::Call(callee, passing) => self.call(callee, passing, &args, locations.next().is_some()),
             Op::TailCall(callee, passing) => self.tail_call(callee, passing, &args),
             Op::Return => self.return_values(&args),

@@ -1,7 +1,7 @@
 //! Tests for a type. It is split into parts that are tested in turn, leaving out what is known already.
 
 use funcl_rt::Value;
-use funcl_rt::layout::{ObjectType, immediate, tag};
+use funcl_rt::layout::{ObjectType, immediate, slot, tag};
 use funcl_rt::machine::stubs::Stub;
 use funcl_rt::machine::traps::Trap;
 
@@ -34,7 +34,11 @@ enum Part {
     LongBignums {
         negative: bool,
     },
-    Structure(LiteralId),
+    /// With `expected`, the structure itself is by far the likeliest.
+    Structure {
+        layout: LiteralId,
+        expected: bool,
+    },
     Vectors(u32),
     Arrays {
         kinds: u32,
@@ -79,7 +83,7 @@ fn bignum_parts(wanted: Range, known: Range, parts: &mut Vec<Part>) {
     }
 }
 
-fn parts(ty: &Type, known: &Type) -> Vec<Part> {
+fn parts(ty: &Type, known: &Type, expected: bool) -> Vec<Part> {
     let wanted = ty.meet(known);
     let has = |classes| wanted.classes & classes != 0;
     let has_all = |classes| known.classes & classes & !wanted.classes == 0;
@@ -117,7 +121,7 @@ fn parts(ty: &Type, known: &Type) -> Vec<Part> {
     parts.extend(arrays.into_iter().filter(|it| it.0 != 0).map(|(kinds, simple)| Part::Arrays { kinds, simple, rank }));
     if has(class::INSTANCE) {
         let layout = wanted.lineage.layout().filter(|_| wanted.lineage != known.lineage);
-        parts.push(layout.map_or(Part::Type(ObjectType::Instance), Part::Structure));
+        parts.push(layout.map_or(Part::Type(ObjectType::Instance), |layout| Part::Structure { layout, expected }));
     }
     parts
 }
@@ -129,16 +133,23 @@ impl Emitter<'_> {
             Failure::Element(kind) => (Trap::Element, Value::fixnum(kind as i64).bits().into()),
         };
         let (passed, failed) = (self.asm.label(), self.trap(trap, [value, Reg::RAX], Some(datum)));
-        let holds = self.test_type(value, ty, known, [passed, failed]);
+        let holds = self.test_type(value, [ty, known], true, [passed, failed]);
         self.asm.jump_if(!holds, failed);
         self.asm.bind(passed);
     }
 
-    pub(super) fn test_type(&mut self, value: Reg, ty: TypeId, known: TypeId, [yes, no]: [Label; 2]) -> Condition {
-        let (ty, known) = (self.function.ty(ty), self.function.ty(known));
-        let (direct, rest) = (parts(ty, known), known.without(ty));
+    /// Tests for the first type a value that is known to be of the second.
+    pub(super) fn test_type(
+        &mut self,
+        value: Reg,
+        types: [TypeId; 2],
+        expected: bool,
+        [yes, no]: [Label; 2],
+    ) -> Condition {
+        let [ty, known] = types.map(|it| self.function.ty(it));
+        let (direct, rest) = (parts(ty, known, expected), known.without(ty));
         // Testing for what is left is as good if that is exact, and may be shorter.
-        let opposite = (!rest.overlaps(ty) && rest.integers.is_empty()).then(|| parts(&rest, known));
+        let opposite = (!rest.overlaps(ty) && rest.integers.is_empty()).then(|| parts(&rest, known, false));
         match opposite.filter(|it| it.len() < direct.len() || it[..] == [Part::Immediate(immediate::NIL)]) {
             Some(opposite) => !self.test_parts(value, &opposite, known, [no, yes]),
             None => self.test_parts(value, &direct, known, [yes, no]),
@@ -237,7 +248,23 @@ impl Emitter<'_> {
                 self.asm.sized_alu(Size::Double, Alu::Cmp, header_byte(value, 4), 1.into());
                 return Condition::Above;
             }
-            Part::Structure(layout) => {
+            Part::Structure { layout, expected: false } => {
+                let (layout, found, compare) =
+                    (self.constant(Constant::Literal(layout)), self.asm.label(), self.asm.label());
+                if !known.is_subtype_of(&Type::of(class::INSTANCE)) {
+                    self.require_byte(low_half, ObjectType::Instance as u8, no);
+                }
+                self.asm.load(4, false, Reg::R11, header_byte(value, 4));
+                self.asm.bind(compare);
+                self.asm.cmp(Reg::R11, layout);
+                self.asm.jump_if(Condition::Equal, found);
+                self.asm.mov(Reg::R11, object_word(Reg::R11, slot::layout::PARENT));
+                self.asm.cmp(Reg::R11, immediate::NIL);
+                self.asm.jump_if(Condition::NotEqual, compare);
+                self.asm.jump(no);
+                self.asm.bind(found);
+            }
+            Part::Structure { layout, expected: true } => {
                 let layout = self.constant(Constant::Literal(layout));
                 let (other, decided) = self.detour(move |emitter| {
                     emitter.asm.mov(Reg::R10, value);

@@ -180,6 +180,14 @@ impl Expander<'_> {
         Ok(Node::Bind(Box::new([symbol, value, self.expand_body(&arguments[2..], scope)?])))
     }
 
+    pub fn keep_values_form(&mut self, head: Value, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
+        let name = self.variable_name(self.get(arguments[0]), head)?;
+        let (values, first, declarations) = (self.expand(arguments[1], scope)?, self.temporary(), Default::default());
+        let mut binder = Binder::new(vec![name], &declarations, scope);
+        self.bind_next(&mut binder, Node::Local(first))?;
+        Ok(Node::KeepValues(Some(first), Box::new([values, self.finish_binding(binder, None, &arguments[2..])?])))
+    }
+
     pub fn progv_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let mut operands = self.expand_all(&arguments[..2], scope)?;
         let function = self.new_function();

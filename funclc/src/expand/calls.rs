@@ -1,6 +1,5 @@
 //! Calls of functions, and references to them.
 
-use funcl_rt::layout::Kind;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;
@@ -11,7 +10,7 @@ use super::open_coded::list_of;
 use super::scope::{FunctionName, Inlining, LocalFunction, LocalOperator, Scope};
 use super::vocabulary::Operator;
 use crate::ast::{Callee, Constant, Node};
-use crate::types::{ALL_KINDS, Type};
+use crate::types::Type;
 
 /// Every argument that waits for later ones is in the frame map of each of their calls, so the cost is quadratic.
 pub const MOST_DIRECT_ARGUMENTS: usize = 256;
@@ -188,12 +187,6 @@ impl Expander<'_> {
     fn full_call(&mut self, name: FunctionName, arguments: Vec<Node>, spread: bool, scope: &Scope) -> Outcome<Node> {
         let result = match self.vocabulary.operator(name.symbol).filter(|_| !name.setf) {
             Some(&Operator::Returns(ty)) => ty,
-            Some(Operator::MakeVector) => Type::vectors(match arguments.first() {
-                Some(&Node::Constant(Constant::Integer(kind))) if (0..Kind::ALL.len() as i128).contains(&kind) => {
-                    1 << kind
-                }
-                _ => ALL_KINDS,
-            }),
             _ => Type::ANY,
         };
         let definition = scope.definitions.find(name);
@@ -201,6 +194,9 @@ impl Expander<'_> {
         self.note_function(name, (!spread).then_some(arguments.len()), scope)?;
         let callee = match own {
             Some(&id) => Callee::Value(Box::new(Node::Function(id))),
+            None if self.function_fact(name, self.words.slow_path).is_some() => {
+                Callee::SlowPath(self.record_literal(name))
+            }
             None => Callee::Global(self.record_literal(name)),
         };
         let call = self.call(callee, arguments, spread);

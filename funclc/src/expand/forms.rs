@@ -106,6 +106,7 @@ impl Expander<'_> {
             Special::MultipleValueProg1 => self.form_and_body(arguments, scope, |parts| Node::KeepValues(None, parts)),
             Special::MultipleValueCall => self.multiple_value_call_form(arguments, scope),
             Special::Progv => self.progv_form(arguments, scope),
+            Special::KeepValues => self.keep_values_form(head, arguments, scope),
             Special::Bind => self.bind_form(arguments, scope),
             Special::EvalWhen => self.eval_when_form(head, arguments, scope),
             Special::LoadTimeValue => self.load_time_value_form(arguments),

@@ -148,5 +148,5 @@ pub fn expand_thunk(
 /// Whether calls of the symbol's function are open-coded, so that they work before it is defined.
 pub fn is_open_coded(thread: &mut Thread, symbol: Value) -> bool {
     let operator = Vocabulary::get(thread).operator(symbol);
-    operator.is_some_and(|operator| !matches!(operator, Operator::Returns(_) | Operator::MakeVector))
+    operator.is_some_and(|operator| !matches!(operator, Operator::Returns(_)))
 }

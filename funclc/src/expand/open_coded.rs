@@ -60,6 +60,7 @@ impl Expander<'_> {
             (Standard::Not, 1) => not(take().remove(0)),
             (Standard::NotEqual, 2) => not(Node::Primitive(Primitive::NumberEqual, take())),
             (Standard::Lognot, 1) => primitive(Primitive::Logxor, [take().remove(0), integer(-1)]),
+            (Standard::Vector, _) => Node::Primitive(Primitive::Vector, take()),
             (Standard::List, _) => list_of(take()),
             (Standard::ListStar | Standard::Values, 1) => first_value(take().remove(0)),
             (Standard::ListStar, 2..) => Node::Primitive(Primitive::ListStar, take()),

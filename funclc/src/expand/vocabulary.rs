@@ -50,7 +50,7 @@ words! {
         macro_key = "MACRO", compiler_macro = "COMPILER-MACRO", source_transform = "SOURCE-TRANSFORM",
         inline_key = "INLINE", notinline_key = "NOTINLINE", inline_definition = "INLINE-DEFINITION",
         ftype_key = "FTYPE", type_key = "TYPE", symbol_macro = "SYMBOL-MACRO", deftype = "DEFTYPE",
-        structure = "STRUCTURE", declaration_key = "DECLARATION", function_key = "FUNCTION", variable = "VARIABLE",
+        slow_path = "SLOW-PATH", structure = "STRUCTURE", declaration_key = "DECLARATION", function_key = "FUNCTION", variable = "VARIABLE",
         error = "ERROR", warning = "WARNING", style_warning = "STYLE-WARNING", allow_other_keys = "ALLOW-OTHER-KEYS",
         execute = "EXECUTE", compile_toplevel = "COMPILE-TOPLEVEL", load_toplevel = "LOAD-TOPLEVEL",
     }
@@ -94,6 +94,7 @@ pub enum Special {
     KnownTypep,
     Layout,
     Bind,
+    KeepValues,
 }
 
 /// The open-coded functions that are more than one primitive.
@@ -104,6 +105,7 @@ pub enum Standard {
     Lognot,
     List,
     ListStar,
+    Vector,
     Values,
     ValuesList,
     Typep,
@@ -138,7 +140,6 @@ pub enum Operator {
     Primitive(PrimitiveRow),
     /// A function that is called, and the type of its result.
     Returns(Type),
-    MakeVector,
 }
 
 #[derive(Clone, Copy)]
@@ -247,6 +248,7 @@ fn special_operators() -> Table<Operator> {
         ("%KNOWN-TYPEP", exactly(KnownTypep, 2)),
         ("%LAYOUT", exactly(Layout, 2)),
         ("%BIND", at_least(Bind, 2)),
+        ("%KEEP-VALUES", at_least(KeepValues, 2)),
         ("FUNCALL", Operator::Funcall),
         ("APPLY", Operator::Apply),
     ]
@@ -261,6 +263,7 @@ fn standard_functions() -> Table<Operator> {
         ("LOGNOT", Lognot),
         ("LIST", List),
         ("LIST*", ListStar),
+        ("%VECTOR", Vector),
         ("VALUES", Values),
         ("VALUES-LIST", ValuesList),
         ("TYPEP", Typep),
@@ -372,6 +375,7 @@ fn operations() -> Table<Operator> {
         ("%MAKE-COMPLEX", MakeComplex, 2),
         ("%MULTIPLY-HIGH", MultiplyHigh, 2),
         ("%WORD-LENGTH", WordLength, 1),
+        ("%TRAILING-ZEROS", TrailingZeros, 1),
         ("%TRUNCATE-QUOTIENT", TruncateQuotient, 2),
         ("%FLOOR-QUOTIENT", FloorQuotient, 2),
         ("%TO-DOUBLE", ToDouble, 1),
@@ -395,7 +399,9 @@ fn operations() -> Table<Operator> {
         ("%FOREIGN-STACK", Foreign(foreign::Foreign::Stack), 0),
     ];
     let row = |primitive, arity| PrimitiveRow { primitive, arity, result: Type::ANY, writable: false };
-    table.map(|(name, primitive, arity)| (name, Operator::Primitive(row(primitive, arity)))).into()
+    let routines = crate::routines::Routine::ALL.iter().map(|&it| (it.name(), Routine(it), it.arity()));
+    let rows = table.into_iter().chain(routines);
+    rows.map(|(name, primitive, arity)| (name, Operator::Primitive(row(primitive, arity)))).collect()
 }
 
 /// The functions of the runtime and the functions that it calls, whose types hold before anything is proclaimed.
@@ -408,7 +414,6 @@ fn result_types() -> Table<Operator> {
         ("%FATAL", Returns(Type::EMPTY)),
         ("%MAKE-SYMBOL", Returns(Type::of(class::SYMBOL))),
         ("%SETF-RECORD", Returns(Type::of(class::SYMBOL))),
-        ("%MAKE-VECTOR", Operator::MakeVector),
         ("%MAKE-ARRAY-HEADER", Returns(HEADERS)),
         ("%ALLOCATE-INSTANCE", Returns(Type::of(class::INSTANCE))),
         ("%COPY-INSTANCE", Returns(Type::of(class::INSTANCE))),

@@ -1,7 +1,7 @@
 //! The SSA form. Lowering writes it with Lisp's operations, and specialisation rewrites it with the machine's.
 //!
 //! Every instruction is a value. A block ends in its one terminator. Only a `Jump` passes arguments, and the targets
-//! of a `Branch` have no other predecessor. Constants belong to no block.
+//! of a `Branch` or a `Switch` have no other predecessor. Constants belong to no block.
 
 mod graph;
 mod op;
@@ -30,6 +30,19 @@ entity_impl!(BlockId, "b");
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);
 entity_impl!(TypeId, "t");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TableId(u32);
+entity_impl!(TableId, "table");
+
+/// Which of a block's targets a `Switch` takes for each key from `low` on. Any other value takes the first.
+#[derive(Clone)]
+pub struct JumpTable {
+    pub low: u64,
+    /// How many low bits all the keys share.
+    pub tag_bits: u8,
+    pub entries: Vec<u32>,
+}
 
 pub type Arguments = SmallVec<[ValueId; 4]>;
 
@@ -65,8 +78,11 @@ pub struct Block {
 pub struct Function {
     pub values: PrimaryMap<ValueId, Inst>,
     pub blocks: PrimaryMap<BlockId, Block>,
-    /// `None` if all its callers are known. Unless it is fixed, all arguments are in the buffer on entry.
+    /// `None` if all its callers are known.
     pub arity: Option<Arity>,
+    /// If it takes any number of arguments, the index from which they are all in the buffer on entry.
+    pub first_in_buffer: Option<u32>,
+    pub tables: PrimaryMap<TableId, JumpTable>,
     /// How many records of special bindings its frame holds.
     pub binding_records: u32,
     /// The form that each instruction comes from. One that has none counts as part of the code before it.
@@ -112,6 +128,21 @@ impl Function {
         *self.blocks[block].insts.last().expect("a block has a terminator")
     }
 
+    pub fn replace_terminator(&mut self, block: BlockId, op: Op, args: &[ValueId], targets: &[BlockId]) {
+        let last = self.terminator(block);
+        self.values[last] = Inst { op, repr: Repr::None, args: SmallVec::from_slice(args) };
+        self.blocks[block].targets = SmallVec::from_slice(targets);
+    }
+
+    /// Puts an empty block on one edge of a branch, so that others may jump to its target.
+    pub fn split_edge(&mut self, block: BlockId, side: usize) {
+        let target = self.blocks[block].targets[side];
+        let (targets, rank) = (SmallVec::from_slice(&[target]), self.blocks[block].rank);
+        let edge = self.blocks.push(Block { targets, rank, ..Block::default() });
+        self.append(edge, Op::Jump, Repr::None, &[]);
+        self.blocks[block].targets[side] = edge;
+    }
+
     pub fn intern_type(&mut self, ty: &Type) -> TypeId {
         TypeId(self.types.insert_full(*ty).0 as u32)
     }
@@ -125,6 +156,7 @@ impl Function {
         Function {
             blocks: self.blocks.values().map(|block| Block { rank: block.rank, ..Block::default() }).collect(),
             arity: self.arity,
+            first_in_buffer: self.first_in_buffer,
             binding_records: self.binding_records,
             types: self.types.clone(),
             ..Function::default()

@@ -4,10 +4,11 @@ use funcl_rt::layout::{InstanceShape, Kind};
 use funcl_rt::machine::stubs::Stub;
 use funcl_rt::machine::traps::Trap;
 
-use super::TypeId;
+use super::{TableId, TypeId};
 use crate::ast::{Constant, LiteralId, Primitive};
 use crate::closures::BodyId;
 use crate::foreign::Foreign;
+use crate::routines::Routine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -41,7 +42,8 @@ pub enum Op {
     ValueCount,
     /// That word of the buffer, plus an index if there is an argument.
     Buffer(u32),
-    /// A count. That word of the buffer if it is below the count, and otherwise the immediate.
+    /// A count, and perhaps the argument that stands for the word. That word of the buffer if it is below the count,
+    /// and otherwise the immediate.
     BufferOr(u32, u64),
     SetBuffer(u32),
     /// A count. The list of the words of the buffer from that index up to the count.
@@ -79,6 +81,10 @@ pub enum Op {
     Divide(Division),
     MultiplyHigh,
     WordLength,
+    TrailingZeros,
+    /// The operands of the test, what it gives if that holds, and what if not.
+    Select(Test),
+    Routine(Routine),
     /// Tagged operands, with what is known of each.
     Generic(Generic, [Fixnum; 2]),
     /// In the format of its result.
@@ -118,6 +124,7 @@ pub enum Op {
     // Terminators.
     Jump,
     Branch(Test),
+    Switch(TableId),
     /// The first value, and a count if there may be other than one.
     Return,
     TailCall(Callee, Passing),
@@ -135,7 +142,10 @@ pub enum Failure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Global(LiteralId),
-    Library(&'static str),
+    /// See [`crate::ast::Callee::SlowPath`].
+    SlowPath(LiteralId),
+    /// The same through a stub that keeps every register. It takes no more arguments than have registers.
+    Keeping(LiteralId),
     /// The first argument, which may be a symbol or no designator at all unless it is known to be a function.
     Value {
         is_function: bool,
@@ -186,6 +196,9 @@ pub enum Binary {
     ShiftLeft,
     ShiftRight,
     ShiftRightSigned,
+    /// These take the index of a bit, of which they use the low six bits.
+    SetBit,
+    ClearBit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -270,6 +283,9 @@ pub enum Test {
     Signed(Comparison),
     Unsigned(Comparison),
     Floats(Comparison),
+    NoCommonBits,
+    /// Of a word and the index of a bit.
+    BitIsClear,
 }
 
 /// What may be done with an instruction.
@@ -294,16 +310,17 @@ impl Op {
         match self {
             Op::Primitive(primitive) => match primitive {
                 Primitive::Foreign(operation) => operation.effect(),
-                Primitive::Set(_) | Primitive::CompareAndSwap(_) => Effect::Writes,
+                Primitive::Set(_) | Primitive::CompareAndSwap(_) | Primitive::Routine(_) => Effect::Writes,
                 Primitive::ListCar { checked: true } | Primitive::ListCdr { checked: true } => Effect::Writes,
                 Primitive::Get(Place::Fixed(_)) => Effect::Pure,
                 Primitive::Get(_) | Primitive::ListCar { .. } | Primitive::ListCdr { .. } => Effect::Reads,
-                Primitive::Cons | Primitive::ListStar | Primitive::MakeInstance(_) => Effect::Reads,
+                Primitive::Cons | Primitive::ListStar | Primitive::Vector | Primitive::MakeInstance(_) => Effect::Reads,
                 Primitive::Address | Primitive::ArrayKind | Primitive::ArrayRank => Effect::Reads,
                 Primitive::VectorLength | Primitive::CharCode | Primitive::CodeChar => Effect::Pure,
                 _ => Effect::Checks,
             },
             Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::MultiplyHigh | Op::WordLength => Effect::Pure,
+            Op::TrailingZeros | Op::Select(_) => Effect::Pure,
             Op::Float(_) | Op::Convert(_) | Op::Record | Op::Load { fixed: true, .. } => Effect::Pure,
             Op::Generic(Generic { total: true, .. }, _) => Effect::Pure,
             Op::Generic(..) | Op::Check(..) | Op::CheckIndex(_) => Effect::Checks,

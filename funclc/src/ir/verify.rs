@@ -37,6 +37,7 @@ impl Function {
         let target_count = |value: &ValueId| match self.op(*value) {
             Op::Jump => Some(1),
             Op::Branch(_) => Some(2),
+            Op::Switch(table) => self.tables[table].entries.iter().max().map(|&last| last as usize + 1),
             Op::Return | Op::TailCall(..) | Op::Leave(_) | Op::Trap(_) => Some(0),
             _ => None,
         };
@@ -51,7 +52,7 @@ impl Function {
             [target] if reprs(&self.blocks[target].params) != reprs(&self.values[*last].args) => {
                 Err("passes arguments that do not fit")
             }
-            [_, _] if !block.targets.iter().all(|it| is_private(it) && self.blocks[*it].params.is_empty()) => {
+            [_, _, ..] if !block.targets.iter().all(|it| is_private(it) && self.blocks[*it].params.is_empty()) => {
                 Err("branches to a block that is shared or has parameters")
             }
             _ => Ok(()),

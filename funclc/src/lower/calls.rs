@@ -10,6 +10,7 @@ impl<'a> Builder<'a> {
         let mut args = Arguments::new();
         let callee = match callee {
             ast::Callee::Global(symbol) => Callee::Global(*symbol),
+            ast::Callee::SlowPath(symbol) => Callee::SlowPath(*symbol),
             ast::Callee::Value(function) => {
                 args.push(self.value(function));
                 Callee::Value { is_function: false }

@@ -65,7 +65,14 @@ impl Builder<'_> {
         let count = self.emit(Op::ArgumentCount, &[]);
         let mut args = self.fixed_arguments(least as usize);
         let missing = funcl_rt::layout::immediate::MISSING;
-        args.extend((least..positional).map(|index| self.emit(Op::BufferOr(index, missing), &[count])));
+        for index in least..positional {
+            let mut operands = Arguments::from_slice(&[count]);
+            if (index as usize) < ARGUMENT_REGISTERS.len() {
+                operands.push(self.emit(Op::Argument(index as u8), &[]));
+            }
+            args.push(self.emit(Op::BufferOr(index, missing), &operands));
+        }
+        self.function.first_in_buffer = (!is_bounded).then_some(positional);
         let keyed = lambda.keys.as_ref().map(|keys| self.parse_keys(keys, positional as usize, count));
         if lambda.rest.is_some() {
             args.push(self.emit(Op::Listify(positional), &[count]));

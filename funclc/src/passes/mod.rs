@@ -1,12 +1,16 @@
 //! The passes over the SSA form, in order.
 
+mod conditions;
 mod dead_code;
 mod infer;
 mod mismatches;
 mod numbering;
 mod polls;
 mod simplify;
+mod slow_paths;
 mod specialize;
+mod switches;
+mod threading;
 
 pub use mismatches::Mismatch;
 
@@ -26,6 +30,9 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
         verify(function, "value numbering");
     };
     tidy(&mut function, "lowering");
+    if threading::thread_jumps(unit, &mut function) {
+        tidy(&mut function, "threading jumps");
+    }
     let mut inferred = infer::infer(unit, &function);
     if let Some(names) = &unit.structure_names {
         mismatches::find(&function, &mut inferred, names, mismatches);
@@ -33,12 +40,24 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
     // With fewer edges, more checks dominate what follows them.
     if inferred.prune(&mut function) {
         tidy(&mut function, "pruning");
+        if threading::thread_jumps(unit, &mut function) {
+            tidy(&mut function, "threading jumps");
+        }
         inferred = infer::infer(unit, &function);
     }
     let mut function = specialize::specialize(&function, inferred);
     tidy(&mut function, "specialising");
     dead_code::remove_dead_code(&mut function);
     verify(&function, "removing dead code");
+    switches::make_switches(&mut function);
+    if conditions::fuse_bit_tests(&mut function) {
+        dead_code::remove_dead_code(&mut function);
+    }
+    if conditions::make_selects(&mut function) {
+        simplify::simplify(&mut function);
+    }
+    slow_paths::keep_registers_in_loops(&mut function);
+    verify(&function, "choosing the forms of branches");
     polls::sink_entry_poll(&mut function);
     function
 }

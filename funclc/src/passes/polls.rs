@@ -5,7 +5,11 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{BlockId, Function, Graph, Op, Repr};
+use crate::ir::{BlockId, Callee, Function, Graph, Op, Repr};
+
+fn may_recurse(op: Op) -> bool {
+    matches!(op, Op::Call(callee, _) | Op::TailCall(callee, _) if !matches!(callee, Callee::SlowPath(_) | Callee::Keeping(_)))
+}
 
 pub fn sink_entry_poll(function: &mut Function) {
     let graph = Graph::new(function);
@@ -17,12 +21,17 @@ pub fn sink_entry_poll(function: &mut Function) {
     };
     function.blocks[start].insts.remove(index);
 
+    // A call that never returns needs no poll either, if a chain of them must end in a function that has one.
+    let finishes = |&block: &BlockId| matches!(function.op(function.terminator(block)), Op::Return | Op::TailCall(..));
+    let can_finish = graph.order.iter().any(finishes);
     let mut calls: SecondaryMap<BlockId, bool> = SecondaryMap::new();
     let mut may_call: SecondaryMap<BlockId, bool> = SecondaryMap::new();
     let mut may_just_return: SecondaryMap<BlockId, bool> = SecondaryMap::new();
     for &id in graph.order.iter().rev() {
         let block = &function.blocks[id];
-        calls[id] = block.insts.iter().any(|&it| matches!(function.op(it), Op::Call(..) | Op::TailCall(..)));
+        let is_failure = can_finish && matches!(function.op(function.terminator(id)), Op::Trap(_));
+        let mut callees = block.insts.iter().filter(|&&it| may_recurse(function.op(it)));
+        calls[id] = callees.nth(usize::from(is_failure)).is_some();
         // What follows an edge back to a loop's head has passed that edge's poll.
         may_call[id] = calls[id] || block.targets.iter().any(|&target| may_call[target]);
         let returns = function.op(function.terminator(id)) == Op::Return;

@@ -6,7 +6,7 @@ use super::vreg;
 use crate::ast::Primitive;
 use crate::emit::{ARGUMENT_REGISTERS, Reg};
 use crate::foreign::{Destination, Foreign};
-use crate::ir::{Binary, BlockId, Function, Inst, Op, Passing, Test, ValueId};
+use crate::ir::{Binary, BlockId, Callee, Function, Inst, Op, Passing, Test, ValueId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Need {
@@ -61,6 +61,10 @@ fn is_wide(op: Op) -> bool {
 fn need(function: &Function, inst: &Inst, index: usize) -> Need {
     let is_constant = function.op(inst.args[index]).is_constant();
     match (inst.op, index) {
+        (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) => Need::Anywhere,
+        (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
+        (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,
+        (Op::Select(Test::Signed(_) | Test::Unsigned(_)), _) => Need::RegisterOrConstant,
         (Op::Call(callee, passing) | Op::TailCall(callee, passing), _) => match index.checked_sub(callee.operands()) {
             None => Need::Anywhere,
             Some(_) if passing == Passing::Spread => Need::Fixed(Reg::RAX),
@@ -139,6 +143,11 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
     let (result, mut clobbers) = (vreg(function, value), PRegSet::empty());
     match inst.op {
         _ if inst.repr == crate::ir::Repr::None => {}
+        Op::Call(Callee::Keeping(_), _) => {
+            operands.push(Operand::reg_def(result));
+            let count = next.filter(|&next| function.op(next) == Op::ValueCount);
+            operands.extend(count.map(|count| Operand::reg_def(vreg(function, count))));
+        }
         Op::Call(..) => {
             clobbers = set_of(&ALLOCATABLE[1..]);
             clobbers.union_from(floats());

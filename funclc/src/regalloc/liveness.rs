@@ -46,6 +46,7 @@ fn can_collect(op: Op) -> bool {
             | Op::Foreign(Foreign::Call(_))
             | Op::Allocate(_)
             | Op::Poll
+            | Op::Routine(_)
             | Op::Listify(_)
             | Op::Generic(..)
             | Op::GlobalFunction(_)

@@ -8,7 +8,7 @@ pub use liveness::Locations;
 use regalloc2::{Block, Inst, InstRange, Operand, PRegSet, RegClass, RegallocOptions, VReg};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{BlockId, Function, Graph, Op, Repr, ValueId};
+use crate::ir::{BlockId, Callee, Function, Graph, Op, Repr, ValueId};
 
 /// The function as `regalloc2` sees it. Its operands are the arguments that are not constants, and then the results.
 #[derive(Default)]
@@ -59,15 +59,27 @@ fn vreg(function: &Function, value: ValueId) -> VReg {
     VReg::new(value.index(), if is_float { RegClass::Float } else { RegClass::Int })
 }
 
+/// The blocks that lead only to an error, or that a branch takes to call a slow path.
+fn cold_blocks(function: &Function, graph: &Graph) -> SecondaryMap<BlockId, bool> {
+    let mut cold: SecondaryMap<BlockId, bool> = SecondaryMap::new();
+    for &block in graph.order.iter().skip(1).rev() {
+        cold[block] = match &function.blocks[block].targets[..] {
+            [] => matches!(function.op(function.terminator(block)), Op::Trap(_)),
+            targets => targets.iter().all(|&target| cold[target]),
+        };
+    }
+    for &block in graph.order.iter().skip(1) {
+        let is_slow = |&it: &ValueId| matches!(function.op(it), Op::Call(Callee::SlowPath(_) | Callee::Keeping(_), _));
+        let predecessors = &graph.predecessors[block];
+        cold[block] |= predecessors.iter().all(|&from| cold[from])
+            || predecessors.len() == 1 && function.blocks[block].insts.iter().any(is_slow);
+    }
+    cold
+}
+
 impl Program {
     fn new(function: &Function, graph: &Graph) -> Program {
-        let mut cold: SecondaryMap<BlockId, bool> = SecondaryMap::new();
-        for &block in graph.order.iter().skip(1).rev() {
-            cold[block] = match &function.blocks[block].targets[..] {
-                [] => matches!(function.op(function.terminator(block)), Op::Trap(_)),
-                targets => targets.iter().all(|&target| cold[target]),
-            };
-        }
+        let cold = cold_blocks(function, graph);
         let mut order = graph.order.clone();
         order.sort_by_key(|&block| (cold[block], function.blocks[block].rank));
         let mut indices = SecondaryMap::with_default(Block::invalid());

@@ -48,6 +48,11 @@ impl<'a> Facts<'a> {
         self.unit.optimizes && self.orderings.iter().rev().take(ORDERINGS_SEARCHED).any(|&pair| pair == (left, right))
     }
 
+    /// Whether it is known to be less than some other value.
+    pub fn has_bound(&self, value: ValueId) -> bool {
+        self.orderings.iter().rev().take(ORDERINGS_SEARCHED).any(|&(less, _)| less == value)
+    }
+
     /// Returns whether any value is left.
     pub fn narrow(&mut self, value: ValueId, ty: &Type) -> bool {
         if !self.unit.optimizes {

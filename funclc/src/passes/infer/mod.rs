@@ -6,6 +6,7 @@ mod results;
 
 use cranelift_entity::SecondaryMap;
 pub use facts::Facts;
+pub use results::constant_type;
 
 use crate::ast::Unit;
 use crate::ir::{BlockId, Function, Graph, Op, Repr, ValueId, Visit};

@@ -6,6 +6,7 @@ use funcl_rt::machine::thread::BUFFER_WORDS;
 use super::Facts;
 use crate::ast::{Constant, FloatFormat, FloatOperation, Place, Primitive, Unit};
 use crate::ir::{Function, Object, Op, ValueId};
+use crate::routines::Routine;
 use crate::types::{ALL_KINDS, Lineage, Range, Type, class};
 
 pub fn constant_type(unit: &Unit, constant: Constant) -> Type {
@@ -27,6 +28,7 @@ pub fn result_type(facts: &Facts, function: &Function, value: ValueId) -> Type {
     let inst = &function.values[value];
     match inst.op {
         Op::Primitive(Primitive::Foreign(operation)) => operation.result_type(),
+        Op::Primitive(Primitive::Vector) => Type::vectors(1 << Kind::T as u32),
         Op::Primitive(primitive) => primitive_type(facts, function, primitive, &inst.args),
         Op::ArgumentCount | Op::ValueCount | Op::Spread(_) => between(0, BUFFER_WORDS as i128),
         Op::Listify(start) if facts.ty(inst.args[0]).integers.high <= start.into() => Type::NULL,
@@ -44,14 +46,35 @@ fn kinds(mask: u32) -> impl Iterator<Item = Kind> {
     Kind::ALL.into_iter().filter(move |&kind| mask >> kind as u32 & 1 == 1)
 }
 
+/// What arrays of these kinds hold.
+fn element_type(mask: u32) -> Type {
+    if mask & 1 << Kind::Nil as u32 != 0 {
+        return Type::ANY;
+    }
+    kinds(mask).fold(Type::EMPTY, |all, kind| all.join(&Type::element(kind)))
+}
+
+fn routine_type(routine: Routine, first: &Type) -> Type {
+    match routine {
+        Routine::VectorRef | Routine::ArrayRef if first.vectors | first.complex_headers != 0 => {
+            element_type(first.vectors | first.complex_headers)
+        }
+        Routine::StringRef => Type::CHARACTER,
+        Routine::SequenceLength => Type::INDEX,
+        Routine::MakeVector => {
+            let possible = kinds(ALL_KINDS).filter(|&kind| first.integers.contains(kind as i128));
+            Type::vectors(possible.fold(0, |mask, kind| mask | 1 << kind as u32))
+        }
+        _ => Type::ANY,
+    }
+}
+
 fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args: &[ValueId]) -> Type {
     use Primitive::*;
     let first = facts.ty(args[0]);
     match primitive {
-        Get(Place::Element { .. }) if first.vectors & 1 << Kind::Nil as u32 != 0 => Type::ANY,
-        Get(Place::Element { .. }) => {
-            kinds(first.vectors).fold(Type::EMPTY, |all, kind| all.join(&Type::element(kind)))
-        }
+        Get(Place::Element { .. }) => element_type(first.vectors),
+        Routine(routine) => routine_type(routine, first),
         Get(Place::ArrayData) if first.complex_headers == 0 => Type::vectors(first.simple_headers),
         Get(Place::ArrayDimension) | VectorLength => Type::INDEX,
         Get(Place::InstanceDouble) => Type::DOUBLE,
@@ -84,6 +107,7 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
         Float(..) => Type::integers(Range::SIGNED_WORD),
         MultiplyHigh => Type::integers(Range::UNSIGNED_WORD),
         WordLength => between(0, 64),
+        TrailingZeros => between(0, 63),
         CharCode => match function.op(args[0]) {
             Op::Constant(Constant::Immediate(bits)) => between((bits >> 8).into(), (bits >> 8).into()),
             _ => between(0, if first.classes & class::EXTENDED_CHAR == 0 { 127 } else { u32::from(char::MAX).into() }),

@@ -31,7 +31,7 @@ impl Specializer<'_> {
                 || self.views.get(it, View::Wrapped).is_some()
         };
         let can_wrap = args.iter().all(|&it| is_wrappable(it))
-            && !self.are_untagged(args)
+            && !self.prefers_words(primitive, args)
             && (primitive != Primitive::Ash || right.is_within(Range::new(0, 63)));
         if range.is_within(Range::FIXNUM) || range.fits_word() && !are_fixnums && !can_wrap {
             let repr = if can_wrap { Repr::Tagged } else { Repr::Word };
@@ -50,6 +50,14 @@ impl Specializer<'_> {
             self.views.set(value, View::Exact, exact);
         }
         true
+    }
+
+    /// One untagged operand decides, unless it is added to a tagged variable of a loop.
+    fn prefers_words(&self, primitive: Primitive, args: &[ValueId]) -> bool {
+        let is_tagged_param = |&it: &ValueId| matches!(self.old.op(it), Op::Param(_)) && !self.is_untagged(it);
+        let accumulates = matches!(primitive, Primitive::Add | Primitive::Subtract) && args.iter().any(is_tagged_param);
+        let operands = if primitive == Primitive::Ash { &args[..1] } else { args };
+        self.are_untagged(args) || !accumulates && operands.iter().any(|&it| self.is_untagged(it))
     }
 
     /// The low bits of the result: 64 as a word, or 63 as a fixnum.

@@ -3,8 +3,9 @@
 use funcl_rt::layout::{Kind, ObjectType, slot, tag};
 
 use super::Specializer;
-use crate::ast::{Place, Primitive};
+use crate::ast::{Constant, Place, Primitive};
 use crate::ir::{Address, Arguments, Binary, Failure, Fixnum, Object, Op, Repr, ValueId};
+use crate::routines::Routine;
 use crate::types::{Range, Type, class};
 
 /// A longer list is allocated in pieces.
@@ -50,6 +51,17 @@ impl Specializer<'_> {
                 let reprs = (0..).map(|index| if raw.contains(&index) { Repr::Double } else { Repr::Tagged });
                 let words: Arguments = args.iter().zip(reprs).map(|(&it, repr)| self.view_as(it, repr)).collect();
                 self.emit(Op::Allocate(Object::Instance(shape)), Repr::Tagged, &words)
+            }
+            Vector => {
+                let mut words = self.all_tagged(args);
+                words.insert(0, self.new.constant(Constant::Integer(args.len() as i128)));
+                let header = ObjectType::Vector.header(Kind::T as u8, 0);
+                self.emit(Op::Allocate(Object::Header(header)), Repr::Tagged, &words)
+            }
+            Routine(routine) => self.routine(routine, args),
+            TrailingZeros => {
+                let word = self.word(args[0]);
+                self.emit(Op::TrailingZeros, Repr::Word, &[word])
             }
             MakeRatio | MakeComplex => {
                 let object_type = if primitive == MakeRatio { ObjectType::Ratio } else { ObjectType::Complex };
@@ -204,7 +216,7 @@ impl Specializer<'_> {
             let args = [self.tagged(args[0]), self.word(args[1])];
             self.emit(Op::StringCode, Repr::Word, &args)
         } else {
-            self.library_call("%GENERAL-VECTOR-REF", args)
+            self.routine(Routine::VectorRef, args)
         }
     }
 
@@ -240,21 +252,21 @@ impl Specializer<'_> {
             let (symbol, args) = self.with_symbol(&[value], args[0]);
             self.effect(Op::SetSpecial(symbol), &args);
         } else if kinds == 1 << Kind::Bit as u32 {
-            let ((cell, index), one) = (self.bit_cell(args), self.raw(1));
-            let (word, mask) = (self.load(&cell), self.binary(Binary::ShiftLeft, Repr::Word, one, index));
-            let mut word = self.binary(Binary::Or, Repr::Word, word, mask);
-            if self.known_integer(value) != Some(1) {
+            let (cell, index) = self.bit_cell(args);
+            let (word, known) = (self.load(&cell), self.known_integer(value));
+            let operation = if known == Some(1) { Binary::SetBit } else { Binary::ClearBit };
+            let mut word = self.binary(operation, Repr::Word, word, index);
+            if known.is_none() {
                 let bit = self.word(value);
                 let bit = self.binary(Binary::ShiftLeft, Repr::Word, bit, index);
-                let cleared = self.binary(Binary::Xor, Repr::Word, word, mask);
-                word = self.binary(Binary::Or, Repr::Word, cleared, bit);
+                word = self.binary(Binary::Or, Repr::Word, word, bit);
             }
             self.store(&cell, word, false);
         } else if kinds == STRING_KINDS {
             let args = [self.word(value), self.tagged(args[0]), self.word(args[1])];
             self.effect(Op::SetStringElement, &args);
         } else {
-            self.library_call("%GENERAL-VECTOR-SET", &[args[0], args[1], value]);
+            self.routine(Routine::VectorSet, &[args[0], args[1], value]);
         }
     }
 }

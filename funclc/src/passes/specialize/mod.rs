@@ -6,6 +6,7 @@
 mod arithmetic;
 mod foreign;
 mod integers;
+mod loops;
 mod memory;
 mod predicates;
 mod views;
@@ -17,11 +18,15 @@ use views::{View, Views};
 use super::infer::{Facts, Inferred};
 use crate::ast::{Constant, LiteralId, LiteralKind};
 use crate::emit::ARGUMENT_REGISTERS;
-use crate::ir::{Arguments, BlockId, Callee, Failure, Function, Op, Passing, Repr, ValueId, Visit};
+use crate::ir::{
+    Arguments, BlockId, Callee, Comparison, Failure, Function, Graph, Op, Passing, Repr, Test, ValueId, Visit,
+};
+use crate::routines::Routine;
 use crate::types::{Range, Type};
 
 struct Specializer<'a> {
     old: &'a Function,
+    graph: &'a Graph,
     new: Function,
     facts: Facts<'a>,
     views: Views,
@@ -30,11 +35,20 @@ struct Specializer<'a> {
 
 pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
     let Inferred { graph, walk, reached, facts, .. } = inferred;
-    let mut it = Specializer { old, new: old.empty_copy(), facts, views: Views::default(), block: Function::ENTRY };
+    let mut it = Specializer {
+        old,
+        graph: &graph,
+        new: old.empty_copy(),
+        facts,
+        views: Views::default(),
+        block: Function::ENTRY,
+    };
     let mut params: SecondaryMap<ValueId, ValueId> = SecondaryMap::new();
+    let words = loops::word_params(old, &graph, &it.facts);
     for &block in &graph.order {
         for &param in &old.blocks[block].params {
-            params[param] = it.new.add(old.op(param), best_repr(&it.facts.params[param]), &[]);
+            let repr = if words[param] { Repr::Word } else { best_repr(&it.facts.params[param]) };
+            params[param] = it.new.add(old.op(param), repr, &[]);
             it.new.blocks[block].params.push(params[param]);
         }
     }
@@ -104,6 +118,7 @@ impl Specializer<'_> {
         let result = match op {
             Op::Primitive(primitive) => return self.primitive(value, primitive, args),
             Op::Assume(_) => return,
+            Op::Poll if self.ends_short_loop() => return,
             Op::Check(ty, _, failure) => return self.check(args[0], self.old.ty(ty), failure),
             Op::StoreValues => {
                 let values = self.all_tagged(args);
@@ -118,6 +133,11 @@ impl Specializer<'_> {
             Op::ArgumentCount | Op::ValueCount | Op::Spread(_) => {
                 let args = self.all_tagged(args);
                 self.emit(op, Repr::Word, &args)
+            }
+            Op::BufferOr(index, default) if args.len() == 2 => {
+                let default = self.new.constant(Constant::Immediate(default));
+                let operands = [self.raw(index.into()), self.word(args[0]), self.tagged(args[1]), default];
+                self.emit(Op::Select(Test::Unsigned(Comparison::Less)), Repr::Tagged, &operands)
             }
             Op::BufferOr(..) | Op::Listify(_) => {
                 let count = self.word(args[0]);
@@ -183,9 +203,9 @@ impl Specializer<'_> {
         (callee, args)
     }
 
-    fn library_call(&mut self, name: &'static str, args: &[ValueId]) -> ValueId {
+    fn routine(&mut self, routine: Routine, args: &[ValueId]) -> ValueId {
         let args = self.all_tagged(args);
-        self.emit(Op::Call(Callee::Library(name), Passing::Fixed(args.len() as u32)), Repr::Tagged, &args)
+        self.emit(Op::Routine(routine), Repr::Tagged, &args)
     }
 
     fn rewrite_terminator(&mut self, value: ValueId) {

@@ -1,0 +1,76 @@
+//! Searching, comparing and filling long runs of a simple vector. The loops over blocks become vector instructions.
+
+use crate::Value;
+use crate::layout::{Kind, slot};
+use crate::value::Vector;
+
+const BLOCK: usize = 16;
+
+fn position<T: Copy + Eq>(elements: &[T], item: T) -> Option<usize> {
+    let lacks_item = |block: &&[T; BLOCK]| !block.iter().fold(false, |found, &it| found | (it == item));
+    let skipped = BLOCK * elements.as_chunks().0.iter().take_while(lacks_item).count();
+    Some(skipped + elements[skipped..].iter().position(|&it| it == item)?)
+}
+
+fn bit_position(vector: Vector, bit: bool, start: usize, end: usize) -> Option<usize> {
+    let found = (start / 64..end.div_ceil(64)).find_map(|index| {
+        let word = vector.value().slot(slot::vector::DATA + index).bits();
+        let matches = if bit { word } else { !word } & u64::MAX << start.saturating_sub(64 * index);
+        (matches != 0).then(|| 64 * index + matches.trailing_zeros() as usize)
+    });
+    found.filter(|&index| index < end)
+}
+
+fn common_prefix(left: &[u8], right: &[u8]) -> usize {
+    let blocks = left.as_chunks::<{ 2 * BLOCK }>().0.iter().zip(right.as_chunks().0);
+    let skipped = 2 * BLOCK * blocks.take_while(|(left, right)| left == right).count();
+    skipped + left[skipped..].iter().zip(&right[skipped..]).take_while(|(left, right)| left == right).count()
+}
+
+fn replicate<const SIZE: usize>(bytes: &mut [u8]) {
+    let elements = bytes.as_chunks_mut::<SIZE>().0;
+    elements.fill(elements[0]);
+}
+
+fn find(vector: Vector, item: Value, start: usize, end: usize) -> Option<usize> {
+    let offset = match vector.kind() {
+        Kind::Bit => {
+            let bit = item.as_fixnum().filter(|bit| matches!(bit, 0 | 1))?;
+            return bit_position(vector, bit == 1, start, end);
+        }
+        Kind::Character => position(&vector.codes()[start..end], item.as_character()?),
+        Kind::BaseChar => position(&vector.bytes()[start..end], item.as_character()?.try_into().ok()?),
+        Kind::U8 => position(&vector.bytes()[start..end], item.as_fixnum()?.try_into().ok()?),
+        _ => position(&vector.values()[start..end], item),
+    };
+    Some(start + offset?)
+}
+
+crate::primitives! {
+    /// The index of the first element that is `eq` to the item, or `NIL`. The vector holds any objects, characters,
+    /// octets or bits.
+    "%VECTOR-POSITION" fn vector_position(_thread, item, vector, start, end) {
+        Ok(find(vector.to_vector(), item, start.to_index(), end.to_index()).map_or(Value::NIL, Value::from_index))
+    }
+
+    /// How many elements are the same bits before two differ. The vectors have one kind, whose elements are whole bytes.
+    "%VECTOR-COMMON-PREFIX" fn vector_common_prefix(_thread, left, left_start, right, right_start, count) {
+        let size = left.to_vector().kind().element_bits() / 8;
+        let run = |vector: Value, start: Value| &vector.to_vector().bytes()[size * start.to_index()..][..size * count.to_index()];
+        Ok(Value::from_index(common_prefix(run(left, left_start), run(right, right_start)) / size))
+    }
+
+    /// Copies the element at `start` to all up to `end`. The elements are whole bytes, and that one is not young
+    /// unless the vector is.
+    "%VECTOR-REPLICATE" fn vector_replicate(_thread, vector, start, end) {
+        let size = vector.to_vector().kind().element_bits() / 8;
+        let bytes = &mut vector.to_vector().bytes_mut()[size * start.to_index()..size * end.to_index()];
+        match size {
+            1 => bytes.fill(bytes[0]),
+            2 => replicate::<2>(bytes),
+            4 => replicate::<4>(bytes),
+            _ => replicate::<8>(bytes),
+        }
+        Ok(vector)
+    }
+}
