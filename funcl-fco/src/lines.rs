@@ -1,5 +1,7 @@
 //! Which line of source each instruction of a block comes from.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::container::{ENCODING, decode};
@@ -23,6 +25,13 @@ impl Lines {
     /// The line of the instruction that holds that byte.
     pub fn line_at(&self, offset: u32) -> Option<u32> {
         self.rows.iter().take_while(|row| row.offset <= offset).last().map(|row| row.line)
+    }
+
+    /// The rows of one function, with offsets from its start.
+    pub fn within(&self, function: Range<u32>) -> Lines {
+        let rows = self.rows.iter().filter(|row| function.contains(&row.offset));
+        let rows = rows.map(|row| LineRow { offset: row.offset - function.start, ..*row });
+        Lines { file: self.file.clone(), rows: rows.collect() }
     }
 
     /// The form that an installed block keeps: the steps from row to row, which mostly take two bytes.

@@ -29,11 +29,3 @@ pub struct Segment {
     pub access: Access,
     pub bytes: Vec<u8>,
 }
-
-/// A function inside one of the segments, for debuggers and profilers.
-#[derive(Clone, Debug)]
-pub struct FunctionSymbol {
-    pub name: String,
-    pub address: u64,
-    pub size: u64,
-}

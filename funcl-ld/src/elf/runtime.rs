@@ -9,6 +9,11 @@ use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
 use super::encode::{FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SYMBOL_SIZE};
 use super::{PAGE_SIZE, SEGMENTS_BASE};
+use crate::debug::{DebugSections, Stubs};
+
+/// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
+pub(super) const OWN_DEBUG_SIZES: &str = ".debug_funcl_runtime";
+const STUB_PREFIX: &[u8] = b"funcl_";
 
 const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 
@@ -19,11 +24,12 @@ pub(super) struct Runtime<'a> {
     pub loads: Vec<(ProgramHeader, &'a [u8])>,
     /// The program headers that only describe parts of `loads`.
     pub annotations: Vec<ProgramHeader>,
-    /// The null section and all others but the symbol table and the string tables. Section indices count in
+    /// The null section and all others but the symbol table, the string tables and DWARF. Section indices count in
     /// this list, and the symbol table's is its length.
     pub sections: Vec<Section<'a>>,
     /// The symbols after the null one, local ones first.
     pub symbols: Vec<(&'a [u8], Sym)>,
+    pub debug: DebugSections<&'a [u8]>,
 }
 
 pub(super) struct Section<'a> {
@@ -39,10 +45,37 @@ impl<'a> Runtime<'a> {
             header.e_type == ET_EXEC && header.e_machine == EM_X86_64,
             "it is not an x86-64 executable with a fixed address"
         );
-        let mut runtime = Self { header, loads: vec![], annotations: vec![], sections: vec![], symbols: vec![] };
+        let mut runtime = Self {
+            header,
+            loads: vec![],
+            annotations: vec![],
+            sections: vec![],
+            symbols: vec![],
+            debug: DebugSections::new(),
+        };
         runtime.take_segments(file)?;
         runtime.take_sections(file)?;
+        runtime.drop_added_debug_information();
         Ok(runtime)
+    }
+
+    fn drop_added_debug_information(&mut self) {
+        let Some(sizes) = self.debug.remove(OWN_DEBUG_SIZES) else { return };
+        let own = |line: &str| {
+            let (name, size) = line.split_once(' ')?;
+            Some((name.to_owned(), self.debug.get(name)?.get(..size.parse().ok()?)?))
+        };
+        self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
+    }
+
+    /// `None` if the runtime has been stripped.
+    pub fn stubs(&self) -> Option<Stubs<'a>> {
+        let stubs = self.symbols.iter().filter(|(name, symbol)| symbol.is_function() && name.starts_with(STUB_PREFIX));
+        let mut entries: Vec<u64> = stubs.map(|(_, symbol)| symbol.st_value).collect();
+        let first = *entries.iter().min()?;
+        let (segment, bytes) = self.loads.iter().rfind(|(segment, _)| segment.p_vaddr <= first)?;
+        entries.sort_unstable();
+        Some(Stubs { address: segment.p_vaddr, bytes, entries })
     }
 
     fn take_segments(&mut self, file: &'a [u8]) -> Result<()> {
@@ -80,9 +113,11 @@ impl<'a> Runtime<'a> {
         self.sections.push(Section { name: b"", header: SectionHeader::default(), bytes: &[] });
         for (index, header) in all.iter().enumerate().skip(1) {
             let is_rebuilt = [Some(names_index), symbols_index, strings_index].contains(&Some(index));
-            if !is_rebuilt && header.sh_addr < SEGMENTS_BASE {
+            let name = string_at(names, header.sh_name)?;
+            if name.starts_with(b".debug_") && !header.is_alloc() {
+                self.debug.insert(String::from_utf8_lossy(name).into(), contents(index)?);
+            } else if !is_rebuilt && header.sh_addr < SEGMENTS_BASE {
                 new_indices[index] = Some(self.sections.len());
-                let name = string_at(names, header.sh_name)?;
                 self.sections.push(Section { name, header: header.clone(), bytes: contents(index)? });
             }
         }

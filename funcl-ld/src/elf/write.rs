@@ -10,18 +10,19 @@ use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STT_FUNC};
 use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
 
 use super::encode::{self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable};
-use super::runtime::{Runtime, Section};
-use super::{Access, FunctionSymbol, PAGE_SIZE, SEGMENTS_BASE, Segment};
+use super::runtime::{OWN_DEBUG_SIZES, Runtime, Section};
+use super::{Access, PAGE_SIZE, SEGMENTS_BASE, Segment};
+use crate::debug::{self, Function};
 
 /// The symbol table, its strings and the section names come between the runtime's sections and the added ones.
 const TABLE_SECTIONS: usize = 3;
 
-/// Writes `runtime` with `segments` mapped and `functions` named. `runtime` is an executable with a fixed
-/// address, or the output of this function, whose added segments and symbols are then replaced.
+/// Writes `runtime` with `segments` mapped and `functions` described. `runtime` is an executable with a fixed
+/// address, or the output of this function, whose added segments and descriptions are then replaced.
 pub fn write_executable(
     runtime: &[u8],
     segments: &[Segment],
-    functions: &[FunctionSymbol],
+    functions: &[Function],
     out: &mut impl Write,
 ) -> Result<()> {
     let runtime = Runtime::parse(runtime).context("cannot use the runtime executable")?;
@@ -42,11 +43,15 @@ pub fn write_executable(
     layout.end = layout.end.next_multiple_of(PAGE_SIZE);
 
     let symbols = SymbolTable::new(&runtime, &segments, functions)?;
+    let mut debug = debug::sections(&runtime.debug, runtime.stubs(), functions)?;
+    let own_sizes = runtime.debug.iter().map(|(name, bytes)| format!("{name} {}\n", bytes.len()));
+    debug.insert(OWN_DEBUG_SIZES.into(), own_sizes.collect::<String>().into());
     let mut sections = runtime.sections;
     let names_index = sections.len() + TABLE_SECTIONS - 1;
     sections.extend(symbols.sections(sections.len()));
     sections.push(table_section(b".shstrtab", SHT_STRTAB, &[]));
     sections.extend(segments.iter().map(|segment| segment_section(segment)));
+    sections.extend(debug.iter().map(|(name, bytes)| table_section(name.as_bytes(), SHT_PROGBITS, bytes)));
     let mut names = StringTable::new();
     for section in &mut sections {
         section.header.sh_name = names.add(section.name);
@@ -178,14 +183,14 @@ struct SymbolTable {
 }
 
 impl SymbolTable {
-    fn new(runtime: &Runtime, segments: &[&Segment], functions: &[FunctionSymbol]) -> Result<Self> {
+    fn new(runtime: &Runtime, segments: &[&Segment], functions: &[Function]) -> Result<Self> {
         let locals = runtime.symbols.iter().take_while(|(_, symbol)| symbol.st_bind() == STB_LOCAL).count();
         let mut table = Self { entries: Vec::new(), strings: StringTable::new(), first_global: 1 + locals };
         table.add(b"", Sym::default());
         for &(name, symbol) in &runtime.symbols {
             table.add(name, symbol);
         }
-        for FunctionSymbol { name, address, size } in functions {
+        for Function { name, address, bytes, .. } in functions {
             let index = segments
                 .iter()
                 .position(|segment| address.wrapping_sub(segment.address) < segment.bytes.len() as u64)
@@ -194,7 +199,7 @@ impl SymbolTable {
                 st_info: STB_GLOBAL << 4 | STT_FUNC,
                 st_shndx: runtime.sections.len() + TABLE_SECTIONS + index,
                 st_value: *address,
-                st_size: *size,
+                st_size: bytes.len() as u64,
                 ..Sym::default()
             };
             table.add(name.as_bytes(), symbol);

@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 
 use super::forwarding::Forwarding;
 use super::trace::{Live, extent_at, is_record};
-use crate::elf::{Access, FunctionSymbol, Segment};
+use crate::debug;
+use crate::elf::{Access, Segment};
 use crate::pool::qualified_name;
 
 const RECORD_WORDS: usize = RECORD_BYTES / 8;
@@ -33,7 +34,11 @@ struct Addresses<'a> {
 /// The indices among a thread's bindings. Only the symbols that code binds keep one.
 type Bindings = FxHashMap<Value, usize>;
 
-pub(super) fn place(thread: &Thread, live: Live, primitives: PrimitivesDigest) -> (Vec<Segment>, Vec<FunctionSymbol>) {
+pub(super) fn place(
+    thread: &Thread,
+    live: Live,
+    primitives: PrimitivesDigest,
+) -> (Vec<Segment>, Vec<debug::Function<'static>>) {
     let Live { mut words, mut forwarding, mut records, blocks } = live;
     sort_records(&mut records[1..]);
     let (pool, pooled_names) = name_pool_for(&records);
@@ -78,7 +83,7 @@ pub(super) fn place(thread: &Thread, live: Live, primitives: PrimitivesDigest) -
         data_segment(".funcl.cells", space::CELLS.start, cells),
         data_segment(".funcl.heap", space::IMAGE.start, words),
     ];
-    (segments, addresses.function_symbols(&blocks))
+    (segments, addresses.functions(&blocks))
 }
 
 fn data_segment(name: &'static str, address: usize, words: Vec<u64>) -> Segment {
@@ -172,29 +177,7 @@ impl Addresses<'_> {
         (main, side)
     }
 
-    fn function_symbols(&self, blocks: &[Block]) -> Vec<FunctionSymbol> {
-        let functions = blocks.iter().flat_map(|block| block.functions());
-        let symbols = functions.map(|function| FunctionSymbol {
-            name: function_name(function.name(), NAME_DEPTH),
-            address: self.entry(function.entry() as u64),
-            size: function.bytes().len() as u64,
-        });
-        symbols.collect()
-    }
-}
-
-/// How many levels and elements of a function's name are shown.
-const NAME_DEPTH: usize = 4;
-
-/// A function's name as text that holds no address. What is neither a symbol nor a list is `#`.
-fn function_name(name: Value, depth: usize) -> String {
-    if name.is_symbol() {
-        qualified_name(name.record())
-            .map_or_else(|| format!("#:{}", name.symbol_name().text()), |name| name.to_string())
-    } else if name.is_cons() && depth > 0 {
-        let parts: Vec<_> = name.items().take(NAME_DEPTH).map(|part| function_name(part, depth - 1)).collect();
-        format!("({})", parts.join(" "))
-    } else {
-        "#".to_owned()
+    fn functions(&self, blocks: &[Block]) -> Vec<debug::Function<'static>> {
+        blocks.iter().flat_map(|&block| debug::functions(block, self.entry(block.code_address() as u64))).collect()
     }
 }

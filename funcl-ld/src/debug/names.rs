@@ -1,0 +1,36 @@
+//! The names that tools show for functions. They hold no address.
+
+use funcl_fco::Role;
+use funcl_rt::Value;
+use funcl_rt::code::Block;
+
+use crate::pool::qualified_name;
+
+/// How many levels and elements of a name are shown.
+const NAME_DEPTH: usize = 4;
+const ANONYMOUS: &str = "COMMON-LISP::LAMBDA";
+
+/// What is neither a symbol nor a list is `#`.
+fn text(name: Value, depth: usize) -> String {
+    if name.is_symbol() {
+        qualified_name(name.record())
+            .map_or_else(|| format!("#:{}", name.symbol_name().text()), |name| name.to_string())
+    } else if name.is_cons() && depth > 0 {
+        let parts: Vec<_> = name.items().take(NAME_DEPTH).map(|part| text(part, depth - 1)).collect();
+        format!("({})", parts.join(" "))
+    } else {
+        "#".to_owned()
+    }
+}
+
+/// A name for each function of the block. An anonymous one is named after the first that is not.
+pub fn of_block(block: Block) -> Vec<String> {
+    let own = |name: Value| if name.is_nil() { "top-level".to_owned() } else { text(name, NAME_DEPTH) };
+    let names: Vec<String> = block.functions().map(|function| own(function.name())).collect();
+    let owner = names.iter().find(|&name| name != ANONYMOUS).map_or("top-level".to_owned(), String::clone);
+    let full = |(name, function): (String, funcl_rt::code::Function)| {
+        let name = if name == ANONYMOUS { format!("{owner}.lambda") } else { name };
+        if function.role() == Role::Part { name + ".part" } else { name }
+    };
+    names.into_iter().zip(block.functions()).map(full).collect()
+}
