@@ -24,6 +24,8 @@
   (old-name nil :type (or null string))
   (keep-old-p nil :type boolean))
 
+(defvar *unclosed-output* '() "The file streams that are open for output. Exiting writes out what they hold.")
+
 (defun stream-pathname (object)
   "Return the pathname that OBJECT was opened with, or NIL if it is not a stream associated with a file."
   (typecase object
@@ -35,6 +37,8 @@
         (name (descriptor-name stream))
         (old-name (%file-stream-old-name stream))
         (complete-p nil))
+    (when (descriptor-output-p stream)
+      (atomic-update *unclosed-output* (lambda (all) (remove stream all :count 1))))
     (unwind-protect (setf complete-p (and (close-descriptor-stream stream abort) (not abort)))
       (cond ((not live-p))
             (complete-p (when (and old-name (not (%file-stream-keep-old-p stream)))
@@ -42,6 +46,11 @@
             (old-name (%os-rename old-name name))
             ((%file-stream-created-p stream) (%os-remove-file name))))
     t))
+
+(defun finish-unclosed-output ()
+  "Write out the files that the program has left open, and close them unless another thread may be using them."
+  (dolist (stream *unclosed-output*)
+    (if *later-threads* (flush-descriptor-stream stream) (close-file-stream stream nil))))
 
 (defun file-stream-control (stream operation argument)
   (case operation
@@ -143,6 +152,8 @@ that the old file was given, if it was kept. A link or a device is written throu
                                                    (typep if-exists '(member :rename :new-version)))))
                  (configure-descriptor-stream stream (and (member direction '(:input :io)) t) output-p
                                               element-type external-format)
+                 (when output-p
+                   (atomic-push stream *unclosed-output*))
                  (cond ((eq direction :probe) (close-file-stream stream nil))
                        ((and output-p (eq if-exists :append)) (%os-seek result 0 2)))
                  stream))))))

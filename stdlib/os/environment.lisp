@@ -60,8 +60,3 @@
              (check name (%os-remove-directory name))))
     (delete-folder (without-final-slash (system-file-name directory)))
     t))
-
-(defun backtrace (&optional count)
-  "Return the names of the active functions, innermost first, or of COUNT of them."
-  (declare (type (or null index) count))
-  (rest (%backtrace (1+ (or count (ash 1 40))))))

@@ -11,13 +11,18 @@
 ;;; Linux error numbers. A system-call primitive returns one negated.
 (defconstant +no-such-file+ 2)
 (defconstant +interrupted+ 4)
+(defconstant +would-block+ 11)
 (defconstant +file-exists+ 17)
 (defconstant +not-a-directory+ 20)
 (defconstant +is-a-directory+ 21)
 (defconstant +broken-pipe+ 32)
 
-(defconstant +broken-pipe-exit-code+ 141
-  "The status that a shell reports for a program ended by a closed pipe.")
+(defconstant +atomic-write-size+ 4096 "A pipe that is ready takes so many octets without waiting.")
+
+(defconstant +ending-patience+ 2000
+  "How many milliseconds a program that a signal is ending waits for the reader of its output.")
+
+(defvar *ending-signal* nil "The number of the signal that the process is unwinding for, or NIL.")
 
 (defvar *process-generation* 0
   "The number of times that this heap has started. A descriptor belongs to one of them.")
@@ -42,7 +47,7 @@
   (replacement nil :type (or null character))
   (line-buffered-p nil :type boolean)
   (state nil :type (member nil :reading :writing))
-  ;; Reading takes the octets from INDEX to LIMIT. Writing has put those below INDEX.
+  ;; Reading takes the octets from INDEX to LIMIT. Writing has put those below INDEX, and sent those below LIMIT.
   (octets (%make-vector 6 0) :type octet-buffer)
   (octet-index 0 :type index)
   (octet-limit 0 :type index)
@@ -50,6 +55,8 @@
   (malformed-length nil :type (or null index))
   ;; True when LISTEN met an end of file, which a terminal reports only once.
   (pending-end-p nil :type boolean)
+  ;; True for a stream of the process whose reader has gone. Its output is dropped.
+  (abandoned-p nil :type boolean)
   ;; What signals a failed transfer, if not a SIMPLE-STREAM-ERROR. It takes the action and the error number.
   (failure-function nil :type (or null function))
   ;; What its output operations hold, if threads share it. Its output limit then stays 0.
@@ -129,28 +136,68 @@ characters and octets."
                    ((/= result (- +interrupted+)) (return result))))
         finally (return 0)))
 
+(define-inline process-stream-p (stream)
+  (or (eq stream *stdout*) (eq stream *stderr*) (eq stream *stdin*)))
+
+(define-inline send-some-octets (stream descriptor octets start end)
+  "Return how many of the octets went, or a negated error number."
+  (cond ((descriptor-abandoned-p stream) (- end start))
+        ((not (and *ending-signal* (process-stream-p stream))) (%os-write descriptor octets start end))
+        ((eql (%os-await descriptor t +ending-patience+) 0) (- +broken-pipe+))
+        (t (%os-write descriptor octets start (min end (+ start +atomic-write-size+))))))
+
+(defun transfer-retryable-p (stream result writing-p)
+  "Return true if a transfer that failed with RESULT should be tried again. Whoever shares a stream of the
+process may have made it non-blocking, and then this waits."
+  (or (= result (- +interrupted+))
+      (and (= result (- +would-block+)) (process-stream-p stream)
+           (%os-await (descriptor-number stream) writing-p -1))))
+
+(defun handle-write-failure (stream result)
+  "Return only if the write is to be tried again."
+  (cond ((transfer-retryable-p stream result t))
+        ((and (= result (- +broken-pipe+)) (process-stream-p stream))
+         (setf (descriptor-abandoned-p stream) t)
+         (end-for-closed-pipe))
+        ;; The buffer is emptied, so that a failure is reported once and not again by CLOSE.
+        (t (reset-descriptor-buffers stream :writing)
+           (descriptor-error stream "write to" result))))
+
 (defun send-octets (stream octets start end)
-  (let ((result (write-octets-to-descriptor (live-descriptor stream) octets start end)))
-    (cond ((zerop result))
-          ((and (= result (- +broken-pipe+)) (or (eq stream *stdout*) (eq stream *stderr*)))
-           (%exit-process +broken-pipe-exit-code+))
-          (t (descriptor-error stream "write to" result)))))
+  (declare (type descriptor-stream stream) (type index start end))
+  (loop while (< start end)
+        do (let ((result (send-some-octets stream (live-descriptor stream) octets start end)))
+             (if (minusp result) (handle-write-failure stream result) (incf start result)))))
 
 (defun drain-octets (stream)
-  ;; The buffer is emptied first, so that a failed write is reported once and not again by CLOSE.
-  (send-octets stream (descriptor-octets stream) 0 (shiftf (descriptor-octet-index stream) 0)))
+  "Send the buffer. The stream records each step, so an interrupt that unwinds loses nothing."
+  (declare (type descriptor-stream stream))
+  (loop (let ((descriptor (live-descriptor stream))
+              (start (descriptor-octet-limit stream))
+              (end (descriptor-octet-index stream)))
+          (when (= start end)
+            (return (setf (descriptor-octet-index stream) 0
+                          (descriptor-octet-limit stream) 0)))
+          (let ((result (send-some-octets stream descriptor (descriptor-octets stream) start end)))
+            (declare (fixnum result))
+            (if (minusp result)
+                (handle-write-failure stream result)
+                (setf (descriptor-octet-limit stream) (+ start result)))))))
 
 (defun encode-output-window (stream)
-  "Move the characters of the output window to the octet buffer, which always has room for them."
+  "Move the characters of the output window to the octet buffer."
   (declare (type descriptor-stream stream))
-  (let ((tally (descriptor-tally stream)))
+  (keep-room-for-window stream)
+  (let ((tally (descriptor-tally stream))
+        (*interrupts-enabled* nil))
     (tally-column tally stream)
     (setf (column-tally-index tally) 0
           (descriptor-octet-index stream)
           (encode-characters (descriptor-encoding stream) (%stream-output-window stream)
                              0 (shiftf (%stream-output-index stream) 0)
-                             (descriptor-octets stream) (descriptor-octet-index stream)))
-    (keep-room-for-window stream)))
+                             (descriptor-octets stream) (descriptor-octet-index stream)
+                             (process-stream-p stream))))
+  (%run-any-interrupts))
 
 (defun keep-room-for-window (stream)
   (when (> (descriptor-octet-index stream) (- +octet-buffer-size+ (* +window-size+ +longest-encoding+)))
@@ -222,9 +269,10 @@ character needs a look."
 (defun write-octet (stream octet)
   (declare (type descriptor-stream stream))
   (begin-writing-octets stream)
+  (when (= (descriptor-octet-index stream) +octet-buffer-size+)
+    (drain-octets stream))
   (setf (aref (descriptor-octets stream) (descriptor-octet-index stream)) octet)
-  (incf (descriptor-octet-index stream))
-  (keep-room-for-window stream))
+  (incf (descriptor-octet-index stream)))
 
 (defun write-octet-vector (stream octets start end)
   (declare (type descriptor-stream stream) (type index start end))
@@ -234,8 +282,7 @@ character needs a look."
           (count (- end start)))
       (cond ((<= (+ index count) +octet-buffer-size+)
              (%vector-copy (descriptor-octets stream) index octets start count)
-             (incf (descriptor-octet-index stream) count)
-             (keep-room-for-window stream))
+             (incf (descriptor-octet-index stream) count))
             (t (drain-octets stream)
                (send-octets stream octets start end))))))
 
@@ -274,7 +321,7 @@ character needs a look."
       0
       (loop (let ((result (%os-read (live-descriptor stream) octets start end)))
               (cond ((>= result 0) (return result))
-                    ((/= result (- +interrupted+)) (descriptor-error stream "read from" result)))))))
+                    ((not (transfer-retryable-p stream result nil)) (descriptor-error stream "read from" result)))))))
 
 (defun refill-octets (stream)
   "Read more octets after those not yet used. Return false at the end of the file."
@@ -416,7 +463,7 @@ character needs a look."
   (let ((offset (%os-seek (live-descriptor stream) 0 1)))
     (unless (minusp offset)
       (values (floor (if (eq (descriptor-state stream) :writing)
-                         (+ offset (descriptor-octet-index stream))
+                         (+ offset (- (descriptor-octet-index stream) (descriptor-octet-limit stream)))
                          (- offset (unread-octet-count stream)))
                      (or (descriptor-byte-size stream) 1))))))
 

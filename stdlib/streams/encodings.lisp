@@ -34,9 +34,10 @@
             sum (cond ((< code #x80) 1) ((< code #x800) 2) ((< code #x10000) 3) (t 4)) of-type index)
       (- end start)))
 
-(defun encode-characters (encoding characters start end octets index)
+(defun encode-characters (encoding characters start end octets index &optional native-p)
   "Encode part of CHARACTERS at INDEX in OCTETS, and return the index after it. There must be room, and
-ENCODING must have the characters. UTF-8 has no surrogates, so they become the replacement character."
+ENCODING must have the characters. UTF-8 has no surrogates, so they become the replacement character.
+With NATIVE-P, one that stands for an octet of an argument or a file name becomes that octet again."
   (declare (optimize (safety 0))
            (type character-buffer characters) (type octet-buffer octets) (type index start end index))
   (macrolet ((put (&rest values)
@@ -48,6 +49,7 @@ ENCODING must have the characters. UTF-8 has no surrogates, so they become the r
           do (let ((code (char-code (schar characters position))))
                (cond ((or (< code #x80) (not (eq encoding :utf-8))) (put code))
                      ((< code #x800) (put (logior #xC0 (ash code -6)) (continuation 0)))
+                     ((and native-p (<= #xDC80 code #xDCFF)) (put (logand code #xFF)))
                      ((<= #xD800 code #xDFFF) (put #xEF #xBF #xBD))
                      ((< code #x10000) (put (logior #xE0 (ash code -12)) (continuation 6) (continuation 0)))
                      (t (put (logior #xF0 (ash code -18))

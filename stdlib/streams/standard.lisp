@@ -2,9 +2,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(defvar *shared-output-p* t "Whether standard output and standard error lead to one place.")
+
 (defun write-char-after-standard-output (stream char)
   "Write CHAR to standard error. Each line follows the output before it, where both go to one place."
-  (when (char= char #\Newline)
+  (when (and (char= char #\Newline) *shared-output-p*)
     (flush-descriptor-stream *stdout*))
   (descriptor-write-char stream char))
 
@@ -16,6 +18,7 @@
     (setf (%stream-open-p stream) t
           (%stream-control-function stream) #'descriptor-control
           (descriptor-lock stream) nil
+          (descriptor-abandoned-p stream) nil
           (descriptor-replacement stream) (code-char +replacement-code+)
           (descriptor-generation stream) *process-generation*
           (descriptor-line-buffered-p stream) (/= number 0)
@@ -47,6 +50,7 @@
   (initialize-process-stream *stdout*)
   (initialize-process-stream *stderr*)
   (setf (descriptor-line-buffered-p *stdout*) (%terminal-p 1)
+        *shared-output-p* (%os-same-file-p 1 2)
         *standard-input* *stdin*
         *standard-output* *stdout*
         *error-output* *stderr*

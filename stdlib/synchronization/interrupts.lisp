@@ -79,6 +79,9 @@ runs forms as they would run outside it."
 
 (defun %run-interrupts ()
   "Run the interrupts of this thread, in the order in which they came, unless it puts them off."
+  (let ((signal (and (eq (current-thread) *main-thread*) (%take-signal))))
+    (when signal
+      (atomic-push (lambda () (obey-signal signal)) (thread-interrupts *main-thread*))))
   (when *interrupts-enabled*
     (without-interrupts
       (do ((function (%take-interrupt (current-thread)) (%take-interrupt (current-thread))))

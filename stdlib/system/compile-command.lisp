@@ -78,7 +78,7 @@ After an error it goes on for as long as the objects load, so that one run repor
       (unless (or syntax-p (typep condition 'file-error) (null *load-pathname*)
                   (find '%runtime-error (%backtrace 16)))
         (format *error-output* "While loading ~A~%" (file-namestring *load-pathname*))
-        (print-backtrace frames *error-output*)))))
+        (print-backtrace-of frames *error-output*)))))
 
 (defun run-as-funclc (function)
   "Call FUNCTION as all that this process does. Return its value, and the names of the files that were read."
@@ -96,8 +96,10 @@ After an error it goes on for as long as the objects load, so that one run repor
                           (return-from command))))
         (when (call-catching-exit
                (lambda () (setf success-p (funcall function))))
+          (when *ending-signal*
+            (%die-of-signal *ending-signal*))
           (print-command-error "code that ran at compile time called FUNCL:EXIT"))))
-    (ignore-errors (%flush-standard-streams))
+    (finish-all-output)
     (values success-p (reverse *files-read*))))
 
 (defun %compile-command (dependencies sources outputs)

@@ -1,4 +1,4 @@
-;;;; The life of a process: starting, unhandled errors, exiting, and saving the heap as an executable.
+;;;; The life of a process: starting, and saving the heap as an executable.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -10,11 +10,9 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 
 (defvar *arguments* '() "The list that FUNCL:ARGUMENTS copies.")
 
-(defvar *exit-tag* nil "The catch tag that EXIT throws its code to.")
-
-(defvar *session-on-terminal-p* nil "True if an unhandled error leaves the process running.")
-
-(defvar *image-hidden-variables* '(*session-on-terminal-p* *arguments* *exit-tag* + ++ +++ * ** *** / // /// -)
+(defvar *image-hidden-variables*
+  '(*session-on-terminal-p* *arguments* *exit-tag* *ending-signal* *ending-time* *unclosed-output*
+    *shared-output-p* + ++ +++ * ** *** / // /// -)
   "The variables whose global values belong to this process. They are NIL in a saved image.")
 
 (defun arguments ()
@@ -27,96 +25,6 @@ or a call to a function designator or to the symbol that (package-name . symbol-
   (when *finalizer-runner*
     (funcall *finalizer-runner*))
   nil)
-
-;;; Exiting
-
-(defun end-process (code)
-  (%exit-process (handler-case (progn (%flush-standard-streams) code)
-                   (stream-error (condition)
-                     (ignore-errors (print-error-report condition)
-                                    (finish-output *stderr*))
-                     (max code 1)))))
-
-(defun exit (&optional (code 0))
-  "Unwind the stack, flush the standard streams, and end the process with the status CODE."
-  (declare (type (integer 0 255) code))
-  (if *exit-tag*
-      (throw *exit-tag* code)
-      (end-process code)))
-
-(defun call-catching-exit (function)
-  "Call FUNCTION. Return the code that it gives to EXIT, or NIL if it returns."
-  (let ((*exit-tag* (list 'exit)))
-    (catch *exit-tag*
-      (funcall function)
-      nil)))
-
-;;; Unhandled errors
-
-(defconstant +backtrace-length+ 40 "The number of frames that a backtrace shows.")
-
-(defvar *reporting-error* nil "True while an unhandled error is being printed.")
-
-(defun backtrace-frames ()
-  "Return the names of the active functions, innermost first, from where the debugger was entered."
-  (let ((names (%backtrace (+ +backtrace-length+ 16))))
-    (or (rest (member-if (lambda (name) (member name '(invoke-debugger break))) names))
-        names)))
-
-(defun print-backtrace (frames stream)
-  (format stream "~&Backtrace:~%")
-  (loop for name in frames
-        for number from 0
-        when (= number +backtrace-length+)
-          return (format stream "  ...~%")
-        do (format stream "~3D: ~:[(anonymous function)~;~:*~S~]~%" number name)))
-
-(defmacro with-error-report-syntax (&body body)
-  "Run BODY with printer settings under which any object prints briefly."
-  `(let ((*package* (if (and (packagep *package*) (package-name *package*))
-                        *package*
-                        (%symbol-package 'car)))
-         (*print-readably* nil)
-         (*print-circle* t)
-         (*print-length* (or *print-length* 50))
-         (*print-level* (or *print-level* 10)))
-     ,@body))
-
-(defun condition-report-text (condition)
-  (handler-case (princ-to-string condition)
-    (serious-condition () "(its report could not be printed)")))
-
-(defun thread-label (thread)
-  (format nil "thread ~D~@[ (~A)~]" (thread-id thread) (thread-name thread)))
-
-(defun print-error-report (condition)
-  (with-error-report-syntax
-    (format *stderr* "~&Unhandled ~A~@[ in ~A~]: ~A~%" (type-of condition)
-            (and (not (eq (current-thread) *main-thread*)) (thread-label (current-thread)))
-            (condition-report-text condition))
-    (when *source-text*
-      (format *stderr* "In the top-level form at ~A~%"
-              (span-location (top-level-form-span *source-text*))))))
-
-(defun report-unhandled-error (condition)
-  (when *reporting-error*
-    (%fatal "An error occurred while another was being reported." (list condition)))
-  (let ((*reporting-error* t)
-        (frames (backtrace-frames)))
-    (ignore-errors (finish-output *stdout*))
-    (ignore-errors (print-error-report condition)
-                   (with-error-report-syntax (print-backtrace frames *stderr*)))))
-
-(defun report-error-and-exit (condition)
-  (report-unhandled-error condition)
-  (exit 1))
-
-(defvar *debugger* 'report-error-and-exit
-  "The function that takes a condition when no handler or hook has. It does not return.")
-
-(defun %enter-debugger (condition)
-  (funcall *debugger* condition)
-  (report-error-and-exit condition))
 
 ;;; Images
 
@@ -213,6 +121,7 @@ exits, or without ENTRY takes the command line of funcl."
     (write-image output *entry*)))
 
 (defun run-program-entry ()
+  (%catch-signals t)
   (run-linked-objects)
   (case *entry*
     ((nil))

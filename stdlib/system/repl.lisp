@@ -56,7 +56,11 @@
   "Return the lines that the user enters, NIL at the end of input, or :INTERRUPT."
   (fresh-line *stdout*)
   (%flush-standard-streams)
-  (%read-edited-text (%simple-string prompt) (completion-candidates)))
+  (let ((names (completion-candidates)))
+    ;; The editor does not return for a signal, so one that comes meanwhile has its usual effect.
+    (%catch-signals nil)
+    (unwind-protect (%read-edited-text (%simple-string prompt) names)
+      (%catch-signals t))))
 
 (defun map-terminal-forms (function prompt)
   "Call FUNCTION on each form of one entry from the terminal. Return false at the end of input."
@@ -91,9 +95,13 @@
 
 (defvar *debugger-level* 0 "How many debuggers are active.")
 
-(defun print-debugger-summary (condition restarts)
+(defconstant +summary-frames+ 6 "How many frames the debugger shows when it starts.")
+
+(defun print-debugger-summary (condition restarts frames)
   (with-error-report-syntax
-    (format *stdout* "~&~A: ~A~%Restarts:~%" (type-of condition) (condition-report-text condition))
+    (format *stdout* "~&~A: ~A~%" (condition-type-name condition) (condition-report-text condition))
+    (print-backtrace-of frames *stdout* +summary-frames+)
+    (format *stdout* "Restarts:~%")
     (loop for restart in restarts
           for number from 0
           do (format *stdout* "~3D: ~@[[~A] ~]~A~%" number (restart-name restart) restart))
@@ -108,19 +116,21 @@
         (*read-suppress* nil)
         (*backquote-depth* 0)
         (*source-text* nil)
+        (*compilation* nil)
+        (*interrupts-enabled* t)
         (*handlers* '()))
     (flet ((choose (restart)
              (if restart
                  (invoke-restart-interactively restart)
                  (format t "~&There is no such restart.~%"))))
-      (print-debugger-summary condition restarts)
+      (print-debugger-summary condition restarts frames)
       (run-terminal-loop *debugger-level*
                          (lambda (form)
                            (case form
-                             (:backtrace (with-error-report-syntax (print-backtrace frames *stdout*)))
+                             (:backtrace (print-backtrace-of frames *stdout* nil))
                              (:continue (choose (find 'continue restarts :key #'restart-name)))
                              (:abort (choose (find 'abort restarts :key #'restart-name)))
-                             (:help (print-debugger-summary condition restarts))
+                             (:help (print-debugger-summary condition restarts frames))
                              (t (if (and (typep form 'index) (< form (length restarts)))
                                     (choose (nth form restarts))
                                     (evaluate-and-print form)))))))

@@ -10,14 +10,16 @@ use crate::pool::qualified_name;
 const NAME_DEPTH: usize = 4;
 const ANONYMOUS: &str = "COMMON-LISP::LAMBDA";
 
-/// What is neither a symbol nor a list is `#`.
+/// What is no symbol, list or string is `#`. Standard symbols in a list have no prefix.
 fn text(name: Value, depth: usize) -> String {
     if name.is_symbol() {
         qualified_name(name.record())
             .map_or_else(|| format!("#:{}", name.symbol_name().text()), |name| name.to_string())
     } else if name.is_cons() && depth > 0 {
         let parts: Vec<_> = name.items().take(NAME_DEPTH).map(|part| text(part, depth - 1)).collect();
-        format!("({})", parts.join(" "))
+        format!("({})", parts.iter().map(|part| part.trim_start_matches("COMMON-LISP::")).collect::<Vec<_>>().join(" "))
+    } else if let Some(string) = name.as_string() {
+        string.text()
     } else {
         "#".to_owned()
     }

@@ -42,7 +42,13 @@ fn link(thread: &mut Thread, name: &str, mut object: Object) -> Value {
     let expected = reserve_names(thread, &object);
     let mut functions = Vec::new();
     for block in &mut object.blocks {
-        let values: Vec<_> = block.references.iter().map(|reference| expected[reference.0 as usize]).collect();
+        let mut values: Vec<_> = block.references.iter().map(|reference| expected[reference.0 as usize]).collect();
+        // A name that is a list is made only when the object runs. Until then its text stands in, for debuggers.
+        for (function, text) in block.code.functions.iter().zip(&block.function_names) {
+            if values[function.name.0 as usize] == Value::UNBOUND {
+                values[function.name.0 as usize] = thread.string(text);
+            }
+        }
         functions.push(thread.install_code(&block.code, &values));
         block.code = Code { functions: block.code.functions[..1].to_vec(), ..Code::default() };
         block.function_names.clear();

@@ -62,6 +62,7 @@ pub fn all() -> Vec<Primitive> {
         os::files::PRIMITIVES,
         os::process::PRIMITIVES,
         scans::PRIMITIVES,
+        os::signals::PRIMITIVES,
         symbols::PRIMITIVES,
         threads::PRIMITIVES,
         unicode::PRIMITIVES,

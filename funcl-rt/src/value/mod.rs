@@ -3,6 +3,7 @@
 mod allocate;
 mod debug;
 mod list;
+mod native;
 mod vector;
 
 pub use list::ListItems;

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use usage::Usage;
 
-use crate::ast::{ExitId, FunctionId, Node, Unit, VariableId};
+use crate::ast::{ExitId, FunctionId, Node, Position, Unit, VariableId};
 
 /// The root is the first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,6 +41,7 @@ pub struct Body<'a> {
     pub source: Source<'a>,
     /// The function that it is, or is part of.
     pub function: FunctionId,
+    pub position: Position,
     pub free: IndexSet<Name, FxBuildHasher>,
     /// The bodies that it calls, makes or names.
     mentions: Vec<BodyId>,

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Body, BodyId, Name, Plan, Source, Usage, for_each_part};
-use crate::ast::{ExitId, FunctionId, Node, Unit};
+use crate::ast::{ExitId, FunctionId, Node, Position, Unit};
 
 /// The largest function that is compiled at each of several calls.
 const COPIED_SIZE: u32 = 40;
@@ -18,6 +18,7 @@ struct Walk<'a> {
     needs_record: SecondaryMap<ExitId, bool>,
     must_repeat: bool,
     body: BodyId,
+    position: Position,
     /// The body in which each exit is a jump.
     exit_bodies: SecondaryMap<ExitId, Option<BodyId>>,
     /// The functions that are being walked in place, outermost first.
@@ -37,6 +38,7 @@ pub fn place(unit: &Unit, usage: Usage) -> Plan<'_> {
         needs_record: SecondaryMap::new(),
         must_repeat: false,
         body: BodyId(0),
+        position: Position::default(),
         exit_bodies: SecondaryMap::new(),
         inlined: Vec::new(),
     };
@@ -62,7 +64,9 @@ fn empty_plan<'a>(usage: Usage) -> Plan<'a> {
 
 impl<'a> Walk<'a> {
     fn add_body(&mut self, source: Source<'a>, function: FunctionId) -> BodyId {
-        self.plan.bodies.push(Body { source, function, free: Default::default(), mentions: Vec::new() })
+        let position =
+            if matches!(source, Source::Guarded(_)) { self.position } else { self.unit.functions[function].position };
+        self.plan.bodies.push(Body { source, function, position, free: Default::default(), mentions: Vec::new() })
     }
 
     fn bind(&mut self, name: Name) {
@@ -165,6 +169,12 @@ impl<'a> Walk<'a> {
         }
         match node {
             Node::Local(variable) | Node::SetLocal(variable, _) => self.refer(Name::Variable(*variable)),
+            Node::At(position, inner) => {
+                let outer = std::mem::replace(&mut self.position, *position);
+                self.node(inner, tail);
+                self.position = outer;
+                return;
+            }
             Node::Labels(functions, _) => self.define(functions),
             Node::Let(bindings, body) => {
                 for (variable, value) in bindings {

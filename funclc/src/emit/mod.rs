@@ -74,9 +74,7 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
         keeping_stub: if has_floats { Stub::SlowCall } else { Stub::SlowCallWithoutFloats },
         deferred: Vec::new(),
         traps: FxHashMap::default(),
-        lines: Vec::from_iter(
-            unit.file.as_ref().map(|_| (asm.position(), unit.functions[body.function].position.line)),
-        ),
+        lines: Vec::from_iter(unit.file.as_ref().map(|_| (asm.position(), body.position.line))),
         safepoints: Vec::new(),
         links: Vec::new(),
         direct_entry: asm.position(),

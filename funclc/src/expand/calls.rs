@@ -83,7 +83,7 @@ impl Expander<'_> {
             return self.global_call(name, form, arguments, scope);
         };
         let arguments = self.expand_all(arguments, scope)?;
-        self.check_arity(name, function.arity, arguments.len(), scope)?;
+        self.check_call(name, &function.acceptance, &arguments, scope)?;
         if let Some((lambda, outer)) = function.inline.as_deref()
             && scope.inlining.find(name) != Some(&Inlining::Notinline)
             && self.arguments_fit(&lambda.parameters, &arguments)

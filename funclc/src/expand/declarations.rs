@@ -20,6 +20,8 @@ pub struct Declarations {
     pub inlining: Vec<(FunctionName, Inlining)>,
     /// Whether `safety` is positive, if it is declared.
     pub safe: Option<bool>,
+    /// Whether `debug` is 3, if it is declared. Such a function makes no tail calls.
+    pub keeps_frames: Option<bool>,
 }
 
 impl Expander<'_> {
@@ -119,6 +121,9 @@ impl Expander<'_> {
             let control = "OPTIMIZE has ~S; expected a quality, or a list of one and a level from 0 to 3";
             return self.warn(self.words.warning, control, &[item]);
         };
+        if quality == self.words.debug {
+            declarations.keeps_frames = Some(level == 3);
+        }
         if quality == self.words.safety {
             declarations.safe = Some(level > 0);
         }

@@ -22,6 +22,8 @@ pub struct Expander<'a> {
     pub words: &'static Words,
     /// Whether the proclaimed `safety` is positive.
     globally_safe: bool,
+    /// Whether the proclaimed `debug` is 3.
+    pub globally_keeps_frames: bool,
     /// Whether a file is being read, so that forms may have positions.
     pub has_source: bool,
     /// Whether this is part of a compilation, which warns of more than `eval` does.
@@ -51,6 +53,7 @@ impl<'a> Expander<'a> {
     pub fn new(thread: &'a mut Thread, outer_forms: Chain<Handle>, options: Options) -> Self {
         let vocabulary = Vocabulary::get(thread);
         let words = &vocabulary.words;
+        let debug = thread.symbol_value(words.policy).items().find(|entry| entry.car() == words.debug);
         let is_set = |name| !options.minimal && ![Value::NIL, Value::UNBOUND].contains(&thread.symbol_value(name));
         let policy = thread.symbol_value(words.policy);
         let is_positive =
@@ -65,6 +68,7 @@ impl<'a> Expander<'a> {
             words,
             globally_safe: is_positive(words.safety),
             optimizes: is_positive(words.optimizer),
+            globally_keeps_frames: debug.is_some_and(|entry| entry.cdr() == Value::fixnum(3)),
             outer_forms,
             forms: Vec::new(),
             functions: PrimaryMap::new(),

@@ -10,6 +10,7 @@ use super::nodes::{bind, branch, not, primitive};
 use super::open_coded::list_of;
 use super::positions::at;
 use super::scope::{FunctionName, Scope};
+use super::usage::Acceptance;
 use crate::ast::{Callee, Constant, FunctionId, Keys, Lambda, Node, Primitive, VariableId};
 
 /// Where a parameter's argument comes from.
@@ -54,7 +55,11 @@ impl Expander<'_> {
         }
         let supplies = Supplies { positional, rest: rest.map(Node::Local), keys: key_supplies };
         let position = self.locate(lambda.form)?.unwrap_or(self.position);
-        let body = at(self.has_source.then_some(position), self.instantiate(lambda, supplies, &scope)?.0);
+        let mut body = self.instantiate(lambda, supplies, &scope)?.0;
+        if lambda.declarations.keeps_frames.unwrap_or(self.globally_keeps_frames) {
+            body = Node::KeepValues(None, Box::new([body, Node::NIL]));
+        }
+        let body = at(self.has_source.then_some(position), body);
         self.functions[id] = Lambda { name, position, required, optional, rest, keys, body };
         Ok(())
     }
@@ -142,7 +147,12 @@ impl Expander<'_> {
     pub fn lambda_call(&mut self, lambda: Handle, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let lambda = self.parse_lambda(lambda)?;
         let arguments = self.expand_all(arguments, scope)?;
-        self.check_arity(FunctionName::plain(self.words.lambda), lambda.parameters.arity(), arguments.len(), scope)?;
+        self.check_call(
+            FunctionName::plain(self.words.lambda),
+            &Acceptance::of(&lambda.parameters),
+            &arguments,
+            scope,
+        )?;
         if self.arguments_fit(&lambda.parameters, &arguments) {
             return self.inline_call(&lambda, arguments, scope);
         }
@@ -150,7 +160,7 @@ impl Expander<'_> {
         Ok(self.call(callee, arguments, false))
     }
 
-    fn constant_symbol(&self, node: &Node) -> Option<Value> {
+    pub fn constant_symbol(&self, node: &Node) -> Option<Value> {
         let Node::Constant(constant) = *node else { return None };
         self.constant_object(constant).filter(|object| object.is_symbol())
     }

@@ -8,6 +8,7 @@ use super::diagnostics::Outcome;
 use super::expander::{Expander, has_flag};
 use super::lambda_list::LambdaExpression;
 use super::scope::{FunctionName, Inlining, LocalFunction, LocalOperator, Meaning, Scope, Variable};
+use super::usage::Acceptance;
 use super::vocabulary::{Operator, Special};
 use super::{Environment, Options, expand_lambda};
 use crate::ast::Node;
@@ -43,7 +44,8 @@ impl Expander<'_> {
             let (name, parts) = self.local_definition(definition, head)?;
             let lambda = self.parse_definition(definition, parts[0], parts[1], &parts[2..])?;
             let id = self.new_function();
-            let function = LocalFunction { id, level: scope.level, arity: lambda.parameters.arity(), inline: None };
+            let function =
+                LocalFunction { id, level: scope.level, acceptance: Acceptance::of(&lambda.parameters), inline: None };
             inner.operators.push((name, LocalOperator::Function(function)));
             self.publish(&mut inner, self.words.function_key, self.get(parts[0]), Value::NIL);
             definitions.push((name, id, LambdaExpression { block: Some(name.symbol), ..lambda }));
@@ -55,11 +57,12 @@ impl Expander<'_> {
             ids.push(id);
             // Only the body sees this entry, so a recursive function is not inlined into itself.
             if !self.options.minimal && declarations.inlining.contains(&(name, Inlining::Inline)) {
-                let arity = lambda.parameters.arity();
+                let acceptance = Acceptance::of(&lambda.parameters);
                 let inline = Some(Box::new((lambda, Scope { is_inline_copy: true, ..outer.clone() })));
-                inner
-                    .operators
-                    .push((name, LocalOperator::Function(LocalFunction { id, level: scope.level, arity, inline })));
+                inner.operators.push((
+                    name,
+                    LocalOperator::Function(LocalFunction { id, level: scope.level, acceptance, inline }),
+                ));
             }
         }
         self.apply_free_declarations(&declarations, &[], &mut inner);

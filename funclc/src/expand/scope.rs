@@ -4,12 +4,12 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use archery::RcK;
-use funcl_fco::Arity;
 use funcl_rt::{Handle, Value};
 use rpds::HashTrieMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lambda_list::LambdaExpression;
+use super::usage::Acceptance;
 use crate::ast::{ExitId, FunctionId, VariableId};
 
 /// A persistent list, innermost first.
@@ -119,7 +119,7 @@ impl Variable {
 pub struct LocalFunction {
     pub id: FunctionId,
     pub level: Level,
-    pub arity: Arity,
+    pub acceptance: Acceptance,
     /// The definition and its scope, if the function is declared inline.
     pub inline: Option<Box<(LambdaExpression, Scope)>>,
 }

@@ -6,7 +6,26 @@ use funcl_rt::layout::slot;
 
 use super::diagnostics::Outcome;
 use super::expander::{Expander, has_function};
+use super::lambda_list::LambdaList;
 use super::scope::{FunctionName, Scope};
+use crate::ast::Node;
+
+/// The arguments that a lambda list takes.
+pub struct Acceptance {
+    arity: Arity,
+    /// Where keyword arguments start, and their keywords unless any will do.
+    keywords: Option<(usize, Option<Vec<Value>>)>,
+}
+
+impl Acceptance {
+    pub fn of(list: &LambdaList) -> Self {
+        let keywords = list.keys.as_ref().map(|keys| {
+            let known = (!list.allows_other_keys).then(|| keys.iter().map(|&(keyword, _)| keyword).collect());
+            (list.required.len() + list.optional.len(), known)
+        });
+        Acceptance { arity: list.arity(), keywords }
+    }
+}
 
 fn counts(arity: Arity) -> [Value; 2] {
     [Some(arity.least), arity.most].map(|count| count.map_or(Value::NIL, |count| Value::fixnum(count.into())))
@@ -53,11 +72,35 @@ impl Expander<'_> {
     }
 
     /// Checks a call of a local function or a lambda expression.
-    pub fn check_arity(&mut self, name: FunctionName, arity: Arity, count: usize, scope: &Scope) -> Outcome<()> {
-        if arity.accepts(count) {
+    pub fn check_call(
+        &mut self,
+        name: FunctionName,
+        acceptance: &Acceptance,
+        arguments: &[Node],
+        scope: &Scope,
+    ) -> Outcome<()> {
+        if !self.warns || scope.is_inline_copy {
             return Ok(());
         }
-        let ([least, most], name) = (counts(arity), self.name_object(name));
-        self.note(self.words.note_wrong_count, &[name, Value::from_index(count), least, most], scope)
+        if !acceptance.arity.accepts(arguments.len()) {
+            let ([least, most], name) = (counts(acceptance.arity), self.name_object(name));
+            return self.note(
+                self.words.note_wrong_count,
+                &[name, Value::from_index(arguments.len()), least, most],
+                scope,
+            );
+        }
+        let Some((start, keywords)) = &acceptance.keywords else { return Ok(()) };
+        let (pairs, odd) = arguments.get(*start..).unwrap_or_default().as_chunks();
+        let given: Option<Vec<Value>> = pairs.iter().map(|[key, _]| self.constant_symbol(key)).collect();
+        let given = given.filter(|given| !given.contains(&self.words.allow_other_keys)).unwrap_or_default();
+        let name = self.name_object(name);
+        match given.into_iter().find(|key| keywords.as_ref().is_some_and(|known| !known.contains(key))) {
+            _ if !odd.is_empty() => {
+                self.warn(self.words.warning, "~S is called with a keyword that has no value", &[name])
+            }
+            Some(key) => self.warn(self.words.warning, "~S is called with the unknown keyword ~S", &[name, key]),
+            None => Ok(()),
+        }
     }
 }

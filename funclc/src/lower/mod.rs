@@ -88,7 +88,7 @@ pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, body: BodyId) -> Function {
         tags: FxHashMap::default(),
         open: Vec::new(),
     };
-    builder.function.position = unit.functions[plan.bodies[body].function].position;
+    builder.function.position = plan.bodies[body].position;
     builder.lower_body();
     builder.function.position = Position::default();
     builder.function

@@ -38,6 +38,9 @@ impl<'a> Builder<'a> {
 
     /// Ends the block by passing the values of the node to the target.
     pub(super) fn lower(&mut self, node: &'a Node, target: &Target<'a>) {
+        if let Node::At(position, inner) = node {
+            return self.at(*position, |builder| builder.lower(inner, target));
+        }
         match self.simple(node) {
             Some(value) => self.deliver(&[value], target),
             None => self.compound(node, target),

@@ -48,7 +48,7 @@ funcl_rt::primitives! {
 
     /// Writes an executable that starts with the present heap.
     "%SAVE-IMAGE" fn save_image(thread, path) {
-        let path = PathBuf::from(path.to_vector().text());
+        let path = PathBuf::from(path.to_vector().native_text());
         let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, &path));
         saved.map(|()| Value::NIL).map_err(|error| thread.error(&format!("{error:#}")))
     }

@@ -50,6 +50,7 @@ fn start(command: Value, environment: Value, directory: Value, descriptors: Valu
         libc::sigemptyset(&mut signals);
         libc::posix_spawnattr_setsigmask(&mut attributes, &signals);
         libc::sigaddset(&mut signals, libc::SIGPIPE);
+        libc::sigaddset(&mut signals, libc::SIGXFSZ);
         libc::posix_spawnattr_setsigdefault(&mut attributes, &signals);
         libc::posix_spawnattr_setflags(
             &mut attributes,

@@ -35,6 +35,6 @@ crate::primitives! {
 
     /// chdir(2). Returns 0.
     "%OS-CHANGE-DIRECTORY" fn change_directory(_thread, name) {
-        Ok(std::env::set_current_dir(name.to_vector().text()).map_or_else(failure, |()| Value::fixnum(0)))
+        Ok(std::env::set_current_dir(name.to_vector().native_text()).map_or_else(failure, |()| Value::fixnum(0)))
     }
 }

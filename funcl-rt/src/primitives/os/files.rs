@@ -1,6 +1,6 @@
 //! Descriptors, files and directories.
 
-use std::ffi::c_int;
+use std::ffi::{OsString, c_int};
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -17,8 +17,8 @@ fn int(fixnum: Value) -> c_int {
     fixnum.to_fixnum() as c_int
 }
 
-fn text(string: Value) -> String {
-    string.to_vector().text()
+fn text(string: Value) -> OsString {
+    string.to_vector().native_text()
 }
 
 fn zero_or_failure(result: io::Result<()>) -> Value {
@@ -91,6 +91,22 @@ crate::primitives! {
         let mut request = libc::pollfd { fd: int(descriptor), events: libc::POLLIN, revents: 0 };
         // SAFETY: There is one request.
         Ok(thread.boolean(unsafe { libc::poll(&mut request, 1, 0) } > 0))
+    }
+
+    /// Waits until the descriptor can be written or read, for at most so many milliseconds unless that is -1.
+    /// Returns 1 if it can, and 0 if the time has passed.
+    "%OS-AWAIT" fn await_transfer(thread, descriptor, writing, milliseconds) {
+        let events = if writing.is_nil() { libc::POLLIN } else { libc::POLLOUT };
+        let mut request = libc::pollfd { fd: int(descriptor), events, revents: 0 };
+        // SAFETY: There is one request.
+        let result = thread.system_call(|| unsafe { libc::poll(&mut request, 1, int(milliseconds)) } as isize);
+        Ok(result.map_or_else(failure, Value::from_index))
+    }
+
+    /// Whether two descriptors lead to one file, pipe or terminal.
+    "%OS-SAME-FILE-P" fn is_same_file(thread, first, second) {
+        let identity = |file| metadata(file, true).ok().map(|status| (status.dev(), status.ino()));
+        Ok(thread.boolean(identity(first).is_some_and(|first| Some(first) == identity(second))))
     }
 
     /// Whether the descriptor is open on a terminal.

@@ -1,12 +1,14 @@
-//! System calls. One that fails returns its error number, negated. Names are UTF-8.
+//! System calls. One that fails returns its error number, negated.
 
 pub mod children;
 pub mod environment;
 pub mod files;
 pub mod process;
+pub mod signals;
 
 use std::ffi::{CString, OsStr};
 use std::io;
+use std::os::unix::ffi::OsStringExt;
 
 use crate::{Thread, Value};
 
@@ -21,11 +23,11 @@ fn outcome(result: i64) -> Value {
 }
 
 fn c_string(string: Value) -> io::Result<CString> {
-    Ok(CString::new(string.to_vector().text())?)
+    Ok(CString::new(string.to_vector().native_text().into_vec())?)
 }
 
 fn lisp_string(thread: &mut Thread, text: impl AsRef<OsStr>) -> Value {
-    thread.string(&text.as_ref().to_string_lossy())
+    thread.native_string(text.as_ref())
 }
 
 fn lisp_strings(thread: &mut Thread, texts: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {

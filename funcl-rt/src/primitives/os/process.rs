@@ -21,7 +21,7 @@ crate::primitives! {
 
     /// The value of an environment variable, or `nil`.
     "%GETENV" fn getenv(thread, name) {
-        Ok(std::env::var_os(name.to_vector().text()).map_or(Value::NIL, |value| lisp_string(thread, value)))
+        Ok(std::env::var_os(name.to_vector().native_text()).map_or(Value::NIL, |value| lisp_string(thread, value)))
     }
 
     /// Ends the process at once with that status.
@@ -38,13 +38,6 @@ crate::primitives! {
     "%OS-USER-ID" fn user_id(_thread) {
         // SAFETY: The call touches no memory.
         Ok(Value::fixnum(unsafe { libc::getuid() }.into()))
-    }
-
-    /// Makes a write to a closed pipe fail, rather than end the process.
-    "%OS-IGNORE-BROKEN-PIPES" fn ignore_broken_pipes(_thread) {
-        // SAFETY: No handler is installed.
-        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
-        Ok(Value::NIL)
     }
 
     /// The system's description of a positive error number.

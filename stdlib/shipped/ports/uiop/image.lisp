@@ -9,9 +9,7 @@
 (defun raw-print-backtrace (&key (stream *debug-io*) count condition)
   "Print COUNT frames of the stack to STREAM."
   (declare (ignore condition))
-  (loop for name in (funcl:backtrace count)
-        for number from 0
-        do (format stream "~&~D: ~S~%" number name)))
+  (funcl:print-backtrace :stream stream :count count))
 
 (defun raw-command-line-arguments ()
   "Return the name of the program and its arguments."

@@ -1,0 +1,97 @@
+//! The signals that ask a program to stop. The handler only notes one, and Lisp takes it at its next poll.
+
+use std::ffi::c_int;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicPtr};
+
+use crate::{Thread, Value};
+
+const CAUGHT: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
+/// If Lisp has not taken a signal after so many milliseconds, it is stuck in C or Rust, and another one ends it.
+const PATIENCE: i64 = 1000;
+
+/// The first thread, which lasts as long as the process.
+static RECEIVER: AtomicPtr<Thread> = AtomicPtr::new(std::ptr::null_mut());
+/// The signal that Lisp has yet to take, or 0.
+static PENDING: AtomicI32 = AtomicI32::new(0);
+static PENDING_SINCE: AtomicI64 = AtomicI64::new(0);
+
+fn milliseconds() -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: The system writes only to `time`. A signal handler may call this.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec * 1000 + time.tv_nsec / 1_000_000
+}
+
+/// Sets what a signal does, and returns what it did. A handler makes system calls fail with `EINTR`.
+fn set_action(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
+    // SAFETY: A cleared `sigaction` is valid, and the only handler here has the right signature.
+    unsafe {
+        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        new.sa_sigaction = handler;
+        libc::sigaction(signal, &new, &mut old);
+        old.sa_sigaction
+    }
+}
+
+/// From a handler of that signal, it takes effect when the handler returns.
+fn raise_unhandled(signal: c_int) {
+    set_action(signal, libc::SIG_DFL);
+    // SAFETY: The call touches no memory.
+    unsafe { libc::raise(signal) };
+}
+
+extern "C" fn on_signal(signal: c_int) {
+    // SAFETY: The receiver is set before this handler is, and only its atomic and fixed fields are used.
+    // `errno` is this thread's, and is put back for the code that was interrupted.
+    let (receiver, errno, own) =
+        unsafe { (&*RECEIVER.load(SeqCst), &mut *libc::__errno_location(), libc::pthread_self()) };
+    let kept = *errno;
+    if own != receiver.native {
+        // SAFETY: That thread is alive. Only a signal that goes to it ends its system call.
+        unsafe { libc::pthread_kill(receiver.native, signal) };
+    } else {
+        if PENDING.swap(signal, SeqCst) == 0 {
+            PENDING_SINCE.store(milliseconds(), SeqCst);
+        } else if milliseconds() - PENDING_SINCE.load(SeqCst) > PATIENCE {
+            raise_unhandled(signal);
+        }
+        receiver.interrupt();
+    }
+    *errno = kept;
+}
+
+crate::primitives! {
+    /// Has SIGHUP, SIGINT and SIGTERM interrupt the calling thread, or else end the process at once.
+    /// One that the process was told to ignore stays so.
+    "%CATCH-SIGNALS" fn catch_signals(thread, catching) {
+        let handler = if catching.is_nil() { libc::SIG_DFL } else { on_signal as *const () as usize };
+        RECEIVER.store(thread, SeqCst);
+        for signal in CAUGHT {
+            if set_action(signal, handler) == libc::SIG_IGN {
+                set_action(signal, libc::SIG_IGN);
+            }
+        }
+        Ok(Value::NIL)
+    }
+
+    /// Makes a write to a closed pipe, or beyond the limit on a file's size, fail rather than end the process.
+    "%OS-IGNORE-BROKEN-PIPES" fn ignore_broken_pipes(_thread) {
+        set_action(libc::SIGPIPE, libc::SIG_IGN);
+        set_action(libc::SIGXFSZ, libc::SIG_IGN);
+        Ok(Value::NIL)
+    }
+
+    /// The number of the signal that has come since the last call, or `nil`.
+    "%TAKE-SIGNAL" fn take_signal(_thread) {
+        let signal = PENDING.swap(0, SeqCst);
+        Ok(if signal == 0 { Value::NIL } else { Value::fixnum(signal.into()) })
+    }
+
+    /// Ends the process as that signal would have, so that its parent can tell.
+    "%DIE-OF-SIGNAL" fn die_of_signal(_thread, signal) {
+        raise_unhandled(signal.to_fixnum() as c_int);
+        // The signal is blocked, or this is process 1.
+        std::process::exit(128 + signal.to_fixnum() as i32)
+    }
+}

@@ -1,0 +1,52 @@
+;;;; What becomes of an error that no handler takes.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun condition-report-text (condition)
+  (handler-case (princ-to-string condition)
+    ((and serious-condition (not interactive-interrupt)) () "(its report could not be printed)")))
+
+(defun condition-type-name (condition)
+  "Return the most specific type of CONDITION that a program can name."
+  (flet ((telling-p (name)
+           (not (or (internal-symbol-p name) (member name '(nil simple-condition condition standard-object t))))))
+    (or (find-if #'telling-p (mapcar #'class-name (class-precedence-list (class-of condition))))
+        'condition)))
+
+(defun thread-label (thread)
+  (format nil "thread ~D~@[ (~A)~]" (thread-id thread) (thread-name thread)))
+
+(defun start-error-line ()
+  "Have standard error start a line, also where it shares its place with standard output."
+  (if (and (plusp (descriptor-control *stdout* :column nil)) *shared-output-p*)
+      (terpri *stderr*)
+      (fresh-line *stderr*)))
+
+(defun print-error-report (condition)
+  (start-error-line)
+  (with-error-report-syntax
+    (format *stderr* "Unhandled ~A~@[ in ~A~]: ~A~%" (condition-type-name condition)
+            (and (not (eq (current-thread) *main-thread*)) (thread-label (current-thread)))
+            (condition-report-text condition))
+    (when *source-text*
+      (format *stderr* "In the top-level form at ~A~%" (span-location (top-level-form-span *source-text*))))))
+
+(defun report-unhandled-error (condition)
+  (when *reporting-error*
+    (%fatal "An error occurred while another was being reported." (list condition)))
+  (let ((*reporting-error* t)
+        (frames (backtrace-frames)))
+    (ignore-errors (finish-output *stdout*))
+    (ignore-errors (print-error-report condition)
+                   (print-backtrace-of frames *stderr*))))
+
+(defun report-error-and-exit (condition)
+  (report-unhandled-error condition)
+  (exit 1))
+
+(defvar *debugger* 'report-error-and-exit
+  "The function that takes a condition when no handler or hook has. It does not return.")
+
+(defun %enter-debugger (condition)
+  (funcall *debugger* condition)
+  (report-error-and-exit condition))
