@@ -15,6 +15,19 @@
   (weight 0d0 :type double-float)
   (content nil))
 
+(defclass square () ((side :initarg :side :initform 2 :accessor side)))
+(defclass cube (square) ((colour :initform nil)))
+
+(defgeneric area (shape)
+  (:method ((shape square)) (* (side shape) (side shape)))
+  (:method ((shape cube)) (* 6 (call-next-method))))
+
+(defgeneric weigh (first second)
+  (:method (first second) (declare (ignore first second)) 0)
+  (:method ((first integer) (second real)) (+ 1 (call-next-method)))
+  (:method ((first number) (second float)) (+ 2 (call-next-method)))
+  (:method ((first list) (second (eql 0))) 4))
+
 (define-condition alarm (error) ())
 
 (declaim (notinline note opaque collect))
@@ -38,6 +51,12 @@
   #+funcl `(the ,type ,form)
   #-funcl `(let ((value ,form))
              (if (typep value ',type) value (error 'type-error :datum value :expected-type ',type))))
+
+(defmacro with-noted-calls (name form)
+  "Evaluate FORM while the global function NAME has a definition that notes each call."
+  `(let ((original (fdefinition ',name)))
+     (setf (fdefinition ',name) (lambda (&rest arguments) (note :called) (apply original arguments)))
+     (unwind-protect ,form (setf (fdefinition ',name) original))))
 
 (defun show-float (float)
   "Write FLOAT exactly, as an odd integer and a power of two."

@@ -10,6 +10,8 @@ const SEQUENCING: &[&str] = &[
     "(if $o $x $x)",
     "(cond ($b $x) ($b $e $x) (t $x))",
     "(case {$i|$u} (0 $x) ((1 3) $x) ((2 4 5 -1 4611686018427387904) $x) (t $x))",
+    "(case {$i|$u|$o} ((-1 0) $x) ((1 3 7) $x) ((2 4 5 {9|40}) $x) (t $x))",
+    "(case {$h|$o} ((#\\a #\\b #\\Z) $x) ((#\\c #\\d #\\e #\\7) $x) (t $x))",
     "(typecase {$o|$r} ($T $x) ($T $x) (t $x))",
     "(progn $e $x)",
     "(progn $e $e $x)",
@@ -20,7 +22,7 @@ const SEQUENCING: &[&str] = &[
 ];
 
 /// How many loops and functions may be around a loop.
-const DEEPEST_LOOP: usize = 2;
+pub const DEEPEST_LOOP: usize = 2;
 
 impl Generator {
     pub(super) fn sequencing(&mut self, ty: &Type) -> Option<String> {

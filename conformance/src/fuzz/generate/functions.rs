@@ -22,6 +22,8 @@ pub struct Function {
     /// The optional or keyword parameters.
     others: Vec<Type>,
     result: Type,
+    /// Whether it is global and not inline, so that its callers must see a new definition.
+    is_redefinable: bool,
 }
 
 impl Generator {
@@ -56,19 +58,21 @@ impl Generator {
     /// The main function has one of the counts of parameters, all required.
     fn global_function(&mut self, main_counts: Option<&[usize]>) -> (String, Function) {
         let name = self.name(&self.prefix.clone());
-        let function = match main_counts {
+        let mut function = match main_counts {
             Some(counts) => {
                 let (mut required, result) = (self.any_types(counts), self.result_type());
                 required.extend([Type::Integer(Range::any(&mut self.choices)), self.number_type()]);
-                Function { name, required, style: Style::Required, others: Vec::new(), result }
+                Function { name, required, style: Style::Required, others: Vec::new(), result, is_redefinable: false }
             }
             None => {
                 self.scope.repetitions += 1;
                 self.any_function(name, &Type::INTEGER)
             }
         };
+        let kind = self.choices.below(6);
+        function.is_redefinable = kind != 1;
         let Function { name, required, result, .. } = &function;
-        let proclamation = match self.choices.below(6) {
+        let proclamation = match kind {
             1 => format!("(declaim (inline {name}))\n"),
             2 if function.style == Style::Required => {
                 let parameters: Vec<_> = required.iter().map(Type::to_string).collect();
@@ -86,7 +90,7 @@ impl Generator {
         let others = self.any_types(if matches!(style, Style::Optional | Style::Keys) { &[1, 2, 3] } else { &[0] });
         let is_usual = self.choices.percent(50) && *likely_result != Type::Effect;
         let result = if is_usual { likely_result.clone() } else { self.result_type() };
-        Function { name, required, style, others, result }
+        Function { name, required, style, others, result, is_redefinable: false }
     }
 
     /// The name, the lambda list and the body.
@@ -136,6 +140,9 @@ impl Generator {
 
     pub(super) fn call(&mut self, ty: &Type) -> Option<String> {
         match self.choices.pick_keyed(&self.scope.functions) {
+            Some(function) if self.choices.percent(10) && function.is_redefinable => {
+                Some(format!("(with-noted-calls {} {})", function.name, self.call_of(&function, ty)?))
+            }
             Some(function) => self.call_of(&function, ty),
             None => self.operation(ty),
         }

@@ -3,10 +3,11 @@
 //! `$` and a letter stand for a new expression: `x` of the type being made, `i` an integer, `n` one other than
 //! zero, `c` a shift count, `u` a bit position, `s` a single, `d` a double, `f` either, `r` a real, `b` a boolean,
 //! `h` a character, `l` a list, `o` an object, `e` an effect and `m` several values. `$T` is a type specifier.
-//! `{a|b}` is one of the words.
+//! `$q` is a list or a vector of integers, `$w` a string, `$P` a pure predicate of an integer and `$K` a `:key` option.
+//! `$S` is a standard object. `{a|b}` is one of the words.
 
 use super::types::SLOTS;
-use super::{Generator, Integer, Range, Type};
+use super::{Array, Generator, Integer, Range, Type};
 
 const INTEGERS: &[&str] = &[
     "({+|-|*} $i $i)",
@@ -34,7 +35,16 @@ const INTEGERS: &[&str] = &[
     "(or ({car|cadr|third} $l) $i)",
     "(or (nth $u $l) $i)",
     "(or ({position|find|count} $i $l) $i)",
-    "(reduce #'{+|logxor|max} $l :initial-value $i)",
+    "(or ({position|find|count} $i $q $K {||:test #'<|:test #'=|:test-not #'eql|:from-end t}) $i)",
+    "(or ({position|find|count}-{if|if-not} $P $q $K {||:from-end t|:start 0}) $i)",
+    "(reduce {#'+|#'logxor|#'max|#'-|(lambda (a b) (- b a))} $q $K :initial-value $i {||:from-end t})",
+    "(reduce #'{+|logior} $q $K)",
+    "(let ((all $q)) (if (zerop (length all)) $i (elt all (mod $i (length all)))))",
+    "(or ({search|mismatch} $q $q) (length $w))",
+    "(or ({position|count} $h $w) ({string<|string/=} $w $w) $i)",
+    "(let ((table (make-hash-table))) (setf (gethash $i table) $i) (incf (gethash $i table 0)) (gethash $i table $i))",
+    "(let ((shape $S)) (when $b (incf (slot-value shape 'side) $i)) ({area|side} shape))",
+    "(weigh $o $r)",
     "(apply #'{+|logior} $i $l)",
     "(loop for n in $l {sum n|count (oddp n)})",
     "(let ((all (list $i $i))) (declare (dynamic-extent all)) $e (- (first all) (second all)))",
@@ -91,10 +101,13 @@ const BOOLEANS: &[&str] = &[
     "(realp (sqrt $f))",
     "({char=|char<|char>=|char-equal} $h $h)",
     "(and (member $i $l) t)",
-    "({some|every} (lambda (n) (< n $i)) $l)",
+    "({some|every} (lambda (n) (< n $i)) (copy-list $l))",
+    "({some|every|notany} $P $q)",
+    "(and (find $h {$w|\"a7 λ\"}) t)",
+    "({string=|equal|equalp} $w $w)",
 ];
 
-const CHARACTERS: &[&str] = &["({char-upcase|char-downcase} $h)", "(code-char $u)", "(char \"aλ9\" (mod $i 3))"];
+const CHARACTERS: &[&str] = &["({char-upcase|char-downcase} $h)", "(code-char $u)", "({char|aref|elt} $w (mod $i 3))"];
 
 const LISTS: &[&str] = &[
     "(cons $i $l)",
@@ -102,10 +115,13 @@ const LISTS: &[&str] = &[
     "(list* $i $i $l)",
     "({cdr|cddr|reverse|copy-list|last|butlast} $l)",
     "(append $l (list $i))",
-    "(remove $i $l)",
-    "(mapcar (lambda (n) (logxor n $i)) $l)",
+    "(map 'list #'identity (remove $i $q $K {|:test #'<|:count 1}))",
+    "(map 'list #'identity (remove-{if|if-not} $P $q $K))",
+    "(map 'list {#'+|#'max|(lambda (a b) (logand a b))} $q $q)",
+    "(concatenate 'list $q $q)",
+    "(mapcar (lambda (n) (logxor n $i)) (copy-list $l))",
     "(sort (copy-list $l) #'{<|>})",
-    "(loop for n in $l when $b collect n)",
+    "(loop for n in (copy-list $l) when $b collect n)",
     "(multiple-value-list ({floor|ceiling|truncate|round} $i $n))",
     "(multiple-value-call #'list (values $i $i) (values) (values-list $l))",
 ];
@@ -120,8 +136,20 @@ const MISTAKES: &[&str] = &[
     "(note (checked $T {$i|$o}))",
     "(note ({car|cdr|1+|-|char-code|length|evenp} $o))",
     "(note ({+|*|<|=|logand} $o $i))",
+    "(setf ({record-count|record-word|record-weight} (make-record 0 0 0f0 0d0 nil)) $o)",
     "(when $b (error 'alarm))",
 ];
+
+const STRINGS: &[&str] = &[
+    "\"aλ9\"",
+    "(coerce \"aZ7 \" 'simple-base-string)",
+    "(make-string {3|20} :initial-element $h)",
+    "(concatenate 'string (list $h) \"aZ7\")",
+    "(make-array 5 :element-type 'character :initial-element $h :fill-pointer 3)",
+];
+
+const PREDICATES: &[&str] =
+    &["#'{evenp|plusp|zerop}", "(let ((k $i)) (lambda (n) (< n k)))", "(lambda (n) (logbitp 1 n))"];
 
 const SPECIFIERS: &[&str] = &[
     "{fixnum|bignum|integer|ratio|rational|real|float|single-float|double-float|cons|list|null|character|base-char}",
@@ -189,6 +217,11 @@ impl Generator {
         let ty = match letter {
             "n" => return self.divisor(),
             "T" => return self.specifier(),
+            "q" => return self.nested(Self::integer_sequence),
+            "w" => return self.nested(|it| it.fill_one(STRINGS, ty)),
+            "P" => return self.nested(|it| it.fill_one(PREDICATES, ty)),
+            "K" => return self.fill("{|||:key #'-|:key (lambda (n) (logand n 3))}", ty),
+            "S" => return self.fill("(make-instance '{square|cube} {|:side $i})", ty),
             "x" => ty.clone(),
             "i" => Type::INTEGER,
             "c" => Type::between(-70, 70),
@@ -206,6 +239,15 @@ impl Generator {
             _ => unreachable!("no template has ${letter}"),
         };
         self.expression(&ty)
+    }
+
+    fn integer_sequence(&mut self) -> String {
+        let is_wanted = |array: &Array| array.dimensions.len() == 1 && matches!(array.element, Type::Integer(_));
+        let vector = self.variable(|it| matches!(&it.ty, Type::Array(array) if is_wanted(array)));
+        match vector.filter(|_| self.choices.percent(70)) {
+            Some(vector) => vector.name,
+            None => self.fill("{$l|(vector $i $i $i)|(opaque (vector $i 1))}", &Type::List),
+        }
     }
 
     fn specifier(&mut self) -> String {

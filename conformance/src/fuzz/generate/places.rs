@@ -1,7 +1,8 @@
 //! Reading and writing variables, array elements, slots and conses.
 
+use super::control::DEEPEST_LOOP;
 use super::types::SLOTS;
-use super::{Generator, Integer, Range, Type};
+use super::{Array, Generator, Integer, Range, Type, Variable};
 
 impl Generator {
     /// Reads a place if the type is one of a value, and otherwise changes one.
@@ -69,13 +70,26 @@ impl Generator {
         })
     }
 
+    /// A loop that computes each element of a vector from one of a vector of its type, which may be the same.
+    fn map_elements(&mut self, target: &Variable, array: &Array) -> String {
+        let (other, shift) = (self.expression(&target.ty), self.choices.pick(&[0, 0, 1]));
+        let (index, element) = (self.name("v"), self.name("v"));
+        self.scope.repetitions += 1;
+        self.add_variable(&index, &Type::between(0, array.dimensions[0] - 1), false);
+        self.add_variable(&element, &array.element, false);
+        let store = format!("(setf (aref {} (+ {index} {shift})) {})", target.name, self.bounded(&array.element));
+        let step = format!("(let (({element} (aref other {index}))) {store})");
+        format!("(let ((other {other})) (dotimes ({index} (- (length other) {shift})) {step}))")
+    }
+
     /// Works on a whole vector, or on an index that may be out of its bounds.
     fn array_effect(&mut self) -> Option<String> {
         let vector = self.variable(|it| matches!(&it.ty, Type::Array(array) if array.dimensions.len() == 1))?;
         let (name, Type::Array(array)) = (&vector.name, &vector.ty) else { return None };
         let length = array.dimensions[0];
         let (inside, near) = (Type::between(0, length - 1), Type::between(-1, length));
-        Some(match self.choices.below(6) {
+        Some(match self.choices.below(8) {
+            6 | 7 if self.scope.repetitions <= DEEPEST_LOOP => self.nested(|it| it.map_elements(&vector, array)),
             0 if self.is_safe => format!("(note (aref {name} {}))", self.expression(&near)),
             1 if self.is_safe => {
                 format!("(setf (aref {name} {}) {})", self.expression(&near), self.bounded(&array.element))

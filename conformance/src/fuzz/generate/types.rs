@@ -185,7 +185,7 @@ impl Array {
             3 => choices.pick(&[Type::Single, Type::Character]),
             _ => Type::Integer(Range::any(choices)),
         };
-        let dimensions = choices.pick::<&[i128]>(&[&[3], &[3], &[1], &[4], &[11], &[2, 3]]);
+        let dimensions = choices.pick::<&[i128]>(&[&[3], &[3], &[1], &[4], &[11], &[2, 3], &[37]]);
         Array { element, dimensions, is_simple: !choices.percent(15) }
     }
 
@@ -195,7 +195,7 @@ impl Array {
         if self.is_simple {
             format!("(make-array '{dimensions} {contents})")
         } else if choices.percent(50) {
-            let target = format!("(make-array 20 {contents})");
+            let target = format!("(make-array 50 {contents})");
             format!("(make-array '{dimensions} :element-type '{ty} :displaced-to {target} :displaced-index-offset 5)")
         } else {
             format!("(make-array '{dimensions} {contents} :adjustable t)")
