@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod commands;
+mod foreign;
 mod fuzzing;
 mod line_editor;
 mod programs;
@@ -56,6 +57,7 @@ fn main() -> Result<ExitCode> {
     let mut suite = Suite::default();
     programs::register(&mut suite)?;
     commands::register(&mut suite);
+    foreign::register(&mut suite);
     line_editor::register(&mut suite);
     bad_input::register(&mut suite)?;
     fuzzing::register(&mut suite);
