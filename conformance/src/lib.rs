@@ -16,6 +16,7 @@
 pub mod ansi;
 pub mod bench;
 pub mod fuzz;
+pub mod http_server;
 pub mod libraries;
 pub mod outside;
 pub mod process;

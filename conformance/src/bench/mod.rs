@@ -1,6 +1,7 @@
 //! Measures funcl and SBCL as whole processes, in turns, and prints the ratios of their best runs.
 
 mod ansi_suite;
+mod foreign;
 mod symbols;
 mod systems;
 mod workloads;
@@ -23,6 +24,7 @@ type Figure = (&'static str, fn(&Bench) -> Result<Vec<Target>>);
 const FIGURES: &[&[Figure]] = &[
     symbols::FIGURES,
     systems::FIGURES,
+    foreign::FIGURES,
     ansi_suite::FIGURES,
 ];
 

@@ -4,7 +4,9 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use conformance::http_server::HttpServer;
 use conformance::process::Run;
+use conformance::{outside, project};
 
 use crate::Suite;
 use crate::workspace::{Workspace, same_bytes};
@@ -35,6 +37,9 @@ pub fn register(suite: &mut Suite) {
     suite.add_needing("foreign::an-image-reopens-its-libraries", c_compiler(), |here, ()| reopening(here));
     suite.add("foreign::what-is-missing-is-named", what_is_missing);
     suite.add("foreign::a-static-program-has-sockets-and-no-libraries", static_program);
+    suite.add("foreign::the-http-server-example", http_server);
+    let sqlite = outside::debian_packages(["cl-asdf", "cl-cffi", "libsqlite3-0:amd64"]);
+    suite.add_needing("foreign::the-sqlite-example", sqlite, |here, ()| sqlite_words(here));
 }
 
 fn reopening(here: &Workspace) -> Result<()> {
@@ -85,4 +90,24 @@ fn static_program(here: &Workspace) -> Result<()> {
     here.line("funclc --exe main.lisp --static -o app").succeed()?;
     here.command("app").arg("library").run()?.exited(1)?.complained(&["libm.so.6", "static"])?;
     expect_refusal(&mut here.command("app"))
+}
+
+fn http_server(here: &Workspace) -> Result<()> {
+    let server = HttpServer::start(&here.path(""))?;
+    server.greet(100, 100)?;
+    server.connect()?.expect("nonsense", "400 Bad Request", "That is not HTTP.\n")?;
+    let mut connection = server.connect()?;
+    connection.expect("GET /absent HTTP/1.1", "404 Not Found", "Try /hello/world or /count.\n")?;
+    connection.expect("GET /count HTTP/1.0", "200 OK", "This is request 10002.\n")
+}
+
+fn sqlite_words(here: &Workspace) -> Result<()> {
+    let mut build = here.line("funclc --system sqlite-words -o");
+    build.arg(here.path("words")).current_dir(project::root().join("examples/sqlite"));
+    build.env("XDG_CACHE_HOME", here.path("cache")).succeed()?;
+    let count = |text| here.command("words").arg("words.db").run_on(text)?.exited(0);
+    count("Été, the one;\nthe été's ÉTÉ")?.printed("    3 été\n    2 the\n    1 one\n    1 s\n")?;
+    count("one one one")?.printed("    4 one\n    3 été\n    2 the\n    1 s\n")?;
+    here.command("words").arg("absent/words.db").run()?.exited(1)?.complained(&["unable to open database file"])?;
+    Ok(())
 }
