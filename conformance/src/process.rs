@@ -42,14 +42,7 @@ impl Run for Command {
         let command = format!("{self:?}");
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.stdin(Stdio::piped()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        let seconds = u32::try_from(limit.as_secs())?;
-        // SAFETY: `alarm` is async-signal-safe, and the closure touches no memory of the parent.
-        unsafe {
-            self.pre_exec(move || {
-                libc::alarm(seconds);
-                Ok(())
-            });
-        }
+        limit_time(self, limit);
         let start = Instant::now();
         let mut child = self.spawn().with_context(|| format!("cannot start {command}"))?;
         // The output goes to files, so this cannot deadlock. A process may end without reading its input.
@@ -60,6 +53,21 @@ impl Run for Command {
             ensure!(error.kind() == io::ErrorKind::BrokenPipe, error);
         }
         Ok(Outcome { command, status, stdout: contents(stdout)?, stderr: contents(stderr)?, time, peak_bytes })
+    }
+}
+
+/// Has `SIGALRM` end the process if it outlasts `limit`. It starts with no signal ignored that a shell may have.
+pub fn limit_time(command: &mut Command, limit: Duration) {
+    let seconds = u32::try_from(limit.as_secs()).unwrap_or(u32::MAX);
+    // SAFETY: The calls are async-signal-safe, and the closure touches no memory of the parent.
+    unsafe {
+        command.pre_exec(move || {
+            for signal in [libc::SIGHUP, libc::SIGINT] {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            libc::alarm(seconds);
+            Ok(())
+        });
     }
 }
 

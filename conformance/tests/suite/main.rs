@@ -3,9 +3,12 @@
 
 mod bad_input;
 mod commands;
+mod debugging;
+mod diagnostics;
 mod foreign;
 mod fuzzing;
 mod line_editor;
+mod manners;
 mod programs;
 mod properties;
 mod references;
@@ -58,6 +61,9 @@ fn main() -> Result<ExitCode> {
     programs::register(&mut suite)?;
     commands::register(&mut suite);
     foreign::register(&mut suite);
+    debugging::register(&mut suite);
+    diagnostics::register(&mut suite)?;
+    manners::register(&mut suite);
     line_editor::register(&mut suite);
     bad_input::register(&mut suite)?;
     fuzzing::register(&mut suite);
