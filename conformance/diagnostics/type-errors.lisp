@@ -14,3 +14,14 @@
 (defun too-large ()
   (the (unsigned-byte 8) 256))
 ; ^ warning: expected (INTEGER 0 255)
+(declaim (ftype (function (fixnum) fixnum) proclaimed))
+(defun constants (list)
+  (print (length 5))
+;        ^ warning: the argument 5 of LENGTH is not of type SEQUENCE
+  (print (gethash list :table))
+;        ^ warning: :TABLE of GETHASH is not of type HASH-TABLE
+  (print (proclaimed "one"))
+;        ^ warning: "one" of PROCLAIMED is not of type FIXNUM
+  (print (declared 'name)))
+;        ^ warning: NAME of DECLARED is not of type STRING
+(defun proclaimed (count) count)

@@ -176,7 +176,8 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
          (generic-function (and (instance-of-p function 'standard-generic-function) function)))
     `(progn
        (eval-when (:compile-toplevel)
-         (%note-definition :function ',name))
+         (%note-definition :function ',name)
+         (multiple-value-call #'%note-arity ',name (lambda-list-arity ',(find-if #'listp description))))
        (%define-method ',name
                        ,(method-description-form
                          name description generic-function

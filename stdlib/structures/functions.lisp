@@ -145,7 +145,7 @@ function object. Open-code them all."
 (defun %note-structure-functions (name)
   "Do at compile time what lets the rest of a file use the functions of the structure NAME."
   (%install-structure-functions name (lambda (function-name function)
-                                       (declare (ignore function))
+                                       (multiple-value-call #'%note-arity function-name (%function-arity function))
                                        (%note-function function-name))))
 
 (defun %define-structure-functions (name)

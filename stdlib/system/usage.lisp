@@ -1,4 +1,4 @@
-;;;; Compilation units, and the warnings about how a program uses its names and values.
+;;;; Compilation units, and the warnings about how a program uses its names.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -17,7 +17,9 @@
   ;; The uses of functions, latest first.
   (uses '() :type list)
   ;; From the name of each function that it defines to a (least . most) for each definition that shows them.
-  (functions (make-hash-table :test 'equal) :type hash-table))
+  (functions (make-hash-table :test 'equal) :type hash-table)
+  ;; From such a name to the declared types of the required parameters of its latest definition.
+  (parameter-types (make-hash-table :test 'equal) :type hash-table))
 
 (defvar *compilation-unit* nil "The unit that collects the uses of functions, if any.")
 
@@ -27,9 +29,10 @@
         when (eq kind :function)
           do (setf (gethash name table) (gethash name table))))
 
-(defun %note-arity (name least most)
+(defun %note-arity (name least most &optional parameter-types)
   "Note that a definition of NAME takes from LEAST to MOST arguments. MOST is NIL if there is no limit."
-  (when *compilation-unit*
+  (when (and *compilation-unit* least)
+    (setf (gethash name (compilation-unit-parameter-types *compilation-unit*)) parameter-types)
     (push (cons least most) (gethash name (compilation-unit-functions *compilation-unit*)))))
 
 ;;; Counts of arguments
@@ -121,7 +124,7 @@
   (declare (ignore override))
   `(%call-with-compilation-unit (lambda () (progn ,@body)) ,@options))
 
-;;; Variables and types
+;;; Variables
 
 (defun %note-undefined-variable (name environment forms)
   (let ((span (symbol-span name forms :own-element-p t))
@@ -148,9 +151,3 @@
       (signal-diagnostic :style-warning span (diagnostic-text "the variable ~S is never used" (list name))
                          (list (cons "help" (diagnostic-text "if that is intended, add (declare (ignore ~(~S~)))"
                                                              (list name))))))))
-
-(defun %note-type-mismatch (start end found expected)
-  "Warn of a form that signals a type error whenever it runs. END is 0 if it is in no file."
-  (when *compilation*
-    (signal-diagnostic :style-warning (and *source-text* (plusp end) (make-span *source-text* start end))
-                       (format nil "a value here is always of type ~A; expected ~A" found expected))))

@@ -76,6 +76,7 @@ impl Expander<'_> {
             return self.expand(expansion, scope);
         }
         let arguments = self.arguments(form)?;
+        self.check_constant_arguments(name, form, scope)?;
         self.named_call(name, Some(form), &arguments, scope)
     }
 

@@ -51,7 +51,7 @@ impl Expander<'_> {
         let mut scope = scope.clone();
         if let Some(global) = lambda.global {
             scope.definitions.push((global, id));
-            self.note_arity(global, list.arity())?;
+            self.note_definition(global, lambda)?;
         }
         let supplies = Supplies { positional, rest: rest.map(Node::Local), keys: key_supplies };
         let position = self.locate(lambda.form)?.unwrap_or(self.position);

@@ -1,12 +1,12 @@
 //! Warnings about how names are used: those that are undefined or unused, and wrong counts of arguments.
 
 use funcl_fco::Arity;
-use funcl_rt::Value;
 use funcl_rt::layout::slot;
+use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;
 use super::expander::{Expander, has_function};
-use super::lambda_list::LambdaList;
+use super::lambda_list::{LambdaExpression, LambdaList};
 use super::scope::{FunctionName, Scope};
 use crate::ast::Node;
 
@@ -62,11 +62,25 @@ impl Expander<'_> {
         arity.zip(count).is_none_or(|(arity, count)| arity.accepts(count))
     }
 
-    /// Notes what a definition of a global function accepts.
-    pub fn note_arity(&mut self, name: FunctionName, arity: Arity) -> Outcome<()> {
+    /// Notes what a definition of a global function accepts, and the declared types of its required parameters.
+    pub fn note_definition(&mut self, name: FunctionName, lambda: &LambdaExpression) -> Outcome<()> {
         if self.warns {
-            let ([least, most], name) = (counts(arity), self.name_object(name));
-            self.thread.call(self.words.note_arity, &[name, least, most])?;
+            let declared = |parameter: &Value| {
+                let declaration = lambda.declarations.types.iter().find(|(name, _)| name == parameter);
+                declaration.map_or(self.words.t, |&(_, specifier)| self.get(specifier))
+            };
+            let types: Vec<Value> = lambda.parameters.required.iter().map(declared).collect();
+            let ([least, most], types) = (counts(lambda.parameters.arity()), self.thread.list(&types));
+            let name = self.name_object(name);
+            self.thread.call(self.words.note_arity, &[name, least, most, types])?;
+        }
+        Ok(())
+    }
+
+    /// Has the library compare the constants in a call of a global function with the types that it takes.
+    pub fn check_constant_arguments(&mut self, name: FunctionName, form: Handle, scope: &Scope) -> Outcome<()> {
+        if self.warns && self.has_source && !scope.is_inline_copy && scope.operators.find(name).is_none() {
+            self.thread.call(self.words.check_constants, &[self.get(form)])?;
         }
         Ok(())
     }

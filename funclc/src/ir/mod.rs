@@ -13,7 +13,7 @@ pub use funcl_fco::Arity;
 pub use graph::{Graph, Visit};
 use indexmap::IndexSet;
 pub use op::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::ast::{Constant, Position};
@@ -89,6 +89,8 @@ pub struct Function {
     pub positions: SecondaryMap<ValueId, Position>,
     /// The position that [`Function::add`] gives.
     pub position: Position,
+    /// The checks that lowering has made for one branch of a form that has several.
+    pub partial_checks: FxHashSet<ValueId>,
     types: IndexSet<Type, FxBuildHasher>,
     constants: FxHashMap<(Op, Repr), ValueId>,
 }

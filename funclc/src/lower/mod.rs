@@ -69,6 +69,8 @@ struct Builder<'a> {
     blocks: FxHashMap<ExitId, Target<'a>>,
     tags: FxHashMap<ExitId, Vec<Label>>,
     open: Vec<Open>,
+    /// The latest instruction for each `Check` node.
+    checks: FxHashMap<*const Node, ValueId>,
 }
 
 pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, body: BodyId) -> Function {
@@ -87,6 +89,7 @@ pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, body: BodyId) -> Function {
         blocks: FxHashMap::default(),
         tags: FxHashMap::default(),
         open: Vec::new(),
+        checks: FxHashMap::default(),
     };
     builder.function.position = plan.bodies[body].position;
     builder.lower_body();
@@ -193,7 +196,11 @@ impl<'a> Builder<'a> {
                 Node::Check { ty, specifier, .. } => {
                     let first = values.first().copied().unwrap_or_else(|| self.constant(Constant::NIL));
                     let (ty, known) = (self.function.intern_type(ty), self.function.intern_type(&Type::ANY));
-                    self.effect(Op::Check(ty, known, Failure::Type(*specifier)), &[first]);
+                    let check = Op::Check(ty, known, Failure::Type(*specifier));
+                    let check = self.function.append(self.block, check, Repr::None, &[first]);
+                    if let Some(other) = self.checks.insert(std::ptr::from_ref(*guard), check) {
+                        self.function.partial_checks.extend([other, check]);
+                    }
                 }
                 Node::Assume(types, _) => values.iter().zip(types).for_each(|(&value, ty)| self.assume(value, ty)),
                 _ => unreachable!("only checks and assumptions are guards"),

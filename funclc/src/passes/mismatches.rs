@@ -48,7 +48,7 @@ pub fn find(function: &Function, inferred: &mut Inferred, names: &[(LiteralId, S
             if !facts.step(function, value) && mismatch.is_none() {
                 break;
             }
-            all.extend(mismatch);
+            all.extend(mismatch.filter(|_| !function.partial_checks.contains(&value)));
         }
     }
 }
