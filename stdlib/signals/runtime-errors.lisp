@@ -12,7 +12,9 @@
   "Return the name of the innermost active function that a user would know, or NIL.
 That leaves out anonymous functions, and the library's own, such as the one that reports the failure."
   (dolist (name (%backtrace 8))
-    (when (and (typep name '(or (and symbol (not null)) (cons (eql setf) (cons symbol null))))
+    (when (eq name 'eval)
+      (return nil))
+    (when (and (typep name '(or (and symbol (not (member nil lambda))) (cons (eql setf) (cons symbol null))))
                (not (eq (%symbol-package (if (consp name) (second name) name))
                         (%symbol-package 'failing-function-name))))
       (return name))))
@@ -92,8 +94,14 @@ one of its dimensions, so this takes the largest of those that it exceeds."
            (:overflow 'floating-point-overflow)
            (:invalid 'floating-point-invalid-operation))))
 
+(defvar *exhaustions* 0 "How many times the handlers that are running have been called for lack of a resource.")
+
 (defun %exhausted-error (resource)
-  (error 'resource-exhausted :resource resource))
+  "Handlers that run out twice themselves are passed over, while there is still room to report, unwind and flush."
+  (let ((*exhaustions* (1+ *exhaustions*)))
+    (if (> *exhaustions* 2)
+        (report-error-and-exit (make-condition 'resource-exhausted :resource resource))
+        (error 'resource-exhausted :resource resource))))
 
 (defun %runtime-error (message)
   (error "~A" message))

@@ -59,6 +59,7 @@ signalled. With FUNCL_BACKTRACE=full the library's own are there too."
                         *package*
                         (%symbol-package 'car)))
          (*print-readably* nil)
+         (*print-base* 10)
          (*print-circle* t)
          (*print-length* (or *print-length* 50))
          (*print-level* (or *print-level* 10)))

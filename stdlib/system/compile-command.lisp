@@ -106,12 +106,11 @@ After an error it goes on for as long as the objects load, so that one run repor
   (run-as-funclc (lambda () (compile-and-write dependencies sources outputs))))
 
 (defun %compile-library-file (source output)
-  "Compile one file of the library, and exit. Both arguments are native names. Any warning that is more
-than one of style is a failure."
+  "Compile one file of the library, and exit. Both arguments are native names. Any warning is a failure."
   (multiple-value-bind (octets compilation)
       (let ((*recording-lines* nil))
         (compile-source-file (merge-pathnames (%parse-native-namestring source)) source :recover-p t))
-    (when (compilation-failure-p compilation)
+    (when (compilation-warnings-p compilation)
       (exit 1))
     (%write-file-atomically (%parse-native-namestring output) octets)
     (exit 0)))

@@ -19,7 +19,8 @@
 (defun start-error-line ()
   "Have standard error start a line, also where it shares its place with standard output."
   (if (and (plusp (descriptor-control *stdout* :column nil)) *shared-output-p*)
-      (terpri *stderr*)
+      (progn (terpri *stderr*)
+             (setf (column-tally-column (descriptor-tally *stdout*)) 0))
       (fresh-line *stderr*)))
 
 (defun print-error-report (condition)

@@ -136,6 +136,6 @@ fn perf(here: &Workspace, (): ()) -> Result<()> {
     build(here, &[])?;
     let perf = |line: &str| here.command("/usr/bin/perf").env("HOME", here.path("")).args(line.split(' ')).succeed();
     perf("record --quiet --no-buildid-cache --event cpu-clock:u ./app spin")?;
-    let report = perf("report --stdio --quiet --sort symbol")?.stdout;
+    let report = perf("report --input perf.data --stdio --quiet --sort symbol")?.stdout;
     has_in_order(report.trim_start().lines().next().unwrap_or_default(), &["COMMON-LISP-USER::HOT-LOOP"])
 }

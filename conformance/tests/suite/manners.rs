@@ -147,7 +147,7 @@ fn buffering(here: &Workspace) -> Result<()> {
     here.write("go", "")?;
     ensure!(child.wait()?.success() && early.is_empty(), "a line was written before the buffer was full");
     ensure!(here.read("out")? == b"started\ncleanup\n", "the buffer was not written");
-    for (mode, code) in [("return", 0), ("leave", 3), ("fail", 1), ("unclosed", 0)] {
+    for (mode, code) in [("return", 0), ("leave", 3), ("fail", 1), ("overflow", 1), ("unclosed", 0)] {
         here.command("app").arg(mode).run()?.exited(code)?.printed("started\ncleanup\n")?;
     }
     ensure!(here.read("unclosed")? == b"kept\n", "a file that was left open lost its output");
