@@ -11,9 +11,9 @@ use crate::types::{Range, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Foreign {
     /// An address and an offset.
-    Load(Kind),
+    Load(Access),
     /// An address, an offset and the value.
-    Store(Kind),
+    Store(Access),
     /// The function's address, the integers and the floats that go in registers, and the words that go on the stack.
     Call(Signature),
     /// An integer. It gives the signed number that has the same low 64 bits.
@@ -22,6 +22,13 @@ pub enum Foreign {
     PointerWord,
     /// The address of the thread's foreign stack.
     Stack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub kind: Kind,
+    /// What the offset's register is multiplied by. It is 1 before specialisation.
+    pub scale: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,7 +88,7 @@ impl Foreign {
 
     pub fn result_type(self) -> Type {
         match self {
-            Foreign::Load(kind) | Foreign::Call(Signature { result: kind, .. }) => Type::element(kind),
+            Foreign::Load(Access { kind, .. }) | Foreign::Call(Signature { result: kind, .. }) => Type::element(kind),
             Foreign::Store(_) => Type::NULL,
             Foreign::Stack => Type::INDEX,
             Foreign::SignedWord | Foreign::PointerWord => Type::integers(Range::SIGNED_WORD),

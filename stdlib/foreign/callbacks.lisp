@@ -22,7 +22,7 @@
   (dotimes (number (length *callback-functions*))
     (callback-entry number)))
 
-(defun register-callback (name function)
+(defun-exclusive register-callback (name function)
   (let ((known (get name 'callback)))
     (if known
         (setf (svref *callback-functions* (car known)) function)

@@ -8,6 +8,8 @@
 (defconstant +integer-registers+ 6 "How many integers and pointers a C call passes in registers.")
 (defconstant +float-registers+ 8 "How many floats a C call passes in registers.")
 
+(declaim (%slow-path resolve-c-symbol))
+
 (defmacro c-symbol-address (name)
   "Return the address of the C function or variable that the literal string NAME names."
   (let ((symbol (intern name "FUNCL-C-SYMBOLS")))

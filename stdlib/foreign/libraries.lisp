@@ -14,6 +14,15 @@
                      (cell-error-name condition) (not (dynamic-linking-p)))))
   (:documentation "A C function or variable is used, and no library that is open defines it."))
 
+(define-condition memory-fault (error)
+  ((address :initarg :address :reader memory-fault-address))
+  (:report (lambda (condition stream)
+             (format stream "There is no memory to use at the address #x~X." (memory-fault-address condition))))
+  (:documentation "Lisp or C has used a bad pointer. The calls of C that were under way are abandoned."))
+
+(defun signal-memory-fault (address)
+  (error 'memory-fault :address (logand address #xFFFFFFFFFFFFFFFF)))
+
 (defvar *open-libraries* '() "The names of the shared libraries that are open, oldest first.")
 (defvar *library-handles* '() "A (name . pointer) for each library that this process has opened.")
 (defvar *resolved-c-symbols* '() "The symbols of FUNCL-C-SYMBOLS that have been given an address.")
@@ -41,9 +50,10 @@
 (defun resolve-c-symbol (symbol)
   (let ((address (loop thereis (find-c-symbol (symbol-name symbol))
                        do (cerror "Look for it again." 'undefined-foreign-symbol :name (symbol-name symbol)))))
+    (%report-memory-faults 'signal-memory-fault)
     (unless (member symbol *resolved-c-symbols*)
-      (push symbol *resolved-c-symbols*)
-      (push symbol *image-hidden-variables*))
+      (atomic-push symbol *resolved-c-symbols*)
+      (atomic-push symbol *image-hidden-variables*))
     (setf (%symbol-global-value symbol) address)))
 
 ;;; Libraries
@@ -72,7 +82,7 @@
     (with-simple-restart (continue "Go on without ~A." name)
       (connect-library name "This program needs the shared library ~A, which cannot be opened: ~A."))))
 
-(defun open-library (library)
+(defun-exclusive open-library (library)
   "Make the symbols of a shared library available, also to the images that are saved from now on, and return its
 name. LIBRARY is a pathname or a native name. The system searches for one that has no slash."
   (let ((name (library-name library)))
@@ -80,11 +90,12 @@ name. LIBRARY is a pathname or a native name. The system searches for one that h
       (connect-library name "Cannot open the shared library ~A: ~A.")
       (unless (member name *open-libraries* :test #'string=)
         (setf *open-libraries* (append *open-libraries* (list name))))
-      (pushnew '*library-handles* *image-hidden-variables*)
+      (unless (member '*library-handles* *image-hidden-variables*)
+        (atomic-push '*library-handles* *image-hidden-variables*))
       (pushnew #'reopen-libraries *startup-hooks*))
     name))
 
-(defun close-library (library)
+(defun-exclusive close-library (library)
   "Undo OPEN-LIBRARY. Return true if LIBRARY was open."
   (let* ((name (library-name library))
          (entry (assoc name *library-handles* :test #'string=)))

@@ -59,6 +59,16 @@
       (failure (open-library "libno-such-library.so"))
       (foreign-symbol-pointer "no_such_function"))
 
+(defun fault-address (function)
+  (let ((kept (list 1 2)))
+    (handler-case (handler-bind ((memory-fault (lambda (condition) (funcl:gc) condition)))
+                    (funcall function))
+      (memory-fault (condition) (list (memory-fault-address condition) kept)))))
+(show "bad pointers"
+      (fault-address (lambda () (foreign-ref (null-pointer) :int 8)))
+      (fault-address (lambda () (foreign-call "atoi" :int (:pointer (make-pointer 16)))))
+      (absolute -1))
+
 (defvar *visit* nil)
 
 (define-callback compare :int ((left :pointer) (right :pointer))

@@ -30,6 +30,17 @@
   (show "bits" (foreign-ref cell :uint32))
   (show "too large" (handler-case (setf (foreign-ref cell :uint8) (parse-integer "256")) (type-error () :refused))))
 
+(defun elements (count)
+  "Store COUNT numbers of each size by their indices, and return the bytes."
+  (declare (type (integer 0 2) count))
+  (with-foreign-memory (block 28)
+    (dotimes (index count)
+      (setf (foreign-ref block :uint16 (* 2 index)) (+ index 1)
+            (foreign-ref (pointer+ block 4) :uint32 (* index 4)) (+ index 3)
+            (foreign-ref (pointer+ block 20) :uint64 (* 8 (- index 1))) (+ index 5)))
+    (loop for offset below 28 collect (foreign-ref block :uint8 offset))))
+(show "indices" (elements 2))
+
 (defun nested (depth size)
   "Return true if blocks that are in use at once are aligned and keep their contents."
   (or (zerop depth)

@@ -168,7 +168,7 @@ fn finish_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> 
 }
 
 fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
-    let has_room = thread.collect_for(bytes);
+    let has_room = super::foreign::keeping_errno(|| thread.collect_for(bytes));
     thread.live_buffer = 0;
     if thread.heap.take_symbol_exhaustion() {
         return Err(thread.exhausted("SYMBOLS"));

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 
 use super::thread::field;
 use super::traps;
-use crate::layout::space;
+use crate::layout::{slot, space};
 use crate::os::{self, PAGE_BYTES};
 use crate::threads::Activity;
 use crate::{Thread, Value};
@@ -27,6 +27,7 @@ global_asm!(
     MUST_STOP = const field::MUST_STOP,
     RUNNING = const Activity::Running as u8,
     OUTSIDE = const Activity::Outside as u8,
+    SYMBOL_ENTRY = const 8 * slot::symbol::ENTRY - 3,
     create_thread = sym create_thread,
     callback = sym enter_callback,
 );
@@ -37,6 +38,16 @@ unsafe extern "C" {
 
 const ENTRY_BYTES: usize = 32;
 const ENTRIES_PER_PAGE: usize = PAGE_BYTES / ENTRY_BYTES;
+
+/// For what can happen unasked between a program's call of C and its look at `errno`.
+pub(crate) fn keeping_errno<R>(body: impl FnOnce() -> R) -> R {
+    // SAFETY: The address is that of this thread's `errno`.
+    let (errno, kept) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
+    let result = body();
+    // SAFETY: As above.
+    unsafe { errno.write(kept) };
+    result
+}
 
 /// Returns the thread if an exit is passing, whose values are then roots, and otherwise null.
 extern "C" fn enter_callback(dispatcher: Value, number: usize, frame: usize) -> *mut Thread {

@@ -7,32 +7,12 @@
 \name:
 .endm
 
-.macro leave_for_c
+// Calls the C function in r11 on its registers, of which eax counts the floats, and on the first r10 words of the
+// buffer. Compiled code makes a call that needs no buffer by itself.
+foreign_stub funcl_long_foreign_call
     mov [r14 + {EXIT_FRAME}], rsp
     mov [r14 + {POINTER}], r15
     mov rbx, rsp
-.endm
-
-.macro call_c_and_return
-    and rsp, -16
-    mov byte ptr [r14 + {ACTIVITY}], {OUTSIDE}
-    call r11
-    mov rsp, rbx
-    mov byte ptr [r14 + {ACTIVITY}], {RUNNING}
-    cmp word ptr [r14 + {MUST_STOP}], 0
-    jne .Lrejoin_after_c
-    mov r15, [r14 + {POINTER}]
-    ret
-.endm
-
-// Calls the C function in r11. Its arguments are in their registers, and eax counts the floats among them.
-foreign_stub funcl_foreign_call
-    leave_for_c
-    call_c_and_return
-
-// The same with r10 further arguments, which are in the buffer.
-foreign_stub funcl_long_foreign_call
-    leave_for_c
     lea rbp, [8 * r10]
     sub rsp, rbp
     and rsp, -16
@@ -40,12 +20,29 @@ foreign_stub funcl_long_foreign_call
     mov [rsp + 8 * r10 - 8], rbp
     dec r10
     jnz 1b
-    call_c_and_return
+    mov byte ptr [r14 + {ACTIVITY}], {OUTSIDE}
+    call r11
+    mov rsp, rbx
+    mov byte ptr [r14 + {ACTIVITY}], {RUNNING}
+    cmp word ptr [r14 + {MUST_STOP}], 0
+    je 2f
+    call funcl_rejoin
+2:  mov r15, [r14 + {POINTER}]
+    ret
 
-.Lrejoin_after_c:
+// Where a thread goes on that has faulted in C. It makes the foreign call a call of the symbol in rbx on rbp.
+foreign_stub funcl_abandon_c
+    mov rsp, [r14 + {EXIT_FRAME}]
     call funcl_rejoin
     mov r15, [r14 + {POINTER}]
-    ret
+    jmp funcl_report_fault
+
+// The same after a fault in Lisp, with the return address pushed.
+foreign_stub funcl_report_fault
+    mov r10, rbx
+    mov rdi, rbp
+    mov eax, 1
+    jmp [r10 + {SYMBOL_ENTRY}]
 
 // Where C enters a callback, with its number in r10 and the symbol to call in r11. The frame holds the six integer
 // registers and the eight float ones, then two words of its own, and then come the arguments on the stack.

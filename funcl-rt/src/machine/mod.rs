@@ -6,6 +6,7 @@
 //! the thread, and `r15`, the allocation pointer. `r10`, `r11`, `xmm14` and `xmm15` never hold a live value.
 
 mod calls;
+pub mod faults;
 pub mod foreign;
 pub mod frames;
 mod poll;

@@ -28,6 +28,6 @@ impl Thread {
 
 /// An exit shows in the thread, where the stub looks for it.
 pub(super) extern "C" fn enter_poll(thread: &mut Thread) {
-    thread.poll().ok();
+    super::foreign::keeping_errno(|| thread.poll().ok());
     thread.return_to_lisp();
 }

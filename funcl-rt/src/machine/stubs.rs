@@ -63,7 +63,7 @@ stubs! {
     ToDouble = funcl_to_double,
     ToSingle = funcl_to_single,
     Decline = funcl_decline,
-    ForeignCall = funcl_foreign_call,
+    Rejoin = funcl_rejoin,
     LongForeignCall = funcl_long_foreign_call,
     SlowCallWithoutFloats = funcl_slow_call_without_floats,
     VectorRef = funcl_vector_ref,

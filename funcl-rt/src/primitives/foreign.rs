@@ -28,6 +28,12 @@ crate::primitives! {
         Ok(linked_address(&name.to_vector().text()).map_or(Value::NIL, Value::from_index))
     }
 
+    /// Makes each later use of a bad address, by Lisp or by C that it calls, a call of the symbol on that address.
+    "%REPORT-MEMORY-FAULTS" fn report_memory_faults(_thread, reporter) {
+        crate::machine::faults::report_to(reporter);
+        Ok(Value::NIL)
+    }
+
     /// poll(2) on so many requests at an address, which an interrupt ends. Returns how many are ready.
     "%OS-POLL" fn poll(thread, address, count, milliseconds) {
         let (requests, count) = (address.to_index() as *mut libc::pollfd, count.to_index() as libc::nfds_t);

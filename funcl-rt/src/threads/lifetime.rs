@@ -143,9 +143,9 @@ impl Thread {
     pub fn from_c<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: The thread's own Rust code is suspended in its call of Lisp, and Lisp in its call of C.
         if let Some(thread) = unsafe { CURRENT.get().as_mut() } {
-            thread.rejoin();
+            thread.come_from_c();
             let result = body(thread);
-            thread.leave();
+            thread.go_to_c();
             return result;
         }
         let body = Cell::new(Some(body));

@@ -4,8 +4,8 @@
 //! Calls of C do their half with plain instructions, so the stopper has the kernel order every thread's accesses.
 
 use std::hint::black_box;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use super::futex::Event;
 use super::{Member, ThreadId, lock};
 use crate::Thread;
 use crate::gc::Heap;
+use crate::machine::foreign::keeping_errno;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -72,6 +73,24 @@ impl Thread {
         if self.status.must_stop.load(SeqCst) {
             FOR_STOPPER.announce();
         }
+    }
+
+    /// [`Thread::leave`] with plain instructions, as compiled code does it.
+    #[inline]
+    pub(super) fn go_to_c(&mut self) {
+        self.heap.release();
+        black_box(self).status.activity.store(Activity::Outside as u8, Release);
+    }
+
+    /// The same for [`Thread::rejoin`].
+    #[inline]
+    pub(super) fn come_from_c(&mut self) {
+        self.status.activity.store(Activity::Running as u8, Relaxed);
+        compiler_fence(SeqCst);
+        if self.status.must_stop.load(SeqCst) {
+            self.rejoin();
+        }
+        black_box(self);
     }
 
     /// Makes the thread a running one, after any stop that has been asked for.
@@ -171,12 +190,8 @@ impl Thread {
 
 /// What compiled code calls when it returns from C and finds that it must stop, or that the traps are masked.
 pub(crate) extern "C" fn rejoin(thread: &mut Thread) {
-    // SAFETY: The address is that of this thread's `errno`, which still holds the C function's.
-    let errno = unsafe { &mut *libc::__errno_location() };
-    let kept = *errno;
-    thread.rejoin();
+    keeping_errno(|| thread.rejoin());
     thread.restore_float_traps();
-    *black_box(errno) = kept;
 }
 
 /// Lets stopped threads run a closure that holds raw pointers.

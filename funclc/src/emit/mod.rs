@@ -70,7 +70,8 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
         allocated,
         code,
         inst: Inst::new(0),
-        frame_words: allocated.output.num_spillslots as u32 + RECORD_WORDS as u32 * function.binding_records,
+        frame_words: (allocated.output.num_spillslots as u32 + RECORD_WORDS as u32 * function.binding_records)
+            .max(foreign::least_frame_words(function)),
         keeping_stub: if has_floats { Stub::SlowCall } else { Stub::SlowCallWithoutFloats },
         deferred: Vec::new(),
         traps: FxHashMap::default(),

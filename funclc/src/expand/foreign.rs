@@ -3,7 +3,7 @@
 use funcl_rt::layout::Kind;
 
 use crate::ast::{Constant, Node, Primitive};
-use crate::foreign::{Foreign, Signature};
+use crate::foreign::{Access, Foreign, Signature};
 
 #[derive(Clone, Copy)]
 pub enum ForeignOperator {
@@ -20,8 +20,8 @@ pub fn open_code(operator: ForeignOperator, arguments: &mut Vec<Node>) -> Option
     };
     let kind = *Kind::ALL.get(usize::from(literal(0)?))?;
     let (operation, literals) = match (operator, arguments.len()) {
-        (ForeignOperator::Load, 3) => (Foreign::Load(kind), 1),
-        (ForeignOperator::Store, 4) => (Foreign::Store(kind), 1),
+        (ForeignOperator::Load, 3) => (Foreign::Load(Access { kind, scale: 1 }), 1),
+        (ForeignOperator::Store, 4) => (Foreign::Store(Access { kind, scale: 1 }), 1),
         (ForeignOperator::Call, 5..) => {
             let signature =
                 Signature { result: kind, integers: literal(1)?, floats: literal(2)?, singles: literal(3)? };

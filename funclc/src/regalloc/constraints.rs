@@ -75,7 +75,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
             Destination::Float(number) => Need::FixedFloat(number),
             Destination::Callee | Destination::Stack(_) => Need::Anywhere,
         },
-        (Op::Foreign(_), 1) if matches!(function.op(inst.args[1]), Op::Raw(0..0x8000_0000)) => Need::RegisterOrConstant,
+        (Op::Foreign(_), 1) if matches!(function.op(inst.args[1]), Op::Raw(0..0x1000_0000)) => Need::RegisterOrConstant,
         (Op::Return | Op::Leave(_), 0) => Need::Fixed(Reg::RAX),
         (Op::Return | Op::Leave(_), 1) => Need::Fixed(Reg::RDX),
         (Op::Leave(_) | Op::Copy | Op::SetBuffer(_) | Op::Allocate(_) | Op::Spread(_) | Op::Listify(_), _) => {

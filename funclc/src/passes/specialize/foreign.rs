@@ -4,19 +4,21 @@ use funcl_rt::layout::{slot, tag};
 
 use super::Specializer;
 use crate::ast::Primitive;
-use crate::foreign::{Foreign, scalar_repr};
+use crate::foreign::{Access, Foreign, scalar_repr};
 use crate::ir::{Address, Arguments, Conversion, Op, Repr, ValueId};
+use crate::types::Type;
 
 impl Specializer<'_> {
     pub(super) fn foreign(&mut self, value: ValueId, operation: Foreign, args: &[ValueId]) {
         let result = match operation {
-            Foreign::Load(kind) => {
-                let args = [self.word(args[0]), self.word(args[1])];
-                self.emit(Op::Foreign(operation), scalar_repr(kind), &args)
+            Foreign::Load(Access { kind, .. }) => {
+                let (base, (offset, scale)) = (self.word(args[0]), self.scaled_offset(args[1]));
+                self.emit(Op::Foreign(Foreign::Load(Access { kind, scale })), scalar_repr(kind), &[base, offset])
             }
-            Foreign::Store(kind) => {
-                let args = [self.word(args[0]), self.word(args[1]), self.view_as(args[2], scalar_repr(kind))];
-                return self.effect(Op::Foreign(operation), &args);
+            Foreign::Store(Access { kind, .. }) => {
+                let (base, (offset, scale)) = (self.word(args[0]), self.scaled_offset(args[1]));
+                let args = [base, offset, self.view_as(args[2], scalar_repr(kind))];
+                return self.effect(Op::Foreign(Foreign::Store(Access { kind, scale })), &args);
             }
             Foreign::Call(signature) => {
                 let operands = args.iter().enumerate();
@@ -29,6 +31,26 @@ impl Specializer<'_> {
             Foreign::PointerWord => self.pointer_word(args[0]),
         };
         self.define(value, result);
+    }
+
+    /// An offset as a register and its scale. The address does the multiplication of a fixnum by an element's size.
+    fn scaled_offset(&mut self, offset: ValueId) -> (ValueId, u8) {
+        let made = &self.old.values[offset];
+        if let (Op::Primitive(Primitive::Multiply), &[left, right]) = (made.op, &made.args[..]) {
+            for (index, size) in [(left, right), (right, left)] {
+                if let (Some(size @ (2 | 4 | 8)), None) = (self.known_integer(size), self.known_integer(index))
+                    && self.is(index, &Type::FIXNUM)
+                {
+                    let size = size as u8;
+                    return if self.is_untagged(index) {
+                        (self.word(index), size)
+                    } else {
+                        (self.tagged(index), size / 2)
+                    };
+                }
+            }
+        }
+        (self.word(offset), 1)
     }
 
     /// A pointer that is only made in order to be read is never allocated.
