@@ -29,6 +29,7 @@ global_asm!(
     OUTSIDE = const Activity::Outside as u8,
     SYMBOL_ENTRY = const 8 * slot::symbol::ENTRY - 3,
     create_thread = sym create_thread,
+    calling_thread = sym calling_thread,
     callback = sym enter_callback,
 );
 
@@ -49,12 +50,22 @@ pub(crate) fn keeping_errno<R>(body: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Returns the thread if an exit is passing, whose values are then roots, and otherwise null.
-extern "C" fn enter_callback(dispatcher: Value, number: usize, frame: usize) -> *mut Thread {
-    if Thread::with_current(|thread| thread.status.activity.load(Ordering::Relaxed)) == Some(Activity::Running as u8) {
+/// The thread whose call of C is calling back, or null in a thread that C made.
+extern "C" fn calling_thread() -> *const Thread {
+    #[cold]
+    fn refuse() -> ! {
         eprintln!("funcl: fatal error: a callback was called while its thread was running Lisp, as by a signal");
-        std::process::abort();
+        std::process::abort()
     }
+    let checked = |thread: &Thread| match thread.status.activity.load(Ordering::Relaxed) == Activity::Outside as u8 {
+        true => std::ptr::from_ref(thread),
+        false => refuse(),
+    };
+    Thread::with_current(checked).unwrap_or(std::ptr::null())
+}
+
+/// Returns the thread if an exit is passing, whose values are then roots, and otherwise null.
+extern "C" fn enter_callback(frame: usize, dispatcher: Value, number: usize) -> *mut Thread {
     Thread::from_c(|thread| match thread.call(dispatcher, &[Value::from_index(number), Value::from_index(frame)]) {
         Ok(_) => std::ptr::null_mut(),
         Err(_) => {

@@ -48,7 +48,6 @@ foreign_stub funcl_report_fault
 // registers and the eight float ones, then two words of its own, and then come the arguments on the stack.
 foreign_stub funcl_callback
     push rbp
-    mov rbp, rsp
     sub rsp, 112
     .set index, 0
     .irp name, rdi, rsi, rdx, rcx, r8, r9
@@ -58,16 +57,41 @@ foreign_stub funcl_callback
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7
     movsd qword ptr [rsp + 48 + 8 * \number], xmm\number
     .endr
-    mov rdi, r11
-    mov rsi, r10
+    push r10
+    push r11
+    call {calling_thread}
+    pop rsi
+    pop rdx
+    mov rbp, rax
+    test rax, rax
+    jz 3f
+    mov byte ptr [rbp + {ACTIVITY}], {RUNNING}
+    cmp word ptr [rbp + {MUST_STOP}], 0
+    jne 2f
+    add rdx, rdx
+    mov [rbp + {BUFFER}], rdx
     mov rdx, rsp
+    add rdx, rdx
+    mov [rbp + {BUFFER} + 8], rdx
+    mov rdi, rbp
+    mov edx, 2
+    mov rcx, [rsi + {SYMBOL_ENTRY}]
+    call funcl_enter
+    mov rax, rbp
+    cmp qword ptr [rbp + {TARGET}], 0
+    jne 1f
+    mov byte ptr [rbp + {ACTIVITY}], {OUTSIDE}
+4:  mov rax, [rsp]
+    movq xmm0, rax
+    add rsp, 112
+    pop rbp
+    ret
+    // Rust does the same where the thread must first stop, or unmask its traps, or be attached.
+2:  mov byte ptr [rbp + {ACTIVITY}], {OUTSIDE}
+3:  mov rdi, rsp
     call {callback}
     test rax, rax
-    jnz 1f
-    mov rax, [rsp]
-    movq xmm0, rax
-    leave
-    ret
+    jz 4b
     // An exit abandons the frames of C, as longjmp does.
 1:  mov r14, rax
     call funcl_rejoin

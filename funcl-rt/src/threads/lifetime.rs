@@ -134,6 +134,7 @@ impl Thread {
     }
 
     /// Shows `body` the thread whose stack is in use, if there is one. A signal handler may do this.
+    #[inline(always)]
     pub(crate) fn with_current<R>(body: impl FnOnce(&Thread) -> R) -> Option<R> {
         // SAFETY: A thread outlasts the use of its stack.
         unsafe { CURRENT.get().as_ref() }.map(body)
@@ -143,9 +144,9 @@ impl Thread {
     pub fn from_c<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: The thread's own Rust code is suspended in its call of Lisp, and Lisp in its call of C.
         if let Some(thread) = unsafe { CURRENT.get().as_mut() } {
-            thread.come_from_c();
+            thread.rejoin();
             let result = body(thread);
-            thread.go_to_c();
+            thread.leave();
             return result;
         }
         let body = Cell::new(Some(body));

@@ -4,8 +4,8 @@
 //! Calls of C do their half with plain instructions, so the stopper has the kernel order every thread's accesses.
 
 use std::hint::black_box;
-use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
@@ -73,24 +73,6 @@ impl Thread {
         if self.status.must_stop.load(SeqCst) {
             FOR_STOPPER.announce();
         }
-    }
-
-    /// [`Thread::leave`] with plain instructions, as compiled code does it.
-    #[inline]
-    pub(super) fn go_to_c(&mut self) {
-        self.heap.release();
-        black_box(self).status.activity.store(Activity::Outside as u8, Release);
-    }
-
-    /// The same for [`Thread::rejoin`].
-    #[inline]
-    pub(super) fn come_from_c(&mut self) {
-        self.status.activity.store(Activity::Running as u8, Relaxed);
-        compiler_fence(SeqCst);
-        if self.status.must_stop.load(SeqCst) {
-            self.rejoin();
-        }
-        black_box(self);
     }
 
     /// Makes the thread a running one, after any stop that has been asked for.
