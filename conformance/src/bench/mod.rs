@@ -4,6 +4,7 @@ mod ansi_suite;
 mod foreign;
 mod symbols;
 mod systems;
+mod threads;
 mod workloads;
 
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ const FIGURES: &[&[Figure]] = &[
     symbols::FIGURES,
     systems::FIGURES,
     foreign::FIGURES,
+    threads::FIGURES,
     ansi_suite::FIGURES,
 ];
 

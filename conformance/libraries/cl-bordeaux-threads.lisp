@@ -1,0 +1,5 @@
+;; needs: cl-fiveam
+;; expect: (100%)
+;; never: Failure Details
+
+(asdf:test-system "bordeaux-threads")

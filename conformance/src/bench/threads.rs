@@ -1,0 +1,34 @@
+//! The figures for threads. Their workloads are in `figures/threads.lisp`.
+
+use anyhow::Result;
+
+use super::{Bench, Figure, Row, Target, Workloads, measure};
+use crate::project;
+
+pub const FIGURES: &[Figure] = &[("parallel-trees", parallel_trees), ("locks", locks), ("threads", threads)];
+
+fn compare(workloads: &Workloads, name: &str, form: &str, expected: &str) -> Result<Row> {
+    workloads.compare(name, form, |command| measure(command, expected))
+}
+
+/// It needs two processors that are otherwise idle.
+fn parallel_trees(bench: &Bench) -> Result<Vec<Target>> {
+    let workloads = Workloads::compile(bench, "threads")?;
+    let expected = project::read(&project::data("bench/trees.out"))?.repeat(2);
+    let serial = compare(&workloads, "trees twice", "(trees-twice)", &expected)?;
+    let parallel = compare(&workloads, "trees in two threads", "(trees-in-two-threads)", &expected)?;
+    let value = parallel.funcl.seconds / serial.funcl.seconds;
+    Ok(vec![Target { what: "trees, time in two threads over time in one", value, limit: 1.0 / 1.6 }])
+}
+
+fn locks(bench: &Bench) -> Result<Vec<Target>> {
+    let workloads = Workloads::compile(bench, "threads")?;
+    let alone = compare(&workloads, "lock, one thread", "(princ (count-under-lock 1 50000000))", "50000000")?;
+    compare(&workloads, "lock, four threads", "(princ (count-under-lock 4 2500000))", "10000000")?;
+    Ok(vec![Target { what: "uncontended lock, time ratio", value: alone.time_ratio(), limit: 1.0 }])
+}
+
+fn threads(bench: &Bench) -> Result<Vec<Target>> {
+    compare(&Workloads::compile(bench, "threads")?, "10,000 threads", "(princ (start-and-join 10000))", "10000")?;
+    Ok(Vec::new())
+}
