@@ -14,6 +14,7 @@ mod properties;
 mod references;
 mod reproducibility;
 mod systems;
+mod threads;
 mod workspace;
 
 use std::process::ExitCode;
@@ -71,5 +72,6 @@ fn main() -> Result<ExitCode> {
     properties::register(&mut suite);
     references::register(&mut suite);
     systems::register(&mut suite);
+    threads::register(&mut suite);
     Ok(libtest_mimic::run(&arguments, suite.trials).exit_code())
 }
