@@ -285,6 +285,8 @@ pub enum Primitive {
     },
     Address,
     IsYoung,
+    /// The fixnum at that offset in the thread, which any safepoint can change.
+    ThreadFixnum(i32),
     Foreign(Foreign),
 }
 

@@ -4,9 +4,9 @@
 
 (declaim (ftype (function (t t t) (values hash-entry hash-code &optional))
                 %find-eql-entry %find-equal-entry %find-equalp-entry)
-         (ftype (function * (values t boolean &optional)) %gethash %gethash-again gethash)
-         (ftype (function (t t t) (values t &optional)) %puthash)
-         (ftype (function (t t) (values boolean &optional)) remhash))
+         (ftype (function * (values t boolean &optional)) %gethash %gethash-locked %gethash-again gethash)
+         (ftype (function (t t t) (values t &optional)) %puthash %puthash-locked %grow-and-puthash)
+         (ftype (function (t t) (values boolean &optional)) remhash remhash-locked))
 
 (defmacro %search-chain ((other storage hash &key compare-hashes) test)
   "Return the entry in the chain for HASH whose key, as OTHER, passes TEST, or else 0."
@@ -87,20 +87,12 @@ for fixnums and for symbols, which then need no call."
                     (declare (type hash-entry ,entry) (type hash-code ,hash) (ignorable ,hash))
                     ,@body)))))))
 
-(defun %call-with-table-lock (key table argument function)
-  (declare (type function function))
-  (with-lock ((%table-lock table))
-    (funcall function key table argument)))
-
-(defun %gethash (key table default)
-  (declare (type hash-table table))
-  (if (%table-lock-needed-p table)
-      (%call-with-table-lock key table default #'%gethash)
-      (let ((seen (%table-collection-count table)))
-        (%with-hash-entry (storage entry hash) (key table)
-          (cond ((/= entry 0) (values (%vector-ref (%storage-pairs storage) (+ entry 1)) t))
-                ((%chains-unchanged-p table seen) (values default nil))
-                (t (%gethash-again key table default)))))))
+(define-table-operation %gethash (key table default)
+  (let ((seen (%table-collection-count table)))
+    (%with-hash-entry (storage entry hash) (key table)
+      (cond ((/= entry 0) (values (%vector-ref (%storage-pairs storage) (+ entry 1)) t))
+            ((%chains-unchanged-p table seen) (values default nil))
+            (t (%gethash-again key table default))))))
 
 (defun %gethash-again (key table default)
   (do () ((%table-collection-count table))
@@ -114,25 +106,25 @@ for fixnums and for symbols, which then need no call."
 (define-source-transform gethash (key table &optional default)
   `(%gethash ,key ,table ,default))
 
-(defun %puthash (key table value)
-  (declare (type hash-table table))
-  (if (%table-lock-needed-p table)
-      (%call-with-table-lock key table value #'%puthash)
-      (%with-hash-entry (storage entry hash) (key table)
-        (let ((pairs (%storage-pairs storage))
-              (end (%storage-end storage)))
-          (cond ((/= entry 0)
-                 (setf (%vector-ref pairs (+ entry 1)) value))
-                ((= end (%vector-length pairs))
-                 (%make-room-in-hash-table table)
-                 (%puthash key table value))
-                (t
-                 (setf (%vector-ref pairs end) key
-                       (%vector-ref pairs (+ end 1)) value
-                       (%storage-end storage) (+ end 2))
-                 (incf (%storage-count storage))
-                 (%link-hash-entry storage end hash))))))
-  value)
+(define-table-operation %puthash (key table value)
+  (%with-hash-entry (storage entry hash) (key table)
+    (let ((pairs (%storage-pairs storage))
+          (end (%storage-end storage)))
+      (cond ((/= entry 0)
+             (setf (%vector-ref pairs (+ entry 1)) value))
+            ((= end (%vector-length pairs))
+             (%grow-and-puthash key table value))
+            (t
+             (setf (%vector-ref pairs end) key
+                   (%vector-ref pairs (+ end 1)) value
+                   (%storage-end storage) (+ end 2))
+             (incf (%storage-count storage))
+             (%link-hash-entry storage end hash)
+             value)))))
+
+(defun %grow-and-puthash (key table value)
+  (%make-room-in-hash-table table)
+  (%puthash key table value))
 
 (define-inline (setf gethash) (value key table &optional default)
   (declare (ignore default))
@@ -161,14 +153,9 @@ for fixnums and for symbols, which then need no call."
     (when (= (+ entry 2) (%storage-end storage))
       (setf (%storage-end storage) entry))))
 
-(defun remhash (key table)
+(define-table-operation remhash (key table)
   "Remove the entry for KEY from TABLE. Return true if there was one."
-  (declare (type hash-table table))
-  (if (%table-lock-needed-p table)
-      (%call-with-table-lock key table nil (lambda (key table unused)
-                                             (declare (ignore unused))
-                                             (remhash key table)))
-      (%with-hash-entry (storage entry hash) (key table)
-        (unless (= entry 0)
-          (%remove-hash-entry storage entry)
-          t))))
+  (%with-hash-entry (storage entry hash) (key table)
+    (unless (= entry 0)
+      (%remove-hash-entry storage entry)
+      t)))

@@ -59,6 +59,23 @@
   "Run BODY while no other thread can use TABLE, which is synchronized, other than to visit its entries."
   `(with-recursive-lock ((%required-table-lock ,table)) ,@body))
 
+(defmacro define-table-operation (name parameters &body body)
+  "Define a function that holds the lock of its parameter TABLE, if that has one. BODY is written out for each case,
+so that a plain table pays only for the test."
+  (let ((locked (%symbolicate name "-LOCKED")))
+    (multiple-value-bind (forms declarations documentation) (%parse-body body t)
+      `(progn (defun ,locked ,parameters
+                (declare (type hash-table table))
+                ,@declarations
+                (with-recursive-lock ((%table-lock table)) ,@forms))
+              (defun ,name ,parameters
+                ,@(and documentation (list documentation))
+                (declare (type hash-table table))
+                ,@declarations
+                (if (%table-lock table)
+                    (,locked ,@parameters)
+                    (progn ,@forms)))))))
+
 (defun %required-table-lock (table)
   (or (%table-lock table)
       (%type-error table '(and hash-table (satisfies hash-table-synchronized-p)))))
@@ -211,7 +228,7 @@ only the latest entries need it."
         ((or (eq test 'equalp) (eq test #'equalp)) 'equalp)
         (t (%type-error test `(member eq eql equal equalp ,#'eq ,#'eql ,#'equal ,#'equalp)))))
 
-(declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash))
+(declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash clrhash-locked))
 
 (defun make-hash-table (&key (test 'eql) (size 0) (rehash-size 2.0) (rehash-threshold 1.0) weakness
                           (synchronized weakness))
@@ -253,27 +270,21 @@ Threads can change a SYNCHRONIZED table at once."
   "Return the rehash threshold that TABLE was made with."
   (%table-rehash-threshold table))
 
-(define-inline %table-lock-needed-p (table)
-  (let ((lock (%table-lock table)))
-    (and lock (not (holding-lock-p lock)))))
-
-(defun clrhash (table)
+(define-table-operation clrhash (table)
   "Remove every entry of TABLE, and return it. The time depends on the entries, and not on the room."
-  (if (%table-lock-needed-p table)
-      (with-locked-hash-table (table) (clrhash table))
-      (let* ((storage (%table-storage table))
-             (pairs (%storage-pairs storage))
-             (links (%storage-links storage))
-             (buckets (%storage-buckets storage)))
-        (declare (optimize (safety 0)))
-        (%do-live-entries (entry pairs 2 (%storage-end storage))
-          (setf (%hash-bucket buckets (%vector-ref links (+ entry 1))) 0
-                (%vector-ref pairs entry) 0
-                (%vector-ref pairs (+ entry 1)) 0))
-        (when (%table-weakness table)
-          (fill buckets 0))
-        (setf (%storage-end storage) 2
-              (%storage-count storage) 0
-              (%storage-first-movable storage) +no-hash-entry+
-              (%storage-first-young storage) +no-hash-entry+)
-        table)))
+  (let* ((storage (%table-storage table))
+         (pairs (%storage-pairs storage))
+         (links (%storage-links storage))
+         (buckets (%storage-buckets storage)))
+    (declare (optimize (safety 0)))
+    (%do-live-entries (entry pairs 2 (%storage-end storage))
+      (setf (%hash-bucket buckets (%vector-ref links (+ entry 1))) 0
+            (%vector-ref pairs entry) 0
+            (%vector-ref pairs (+ entry 1)) 0))
+    (when (%table-weakness table)
+      (fill buckets 0))
+    (setf (%storage-end storage) 2
+          (%storage-count storage) 0
+          (%storage-first-movable storage) +no-hash-entry+
+          (%storage-first-young storage) +no-hash-entry+)
+    table))

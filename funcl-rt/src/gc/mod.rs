@@ -189,6 +189,10 @@ impl Heap {
 }
 
 impl Thread {
+    pub(crate) fn copy_counts(&mut self, heap: &Heap) {
+        self.collections = [heap.counters.collections, heap.counters.full_collections].map(Value::from_index);
+    }
+
     pub fn request_full_collection(&mut self) {
         self.heap.full_collection_requested = true;
         self.collection_requested = true;
@@ -272,6 +276,7 @@ impl Thread {
                 || heap.policy.weak_pointers_want_full(heap.old_bytes() + heap.other_bytes())
                 || heap.policy.stress_wants_full(heap.counters.collections);
             let has_room = !full || thread.collect_everything(old_bytes);
+            thread.with_all_threads(|heap, all| all.iter_mut().for_each(|thread| thread.copy_counts(heap)));
             thread.heap.reset_nursery(busy_threads, young_bytes);
             if is_verified {
                 thread.verify_heap("after");

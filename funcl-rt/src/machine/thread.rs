@@ -50,6 +50,8 @@ pub struct Thread {
     pub(super) remembered_top: usize,
     pub(super) remembered_end: usize,
     pub(crate) status: Status,
+    /// The heap's counts of all collections and of full ones, as fixnums.
+    pub(crate) collections: [Value; 2],
     /// How many values the last call or the running primitive returns.
     pub value_count: usize,
     /// How many words of the buffer the collector must keep.
@@ -106,6 +108,8 @@ pub mod field {
     pub const ACTIVITY: i32 = (offset_of!(Thread, status) + offset_of!(Status, activity)) as i32;
     /// A byte that is not zero while another thread stops the world.
     pub const MUST_STOP: i32 = (offset_of!(Thread, status) + offset_of!(Status, must_stop)) as i32;
+    pub const COLLECTIONS: i32 = offset_of!(Thread, collections) as i32;
+    pub const FULL_COLLECTIONS: i32 = COLLECTIONS + 8;
     pub const BUFFER: i32 = offset_of!(Thread, buffer) as i32;
     pub const BINDINGS: i32 = offset_of!(Thread, bindings) as i32;
     pub const FOREIGN_STACK: i32 = offset_of!(Thread, foreign_stack) as i32;

@@ -73,13 +73,4 @@ crate::primitives! {
         let counts = [usage.bytes_in_use, usage.bytes_allocated, usage.collection_time.as_micros() as usize];
         thread.values(&counts.map(Value::from_index))
     }
-
-    /// Full collections count too.
-    "%COLLECTION-COUNT" fn collection_count(thread) {
-        Ok(Value::from_index(thread.heap.counters.collections))
-    }
-
-    "%FULL-COLLECTION-COUNT" fn full_collection_count(thread) {
-        Ok(Value::from_index(thread.heap.counters.full_collections))
-    }
 }

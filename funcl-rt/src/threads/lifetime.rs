@@ -38,6 +38,7 @@ impl OwnedThread {
         heap.threads_made += 1;
         thread.id = ThreadId(heap.threads_made);
         thread.t = heap.globals.as_vector().map_or(Value::NIL, |globals| globals.values()[Global::T as usize]);
+        thread.copy_counts(heap);
         thread.bindings[..heap.counters.binding_count].fill(Value::NO_BINDING);
         thread.status.activity.store(Activity::Outside as u8, SeqCst);
         thread.status.must_stop.store(heap.is_stopping, SeqCst);

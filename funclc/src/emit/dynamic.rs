@@ -75,6 +75,7 @@ impl Emitter<'_> {
                 self.asm.jump_if(Condition::Below, wanted);
                 self.asm.bind(done);
             }
+            Op::ThreadWord(offset) => self.asm.mov(result, Reg::THREAD.at(offset)),
             Op::NewExitTag => {
                 self.asm.mov(result, Reg::THREAD.at(field::EXIT_COUNTER));
                 self.asm.alu(Alu::Add, Reg::THREAD.at(field::EXIT_COUNTER), 2);

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use funcl_rt::layout::{Kind, slot};
+use funcl_rt::machine::thread::field;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
 
@@ -395,6 +396,8 @@ fn operations() -> Table<Operator> {
         ("%BITS-SINGLE", Float(Single, FromBits), 1),
         ("%ADDRESS", Address, 1),
         ("%YOUNG-P", IsYoung, 1),
+        ("%COLLECTION-COUNT", ThreadFixnum(field::COLLECTIONS), 0),
+        ("%FULL-COLLECTION-COUNT", ThreadFixnum(field::FULL_COLLECTIONS), 0),
         ("%SIGNED-WORD", Foreign(foreign::Foreign::SignedWord), 1),
         ("%POINTER-WORD", Foreign(foreign::Foreign::PointerWord), 1),
         ("%FOREIGN-STACK", Foreign(foreign::Foreign::Stack), 0),
@@ -419,8 +422,6 @@ fn result_types() -> Table<Operator> {
         ("%ALLOCATE-INSTANCE", Returns(Type::of(class::INSTANCE))),
         ("%COPY-INSTANCE", Returns(Type::of(class::INSTANCE))),
         ("%MAKE-FUNCALLABLE", Returns(Type::of(class::FUNCALLABLE))),
-        ("%COLLECTION-COUNT", Returns(Type::FIXNUM)),
-        ("%FULL-COLLECTION-COUNT", Returns(Type::FIXNUM)),
     ]
 }
 

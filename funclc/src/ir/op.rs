@@ -66,6 +66,8 @@ pub enum Op {
     /// The poll after the arguments are parsed, until a pass moves or drops it.
     EntryPoll,
     NewExitTag,
+    /// The word at that offset in the thread.
+    ThreadWord(i32),
     /// Where the exit that has reached a cleanup is going, or 0. The thread forgets it.
     TakeUnwindTarget,
     /// The words of the object.
@@ -311,6 +313,7 @@ impl Op {
             Op::Primitive(primitive) => match primitive {
                 Primitive::Foreign(operation) => operation.effect(),
                 Primitive::Set(_) | Primitive::CompareAndSwap(_) | Primitive::Routine(_) => Effect::Writes,
+                Primitive::ThreadFixnum(_) => Effect::Writes,
                 Primitive::ListCar { checked: true } | Primitive::ListCdr { checked: true } => Effect::Writes,
                 Primitive::Get(Place::Fixed(_)) => Effect::Pure,
                 Primitive::Get(_) | Primitive::ListCar { .. } | Primitive::ListCdr { .. } => Effect::Reads,

@@ -44,8 +44,8 @@ crate::primitives! {
             Err(error) => return Ok(failure(error)),
         };
         // SAFETY: The name ends in a NUL.
-        let open = || outcome(unsafe { libc::open(name.as_ptr(), int(flags) | libc::O_CLOEXEC, int(mode)) }.into());
-        Ok(thread.blocking(open))
+        let open = || unsafe { libc::open(name.as_ptr(), int(flags) | libc::O_CLOEXEC, int(mode)) } as isize;
+        Ok(thread.system_call(open).map_or_else(failure, Value::from_index))
     }
 
     /// close(2). Returns 0.

@@ -119,6 +119,7 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
         },
         ArrayRank => first.rank.map_or(between(0, 255), |rank| between(rank.into(), rank.into())),
         InstanceLength => Type::integers(Range::unsigned(12)),
+        ThreadFixnum(_) => Type::FIXNUM,
         Address => Type::integers(Range::unsigned(62)),
         _ => Type::ANY,
     }

@@ -84,6 +84,7 @@ impl Specializer<'_> {
             }
             CheckIndex { checked } => return self.check_index(checked, args),
             Foreign(operation) => return self.foreign(value, operation, args),
+            ThreadFixnum(offset) => self.emit(Op::ThreadWord(offset), Repr::Tagged, &[]),
             Address => {
                 let object = self.tagged(args[0]);
                 // The copy keeps the address from being reused after a collection.
