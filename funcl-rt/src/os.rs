@@ -55,6 +55,12 @@ pub unsafe fn discard(range: Range<usize>) {
     unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
 }
 
+/// Makes any access to the unused page at that address a fault.
+pub fn guard_page(address: usize) {
+    // SAFETY: No contents change.
+    unsafe { libc::mprotect(address as *mut _, PAGE_BYTES, libc::PROT_NONE) };
+}
+
 /// Gives a mapping back.
 ///
 /// # Safety

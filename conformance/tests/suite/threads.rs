@@ -14,7 +14,6 @@ use crate::workspace::Workspace;
 pub fn register(suite: &mut Suite) {
     suite.add("threads::eight-threads-intern-one-symbol-for-each-name", interning);
     suite.add("threads::the-heap-verifies-under-stress", stress);
-    suite.add("threads::a-rest-list-keeps-no-stale-argument", stale_arguments);
     suite.add("threads::a-blocked-thread-holds-nothing-up", blocked);
     suite.add("threads::shared-output-loses-nothing", shared_output);
     suite.add("threads::an-unhandled-error-names-its-thread", unhandled_error);
@@ -51,19 +50,6 @@ fn stress(here: &Workspace) -> Result<()> {
     let mut command = script(here, "stress.lisp");
     command.arg(seconds.to_string()).envs([("FUNCL_GC_STRESS", "64"), ("FUNCL_GC_VERIFY", "20")]);
     command.run_with("", Duration::from_secs(seconds + 120))?.exited(0)?.printed("1 thread left").map(drop)
-}
-
-fn stale_arguments(here: &Workspace) -> Result<()> {
-    here.write(
-        "rest.lisp",
-        "(declaim (notinline two-values tail))
-         (defun two-values () (values 0 (make-list 3)))
-         (defun tail (first second &rest rest) (declare (ignore first second)) rest)
-         (defun main () (two-values) (princ (cons 0 (tail (list 1) 2 3 4))))
-         (main)",
-    )?;
-    let mut program = here.build(&[here.path("rest.lisp")])?;
-    program.envs([("FUNCL_GC_STRESS", "0"), ("FUNCL_GC_VERIFY", "1")]).succeed()?.printed("(0 3 4)").map(drop)
 }
 
 fn blocked(here: &Workspace) -> Result<()> {

@@ -14,7 +14,32 @@ pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A bitmap as seen by another thread than the one that is adding to it.
+#[derive(Clone, Copy)]
+pub(super) struct Glimpse(*const u64);
+
+impl Glimpse {
+    /// It may miss a number that has just been added.
+    ///
+    /// # Safety
+    /// The bitmap must still be there, at the same size, and the number must be within its bound.
+    #[inline]
+    pub unsafe fn contains(self, index: usize) -> bool {
+        // SAFETY: The caller promises that. The processor reads and writes an aligned word in one step.
+        unsafe { self.0.add(index / 64).read_volatile() >> (index % 64) & 1 == 1 }
+    }
+}
+
 impl Bitmap {
+    pub(super) fn glimpse(&self) -> Glimpse {
+        Glimpse(self.0.as_ptr())
+    }
+
+    /// Adds the numbers of a set that has the same bound.
+    pub fn merge(&mut self, other: &Bitmap) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+    }
+
     /// An empty set for the numbers up to and including `bound`.
     pub fn new(bound: usize) -> Bitmap {
         Bitmap(vec![0; bound / 64 + 1])
@@ -69,14 +94,21 @@ impl Bitmap {
     /// The first number from `start` on that is in the set, or that is not, as `member` says.
     #[inline]
     pub fn next(&self, start: usize, member: bool) -> Option<usize> {
+        self.next_below(start, member, 64 * self.0.len())
+    }
+
+    /// The same among the numbers below `end`.
+    #[inline]
+    pub fn next_below(&self, start: usize, member: bool, end: usize) -> Option<usize> {
+        let words = &self.0[..end.div_ceil(64)];
         let flip = if member { 0 } else { u64::MAX };
         let mut index = start / 64;
-        let mut word = (self.0.get(index)? ^ flip) & u64::MAX << (start % 64);
+        let mut word = (words.get(index)? ^ flip) & u64::MAX << (start % 64);
         while word == 0 {
             index += 1;
-            word = self.0.get(index)? ^ flip;
+            word = words.get(index)? ^ flip;
         }
-        Some(64 * index + word.trailing_zeros() as usize)
+        Some(64 * index + word.trailing_zeros() as usize).filter(|&number| number < end)
     }
 
     pub fn last_set_up_to(&self, end: usize) -> Option<usize> {

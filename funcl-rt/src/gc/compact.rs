@@ -1,7 +1,8 @@
 //! The second half of a full collection: sliding the live objects to the start of the old space, in their order.
 //!
 //! An object's new address follows from the number of live words below it, so one pass both updates and moves. A pinned
-//! vector stays, and what follows it slides only as far as that.
+//! vector stays, and what follows it slides only as far as that. Threads that have marked in parallel share
+//! out the updating, and then one of them moves.
 
 use std::ops::Range;
 
@@ -11,6 +12,10 @@ use super::mark::{Marks, is_old, word_index};
 use crate::Value;
 use crate::layout::space;
 use crate::symbols::{record_at, record_slots};
+use crate::threads::{ThreadId, in_parallel};
+
+/// Into how many tasks the updating is divided, at most.
+const PARTS: usize = 64;
 
 struct Forwarding<'a> {
     live: &'a Bitmap,
@@ -54,6 +59,32 @@ impl Forwarding<'_> {
             place.set(Value::from_bits(value.bits() - 8 * dead as u64));
         }
     }
+
+    /// Updates the objects that fill a run of words.
+    fn update_run(&self, words: Range<usize>) {
+        let [mut object, end] = [words.start, words.end].map(|index| Place(space::OLD.start).plus(index));
+        while object.0 < end.0 {
+            let extent = Extent::of(object.0);
+            extent.for_each_place(object, |place| self.update(place, place.get()));
+            object = object.plus(extent.words);
+        }
+    }
+
+    /// Updates the live objects below the word `end`, in parts that start at landmarks.
+    fn update_in_parallel(&self, landmarks: &[usize], end: usize) {
+        let starts = || landmarks.iter().copied().step_by(landmarks.len().div_ceil(PARTS));
+        let parts = [0].into_iter().chain(starts()).zip(starts().chain([end]));
+        let mut tasks: Vec<_> = parts.map(|(start, end)| (ThreadId::default(), start..end)).collect();
+        // SAFETY: A task writes only to the objects that start in its part.
+        unsafe {
+            in_parallel(&mut tasks, |part| {
+                while let Some(start) = self.live.next_below(part.start, true, part.end) {
+                    part.start = self.live.next_below(start, false, part.end).unwrap_or(part.end);
+                    self.update_run(start..part.start);
+                }
+            });
+        }
+    }
 }
 
 /// Compacts the old space, which ends at `top`, around the objects that start at the ascending words `pins`. It
@@ -70,6 +101,11 @@ pub(super) fn compact(marks: &Marks, pins: &[usize], top: usize) -> (usize, Vec<
         }
     }
 
+    let is_updated = !marks.landmarks.is_empty();
+    if is_updated {
+        forwarding.update_in_parallel(&marks.landmarks, word_index(top));
+    }
+
     let base = Place(space::OLD.start);
     let (mut target, mut scanned) = (base, 0);
     let (mut pins, mut gaps, mut run_end) = (pins.iter().copied().peekable(), Vec::new(), 0);
@@ -82,11 +118,8 @@ pub(super) fn compact(marks: &Marks, pins: &[usize], top: usize) -> (usize, Vec<
             run_end = marks.words.next(start, false).unwrap_or(word_index(top));
         }
         scanned = pins.peek().map_or(run_end, |&pin| pin.min(run_end));
-        let mut object = base.plus(start);
-        while object.0 < base.plus(scanned).0 {
-            let extent = Extent::of(object.0);
-            extent.for_each_place(object, |place| forwarding.update(place, place.get()));
-            object = object.plus(extent.words);
+        if !is_updated {
+            forwarding.update_run(start..scanned);
         }
         if target != base.plus(start) {
             base.plus(start).copy_to(target, scanned - start);

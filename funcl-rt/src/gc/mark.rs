@@ -1,15 +1,24 @@
 //! The first half of a full collection: finding the live objects, records and code. The nursery is empty.
+//!
+//! When several threads are busy, each marks objects from its own roots in a bitmap of its own, and passes over those
+//! that it sees in another's. Two may mark the same object, which does no harm, so they need no atomic instructions.
 
-use super::Bitmap;
+use super::bitmap::Glimpse;
 use super::extent::{Extent, Place};
 use super::weak::{self, Weakness};
+use super::{Bitmap, Heap};
 use crate::code::CodeSpace;
 use crate::layout::{ObjectType, slot, space};
 use crate::symbols::{record_at, record_index, record_slots};
+use crate::threads::{in_parallel, processor_count};
 use crate::{Thread, Value};
 
 /// A longer vector is traced in pieces, to keep the stack of the marker short.
 const PIECE_WORDS: usize = 1024;
+/// Each marker looks at the bitmap of every other, so more would gain little.
+const MOST_MARKERS: usize = 4;
+/// One in so many of the objects that are marked in parallel becomes a landmark.
+const LANDMARK_PERIOD: usize = 1 << 14;
 
 /// The number of a word of the old space.
 #[inline(always)]
@@ -31,6 +40,8 @@ pub(super) struct Marks {
     /// The words that point into the old space from outside it and outside those records, with what they hold.
     pub outside: Vec<(Place, Value)>,
     pub has_weak_pointers: bool,
+    /// If threads have marked in parallel, the first words of some live objects, where work on them can be divided.
+    pub landmarks: Vec<usize>,
 }
 
 struct Marker<'a> {
@@ -45,9 +56,74 @@ struct Marker<'a> {
     pieces: Vec<(Place, usize)>,
     /// The live weak vectors, whose elements wait until all else is traced.
     weak_vectors: Vec<Place>,
+    /// The words that the markers beside this one have marked.
+    partners: Vec<Glimpse>,
+    claims: usize,
 }
 
-impl Marker<'_> {
+impl<'a> Marker<'a> {
+    fn new(heap: &'a Heap) -> Marker<'a> {
+        Marker {
+            marks: Marks {
+                words: Bitmap::new(word_index(heap.old_top)),
+                records: Bitmap::new(heap.records.count),
+                blocks: heap.code.empty_marks(),
+                outside: Vec::new(),
+                has_weak_pointers: false,
+                landmarks: Vec::new(),
+            },
+            code: &heap.code,
+            mortal_records: record_at(heap.records.static_count).address(),
+            pending: Vec::new(),
+            pending_records: Vec::new(),
+            pieces: Vec::new(),
+            weak_vectors: Vec::new(),
+            partners: Vec::new(),
+            claims: 0,
+        }
+    }
+
+    /// Whether this marker is to mark and trace the object that starts at that word.
+    #[inline(always)]
+    fn claims(&mut self, index: usize) -> bool {
+        if self.marks.words.contains(index) {
+            return false;
+        }
+        if self.partners.is_empty() {
+            return true;
+        }
+        // SAFETY: The markers' bitmaps have one bound, and none is dropped while a marker has partners.
+        if self.partners.iter().any(|partner| unsafe { partner.contains(index) }) {
+            return false;
+        }
+        self.claims += 1;
+        if self.claims.is_multiple_of(LANDMARK_PERIOD) {
+            self.marks.landmarks.push(index);
+        }
+        true
+    }
+
+    /// Takes over what a partner has marked, and the records that it has left.
+    fn absorb(&mut self, partner: Marker) {
+        self.marks.words.merge(&partner.marks.words);
+        self.marks.blocks.merge(&partner.marks.blocks);
+        self.marks.outside.extend(partner.marks.outside);
+        self.marks.landmarks.extend(partner.marks.landmarks);
+        self.weak_vectors.extend(partner.weak_vectors);
+        partner.pending_records.into_iter().for_each(|index| self.visit(record_at(index as usize)));
+    }
+
+    fn visit_thread(&mut self, heap: &Heap, thread: &mut Thread) {
+        let mut return_addresses = Vec::new();
+        let note_code = |address| {
+            if return_addresses.last() != Some(&address) {
+                return_addresses.push(address);
+            }
+        };
+        thread.for_each_root(heap, 0, |root| self.visit_outside(root), note_code);
+        return_addresses.into_iter().for_each(|address| self.visit_code(address - 1));
+    }
+
     #[inline(always)]
     fn visit(&mut self, value: Value) {
         if !value.is_pointer() {
@@ -94,7 +170,8 @@ impl Marker<'_> {
     /// Marks a list along its spine, and leaves the rest of it pending while an element is traced.
     #[inline(always)]
     fn trace_list(&mut self, mut list: Value) {
-        while self.marks.words.insert(word_index(list.address())) {
+        while self.claims(word_index(list.address())) {
+            self.marks.words.set(word_index(list.address()));
             self.marks.words.set(word_index(list.address()) + 1);
             Place(list.address()).prefetch_around();
             let (first, rest) = (list.slot(slot::cons::CAR), list.slot(slot::cons::CDR));
@@ -113,7 +190,7 @@ impl Marker<'_> {
     #[inline(always)]
     fn trace_object(&mut self, object: Place) {
         let index = word_index(object.0);
-        if self.marks.words.contains(index) {
+        if !self.claims(index) {
             return;
         }
         let extent = Extent::of(object.0);
@@ -200,46 +277,55 @@ impl weak::Tracer for Marker<'_> {
     }
 }
 
-impl Thread {
-    pub(super) fn mark(&mut self) -> Marks {
-        let (mut roots, mut return_addresses) = (Vec::new(), Vec::new());
-        self.with_all_threads(|heap, threads| {
-            roots.push(heap.own_root());
-            for thread in threads {
-                thread.for_each_root(
-                    heap,
-                    0,
-                    |root| roots.extend(root.get().is_pointer().then_some(root)),
-                    |address| {
-                        if return_addresses.last() != Some(&address) {
-                            return_addresses.push(address);
-                        }
-                    },
-                );
-            }
-        });
-        let heap = &*self.heap;
-        let mut marker = Marker {
-            marks: Marks {
-                words: Bitmap::new(word_index(heap.old_top)),
-                records: Bitmap::new(heap.records.count),
-                blocks: heap.code.empty_marks(),
-                outside: Vec::new(),
-                has_weak_pointers: false,
-            },
-            code: &heap.code,
-            mortal_records: record_at(heap.records.static_count).address(),
-            pending: Vec::new(),
-            pending_records: Vec::new(),
-            pieces: Vec::new(),
-            weak_vectors: Vec::new(),
-        };
+impl Heap {
+    pub(super) fn mark(&mut self, threads: &mut [&mut Thread]) -> Marks {
+        let (own_root, heap) = (self.own_root(), &*self);
+        let busy_threads = threads.iter().filter(|thread| thread.is_busy()).count();
+        let markers = if busy_threads > 1 { busy_threads.min(MOST_MARKERS).min(processor_count()) } else { 1 };
+        let mut marker = Marker::new(heap);
         marker.visit(Value::NIL.record());
-        marker.visit_image(heap.records.static_count, heap.image_end);
-        roots.into_iter().for_each(|root| marker.visit_outside(root));
-        return_addresses.into_iter().for_each(|address| marker.visit_code(address - 1));
+        marker.visit_outside(own_root);
+        if markers > 1 {
+            marker = heap.mark_in_parallel(marker, markers, threads);
+        } else {
+            marker.visit_image(heap.records.static_count, heap.image_end);
+            threads.iter_mut().for_each(|thread| marker.visit_thread(heap, thread));
+        }
         marker.drain();
         marker.marks.has_weak_pointers = weak::settle(&mut marker);
         marker.marks
+    }
+
+    /// Deals the threads out to so many markers, the busy ones first. The first marker also has the image and the
+    /// records, and is returned with all the marks.
+    fn mark_in_parallel<'a>(&'a self, first: Marker<'a>, count: usize, threads: &mut [&mut Thread]) -> Marker<'a> {
+        let markers = std::iter::once(first).chain((1..count).map(|_| Marker::new(self)));
+        let names = threads.iter().filter(|thread| thread.is_busy()).map(|thread| thread.id);
+        let mut tasks: Vec<_> = names.zip(markers.enumerate().map(|(number, it)| (number, it, Vec::new()))).collect();
+        let (busy, idle): (Vec<_>, Vec<_>) = threads.iter_mut().partition(|thread| thread.is_busy());
+        for (number, thread) in busy.into_iter().chain(idle).enumerate() {
+            let (_, (_, _, hand)) = &mut tasks[number % count];
+            hand.push(thread);
+        }
+        let glimpses: Vec<_> = tasks.iter().map(|(_, (_, marker, _))| marker.marks.words.glimpse()).collect();
+        self.code.starts();
+        // SAFETY: A task writes only to its marker and to its threads.
+        unsafe {
+            in_parallel(&mut tasks, |(number, marker, hand)| {
+                marker.partners = [&glimpses[..*number], &glimpses[*number + 1..]].concat();
+                hand.iter_mut().for_each(|thread| marker.visit_thread(self, thread));
+                marker.drain_objects();
+                if *number == 0 {
+                    marker.visit_image(self.records.static_count, self.image_end);
+                    marker.drain();
+                }
+                marker.partners.clear();
+            });
+        }
+        let mut markers = tasks.into_iter().map(|(_, (_, marker, _))| marker);
+        let mut first = markers.next().expect("there are several");
+        markers.for_each(|partner| first.absorb(partner));
+        first.marks.landmarks.sort_unstable();
+        first
     }
 }

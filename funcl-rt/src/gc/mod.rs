@@ -289,7 +289,7 @@ impl Thread {
     }
 
     fn collect_everything(&mut self, coming_bytes: usize) -> bool {
-        let marks = self.mark();
+        let marks = self.with_all_threads(Heap::mark);
         let pins = self.pinned_words();
         let heap = &mut *self.heap;
         let old_top = heap.old_top;

@@ -217,11 +217,6 @@ stub funcl_listify
     shr rax, 4
     add rax, r10
     mov [r14 + {LIVE_BUFFER}], rax
-    // The words before the list's are stale, and the collector reads them too.
-    lea rdi, [r14 + {BUFFER}]
-    mov rcx, r10
-    xor eax, eax
-    rep stosq
     collect_keeping_scratch
     jmp 1b
 

@@ -121,6 +121,8 @@ pub(crate) struct OwnedThread(*mut Thread);
 impl OwnedThread {
     pub fn new(primitives: Vec<Primitive>, stack_bytes: usize) -> io::Result<OwnedThread> {
         let stack_start = os::map_anywhere(stack_bytes + size_of::<Thread>())?;
+        // C that overruns the stack must not reach the thread that lies below it.
+        os::guard_page(stack_start);
         let address = (stack_start + stack_bytes) as *mut Thread;
         // SAFETY: The mapping is cleared, which is valid for every field but those written here.
         unsafe {

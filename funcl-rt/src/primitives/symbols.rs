@@ -1,5 +1,7 @@
 //! Symbols, the symbol table and packages.
 
+use crate::layout::slot;
+use crate::machine::trampolines;
 use crate::symbols::{self, Accessibility, Global, Name, Status};
 use crate::{Thread, Unwind, Value};
 
@@ -34,7 +36,13 @@ crate::primitives! {
 
     /// Returns the function, which may be the unbound marker.
     "%SET-FUNCTION" fn set_function(thread, symbol, function) {
-        thread.set_function(symbol, function);
+        if function == Value::UNBOUND && symbol.record().slot(slot::symbol::ENTRY).bits() == trampolines::CLOSURE as u64 {
+            // Another thread may be between the entry and the function cell, which it trusts to hold a function.
+            thread.root(symbol);
+            while thread.with_world_stopped(|thread| thread.set_function(symbol, function)).is_none() {}
+        } else {
+            thread.set_function(symbol, function);
+        }
         Ok(function)
     }
 

@@ -8,7 +8,7 @@ use std::os::fd::FromRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 
 use super::{c_string, failure, lisp_string, lisp_strings, outcome};
-use crate::Value;
+use crate::{Thread, Value};
 
 /// A vector can move while its thread is blocked, so bytes pass through the stack, at most so many at a time.
 const TRANSFER_BYTES: usize = 64 << 10;
@@ -25,14 +25,18 @@ fn zero_or_failure(result: io::Result<()>) -> Value {
     result.map_or_else(failure, |()| Value::fixnum(0))
 }
 
-fn metadata(file: Value, follow_links: bool) -> io::Result<Metadata> {
+/// Lets other threads collect while the file system, which may be remote, does something to the named file.
+fn on_file<R>(thread: &mut Thread, name: Value, operation: impl FnOnce(std::ffi::OsString) -> R) -> R {
+    let name = text(name);
+    thread.blocking(|| operation(name))
+}
+
+fn metadata(thread: &mut Thread, file: Value, follow_links: bool) -> io::Result<Metadata> {
     if file.as_fixnum().is_some() {
         // SAFETY: The library passes an open descriptor, and this view of it never closes it.
-        ManuallyDrop::new(unsafe { File::from_raw_fd(int(file)) }).metadata()
-    } else if follow_links {
-        fs::metadata(text(file))
+        thread.blocking(|| ManuallyDrop::new(unsafe { File::from_raw_fd(int(file)) }).metadata())
     } else {
-        fs::symlink_metadata(text(file))
+        on_file(thread, file, if follow_links { fs::metadata } else { fs::symlink_metadata })
     }
 }
 
@@ -105,8 +109,10 @@ crate::primitives! {
 
     /// Whether two descriptors lead to one file, pipe or terminal.
     "%OS-SAME-FILE-P" fn is_same_file(thread, first, second) {
-        let identity = |file| metadata(file, true).ok().map(|status| (status.dev(), status.ino()));
-        Ok(thread.boolean(identity(first).is_some_and(|first| Some(first) == identity(second))))
+        let [first, second] = [first, second].map(|file| thread.root(file)).map(|file| {
+            metadata(thread, thread.get(file), true).ok().map(|status| (status.dev(), status.ino()))
+        });
+        Ok(thread.boolean(first.is_some() && first == second))
     }
 
     /// Whether the descriptor is open on a terminal.
@@ -117,7 +123,7 @@ crate::primitives! {
 
     /// A list of the mode, size, Unix time of last writing and owner of a file, given its name or a descriptor.
     "%OS-STATUS" fn status(thread, file, follow_links) {
-        Ok(metadata(file, !follow_links.is_nil()).map_or_else(failure, |status| {
+        Ok(metadata(thread, file, !follow_links.is_nil()).map_or_else(failure, |status| {
             let fields: [i128; 4] =
                 [status.mode().into(), status.size().into(), status.mtime().into(), status.uid().into()];
             let fields = fields.map(|field| thread.integer(field));
@@ -126,34 +132,35 @@ crate::primitives! {
     }
 
     /// unlink(2). Returns 0.
-    "%OS-REMOVE-FILE" fn remove_file(_thread, name) {
-        Ok(zero_or_failure(fs::remove_file(text(name))))
+    "%OS-REMOVE-FILE" fn remove_file(thread, name) {
+        Ok(zero_or_failure(on_file(thread, name, fs::remove_file)))
     }
 
     /// rename(2). Returns 0.
-    "%OS-RENAME" fn rename(_thread, old_name, new_name) {
-        Ok(zero_or_failure(fs::rename(text(old_name), text(new_name))))
+    "%OS-RENAME" fn rename(thread, old_name, new_name) {
+        let new_name = text(new_name);
+        Ok(zero_or_failure(on_file(thread, old_name, |old_name| fs::rename(old_name, new_name))))
     }
 
     /// mkdir(2). Returns 0.
-    "%OS-MAKE-DIRECTORY" fn make_directory(_thread, name, mode) {
-        Ok(zero_or_failure(fs::DirBuilder::new().mode(mode.to_fixnum() as u32).create(text(name))))
+    "%OS-MAKE-DIRECTORY" fn make_directory(thread, name, mode) {
+        Ok(zero_or_failure(on_file(thread, name, |name| fs::DirBuilder::new().mode(int(mode) as u32).create(name))))
     }
 
     /// rmdir(2). Returns 0.
-    "%OS-REMOVE-DIRECTORY" fn remove_directory(_thread, name) {
-        Ok(zero_or_failure(fs::remove_dir(text(name))))
+    "%OS-REMOVE-DIRECTORY" fn remove_directory(thread, name) {
+        Ok(zero_or_failure(on_file(thread, name, fs::remove_dir)))
     }
 
     /// The absolute name of a file, free of links.
     "%OS-REAL-PATH" fn real_path(thread, name) {
-        Ok(fs::canonicalize(text(name)).map_or_else(failure, |path| lisp_string(thread, path)))
+        Ok(on_file(thread, name, fs::canonicalize).map_or_else(failure, |path| lisp_string(thread, path)))
     }
 
     /// The sorted list of the names in a directory, without `.` and `..`.
     "%OS-LIST-DIRECTORY" fn list_directory(thread, name) {
         let names: io::Result<Vec<_>> =
-            fs::read_dir(text(name)).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+            on_file(thread, name, |name| fs::read_dir(name)?.map(|entry| Ok(entry?.file_name())).collect());
         Ok(names.map_or_else(failure, |mut names| {
             names.sort_unstable();
             lisp_strings(thread, names)
