@@ -47,7 +47,7 @@
   (let ((address (find-c-symbol name)))
     (and address (word-pointer address))))
 
-(defun resolve-c-symbol (symbol)
+(defun-exclusive resolve-c-symbol (symbol)
   (let ((address (loop thereis (find-c-symbol (symbol-name symbol))
                        do (cerror "Look for it again." 'undefined-foreign-symbol :name (symbol-name symbol)))))
     (%report-memory-faults 'signal-memory-fault)

@@ -153,14 +153,30 @@
       (let ((char (stream-read-char stream)))
         (if (eq char :eof) nil (the character char)))))
 
+(defun stream-race-error ()
+  (error "A stream's buffer has changed during an operation. Two threads are using the stream without a lock."))
+
+(define-inline check-buffer-room (buffer start count)
+  "Threads that race on a stream can leave its indices and its buffers at odds. That must not damage the heap."
+  (unless (and (>= count 0) (<= (+ (the index start) (the fixnum count)) (%vector-length buffer)))
+    (stream-race-error)))
+
+(defmacro if-in-window ((window index) (stream window-reader index-reader limit-reader) then else)
+  "Evaluate THEN if STREAM has a next place in a window, with that bound to WINDOW and INDEX."
+  `(block in-window
+     (when (typep ,stream 'built-in-stream)
+       (let ((,window (,window-reader ,stream))
+             (,index (,index-reader ,stream)))
+         (when (and (< ,index (,limit-reader ,stream)) (< ,index (%vector-length ,window)))
+           (return-from in-window ,then))))
+     ,else))
+
 (define-inline %read-char (stream)
   "Return the next character of STREAM, or NIL at its end."
-  (if (and (typep stream 'built-in-stream)
-           (< (%stream-input-index stream) (%stream-input-limit stream)))
-      (let ((index (%stream-input-index stream)))
-        (setf (%stream-input-index stream) (%truly-the index (1+ index)))
-        (%vector-ref (%stream-input-window stream) index))
-      (%truly-the (or character null) (read-char-past-window stream))))
+  (if-in-window (window index) (stream %stream-input-window %stream-input-index %stream-input-limit)
+    (progn (setf (%stream-input-index stream) (%truly-the index (1+ index)))
+           (%vector-ref window index))
+    (%truly-the (or character null) (read-char-past-window stream))))
 
 (define-inline %unread-char (char stream)
   "Put back CHAR, the character that was last read from STREAM."
@@ -171,10 +187,9 @@
 
 (define-inline %peek-char (stream)
   "Return the next character of STREAM and leave it there, or return NIL at the end."
-  (if (and (typep stream 'built-in-stream)
-           (< (%stream-input-index stream) (%stream-input-limit stream)))
-      (%vector-ref (%stream-input-window stream) (%stream-input-index stream))
-      (the (or character null) (values (%stream-control stream :peek-char)))))
+  (if-in-window (window index) (stream %stream-input-window %stream-input-index %stream-input-limit)
+    (%vector-ref window index)
+    (the (or character null) (values (%stream-control stream :peek-char)))))
 
 (defun write-char-past-window (char stream)
   (if (typep stream 'built-in-stream)
@@ -184,17 +199,16 @@
 (define-inline %write-char (char stream)
   "Write CHAR to STREAM."
   (declare (type character char))
-  (if (and (typep stream 'built-in-stream)
-           (< (%stream-output-index stream) (%stream-output-limit stream)))
-      (let ((index (%stream-output-index stream)))
-        (setf (%vector-ref (%stream-output-window stream) index) char
-              (%stream-output-index stream) (%truly-the index (1+ index))))
-      (write-char-past-window char stream))
+  (if-in-window (window index) (stream %stream-output-window %stream-output-index %stream-output-limit)
+    (setf (%vector-ref window index) char
+          (%stream-output-index stream) (%truly-the index (1+ index)))
+    (write-char-past-window char stream))
   char)
 
 (defun copy-into-window (window index string start end)
   "Copy part of the simple STRING to INDEX in WINDOW. The bounds are valid."
   (declare (optimize (safety 0)) (type character-buffer window) (type index index start end))
+  (check-buffer-room window index (- end start))
   (macrolet ((copy-each (type)
                `(do ((from start (1+ from))
                      (to index (1+ to)))

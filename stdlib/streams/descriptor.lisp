@@ -119,6 +119,12 @@ characters and octets."
         (%stream-output-limit stream) 0
         (column-tally-index (descriptor-tally stream)) 0))
 
+(defun copy-octets (to to-start from from-start count)
+  (declare (type octet-buffer to from))
+  (check-buffer-room to to-start count)
+  (check-buffer-room from from-start count)
+  (%vector-copy to to-start from from-start count))
+
 (defun release-descriptor-buffers (stream)
   (reset-descriptor-buffers stream nil)
   (setf (descriptor-octets stream) (%make-vector 6 0)
@@ -141,6 +147,7 @@ characters and octets."
 
 (define-inline send-some-octets (stream descriptor octets start end)
   "Return how many of the octets went, or a negated error number."
+  (check-buffer-room octets start (- end start))
   (cond ((descriptor-abandoned-p stream) (- end start))
         ((not (and *ending-signal* (process-stream-p stream))) (%os-write descriptor octets start end))
         ((eql (%os-await descriptor t +ending-patience+) 0) (- +broken-pipe+))
@@ -191,12 +198,15 @@ process may have made it non-blocking, and then this waits."
   (let ((tally (descriptor-tally stream))
         (*interrupts-enabled* nil))
     (tally-column tally stream)
-    (setf (column-tally-index tally) 0
-          (descriptor-octet-index stream)
-          (encode-characters (descriptor-encoding stream) (%stream-output-window stream)
-                             0 (shiftf (%stream-output-index stream) 0)
-                             (descriptor-octets stream) (descriptor-octet-index stream)
-                             (process-stream-p stream))))
+    (let ((window (%stream-output-window stream))
+          (count (shiftf (%stream-output-index stream) 0))
+          (octets (descriptor-octets stream))
+          (index (descriptor-octet-index stream)))
+      (check-buffer-room window 0 count)
+      (check-buffer-room octets index (* count +longest-encoding+))
+      (setf (column-tally-index tally) 0
+            (descriptor-octet-index stream)
+            (encode-characters (descriptor-encoding stream) window 0 count octets index (process-stream-p stream)))))
   (%run-any-interrupts))
 
 (defun keep-room-for-window (stream)
@@ -281,7 +291,7 @@ character needs a look."
     (let ((index (descriptor-octet-index stream))
           (count (- end start)))
       (cond ((<= (+ index count) +octet-buffer-size+)
-             (%vector-copy (descriptor-octets stream) index octets start count)
+             (copy-octets (descriptor-octets stream) index octets start count)
              (incf (descriptor-octet-index stream) count))
             (t (drain-octets stream)
                (send-octets stream octets start end))))))
@@ -314,6 +324,7 @@ character needs a look."
 
 (defun receive-octets (stream octets start end)
   "Read into part of OCTETS. Return the number of octets, which is 0 at the end of the file."
+  (check-buffer-room octets start (- end start))
   (when (eq stream *stdin*)
     (flush-descriptor-stream *stdout*)
     (flush-descriptor-stream *stderr*))
@@ -330,7 +341,7 @@ character needs a look."
          ;; The octets of the last character stay, because it may be put back.
          (dropped (max 0 (- (descriptor-octet-index stream) +longest-encoding+)))
          (kept (- (descriptor-octet-limit stream) dropped)))
-    (%vector-copy octets 0 octets dropped kept)
+    (copy-octets octets 0 octets dropped kept)
     (decf (descriptor-octet-index stream) dropped)
     (setf (descriptor-octet-limit stream) kept)
     (let ((count (receive-octets stream octets kept +octet-buffer-size+)))
@@ -372,6 +383,7 @@ character needs a look."
                    (%stream-input-limit stream) count)
              (return-from descriptor-read-char (schar window 0))))
       (loop (let ((limit (descriptor-octet-limit stream)))
+              (check-buffer-room octets 0 limit)
               (multiple-value-bind (count index)
                   (decode-characters encoding octets (descriptor-octet-index stream) limit window)
                 (setf (descriptor-octet-index stream) index)
@@ -432,7 +444,7 @@ character needs a look."
         do (let* ((index (descriptor-octet-index stream))
                   (buffered (min (- end start) (- (descriptor-octet-limit stream) index))))
              (cond ((plusp buffered)
-                    (%vector-copy octets start (descriptor-octets stream) index buffered)
+                    (copy-octets octets start (descriptor-octets stream) index buffered)
                     (incf (descriptor-octet-index stream) buffered)
                     (incf start buffered))
                    ((< (- end start) +octet-buffer-size+)

@@ -59,7 +59,7 @@ or everything up to PEEK-TYPE if it is a character."
   (let ((earlier nil))
     (loop (let* ((window (%stream-input-window stream))
                  (start (%stream-input-index stream))
-                 (limit (%stream-input-limit stream))
+                 (limit (min (%stream-input-limit stream) (length window)))
                  (end start))
             (declare (type index end))
             (loop while (and (< end limit) (char/= (%vector-ref window end) #\Newline))

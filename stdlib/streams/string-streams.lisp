@@ -163,6 +163,7 @@ INDEX the index of the first character that was not read."
 
 (defun copy-window-part (window start end)
   (declare (type character-buffer window) (type index start end))
+  (check-buffer-room window start (- end start))
   (let ((string (%make-vector 3 (- end start))))
     (copy-into-window string 0 window start end)
     string))

@@ -9,7 +9,7 @@
 
 (defvar *modules-being-required* '())
 
-(defun provide (module-name)
+(defun-exclusive provide (module-name)
   "Record that the module MODULE-NAME is loaded."
   (pushnew (copy-seq (%simple-string module-name)) *modules* :test #'string=)
   t)

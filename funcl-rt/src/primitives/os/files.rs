@@ -109,9 +109,8 @@ crate::primitives! {
 
     /// Whether two descriptors lead to one file, pipe or terminal.
     "%OS-SAME-FILE-P" fn is_same_file(thread, first, second) {
-        let [first, second] = [first, second].map(|file| thread.root(file)).map(|file| {
-            metadata(thread, thread.get(file), true).ok().map(|status| (status.dev(), status.ino()))
-        });
+        let identity = |file| metadata(thread, file, true).ok().map(|status| (status.dev(), status.ino()));
+        let [first, second] = [first, second].map(identity);
         Ok(thread.boolean(first.is_some() && first == second))
     }
 

@@ -29,6 +29,7 @@ pub fn result_type(facts: &Facts, function: &Function, value: ValueId) -> Type {
     match inst.op {
         Op::Primitive(Primitive::Foreign(operation)) => operation.result_type(),
         Op::Primitive(Primitive::Vector) => Type::vectors(1 << Kind::T as u32),
+        Op::Primitive(Primitive::ThreadFixnum(_)) => Type::FIXNUM,
         Op::Primitive(primitive) => primitive_type(facts, function, primitive, &inst.args),
         Op::ArgumentCount | Op::ValueCount | Op::Spread(_) => between(0, BUFFER_WORDS as i128),
         Op::Listify(start) if facts.ty(inst.args[0]).integers.high <= start.into() => Type::NULL,
@@ -119,7 +120,6 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
         },
         ArrayRank => first.rank.map_or(between(0, 255), |rank| between(rank.into(), rank.into())),
         InstanceLength => Type::integers(Range::unsigned(12)),
-        ThreadFixnum(_) => Type::FIXNUM,
         Address => Type::integers(Range::unsigned(62)),
         _ => Type::ANY,
     }
