@@ -41,7 +41,7 @@ fn lisp(here: &Workspace, forms: &str) -> Command {
 }
 
 fn interning(here: &Workspace) -> Result<()> {
-    script(here, "interning.lisp").succeed()?.printed("100000 made, 100000 present, 100000 agreed on").map(drop)
+    script(here, "interning.lisp").succeed()?.printed("100000 made, 100000 present, 100000 agreed on\n").map(drop)
 }
 
 /// `FUNCL_STRESS_SECONDS` makes it longer.
@@ -49,7 +49,7 @@ fn stress(here: &Workspace) -> Result<()> {
     let seconds: u64 = std::env::var("FUNCL_STRESS_SECONDS").map_or(Ok(3), |text| text.parse())?;
     let mut command = script(here, "stress.lisp");
     command.arg(seconds.to_string()).envs([("FUNCL_GC_STRESS", "64"), ("FUNCL_GC_VERIFY", "20")]);
-    command.run_with("", Duration::from_secs(seconds + 120))?.exited(0)?.printed("1 thread left").map(drop)
+    command.run_with("", Duration::from_secs(seconds + 120))?.exited(0)?.printed("1 thread left\n").map(drop)
 }
 
 fn blocked(here: &Workspace) -> Result<()> {
@@ -111,7 +111,7 @@ fn images(here: &Workspace) -> Result<()> {
 
 fn running_out(here: &Workspace) -> Result<()> {
     let forms = "(defun deeper () (list (deeper)))
-                 (defun larger () (let ((all '())) (loop (push (make-list 1000) all))))
+                 (defun larger () (let ((all '())) (declare (special all)) (loop (push (make-list 1000) all))))
                  (dolist (function '(deeper larger))
                    (princ (join-thread (make-thread (lambda () (handler-case (funcall function)
                                                                  (storage-condition () function)))))))";
