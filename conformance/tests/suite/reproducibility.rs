@@ -25,7 +25,9 @@ pub fn register(suite: &mut Suite) -> Result<()> {
         });
     }
     let library = project::root().join("stdlib");
-    for source in project::files_of_type(&library, "lisp")? {
+    // The shipped systems compile only within ASDF.
+    let sources = project::files_of_type(&library, "lisp")?.into_iter();
+    for source in sources.filter(|source| !source.starts_with(library.join("shipped"))) {
         let name = format!("same-bytes::stdlib::{}", source.strip_prefix(&library)?.with_extension("").display());
         suite.add(name, move |here| cold_and_warm(here, &source));
     }
