@@ -51,7 +51,17 @@ impl Sbcl {
 
     /// A command that takes `--load` and `--eval` options, and exits after them.
     pub fn command(&self) -> Command {
+        self.command_with(&[])
+    }
+
+    /// The same with a heap of that size.
+    pub fn command_with_heap(&self, size: &str) -> Command {
+        self.command_with(&["--dynamic-space-size", size])
+    }
+
+    fn command_with(&self, runtime_options: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
+        command.args(runtime_options);
         let home = self.program.with_file_name("../lib/sbcl");
         if home.join("sbcl.core").is_file() {
             command.env("SBCL_HOME", home);

@@ -180,7 +180,9 @@ pub mod slot {
             ENTRY = super::SIDE, PLIST = super::SIDE + 1, INFO = super::SIDE + 2, HASH = super::SIDE + 3,
             FLAGS = super::SIDE + 4
         }
-        layout { NAME = 1, PARENT = 2, DESCRIPTOR = 3, HASH = 4 }
+        /// From `LINEAGE` on are a structure's first `LINEAGE_LENGTH` ancestors, root first, ending with itself or
+        /// padded with `NIL`.
+        layout { NAME = 1, PARENT = 2, DESCRIPTOR = 3, HASH = 4, LINEAGE = super::SIDE + 1, LINEAGE_LENGTH = 4 }
         ratio { NUMERATOR = 1, DENOMINATOR = 2 }
         complex { REAL = 1, IMAGINARY = 2 }
         /// `LENGTH` is a fixnum.

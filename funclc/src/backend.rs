@@ -41,7 +41,7 @@ fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
         if keep_ir {
             ir += &format!("{id}:\n{function}");
         }
-        let allocated = regalloc::allocate(&mut function);
+        let allocated = regalloc::allocate(&mut function, unit.runs_once);
         emit::emit(&unit, &function, &allocated, body, &mut block);
     }
     let (code, references) = block.finish(unit.file.clone());

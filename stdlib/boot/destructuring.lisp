@@ -103,6 +103,20 @@
     (%simple-program-error "~S: ~:S does not match the lambda list ~:S." name list pattern))
   list)
 
+(defun %shape-check-form (value shape name pattern)
+  "Return a form that checks and returns the list VALUE. DESTRUCTURING-BIND tries the plainest case in line."
+  (if (and (eq name 'destructuring-bind) (typep (first shape) '(integer 1 6)))
+      (labels ((list-type (length)
+                 (cond ((> length 0) `(cons t ,(list-type (- length 1))))
+                       ((and (eq (third shape) '&rest) (eq (second shape) 0)) t)
+                       (t 'null))))
+        (let ((list (%make-symbol "LIST")))
+          `(let ((,list ,value))
+             (if (typep ,list ',(list-type (first shape)))
+                 ,list
+                 (%check-shape ,list ',shape ',name ',pattern)))))
+      `(%check-shape ,value ',shape ',name ',pattern)))
+
 (defun %key-forms-fit-p (forms keys other-keys-p)
   "Return true if the argument FORMS show their keys: each is a known keyword, and none is repeated."
   (labels ((fit-p (tail seen)
@@ -169,7 +183,7 @@ DEFAULT is the initial form of the optional and key parameters that give none."
       (%check-keyword-order pattern)
       (move-to (if (and (eq (first pattern) '&rest) (not (%memq '&key pattern)))
                    value
-                   `(%check-shape ,value ',(%pattern-shape pattern) ',name ',written-pattern)))
+                   (%shape-check-form value (%pattern-shape pattern) name written-pattern)))
       (%map-list #'required (%leading-parameters pattern))
       (%map-list #'optional (%parameters-after '&optional pattern))
       (when (%memq '&rest pattern)

@@ -25,7 +25,10 @@
 ;; Returns the fact called KEY about SYMBOL, or NIL.
 (%set-function '%info
   #'(%named-lambda %info (symbol key)
-      (car (cdr (%plist-tail (%symbol-info (the symbol symbol)) key)))))
+      (labels ((scan (facts)
+                 (if facts
+                     (if (eq (%car facts) key) (%car (%cdr facts)) (scan (%cdr (%cdr facts)))))))
+        (scan (%symbol-info (the symbol symbol))))))
 
 (%set-function (%setf-record '%info)
   #'(%named-lambda (setf %info) (value symbol key)

@@ -69,8 +69,19 @@ string, or a function of the condition and a stream, that describes it."
   (let ((class (type-class object)))
     (and class (%subclassp class (find-class 'condition)))))
 
+(defun-exclusive remember-condition-class (name)
+  (let ((class (condition-class name)))
+    (when (eq class (find-class name nil))
+      (push (lambda () (setf (%info name :condition-class) nil)) *initialization-cache-resets*)
+      (setf (%info name :condition-class) class))
+    class))
+
 (defun %make-condition (type initargs)
-  (apply #'make-instance (condition-class type) initargs))
+  (apply #'make-instance
+         (if (symbolp type)
+             (or (%info type :condition-class) (remember-condition-class type))
+             (condition-class type))
+         initargs))
 
 (defun make-condition (type &rest slot-initializations)
   "Return a new condition of TYPE."

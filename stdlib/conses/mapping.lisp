@@ -46,9 +46,12 @@ RESULT is :LIST, :NCONC or NIL, and says what to do with the values. With NIL th
               (:list head)
               (:nconc (%join-results head))
               (t (first lists))))
-      (let ((value (apply function (if (eq part :tail) tails (%map-list #'car tails)))))
-        (when result
-          (%enqueue value head last)))
+      (let ((arguments '()) (last-argument nil))
+        (%do-tails (cell tails)
+          (%enqueue (if (eq part :tail) (car cell) (caar cell)) arguments last-argument))
+        (let ((value (apply function arguments)))
+          (when result
+            (%enqueue value head last))))
       (%do-tails (cell tails)
         (pop (car cell))))))
 

@@ -70,12 +70,14 @@
   (if (eql denominator 1) numerator (%make-ratio numerator denominator)))
 
 (defun %divide-integers (a b)
-  (let* ((divisor (if (eql a 1) 1 (%gcd a b)))
-         (numerator (%cancel a divisor))
-         (denominator (%cancel b divisor)))
-    (if (< denominator 0)
-        (%coprime-quotient (- numerator) (- denominator))
-        (%coprime-quotient numerator denominator))))
+  (if (and (typep a 'fixnum) (typep b '(and fixnum (integer 2))) (= (rem a b) 0))
+      (%truncate-quotient a b)
+      (let* ((divisor (if (eql a 1) 1 (%gcd a b)))
+             (numerator (%cancel a divisor))
+             (denominator (%cancel b divisor)))
+        (if (< denominator 0)
+            (%coprime-quotient (- numerator) (- denominator))
+            (%coprime-quotient numerator denominator)))))
 
 (defun %add-fractions (a b c d)
   "Return A/B + C/D, for fractions in lowest terms. Only a factor that B and D share can cancel."
@@ -222,9 +224,9 @@
 
 (defun %number-equal (a b)
   (declare (type number a b))
-  (cond ((and (%exact-in-double-p a) (%exact-in-double-p b))
+  (cond ((and (rationalp a) (rationalp b)) (if (typep b 'fixnum) (eq a b) (eql a b)))
+        ((and (%exact-in-double-p a) (%exact-in-double-p b))
          (= (%to-double a) (%to-double b)))
-        ((and (rationalp a) (rationalp b)) (eql a b))
         ((and (realp a) (realp b)) (eql (%compare-exactly a b) 0))
         (t (and (= (realpart a) (realpart b))
                 (= (if (realp a) 0 (imagpart a)) (if (realp b) 0 (imagpart b)))))))

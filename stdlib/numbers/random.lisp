@@ -66,12 +66,13 @@
 
 (defun %random-float (limit state)
   ;; A product can round up to a limit that is denormalised.
-  (do ((candidate limit
-                  (if (typep limit 'double-float)
-                      (let ((bits (logior (ash (%random-32 state) 21) (ash (%random-32 state) -11))))
-                        (* limit (* (%to-double bits) 1.1102230246251565d-16)))
-                      (* (the single-float limit) (* (%to-single (ash (%random-32 state) -8)) 5.9604645f-8)))))
-      ((< candidate limit) candidate)))
+  (macrolet ((below-limit (fraction)
+               `(do ((candidate limit (* limit ,fraction)))
+                    ((< candidate limit) candidate))))
+    (etypecase limit
+      (double-float (below-limit (* (%to-double (logior (ash (%random-32 state) 21) (ash (%random-32 state) -11)))
+                                    1.1102230246251565d-16)))
+      (single-float (below-limit (* (%to-single (ash (%random-32 state) -8)) 5.9604645f-8))))))
 
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type, evenly distributed from zero up to but not including LIMIT."

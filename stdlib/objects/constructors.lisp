@@ -142,34 +142,35 @@ The second value is true if the program has no other methods on them that apply 
         (lambda (&rest values)
           (apply function (append values (loop for default in defaults collect (funcall (third default)))))))))
 
-(defun plain-creation-p (designator class keys)
-  "Return true if KEYS are valid initargs of CLASS, and only the standard methods of MAKE-INSTANCE apply."
-  (and class
-       (eq (%class-kind class) :standard)
-       (not (member :allow-other-keys keys))
-       (or (eq designator class) (sole-method-p #'make-instance (list designator)))
-       ;; The method for all classes is the other one.
-       (= (length (%compute-applicable-methods #'make-instance (list class))) 2)
-       (not (invalid-initargs (finalized-wrapper class)
-                              (mapcan (lambda (key) (list key nil))
-                                      (append keys (mapcar #'first (%class-default-initargs class))))
-                              'make-instance (lambda () (creation-calls class))))))
+(defun standard-creation-function (class keys)
+  "Return a function of the values for KEYS that does what the standard method of MAKE-INSTANCE does with
+CLASS. Return NIL unless that is a standard class, for which they are valid initargs."
+  (when (and (eq (%class-kind class) :standard)
+             (not (member :allow-other-keys keys))
+             (not (invalid-initargs (finalized-wrapper class)
+                                    (mapcan (lambda (key) (list key nil))
+                                            (append keys (mapcar #'first (%class-default-initargs class))))
+                                    'make-instance (lambda () (creation-calls class)))))
+    (let* ((wrapper (%class-wrapper class))
+           (blank (make-blank-instance wrapper))
+           (defaults (missing-default-initargs class (pair-initargs keys keys))))
+      (multiple-value-bind (after standard-p) (initialization-after-methods blank)
+        (if (and standard-p
+                 (<= (wrapper-size wrapper) +inline-slot-limit+)
+                 (sole-method-p #'allocate-instance (list class))
+                 (every (lambda (entry) (and (slot-entry-location entry) (direct-slot-access-p blank entry)))
+                        (wrapper-entries wrapper)))
+            (direct-constructor wrapper keys defaults after)
+            (lambda (&rest values)
+              (allocate-and-initialize class (append-default-initargs (pair-initargs keys values) defaults))))))))
 
 (defun compute-constructor-function (designator keys)
   (let ((class (if (symbolp designator) (find-class designator nil) designator)))
-    (if (plain-creation-p designator class keys)
-        (let* ((wrapper (%class-wrapper class))
-               (blank (make-blank-instance wrapper))
-               (defaults (missing-default-initargs class (pair-initargs keys keys))))
-          (multiple-value-bind (after standard-p) (initialization-after-methods blank)
-            (if (and standard-p
-                     (<= (wrapper-size wrapper) +inline-slot-limit+)
-                     (sole-method-p #'allocate-instance (list class))
-                     (every (lambda (entry) (and (slot-entry-location entry) (direct-slot-access-p blank entry)))
-                            (wrapper-entries wrapper)))
-                (direct-constructor wrapper keys defaults after)
-                (lambda (&rest values)
-                  (allocate-and-initialize class (append-default-initargs (pair-initargs keys values) defaults))))))
+    (or (and class
+             (or (eq designator class) (sole-method-p #'make-instance (list designator)))
+             ;; The method for all classes is the other one.
+             (= (length (%compute-applicable-methods #'make-instance (list class))) 2)
+             (standard-creation-function class keys))
         (lambda (&rest values)
           (apply #'make-instance designator (pair-initargs keys values))))))
 
@@ -226,3 +227,40 @@ The second value is true if the program has no other methods on them that apply 
                  (funcall (%site-constructor-function (load-time-value (list ',keys)) ,designator)
                           ,@(mapcar #'first bindings))))))
       form))
+
+;;; Keywords that are known only at run time
+
+(defstruct (instance-maker (:constructor make-instance-maker (keys)) (:copier nil) (:predicate nil))
+  "Counts the instances of a class that are made with these keys, until they are worth a constructor function."
+  (keys '() :type list :read-only t)
+  (uses 0 :type fixnum)
+  (function nil :type (or null function)))
+
+(defconstant +uses-worth-planning+ 16)
+
+(defun note-initargs (class wrapper maker initargs)
+  (cond ((null maker)
+         (let ((keys (loop for key in initargs by #'cddr collect key)))
+           (when (and (< (length (wrapper-makers wrapper)) +constructor-site-limit+)
+                      (evenp (length initargs))
+                      (every #'symbolp keys))
+             (push (make-instance-maker keys) (wrapper-makers wrapper)))))
+        ((= (incf (instance-maker-uses maker)) +uses-worth-planning+)
+         (with-definition-lock
+           (push (lambda () (setf (wrapper-makers wrapper) '())) *initialization-cache-resets*)
+           (setf (instance-maker-function maker) (standard-creation-function class (instance-maker-keys maker)))))))
+
+(defun make-instance-from-initargs (class initargs)
+  "Do what MAKE-STANDARD-INSTANCE does, through a constructor function once the same keys have often come."
+  (let* ((wrapper (finalized-wrapper class))
+         (maker (dolist (maker (wrapper-makers wrapper))
+                  (let ((tail initargs))
+                    (when (dolist (key (instance-maker-keys maker) (null tail))
+                            (if (and (typep tail '(cons t cons)) (eq (first tail) key))
+                                (setq tail (cddr tail))
+                                (return nil)))
+                      (return maker)))))
+         (function (and maker (instance-maker-function maker))))
+    (cond (function (apply function (loop for value in (rest initargs) by #'cddr collect value)))
+          (t (note-initargs class wrapper maker initargs)
+             (make-standard-instance class initargs)))))

@@ -22,7 +22,9 @@
     (error "MAKE-INSTANCE cannot make an instance of ~S." class)))
 
 (define-standard-class-methods make-instance ((class any-standard-class) &rest initargs)
-  (make-standard-instance class initargs))
+  (if *booting*
+      (make-standard-instance class initargs)
+      (make-instance-from-initargs class initargs)))
 
 (defgeneric shared-initialize (instance slot-names &rest initargs &key &allow-other-keys)
   (:documentation "Fill the slots of INSTANCE from INITARGS, then the unbound ones among SLOT-NAMES, or among all

@@ -23,11 +23,25 @@
         (slot-entry-location entry)
         (%type-error metaobject owner))))
 
-(defun metaobject-slot (metaobject name owner)
-  "Return the slot NAME of METAOBJECT, which must be an instance of the class named OWNER."
-  (let ((value (location-contents metaobject (metaobject-slot-location metaobject name owner))))
+(defun search-metaobject-slot (metaobject name owner cache)
+  (let* ((location (metaobject-slot-location metaobject name owner))
+         (value (location-contents metaobject location)))
+    (when (and (typep metaobject '%instance) (typep location 'fixnum) (not *booting*)
+               (null (instance-slot-vector metaobject location)))
+      (setf (car cache) (cons (%instance-layout metaobject) location)))
     (if (eq value (%unbound))
         (values (slot-unbound (class-of metaobject) metaobject name))
+        value)))
+
+(defun metaobject-slot (metaobject name owner cache)
+  "Return the slot NAME of METAOBJECT, which must be an instance of the class named OWNER.
+CACHE is a list of the layout that was last seen, paired with the index of the slot in it."
+  (let* ((seen (%car cache))
+         (value (if (and seen (typep metaobject '%instance) (eq (%car seen) (%instance-layout metaobject)))
+                    (%instance-ref metaobject (%truly-the index (%cdr seen)))
+                    (%unbound))))
+    (if (eq value (%unbound))
+        (search-metaobject-slot metaobject name owner cache)
         value)))
 
 (defun (setf metaobject-slot) (value metaobject name owner)
@@ -41,7 +55,7 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
      ,@(loop for (class nil nil . slots) in specifications
              append (loop for (name) in slots
                           collect `(defun ,name (metaobject)
-                                     (metaobject-slot metaobject ',name ',class))
+                                     (metaobject-slot metaobject ',name ',class (load-time-value (list nil))))
                           collect `(defun (setf ,name) (value metaobject)
                                      (setf (metaobject-slot metaobject ',name ',class) value))))))
 

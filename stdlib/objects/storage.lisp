@@ -28,6 +28,7 @@ LOCATION is an index, the (name . value) cell of a shared slot, a structure's sl
   (size 0 :type index)
   (blank nil)                           ; An instance with every slot unbound, to copy.
   (obsolete-p nil)
+  (makers '() :type list)               ; See MAKE-INSTANCE-FROM-INITARGS.
   (method-keywords '() :type list))     ; For each operation, the initargs that its methods accept.
 
 (defun make-wrapper-layout (wrapper name)

@@ -4,14 +4,20 @@
 
 (defun output-natural-fixnum (number radix stream)
   (declare (type (and fixnum unsigned-byte) number) (type (integer 2 36) radix))
-  (multiple-value-bind (higher digit) (if (= radix 10) (truncate number 10) (truncate number radix))
-    (declare (type (integer 0 35) digit))
-    (unless (zerop higher)
-      (output-natural-fixnum higher radix stream))
-    (%write-char (code-char (if (< digit 10)
-                                (+ digit (char-code #\0))
-                                (+ (- digit 10) (char-code #\A))))
-                 stream)))
+  ;; Up to ten digits wait in a word, six bits each under a leading one.
+  (let ((digits 1))
+    (declare (type (unsigned-byte 61) digits))
+    (loop (multiple-value-bind (higher digit) (if (= radix 10) (truncate number 10) (truncate number radix))
+            (setq digits (logior (ash (%truly-the (unsigned-byte 55) digits) 6) digit)
+                  number higher))
+          (when (or (zerop number) (>= digits (ash 1 60)))
+            (return)))
+    (unless (zerop number)
+      (output-natural-fixnum number radix stream))
+    (loop until (= digits 1)
+          do (let ((digit (logand digits 63)))
+               (%write-char (%code-char (+ digit (if (< digit 10) (char-code #\0) (- (char-code #\A) 10)))) stream)
+               (setq digits (ash digits -6))))))
 
 (defun output-digits (integer radix stream)
   "Write INTEGER in RADIX, with its sign if it is negative, and with no mark of the radix."

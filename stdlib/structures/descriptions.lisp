@@ -143,8 +143,8 @@
                (old (%layout-descriptor layout)))
           (when (typep old 'structure-description)
             (setf (structure-description-class description) (structure-description-class old)))
+          (%set-layout-parent layout (and parent (structure-description-layout parent)))
           (setf (structure-description-layout description) layout
-                (%layout-parent layout) (and parent (structure-description-layout parent))
                 (%layout-descriptor layout) description
                 (%info name :deftype) nil
                 (%info name :structure) (%structure-path description))))

@@ -1,7 +1,9 @@
 //! Measures funcl and SBCL as whole processes, in turns, and prints the ratios of their best runs.
 
 mod ansi_suite;
+mod collection;
 mod foreign;
+mod gabriel;
 mod symbols;
 mod systems;
 mod threads;
@@ -23,6 +25,8 @@ type Figure = (&'static str, fn(&Bench) -> Result<Vec<Target>>);
 /// The figures other than the benchmark programs, a file for each subject.
 #[rustfmt::skip]
 const FIGURES: &[&[Figure]] = &[
+    gabriel::FIGURES,
+    collection::FIGURES,
     symbols::FIGURES,
     systems::FIGURES,
     foreign::FIGURES,
@@ -103,7 +107,7 @@ pub fn run(names: &[String], runs: u32) -> Result<()> {
     );
     let chosen = programs.iter().filter(|path| is_chosen(&project::stem(path)));
     let rows = chosen.map(|source| bench.program(source)).collect::<Result<Vec<_>>>()?;
-    let mut targets = summarise(&rows);
+    let mut targets = summarise(&rows, programs.len());
     for (_, figure) in figures.iter().filter(|(name, _)| is_chosen(name)) {
         targets.extend(figure(&bench)?);
     }
@@ -122,26 +126,38 @@ struct Target {
     limit: f64,
 }
 
-/// Prints the mean of the rows, and returns the targets for the core eight if all of those ran.
-fn summarise(rows: &[Row]) -> Vec<Target> {
-    fn geometric_mean(rows: &[&Row], ratio: fn(&Row) -> f64) -> f64 {
-        (rows.iter().map(|row| ratio(row).ln()).sum::<f64>() / rows.len() as f64).exp()
-    }
-    let mut rows: Vec<_> = rows.iter().collect();
+fn geometric_mean<'a>(rows: impl IntoIterator<Item = &'a Row>, ratio: fn(&Row) -> f64) -> f64 {
+    let logarithms: Vec<f64> = rows.into_iter().map(|row| ratio(row).ln()).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
+/// Prints the mean of the rows, and returns the targets for the core eight and for all the programs, if those ran.
+fn summarise(rows: &[Row], program_count: usize) -> Vec<Target> {
     if rows.len() > 1 {
-        let (time, memory) = (geometric_mean(&rows, Row::time_ratio), geometric_mean(&rows, Row::memory_ratio));
+        let (time, memory) = (geometric_mean(rows, Row::time_ratio), geometric_mean(rows, Row::memory_ratio));
         println!("{:42}{time:>7.2}{memory:>27.2}", "geometric mean");
     }
-    rows.retain(|row| CORE_EIGHT.contains(&row.name.as_str()));
-    if rows.len() < CORE_EIGHT.len() {
-        return Vec::new();
+    let targets =
+        |rows: &[&Row], [mean, slowest, largest]: [&'static str; 3], [mean_limit, slowest_limit]: [f64; 2]| {
+            let worst = |ratio: fn(&Row) -> f64| rows.iter().map(|row| ratio(row)).fold(0.0, f64::max);
+            [
+                Target { what: mean, value: geometric_mean(rows.iter().copied(), Row::time_ratio), limit: mean_limit },
+                Target { what: slowest, value: worst(Row::time_ratio), limit: slowest_limit },
+                Target { what: largest, value: worst(Row::memory_ratio), limit: 1.0 },
+            ]
+        };
+    let (mut all, mut found): (Vec<_>, _) = (rows.iter().collect(), Vec::new());
+    if all.len() == program_count {
+        let names =
+            ["all programs, mean time ratio", "all programs, worst time ratio", "all programs, worst memory ratio"];
+        found.extend(targets(&all, names, [0.8, 1.25]));
     }
-    let worst = |ratio: fn(&Row) -> f64| rows.iter().map(|row| ratio(row)).fold(0.0, f64::max);
-    vec![
-        Target { what: "core eight, mean time ratio", value: geometric_mean(&rows, Row::time_ratio), limit: 1.5 },
-        Target { what: "core eight, worst time ratio", value: worst(Row::time_ratio), limit: 3.0 },
-        Target { what: "core eight, worst memory ratio", value: worst(Row::memory_ratio), limit: 1.0 },
-    ]
+    all.retain(|row| CORE_EIGHT.contains(&row.name.as_str()));
+    if all.len() == CORE_EIGHT.len() {
+        let names = ["core eight, mean time ratio", "core eight, worst time ratio", "core eight, worst memory ratio"];
+        found.extend(targets(&all, names, [1.5, 3.0]));
+    }
+    found
 }
 
 impl Bench {
@@ -174,6 +190,12 @@ impl Bench {
         row.print();
         Ok(row)
     }
+}
+
+/// The cost of a run that prints nothing but the microseconds that it has measured itself.
+fn measure_inside(command: &mut Command) -> Result<Cost> {
+    let outcome = command.succeed()?;
+    Ok(Cost { seconds: outcome.stdout.trim().parse::<f64>()? / 1e6, ..Cost::of(&outcome) })
 }
 
 /// The cost of one run, which must succeed and print what is expected.

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Bench, Cost, Figure, Row, Target, Workloads, measure};
+use super::{Bench, Figure, Row, Target, Workloads, measure, measure_inside};
 use crate::process::Run;
 use crate::project;
 
@@ -35,13 +35,9 @@ fn intern(bench: &Bench) -> Result<Vec<Target>> {
 
 fn minor_collections(bench: &Bench) -> Result<Vec<Target>> {
     // The workload times itself, so as to leave out the making of the symbols.
-    let cost = |command: &mut Command| {
-        let outcome = command.succeed()?;
-        Ok(Cost { seconds: outcome.stdout.parse::<f64>()? / 1e6, ..Cost::of(&outcome) })
-    };
     let workloads = Workloads::compile(bench, "symbols")?;
-    let without = workloads.compare("garbage", "(princ (time-garbage 0))", cost)?;
-    let with = workloads.compare("garbage with symbols", "(princ (time-garbage 1000000))", cost)?;
+    let without = workloads.compare("garbage", "(princ (time-garbage 0))", measure_inside)?;
+    let with = workloads.compare("garbage with symbols", "(princ (time-garbage 1000000))", measure_inside)?;
     let value = with.funcl.seconds / without.funcl.seconds;
     // No slower, within the noise of a timing.
     Ok(vec![Target { what: "minor collections, with 1,000,000 symbols over without", value, limit: 1.1 }])

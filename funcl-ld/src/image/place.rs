@@ -167,11 +167,11 @@ impl Addresses<'_> {
             if record.is(ObjectType::Symbol) {
                 main.push((bindings.get(&record).copied().unwrap_or(0) as u64) << 32 | SYMBOL_HEADER);
                 side.push(self.entry(word(slot::symbol::ENTRY)));
-                side.extend((1..RECORD_WORDS).map(|index| word(slot::symbol::ENTRY + index)));
             } else {
                 main.push(record.header());
-                side.extend([0; RECORD_WORDS]);
+                side.push(0);
             }
+            side.extend((1..RECORD_WORDS).map(|index| word(slot::symbol::ENTRY + index)));
             main.extend((1..RECORD_WORDS).map(word));
         }
         (main, side)

@@ -66,6 +66,7 @@ pub struct Usage {
     pub bytes_in_use: usize,
     pub bytes_allocated: usize,
     pub collection_time: Duration,
+    pub longest_pause: Duration,
 }
 
 pub struct Heap {
@@ -93,6 +94,7 @@ pub struct Heap {
     /// Not counting what is in the nursery now.
     bytes_allocated: usize,
     collection_time: Duration,
+    longest_pause: Duration,
     /// Last, so that it is released after the regions.
     _spaces: MutexGuard<'static, ()>,
 }
@@ -148,6 +150,7 @@ impl Heap {
             full_collection_requested: false,
             bytes_allocated: 0,
             collection_time: Duration::ZERO,
+            longest_pause: Duration::ZERO,
             _spaces: spaces,
         }
     }
@@ -283,7 +286,9 @@ impl Thread {
             }
             thread.refill_buffer(young_bytes);
             thread.collection_requested = thread.heap.records.exhausted;
-            thread.heap.collection_time += started.elapsed();
+            let pause = started.elapsed();
+            thread.heap.collection_time += pause;
+            thread.heap.longest_pause = thread.heap.longest_pause.max(pause);
             has_room
         })
     }
@@ -325,6 +330,7 @@ impl Thread {
             bytes_in_use: young + heap.old_bytes() + heap.other_bytes(),
             bytes_allocated: young + heap.bytes_allocated,
             collection_time: heap.collection_time,
+            longest_pause: heap.longest_pause,
         }
     }
 }

@@ -6,11 +6,13 @@ use crate::os::{self, setting};
 
 /// The nursery starts near the size of the second-level cache.
 const SMALLEST_NURSERY: usize = 1 << 20;
+/// It grows past this only in step with the live data, or with a stack that takes long to read.
+const MODEST_NURSERY: usize = 8 << 20;
 const LARGEST_NURSERY: usize = 32 << 20;
 /// The nursery shrinks after so many cheap collections in a row.
 const PATIENCE: u32 = 16;
 /// How much the old space can grow between full collections, at least.
-const ALLOWANCE: usize = 24 << 20;
+const ALLOWANCE: usize = 16 << 20;
 /// The same at the limit, where it is the room for the handlers of exhaustion.
 const LAST_ALLOWANCE: usize = 8 << 20;
 /// The address space that the stack, the nursery, the code and Rust need.
@@ -87,18 +89,21 @@ impl Policy {
         }
         self.cheap_collections = if work < allocated / 512 { self.cheap_collections + 1 } else { 0 };
         if work > allocated / 32 {
-            self.nursery_bytes = (2 * self.nursery_bytes).min(LARGEST_NURSERY);
+            let ceiling =
+                (self.old_trigger / 8).max(work).max(self.nursery_bytes).clamp(MODEST_NURSERY, LARGEST_NURSERY);
+            self.nursery_bytes = (2 * self.nursery_bytes).min(ceiling);
         } else if self.cheap_collections == PATIENCE {
             self.cheap_collections = 0;
             self.nursery_bytes = (self.nursery_bytes / 2).max(SMALLEST_NURSERY);
         }
     }
 
-    /// The next full collection comes after as many bytes as this one had to read, so that their cost stays linear.
+    /// The next full collection comes after three quarters of the bytes that this one had to read, so that their cost
+    /// stays linear.
     pub fn note_full_collection(&mut self, old_bytes: usize, other_bytes: usize) {
         let live = old_bytes + other_bytes;
         self.young_bytes = 0;
-        let allowance = live.max(ALLOWANCE).min(self.limit().saturating_sub(live));
+        let allowance = (live / 4 * 3).max(ALLOWANCE).min(self.limit().saturating_sub(live));
         self.old_trigger = old_bytes + allowance.max(LAST_ALLOWANCE);
     }
 }

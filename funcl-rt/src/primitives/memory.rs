@@ -50,6 +50,11 @@ crate::primitives! {
         Ok(thread.make_layout(name))
     }
 
+    "%SET-LAYOUT-PARENT" fn set_layout_parent(_thread, layout, parent) {
+        layout.set_layout_parent(parent);
+        Ok(layout)
+    }
+
     "%FIND-LAYOUT" fn find_layout(thread, name, fingerprint) {
         Ok(thread.find_layout(name, fingerprint.to_fixnum()))
     }
@@ -67,10 +72,11 @@ crate::primitives! {
         if thread.collect(!full.is_nil()) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
     }
 
-    /// The bytes in use, the bytes ever allocated, and the microseconds spent collecting.
+    /// The bytes in use, the bytes ever allocated, and the microseconds spent collecting and in the longest collection.
     "%HEAP-USAGE" fn heap_usage(thread) {
         let usage = thread.heap_usage();
-        let counts = [usage.bytes_in_use, usage.bytes_allocated, usage.collection_time.as_micros() as usize];
+        let [total, longest] = [usage.collection_time, usage.longest_pause].map(|time| time.as_micros() as usize);
+        let counts = [usage.bytes_in_use, usage.bytes_allocated, total, longest];
         thread.values(&counts.map(Value::from_index))
     }
 }

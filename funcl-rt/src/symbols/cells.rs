@@ -133,10 +133,23 @@ impl Thread {
     fn layout_record(&mut self, name: Value, identity: u64) -> Value {
         let layout = self.allocate_record();
         layout.set_slot_raw(0, Value::from_bits(ObjectType::Layout.header(0, slot::layout::HASH)));
-        layout.set_slot_raw(slot::layout::PARENT, Value::NIL);
+        layout.set_slot_raw(slot::symbol::ENTRY, Value::fixnum(0));
+        layout.set_layout_parent(Value::NIL);
         layout.set_slot_raw(slot::layout::DESCRIPTOR, Value::NIL);
         layout.set_slot_raw(slot::layout::HASH, Value::fixnum(scramble(identity) as i64));
         self.store(layout, slot::layout::NAME, name);
         layout
+    }
+}
+
+impl Value {
+    /// Makes a layout descend from another, or from none. Layouts are never young, so it needs no barrier.
+    pub fn set_layout_parent(self, parent: Value) {
+        self.set_slot_raw(slot::layout::PARENT, parent);
+        let parent_of = |layout: &Value| Some(layout.slot(slot::layout::PARENT)).filter(|it| !it.is_nil());
+        let mut lineage: Vec<Value> = std::iter::successors(Some(self), parent_of).collect();
+        for depth in 0..slot::layout::LINEAGE_LENGTH {
+            self.set_slot_raw(slot::layout::LINEAGE + depth, lineage.pop().unwrap_or(Value::NIL));
+        }
     }
 }

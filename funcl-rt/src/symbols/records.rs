@@ -31,7 +31,8 @@ pub fn record_slots(record: Value) -> &'static [usize] {
     if record.is(ObjectType::Symbol) {
         &[symbol::NAME, symbol::PACKAGE, symbol::VALUE, symbol::FUNCTION, symbol::PLIST, symbol::INFO]
     } else if record.is(ObjectType::Layout) {
-        &[layout::NAME, layout::PARENT, layout::DESCRIPTOR]
+        const FIRST: usize = layout::LINEAGE;
+        &[layout::NAME, layout::PARENT, layout::DESCRIPTOR, FIRST, FIRST + 1, FIRST + 2, FIRST + 3]
     } else {
         &[]
     }

@@ -139,11 +139,12 @@ pub(super) fn compile_all(thread: &mut Thread) -> Result<(), Unwind> {
             Ok(())
         })?;
     }
-    let descriptions: Vec<String> = functions.iter().map(|&lazy| describe(thread.get(lazy))).collect();
-    let compile = |(unit, description)| {
-        activity::during(format!("compiling {description} in full"), || backend::compile(unit, false))
-    };
-    let compiled = batch::map(units.into_iter().zip(descriptions).collect(), compile);
+    let mut batch = batch::Batch::default();
+    for (unit, &lazy) in units.into_iter().zip(&functions) {
+        let activity = format!("compiling {} in full", describe(thread.get(lazy)));
+        batch.add(|| activity::during(activity, || backend::compile(unit, false)));
+    }
+    let compiled = batch.finish();
     for ((lazy, compiled), literals) in functions.into_iter().zip(compiled).zip(literals) {
         let function = install::install(thread, &compiled, &literals);
         let lazy = thread.get(lazy);

@@ -12,7 +12,7 @@ use crate::ast::{self, LiteralId};
 use crate::backend::{self, Compiled};
 use crate::disassemble;
 use crate::expand::{Expanded, LiteralSource};
-use crate::toplevel::{Scope, batch, install};
+use crate::toplevel::{Scope, install};
 
 pub struct PendingBlock {
     /// The printed form of each literal that names a function, and of every literal if there is to be a listing.
@@ -34,7 +34,8 @@ impl Dumper {
             let is_shown = LISTING.get().is_some() || names.contains(&ast::Constant::Literal(id));
             texts.push(if is_shown { literal_text(thread, source) } else { String::new() });
         }
-        self.units.push(expanded.unit);
+        let (unit, keep_ir) = (expanded.unit, LISTING.get() == Some(&Listing::Ir));
+        self.units.add(move || backend::compile(unit, keep_ir));
         self.pending.push(PendingBlock { texts });
         let block = self.object.add_block(Block { references, ..Block::default() });
         Ok(self.object.add_constant(Constant::Function(block)))
@@ -59,9 +60,8 @@ impl Dumper {
 
     pub(super) fn finish_blocks(&mut self, thread: &mut Thread) -> Result<(), Unwind> {
         let listing = LISTING.get().copied();
-        let keep_ir = listing == Some(Listing::Ir);
         let units = std::mem::take(&mut self.units);
-        let compiled = thread.blocking(|| batch::map(units, |unit| backend::compile(unit, keep_ir)));
+        let compiled = thread.blocking(|| units.finish());
         for (index, (compiled, pending)) in compiled.into_iter().zip(std::mem::take(&mut self.pending)).enumerate() {
             install::report_mismatches(thread, &compiled)?;
             let mut text = |reference: usize| match install::referent(thread, compiled.references[reference]) {

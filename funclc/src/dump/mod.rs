@@ -15,7 +15,7 @@ use identity::IdentityTable;
 use load_forms::Instances;
 use rustc_hash::FxHashMap;
 
-use crate::ast::Unit;
+use crate::toplevel::batch::Batch;
 use crate::toplevel::{self, Scope};
 
 /// A text of the code that can go to standard output.
@@ -37,7 +37,7 @@ struct Dumper {
     by_identity: IdentityTable,
     instances: Instances,
     /// These two run parallel to the object's blocks, whose references are their literals until they have code.
-    units: Vec<Unit>,
+    units: Batch,
     pending: Vec<PendingBlock>,
 }
 
@@ -48,7 +48,7 @@ pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) 
         by_contents: FxHashMap::default(),
         by_identity: IdentityTable::new(thread),
         instances: Instances::default(),
-        units: Vec::new(),
+        units: Batch::default(),
         pending: Vec::new(),
     };
     loop {

@@ -37,6 +37,7 @@ enum Part {
     /// With `expected`, the structure itself is by far the likeliest.
     Structure {
         layout: LiteralId,
+        depth: usize,
         expected: bool,
     },
     Vectors(u32),
@@ -121,7 +122,11 @@ fn parts(ty: &Type, known: &Type, expected: bool) -> Vec<Part> {
     parts.extend(arrays.into_iter().filter(|it| it.0 != 0).map(|(kinds, simple)| Part::Arrays { kinds, simple, rank }));
     if has(class::INSTANCE) {
         let layout = wanted.lineage.layout().filter(|_| wanted.lineage != known.lineage);
-        parts.push(layout.map_or(Part::Type(ObjectType::Instance), |layout| Part::Structure { layout, expected }));
+        parts.push(layout.map_or(Part::Type(ObjectType::Instance), |layout| Part::Structure {
+            layout,
+            depth: wanted.lineage.depth(),
+            expected,
+        }));
     }
     parts
 }
@@ -205,6 +210,20 @@ impl Emitter<'_> {
         Condition::Below
     }
 
+    /// Sets the zero flag if an object is an instance of the structure at that depth, or of one that includes it.
+    fn test_descent(&mut self, object: Reg, layout: Operand, depth: usize, is_instance: bool, no: Label) {
+        if depth >= slot::layout::LINEAGE_LENGTH {
+            self.asm.mov(Reg::R10, object);
+            self.asm.mov(Reg::R11, layout);
+            return self.asm.call_stub(Stub::Inherits);
+        }
+        if !is_instance {
+            self.require_byte(header_byte(object, 0), ObjectType::Instance as u8, no);
+        }
+        self.asm.load(4, false, Reg::R11, header_byte(object, 4));
+        self.asm.sized_alu(Size::Double, Alu::Cmp, object_word(Reg::R11, slot::layout::LINEAGE + depth), layout);
+    }
+
     fn test_part(&mut self, value: Reg, part: Part, known: &Type, no: Label) -> Condition {
         let low_half = header_byte(value, 0);
         match part {
@@ -248,29 +267,14 @@ impl Emitter<'_> {
                 self.asm.sized_alu(Size::Double, Alu::Cmp, header_byte(value, 4), 1.into());
                 return Condition::Above;
             }
-            Part::Structure { layout, expected: false } => {
-                let (layout, found, compare) =
-                    (self.constant(Constant::Literal(layout)), self.asm.label(), self.asm.label());
-                if !known.is_subtype_of(&Type::of(class::INSTANCE)) {
-                    self.require_byte(low_half, ObjectType::Instance as u8, no);
-                }
-                self.asm.load(4, false, Reg::R11, header_byte(value, 4));
-                self.asm.bind(compare);
-                self.asm.cmp(Reg::R11, layout);
-                self.asm.jump_if(Condition::Equal, found);
-                self.asm.mov(Reg::R11, object_word(Reg::R11, slot::layout::PARENT));
-                self.asm.cmp(Reg::R11, immediate::NIL);
-                self.asm.jump_if(Condition::NotEqual, compare);
-                self.asm.jump(no);
-                self.asm.bind(found);
-            }
-            Part::Structure { layout, expected: true } => {
+            Part::Structure { layout, depth, expected } => {
                 let layout = self.constant(Constant::Literal(layout));
-                let (other, decided) = self.detour(move |emitter| {
-                    emitter.asm.mov(Reg::R10, value);
-                    emitter.asm.mov(Reg::R11, layout);
-                    emitter.asm.call_stub(Stub::Inherits);
-                });
+                let is_instance = known.is_subtype_of(&Type::of(class::INSTANCE));
+                if !expected {
+                    self.test_descent(value, layout, depth, is_instance, no);
+                    return Condition::Equal;
+                }
+                let (other, decided) = self.detour(move |it| it.test_descent(value, layout, depth, is_instance, no));
                 self.asm.sized_alu(Size::Double, Alu::Cmp, header_byte(value, 4), layout);
                 self.asm.jump_if(Condition::NotEqual, other);
                 self.asm.bind(decided);

@@ -323,7 +323,7 @@ fn accessors() -> Table<Operator> {
         ("%INSTANCE-DOUBLE", row(InstanceDouble, 2, Type::DOUBLE, true)),
         ("%INSTANCE-LAYOUT", typed(InstanceLayout, Type::of(class::LAYOUT))),
         ("%LAYOUT-NAME", plain(Slot(slot::layout::NAME))),
-        ("%LAYOUT-PARENT", typed(Slot(slot::layout::PARENT), Type::of(class::LAYOUT | class::NIL))),
+        ("%LAYOUT-PARENT", reader(Slot(slot::layout::PARENT), Type::of(class::LAYOUT | class::NIL))),
         ("%LAYOUT-DESCRIPTOR", plain(Slot(slot::layout::DESCRIPTOR))),
         ("%LAYOUT-HASH", reader(Fixed(slot::layout::HASH), Type::FIXNUM)),
         ("%FUNCALLABLE-FUNCTION", plain(Slot(slot::funcallable::FUNCTION))),

@@ -3,9 +3,11 @@
 mod constraints;
 mod liveness;
 
+use std::cell::RefCell;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 pub use liveness::Locations;
-use regalloc2::{Block, Inst, InstRange, Operand, PRegSet, RegClass, RegallocOptions, VReg};
+use regalloc2::{Algorithm, Block, Ctx, Inst, InstRange, Operand, PRegSet, RegClass, RegallocOptions, VReg};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{BlockId, Callee, Function, Graph, Op, Repr, ValueId};
@@ -43,13 +45,24 @@ pub struct Allocated {
     pub safepoints: FxHashMap<Inst, Locations>,
 }
 
-pub fn allocate(function: &mut Function) -> Allocated {
+thread_local! {
+    /// The allocator's tables, which cost more to make afresh than a small function costs to allocate.
+    static CONTEXT: RefCell<Ctx> = RefCell::default();
+}
+
+/// `hastily` accepts more moves for less time.
+pub fn allocate(function: &mut Function, hastily: bool) -> Allocated {
     let graph = Graph::new(function);
     graph.order.iter().for_each(|&block| constraints::load_constants(function, block));
     let program = Program::new(function, &graph);
-    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    let output = regalloc2::run(&program, &constraints::machine(), &options)
-        .unwrap_or_else(|error| panic!("register allocation failed: {error:?}\n{function}"));
+    let algorithm = if hastily { Algorithm::Fastalloc } else { Algorithm::Ion };
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), verbose_log: false, algorithm };
+    let output = CONTEXT.with_borrow_mut(|context| {
+        if let Err(error) = regalloc2::run_with_ctx(&program, &constraints::machine(), &options, context) {
+            panic!("register allocation failed: {error:?}\n{function}");
+        }
+        std::mem::take(&mut context.output)
+    });
     let safepoints = liveness::safepoints(function, &program, &output);
     Allocated { program, output, safepoints }
 }

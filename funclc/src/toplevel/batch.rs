@@ -1,22 +1,44 @@
-//! Runs the back end on many units at once.
+//! Runs the back end on other threads, while the caller goes on expanding.
 
-use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
+use std::sync::mpsc::{Receiver, channel};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::backend::Compiled;
 
 /// A deep unit gets a stack of its own.
 const WORKER_STACK_BYTES: usize = 8 * funcl_rt::machine::stack::CERTAIN_BYTES;
 /// Fewer units than this do not repay starting threads.
 const PARALLEL_MINIMUM: usize = 8;
 
-/// What `compile` makes of each unit, in order. No thread outlives the call.
-pub fn map<U: Send, C: Send>(mut units: Vec<U>, compile: impl Fn(U) -> C + Sync) -> Vec<C> {
-    if units.len() >= PARALLEL_MINIMUM {
-        let workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK_BYTES);
-        let work = || units.par_drain(..).with_max_len(1).map(&compile).collect();
-        // Under a limit on threads or on address space, the calling thread does the work.
-        if let Ok(compiled) = workers.build_scoped(|worker| worker.run(), |pool| pool.install(work)) {
-            return compiled;
+type Job = Box<dyn FnOnce() -> Compiled + Send>;
+
+#[derive(Default)]
+pub struct Batch {
+    workers: Option<ThreadPool>,
+    started: Vec<Receiver<Compiled>>,
+    /// These come after those that have started.
+    waiting: Vec<Job>,
+}
+
+impl Batch {
+    pub fn add(&mut self, job: impl FnOnce() -> Compiled + Send + 'static) {
+        self.waiting.push(Box::new(job));
+        if self.workers.is_none() && self.waiting.len() == PARALLEL_MINIMUM {
+            // Under a limit on threads or on address space, the calling thread does the work.
+            self.workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK_BYTES).build().ok();
+        }
+        let Some(workers) = &self.workers else { return };
+        for job in self.waiting.drain(..) {
+            let (sender, receiver) = channel();
+            workers.spawn(move || _ = sender.send(job()));
+            self.started.push(receiver);
         }
     }
-    units.into_iter().map(compile).collect()
+
+    /// The results, in the order of the jobs.
+    pub fn finish(self) -> Vec<Compiled> {
+        let started = self.started.iter().map(|result| result.recv().expect("a job sends its result"));
+        started.chain(self.waiting.into_iter().map(|job| job())).collect()
+    }
 }

@@ -67,6 +67,11 @@ impl Lineage {
         self.0.iter().rfind(|&&entry| entry != 0).map(|&entry| LiteralId::from_u32(u32::from(entry) - 1))
     }
 
+    /// How many structures it descends from.
+    pub fn depth(self) -> usize {
+        self.0.iter().skip(1).take_while(|&&entry| entry != 0).count()
+    }
+
     fn common(self, other: Lineage) -> Lineage {
         let shared = self.0.iter().zip(other.0).take_while(|&(&mine, theirs)| mine == theirs).count();
         Lineage(std::array::from_fn(|depth| if depth < shared { self.0[depth] } else { 0 }))

@@ -1,0 +1,36 @@
+;;;; Measures the collector while a program runs beside 1 GB of live structures.
+
+(defstruct (ballast (:constructor make-ballast (depth left right)))
+  depth left right)
+
+(defvar *ballast*)
+
+(defun grow-ballast (depth)
+  (and (plusp depth)
+       (make-ballast depth (grow-ballast (1- depth)) (grow-ballast (1- depth)))))
+
+(defun collection-microseconds ()
+  #+funcl (nth-value 2 (funcl-internals::%heap-usage))
+  #+sbcl (round (* sb-ext:*gc-real-time* 1000000) internal-time-units-per-second))
+
+#+sbcl
+(defvar *pauses* '())
+
+#+sbcl
+(let ((before (collection-microseconds)))
+  (push (lambda () (push (- (collection-microseconds) (shiftf before (collection-microseconds))) *pauses*))
+        sb-ext:*after-gc-hooks*))
+
+(defun longest-pause ()
+  #+funcl (nth-value 3 (funcl-internals::%heap-usage))
+  #+sbcl (reduce #'max *pauses*))
+
+(defun time-collections (source folder)
+  "Print the time of collection while the ballast is made and while SOURCE runs, and the longest pause of all."
+  (let ((object (compile-file source :verbose nil
+                                     :output-file (compile-file-pathname (merge-pathnames "beside-ballast" folder)))))
+    ;; A node has four words.
+    (setf *ballast* (grow-ballast 25))
+    (let ((building (collection-microseconds)))
+      (load object)
+      (format t "~D ~D ~D~%" building (- (collection-microseconds) building) (longest-pause)))))
