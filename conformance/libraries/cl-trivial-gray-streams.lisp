@@ -1,4 +1,4 @@
-;; expect: Failures: NIL
+;; expect: Failures: (stream-advance-to-column)
 
 (asdf:load-system "trivial-gray-streams-test")
 

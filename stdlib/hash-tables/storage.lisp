@@ -164,7 +164,7 @@ so that a plain table pays only for the test."
 ;;; Keys that move
 
 (defvar *address-keyed-tables* :none
-  "While a program is preloaded, the tables that may hold addresses. Otherwise :NONE.")
+  "While a program is preloaded, weak pointers to the tables that may hold addresses. Otherwise :NONE.")
 
 (defun %rehash-entries (table storage start erase-p)
   "Compute again, or erase, the hash codes that depend on addresses, in the entries from START on."
@@ -198,7 +198,7 @@ only the latest entries need it."
     (cond ((null seen) (%yield))
           ((/= seen count)
            (when (and (listp *address-keyed-tables*) (= seen -1))
-             (push table *address-keyed-tables*))
+             (push (make-weak-pointer table) *address-keyed-tables*))
            (without-interrupts
              (when (eq (compare-and-swap (%table-collection-count table) seen nil) seen)
                (unwind-protect

@@ -117,7 +117,8 @@ exits, or without ENTRY takes the command line of funcl."
     (entry-function *entry*)
     ;; What only weak references hold would otherwise last as long as the program.
     (gc :full t)
-    (mapc #'%erase-hash-table-addresses (shiftf *address-keyed-tables* :none))
+    (mapc #'%erase-hash-table-addresses
+          (remove nil (mapcar #'weak-pointer-value (shiftf *address-keyed-tables* :none))))
     (write-image output *entry*)))
 
 (defun run-program-entry ()

@@ -38,7 +38,9 @@
       (dolist (method (funcl-mop:specializer-direct-methods (funcl-mop:intern-eql-specializer system)))
         (remove-method (funcl-mop:method-generic-function method) method))
       (register-immutable-system name :version (asdf:component-version system))
-      (remhash name *registered-systems*))))
+      (remhash name *registered-systems*)))
+  ;; Dispatch remembers the objects of EQL specializers.
+  (funcl-internals::reset-layout-caches))
 
 (pushnew 'sysdef-shipped-system-search asdf:*system-definition-search-functions*)
 
