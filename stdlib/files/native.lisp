@@ -23,7 +23,8 @@
   mode
   size
   write-time
-  owner)
+  owner
+  write-nanoseconds)
 
 (defun file-status-kind (status)
   "Return :REGULAR, :DIRECTORY, :LINK or :SPECIAL, or NIL if STATUS is an error number."

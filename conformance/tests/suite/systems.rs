@@ -3,7 +3,6 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
 use conformance::process::Run;
@@ -91,7 +90,6 @@ fn recompiling(here: &Workspace) -> Result<()> {
     lisp(here, form).succeed()?.printed("tested 36\n")?;
     let macros = "common-lisp/depot/src/parts/macros.lisp";
     here.write(macros, project::read(&here.path(macros))?.replace("12", "13"))?;
-    fs::File::open(here.path(macros))?.set_modified(SystemTime::now() + Duration::from_secs(2))?;
     lisp(here, form).succeed()?.printed("macros stock main tested 39\n").map(drop)
 }
 

@@ -120,11 +120,12 @@ crate::primitives! {
         Ok(thread.boolean(unsafe { libc::isatty(int(descriptor)) } == 1))
     }
 
-    /// A list of the mode, size, Unix time of last writing and owner of a file, given its name or a descriptor.
+    /// A list of the mode, size, Unix time of last writing, owner, and the nanoseconds of that time, of a file given
+    /// by its name or a descriptor.
     "%OS-STATUS" fn status(thread, file, follow_links) {
         Ok(metadata(thread, file, !follow_links.is_nil()).map_or_else(failure, |status| {
-            let fields: [i128; 4] =
-                [status.mode().into(), status.size().into(), status.mtime().into(), status.uid().into()];
+            let fields: [i128; 5] =
+                [status.mode().into(), status.size().into(), status.mtime().into(), status.uid().into(), status.mtime_nsec().into()];
             let fields = fields.map(|field| thread.integer(field));
             thread.list(&fields)
         }))
