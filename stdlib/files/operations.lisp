@@ -39,10 +39,10 @@ form. A link that leads nowhere, or is not to be resolved, is its own truename."
   "Return the universal time at which the file PATHSPEC was last written."
   (+ (file-status-write-time (existing-file-status pathspec)) +unix-epoch+))
 
-(defun exact-file-write-date (pathspec)
-  "Return what FILE-WRITE-DATE does, with the fraction of the second."
+(defun file-write-nanoseconds (pathspec)
+  "Return what FILE-WRITE-DATE does, in nanoseconds."
   (let ((status (existing-file-status pathspec)))
-    (+ (file-status-write-time status) +unix-epoch+ (/ (file-status-write-nanoseconds status) 1000000000))))
+    (+ (* (+ (file-status-write-time status) +unix-epoch+) 1000000000) (file-status-write-nanoseconds status))))
 
 (defun file-author (pathspec)
   "Return the name of the owner of the file PATHSPEC, or NIL if it is unknown."
