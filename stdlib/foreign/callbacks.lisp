@@ -12,6 +12,7 @@
 (defvar *callback-functions* #() "The function of each callback, by its number.")
 
 (defun run-callback (number frame)
+  "Call the callback whose entry point C has called."
   (funcall (the function (svref *callback-functions* number)) frame))
 
 (defun callback-entry (number)

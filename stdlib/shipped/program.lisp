@@ -64,8 +64,11 @@
             `(error "The system ~A has no :ENTRY-POINT; name a function with --entry." ,(asdf:component-name system))))))
 
 (defun definition-folders ()
+  "Return where the systems are defined. One that ships with funcl finds itself, but may need the installed one."
   (loop for name in (asdf:registered-systems)
-        when (asdf:system-source-directory (asdf:registered-system name))
+        when (if (asdf/footer::sysdef-shipped-system-search name)
+                 (funcl-asdf:installed-system-directory (asdf:primary-system-name name) nil)
+                 (asdf:system-source-directory (asdf:registered-system name)))
           collect it))
 
 (defun program-forms (name library-packages)
