@@ -32,7 +32,7 @@
              (read-forms (source)
                (when (shiftf entered-p nil)
                  (setf port (read-port (funcall port-name *package*))))
-               (multiple-value-bind (form form-p) (read-top-level-form source)
+               (multiple-value-bind (form form-p) (read-source-form source)
                  (cond ((not form-p) (shiftf port '()))
                        ((form-named-p form :in-package) (append (shiftf port '()) (list form)))
                        (t (list (ported form)))))))

@@ -9,6 +9,9 @@
   (name "" :type string)
   (string "" :type simple-string)
   stream
+  ;; Where the octets that are not valid in its external format are, from the reader's position on.
+  (bad-positions '() :type list)
+  (external-format :default)
   ;; Where the current top-level form starts.
   (form-position 0 :type index)
   ;; An (object start . end) for each list and symbol of that form. Asking for one moves them all into the table.

@@ -9,14 +9,17 @@
 
 (defconstant +replacement-code+ #xFFFD)
 
+(defun find-encoding (name)
+  (case name
+    ((:default :utf-8 :utf8) :utf-8)
+    ((:latin-1 :latin1 :iso-8859-1 :iso8859-1) :latin-1)
+    ((:ascii :us-ascii) :ascii)))
+
 (defun parse-external-format (external-format)
   "Return the encoding that EXTERNAL-FORMAT names, and the character that stands for bad data, if any."
   (destructuring-bind (name &key replacement) (if (consp external-format) external-format (list external-format))
-    (values (case name
-              ((:default :utf-8 :utf8) :utf-8)
-              ((:latin-1 :latin1 :iso-8859-1 :iso8859-1) :latin-1)
-              ((:ascii :us-ascii) :ascii)
-              (t (error "The external format ~S is unknown; expected :UTF-8, :LATIN-1 or :ASCII." name)))
+    (values (or (find-encoding name)
+                (error "The external format ~S is unknown; expected :UTF-8, :LATIN-1 or :ASCII." name))
             (and replacement (character replacement)))))
 
 (define-inline encoding-code-limit (encoding)

@@ -9,11 +9,12 @@
 Does the options in order, then evaluates the forms on standard input.
 
 Options:
-      --load FILE    Load a source file or an object
-      --eval FORM    Evaluate a form
-      --script FILE  Load a file, skipping a #! line, and exit
-  -h, --help         Print this help
-  -V, --version      Print the version~%"))
+      --load FILE      Load a source file or an object
+      --eval FORM      Evaluate a form
+      --script FILE    Load a file, skipping a #! line, and exit
+      --encoding NAME  Read later source files in this encoding [default: utf-8]
+  -h, --help           Print this help
+  -V, --version        Print the version~%"))
 
 (defun command-line-error (control &rest arguments)
   (format *stderr* "~&funcl: error: ~?~%Try 'funcl --help'.~%" control arguments)
@@ -22,7 +23,8 @@ Options:
 (defun parse-command-line (arguments)
   "Return a list of (operation operand . later-arguments), one for each option in ARGUMENTS."
   (loop for option = (pop arguments)
-        for operation = (cdr (assoc option '(("--load" . :load) ("--eval" . :eval) ("--script" . :script))
+        for operation = (cdr (assoc option '(("--load" . :load) ("--eval" . :eval) ("--script" . :script)
+                                             ("--encoding" . :encoding))
                                     :test #'equal))
         until (member option '(nil "--") :test #'equal)
         do (cond ((member option '("-h" "--help") :test #'string=)
@@ -44,6 +46,9 @@ Options:
   (loop for (operation operand . later-arguments) in options
         do (ecase operation
              (:eval (evaluate-command-line-forms operand))
+             (:encoding (unless (%set-source-encoding operand)
+                          (command-line-error "unknown encoding '~A'; expected a name such as latin-1 or utf-16"
+                                              operand)))
              (:load (load (%parse-native-namestring operand)))
              (:script (setf *arguments* later-arguments)
                       (load (%parse-native-namestring operand))

@@ -12,7 +12,7 @@
     (load-at-compile-time octets pathname name)
     (if (object-file-p pathname octets)
         (%object-source-hash octets name)
-        (%source-hash octets))))
+        (source-text-hash (octets-source-text octets name :default)))))
 
 (defvar *denying-warnings* nil "Whether funclc fails if it has printed a warning.")
 

@@ -89,9 +89,10 @@ to go on."
 (defun compile-source-file (pathname name &key predecessors print recover-p (external-format :default))
   "Compile the file PATHNAME, which messages call NAME. Return the object's octets or NIL, the
 compilation, and the hash of the source. PREDECESSORS are the hashes of the files that it must follow.
-With RECOVER-P, an unhandled error in code run at compile time is one more error of the file."
+With RECOVER-P, an unhandled error in code run at compile time is one more error of the file, and even
+comments must be valid text."
   (let* ((octets (read-program-file pathname))
-         (source-hash (%source-hash octets))
+         (source-hash nil)
          (compilation (make-compilation))
          (*compile-file-pathname* pathname)
          (*compile-file-truename* (truename pathname))
@@ -107,7 +108,10 @@ With RECOVER-P, an unhandled error in code run at compile time is one more error
              compilation
              (lambda ()
                (let ((*source-text* (octets-source-text octets name external-format)))
-                 (setf (compilation-source compilation) *source-text*)
+                 (when recover-p
+                   (require-valid-text *source-text*))
+                 (setf (compilation-source compilation) *source-text*
+                       source-hash (source-text-hash *source-text*))
                  (compile-source-text *source-text* source-hash predecessors print recover-p
                                       (top-level-form-reader *compile-file-truename*)))))
             compilation

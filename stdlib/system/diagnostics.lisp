@@ -7,6 +7,7 @@
   (source nil :type (or null source-text))
   (warnings-p nil :type boolean)
   (failure-p nil :type boolean)
+  (near-name-searches 0 :type index)
   (errors-p nil :type boolean)
   ;; The diagnostics so far, since a form may be compiled twice.
   (reported nil :type (or null hash-table)))

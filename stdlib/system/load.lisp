@@ -25,57 +25,13 @@
   (or (and pathname (equalp (pathname-type pathname) "fco"))
       (and (>= (length octets) 4) (not (mismatch octets #(127 69 76 70) :end1 4)))))
 
-(defun decode-source-octets (octets encoding replacement)
-  "Return the text in OCTETS, and the position of the first REPLACEMENT that stands for bad data, or NIL."
-  (declare (type octet-buffer octets))
-  (let* ((limit (length octets))
-         (text (make-string limit))
-         (count 0)
-         (index 0)
-         (first-bad nil))
-    (declare (type index count index))
-    (loop while (< index limit)
-          do (multiple-value-bind (code length)
-                 (if (< (aref octets index) #x80)
-                     (values (aref octets index) 1)
-                     (decode-sequence encoding octets index limit))
-               (setf (schar text count) (cond ((typep code 'fixnum) (code-char code))
-                                              (t (setf first-bad (or first-bad count))
-                                                 replacement)))
-               (incf count)
-               (incf index length)))
-    (values (if (= count limit) text (subseq text 0 count)) first-bad)))
-
-(defun skip-source-preamble (source)
-  "Pass over a byte-order mark, and over the #! line of a script."
-  (let ((stream (source-text-stream source))
-        (text (source-text-string source)))
-    (cond ((eql (%peek-char stream) (code-char #xFEFF)) (%read-char stream))
-          ((and (string= "#!" text :end2 (min 2 (length text)))
-                (not (and (char-dispatch-table #\# *readtable*) (get-dispatch-macro-character #\# #\!))))
-           (read-line stream)))))
-
-(defun octets-source-text (octets name external-format)
-  (multiple-value-bind (encoding replacement) (parse-external-format external-format)
-    (multiple-value-bind (text first-bad)
-        (decode-source-octets octets encoding (or replacement (code-char +replacement-code+)))
-      (let ((source (make-source-text name text)))
-        (when (and first-bad (not replacement))
-          (let ((span (make-span source first-bad))
-                (message (format nil "the text is not valid ~A; bad octets are read as U+FFFD" encoding)))
-            (if *compilation*
-                (signal-diagnostic :style-warning span message)
-                (print-diagnostic span "warning" message))))
-        (skip-source-preamble source)
-        source))))
-
 ;;; Loading
 
 (defvar *file-readers* '()
-  "An association list from truenames to the functions that read those files in place of READ-TOP-LEVEL-FORM.")
+  "An association list from truenames to the functions that read those files in place of READ-SOURCE-FORM.")
 
 (defun top-level-form-reader (truename)
-  (or (cdr (assoc truename *file-readers* :test #'equal)) #'read-top-level-form))
+  (or (cdr (assoc truename *file-readers* :test #'equal)) #'read-source-form))
 
 (defun call-as-load (pathname truename function)
   "Call FUNCTION with the bindings that LOAD makes."

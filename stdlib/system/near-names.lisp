@@ -8,9 +8,14 @@
            (%simple-string (string-trim "*+" (symbol-name symbol)))))
     (%edit-distance (core symbol) (core other))))
 
+(defconstant +most-near-name-searches+ 100
+  "A search reads a whole package, so a compilation with more undefined names gets no advice on the rest.")
+
 (defun near-name (symbol defined-p)
   "Return the symbol that satisfies DEFINED-P and is most like SYMBOL, or NIL if none is close. It is one that
 is accessible where SYMBOL lives, or else one of the same name that some package exports."
+  (when (and *compilation* (> (incf (compilation-near-name-searches *compilation*)) +most-near-name-searches+))
+    (return-from near-name nil))
   (let ((best nil)
         (best-distance (max 1 (floor (length (symbol-name symbol)) 3))))
     (flet ((consider (other)

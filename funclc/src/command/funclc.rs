@@ -45,6 +45,10 @@ struct Arguments {
     #[arg(long, value_name = "FORM")]
     emit: Option<Listing>,
 
+    /// The encoding of the source files, such as latin-1, windows-1252 or utf-16 [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = known_encoding, conflicts_with = "system")]
+    encoding: Option<String>,
+
     /// Fail if there is any warning
     #[arg(long)]
     deny_warnings: bool,
@@ -75,6 +79,11 @@ enum MessageFormat {
     Human,
     /// One object on each line of standard output
     Json,
+}
+
+fn known_encoding(name: &str) -> Result<String> {
+    primitives::encodings::find(name).context("expected a name such as latin-1, windows-1252 or utf-16")?;
+    Ok(name.to_owned())
 }
 
 pub fn main() -> ExitCode {
@@ -126,7 +135,11 @@ impl Arguments {
         Ok(())
     }
 
-    fn configure_diagnostics(&self, thread: &mut Thread) -> Result<(), Unwind> {
+    fn configure(&self, thread: &mut Thread) -> Result<(), Unwind> {
+        if let Some(name) = &self.encoding {
+            let name = thread.string(name);
+            thread.call_library("%SET-SOURCE-ENCODING", &[name])?;
+        }
         let flags = [self.deny_warnings, self.message_format == MessageFormat::Json].map(|flag| thread.boolean(flag));
         thread.call_library("%CONFIGURE-DIAGNOSTICS", &flags).map(drop)
     }
@@ -163,7 +176,8 @@ fn temporary_object(folder: &Path, index: usize) -> PathBuf {
 
 /// Linking needs a process without a heap, so a child does the compiling.
 fn build_executable(arguments: &Arguments, output: &str) -> Result<ExitCode> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let folder = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir();
+    let folder = folder.context("cannot make a temporary folder")?;
     let mut command = Command::new(OWN_EXECUTABLE);
     command.arg("--objects-in").arg(folder.path()).args(std::env::args_os().skip(1));
     let status = command.status().context("cannot start the compiler")?;
@@ -198,7 +212,7 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     let library = funcl_ld::library_path()?;
     let task = if arguments.system.is_some() { "%BUILD-SYSTEM-COMMAND" } else { "%COMPILE-COMMAND" };
     let run = |thread: &mut Thread| {
-        arguments.configure_diagnostics(thread)?;
+        arguments.configure(thread)?;
         run_compiler(thread, task, [&arguments.load, arguments.units(), &objects])
     };
     let outcome = image::run(Source::File(&library), primitives::all(), run).map_err(|message| anyhow!(message))?;

@@ -2,6 +2,7 @@
 
 mod compiler;
 mod diagnostics;
+pub mod encodings;
 mod line_editor;
 
 use funcl_rt::primitives::Primitive;
@@ -16,6 +17,7 @@ pub fn all() -> Vec<Primitive> {
         &runtime,
         compiler::PRIMITIVES,
         diagnostics::PRIMITIVES,
+        encodings::PRIMITIVES,
         line_editor::PRIMITIVES,
         crate::bootstrap::lazy::PRIMITIVES,
     ]
