@@ -30,6 +30,11 @@ pub struct Report {
 
 /// Runs one chapter, or the whole suite, in one process.
 pub fn run(references: &Path, chapter: Option<&str>) -> Result<Report> {
+    run_with(references, chapter, &[])
+}
+
+/// The same with those environment variables.
+pub fn run_with(references: &Path, chapter: Option<&str>, variables: &[(&str, &str)]) -> Result<Report> {
     let suite = references.join("ansi-tests");
     let chapters = chapters(&project::read(&suite.join("gclload2.lsp"))?);
     if let Some(chapter) = chapter.filter(|name| !chapters.iter().any(|known| known == name)) {
@@ -40,7 +45,7 @@ pub fn run(references: &Path, chapter: Option<&str>) -> Result<Report> {
     let folder = copy_suite(references)?;
     let mut command = project::tool("funcl");
     command.current_dir(&folder).arg("--script").arg(project::data("ansi/driver.lisp")).args(chapter);
-    let outcome = command.run_with("", TIME_LIMIT)?;
+    let outcome = command.envs(variables.iter().copied()).run_with("", TIME_LIMIT)?;
     let log = project::output_folder("ansi")?.join(format!("{}.log", chapter.unwrap_or("all")));
     fs::write(&log, format!("{}\n{}", outcome.stdout, outcome.stderr))?;
     let outcome = outcome.exited(0).with_context(|| format!("the suite did not finish; see {}", log.display()))?;

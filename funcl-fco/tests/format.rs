@@ -67,3 +67,44 @@ fn every_cut_and_every_changed_byte_is_refused() {
 fn source_text_is_foreign() {
     assert_eq!(read(b"(defun f ())"), Err(Error::Foreign));
 }
+
+/// Changes the metadata, and then gives the file the checksum that it would have had if it had been written so.
+fn with_metadata_changed(file: &[u8], change: impl FnOnce(&mut [u8])) -> Vec<u8> {
+    let elf = Elf::parse(file).unwrap();
+    let section = elf.section_headers.iter().find(|section| &elf.shdr_strtab[section.sh_name] == ".funcl.meta");
+    let range = section.unwrap().file_range().unwrap();
+    let (checksum, mut file) = (range.start..range.start + 4, file.to_vec());
+    change(&mut file[checksum.end..range.end]);
+    let sum = crc32fast::hash(&[&file[..checksum.start], &file[checksum.end..]].concat());
+    file[checksum].copy_from_slice(&sum.to_le_bytes());
+    file
+}
+
+#[test]
+fn an_object_of_another_build_says_to_recompile() {
+    let file = with_metadata_changed(&write(&object(1)), |metadata| metadata[1..6].copy_from_slice(b"other"));
+    let message = read(&file).unwrap_err().to_string();
+    assert!(message.starts_with("was written by other") && message.contains("Recompile"), "{message}");
+}
+
+/// The checksum keeps nearly all damage from the decoder, so this goes round it. The large octets start long numbers.
+#[test]
+fn the_decoder_survives_any_metadata() {
+    let (file, mut state, mut refused) = (write(&object(3)), 1u64, 0);
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % limit
+    };
+    for _ in 0..20_000 {
+        let changed = with_metadata_changed(&file, |metadata| {
+            for _ in 0..=below(3) {
+                metadata[below(metadata.len())] = [below(256), below(8), 251 + below(5)][below(3)] as u8;
+            }
+        });
+        match read(&changed) {
+            Ok(object) => (0..object.constants.len() as u32).for_each(|id| _ = object.symbol_text(ConstantId(id))),
+            Err(error) => refused += usize::from(error != Error::Damaged("its checksum is wrong")),
+        }
+    }
+    assert!(refused > 10_000, "the decoder refused only {refused}");
+}

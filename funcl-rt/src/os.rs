@@ -28,6 +28,12 @@ pub fn map_anywhere(bytes: usize) -> std::io::Result<usize> {
     map(0, bytes, READ_WRITE).ok_or_else(std::io::Error::last_os_error)
 }
 
+/// Whether the address space has room for so many more bytes.
+pub fn can_map(bytes: usize) -> bool {
+    // SAFETY: Nothing has seen the mapping.
+    map_anywhere(bytes).map(|start| unsafe { unmap(start..start + bytes) }).is_ok()
+}
+
 /// Maps a page of code at `address` with what `fill` writes, unless that has been done.
 pub fn map_code_page(address: usize, fill: impl FnOnce(&mut [u8])) {
     if map(address, PAGE_BYTES, READ_WRITE).is_none() {

@@ -4,6 +4,7 @@ mod ansi_suite;
 mod collection;
 mod foreign;
 mod gabriel;
+mod scaling;
 mod symbols;
 mod systems;
 mod threads;
@@ -28,6 +29,7 @@ const FIGURES: &[&[Figure]] = &[
     gabriel::FIGURES,
     collection::FIGURES,
     symbols::FIGURES,
+    scaling::FIGURES,
     systems::FIGURES,
     foreign::FIGURES,
     threads::FIGURES,

@@ -3,16 +3,21 @@
 
 mod bad_input;
 mod commands;
+mod damaged_objects;
 mod debugging;
 mod diagnostics;
 mod foreign;
 mod fuzzing;
+mod interruptions;
+mod limits;
 mod line_editor;
 mod manners;
 mod programs;
 mod properties;
 mod references;
 mod reproducibility;
+mod saved_sources;
+mod stress;
 mod systems;
 mod threads;
 mod workspace;
@@ -68,6 +73,11 @@ fn main() -> Result<ExitCode> {
     line_editor::register(&mut suite);
     bad_input::register(&mut suite)?;
     fuzzing::register(&mut suite);
+    damaged_objects::register(&mut suite);
+    interruptions::register(&mut suite);
+    limits::register(&mut suite);
+    saved_sources::register(&mut suite);
+    stress::register(&mut suite)?;
     reproducibility::register(&mut suite)?;
     properties::register(&mut suite);
     references::register(&mut suite);

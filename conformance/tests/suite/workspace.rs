@@ -49,6 +49,13 @@ impl Workspace {
         self.command(project::tool_path(name))
     }
 
+    /// The same as `command`, under the limit that those options of `ulimit` set.
+    pub fn limited(&self, options: &str, program: impl AsRef<Path>) -> Command {
+        let mut command = self.command("/bin/sh");
+        command.args(["-c", &format!("ulimit -c 0; ulimit {options} && exec \"$@\""), "sh"]).arg(self.path(program));
+        command
+    }
+
     /// A command line for one of the tools, whose arguments hold no spaces.
     pub fn line(&self, line: &str) -> Command {
         let mut words = line.split(' ');

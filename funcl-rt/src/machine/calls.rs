@@ -15,7 +15,11 @@ impl Thread {
 
     /// Calls a function or a symbol, and returns its first value. [`Thread::nth_value`] has the others.
     pub fn call(&mut self, function: Value, arguments: &[Value]) -> Result<Value, Unwind> {
-        self.buffer[..arguments.len()].copy_from_slice(arguments);
+        let Some(places) = self.buffer.get_mut(..arguments.len()) else {
+            let message = self.string(traps::TOO_MANY_VALUES);
+            return Err(self.signal("%PROGRAM-ERROR", &[message]));
+        };
+        places.copy_from_slice(arguments);
         self.return_to_lisp();
         let first = stubs::enter(self, function, arguments.len());
         if self.unwind_target == 0 { Ok(first) } else { Err(Unwind(())) }

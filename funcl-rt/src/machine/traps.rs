@@ -7,6 +7,8 @@ use super::thread::STACK_RESERVE;
 use crate::layout::space;
 use crate::{Thread, Unwind, Value};
 
+pub(super) const TOO_MANY_VALUES: &str = "There are more arguments or values than CALL-ARGUMENTS-LIMIT allows.";
+
 /// What failed. The descriptor in `r11` is this, and then a byte for each of two registers. `r10` holds a datum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -86,7 +88,7 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor,
         Trap::UnknownKeyword => thread.signal("%UNKNOWN-KEYWORD-ERROR", &[first]),
         Trap::NoCatch => thread.signal("%THROW-ERROR", &[datum]),
         Trap::ExpiredExit => thread.signal("%EXPIRED-EXIT-ERROR", &[datum]),
-        Trap::TooManyValues => program_error(thread, "A list is too long to be passed as arguments or values."),
+        Trap::TooManyValues => program_error(thread, TOO_MANY_VALUES),
         Trap::Unreachable => program_error(thread, "A form returned a value that its declared type rules out."),
         Trap::DivisionByZero => with_keyword(thread, "DIVISION-BY-ZERO"),
         Trap::FloatOverflow => with_keyword(thread, "OVERFLOW"),

@@ -56,6 +56,20 @@ fn view(integer: Value, word: &mut [u64; 1]) -> Signed<'_> {
     Signed { negative, magnitude }
 }
 
+/// Signals exhaustion unless there is memory to work on these integers and on `more_words`. The kernels take theirs
+/// from Rust's allocator, which ends the process when it has none.
+#[inline]
+fn require_scratch(thread: &mut Thread, integers: &[Value], more_words: usize) -> Result<(), Unwind> {
+    const NEGLIGIBLE_WORDS: usize = 1 << 16;
+    const BYTES_PER_WORD: usize = 8 * 8;
+    let length = |integer: &Value| integer.as_bignum().map_or(0, |(_, magnitude)| magnitude.len());
+    let words = integers.iter().map(length).sum::<usize>() + more_words;
+    if words < NEGLIGIBLE_WORDS || crate::os::can_map(words.saturating_mul(BYTES_PER_WORD)) {
+        return Ok(());
+    }
+    Err(thread.exhausted("HEAP"))
+}
+
 /// Runs `small` if both integers fit in 128 bits, and `general` unless that gives a result.
 #[inline]
 fn binary(
@@ -67,6 +81,7 @@ fn binary(
     if let Some(result) = left.as_i128().and_then(|left| small(left, right.as_i128()?)) {
         return Ok(thread.integer(result));
     }
+    require_scratch(thread, &[left, right], 0)?;
     general(view(left, &mut [0]), view(right, &mut [0]), thread).ok_or_else(|| thread.exhausted("HEAP"))
 }
 
@@ -101,6 +116,7 @@ crate::primitives! {
         } else if divisor == Value::fixnum(1) {
             (Some(dividend), Some(Value::fixnum(0)))
         } else {
+            require_scratch(thread, &[dividend, divisor], 0)?;
             view(dividend, &mut [0]).truncate(view(divisor, &mut [0]), thread)
         };
         let (Some(quotient), Some(remainder)) = results else { return Err(thread.exhausted("HEAP")) };
@@ -109,6 +125,7 @@ crate::primitives! {
 
     /// The greatest common divisor, which is not negative.
     "%INTEGER-GCD" fn gcd(thread, left, right) {
+        require_scratch(thread, &[left, right], 0)?;
         view(left, &mut [0]).gcd(view(right, &mut [0]), thread).ok_or_else(|| thread.exhausted("HEAP"))
     }
 
@@ -121,19 +138,23 @@ crate::primitives! {
     "%INTEGER-POWER" fn power(thread, base, power) {
         let mut word = [0];
         let (base, power) = (view(base, &mut word), power.to_index());
-        if !thread.has_room(words::bit_length(base.magnitude) * power / 64) {
+        let length = words::bit_length(base.magnitude) * power / 64;
+        if !thread.has_room(length) {
             return Err(thread.exhausted("HEAP"));
         }
+        require_scratch(thread, &[], length)?;
         from_dashu(thread, base.negative && power % 2 == 1, &base.absolute().pow(power))
     }
 
     /// The square root, rounded down, of an integer that is not negative.
     "%INTEGER-SQRT" fn square_root(thread, natural) {
+        require_scratch(thread, &[natural], 0)?;
         from_dashu(thread, false, &view(natural, &mut [0]).absolute().sqrt())
     }
 
     /// `ash`, with a fixnum for `count`.
     "%INTEGER-SHIFT" fn shift(thread, integer, count) {
+        require_scratch(thread, &[integer], count.to_fixnum().max(0) as usize / 64)?;
         view(integer, &mut [0]).shift(count.to_fixnum(), thread).ok_or_else(|| thread.exhausted("HEAP"))
     }
 
@@ -176,6 +197,8 @@ crate::primitives! {
 
     /// A base string of the digits in upper case, after a minus sign if the integer is negative.
     "%INTEGER-TO-STRING" fn to_string(thread, integer, radix) {
+        // Binary digits take eight times the room.
+        require_scratch(thread, &[integer; 3], 0)?;
         let mut word = [0];
         let integer = view(integer, &mut word);
         let sign = if integer.negative { "-" } else { "" };
