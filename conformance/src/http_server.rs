@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::Barrier;
 use std::thread;
 use std::time::Duration;
 
@@ -47,22 +46,8 @@ impl HttpServer {
         Ok(Connection(BufReader::new(stream)))
     }
 
-    /// Makes so many requests on each of so many connections at once, and checks every response.
-    pub fn greet(&self, connections: usize, requests: usize) -> Result<()> {
-        let all_connected = Barrier::new(connections);
-        let client = |client: usize| {
-            let connection = self.connect();
-            all_connected.wait();
-            let mut connection = connection?;
-            (0..requests).try_for_each(|request| {
-                let name = format!("{client}-{request}");
-                connection.expect(&format!("GET /hello/{name} HTTP/1.1"), "200 OK", &format!("Hello, {name}!\n"))
-            })
-        };
-        thread::scope(|scope| {
-            let clients: Vec<_> = (0..connections).map(|number| scope.spawn(move || client(number))).collect();
-            clients.into_iter().try_for_each(|client| client.join().expect("a client does not panic"))
-        })
+    pub fn connections(&self, count: usize) -> Result<Vec<Connection>> {
+        (0..count).map(|_| self.connect()).collect()
     }
 
     /// The most memory that the server has had so far.
@@ -77,6 +62,20 @@ impl Drop for HttpServer {
     fn drop(&mut self) {
         self.process.kill().and_then(|()| self.process.wait()).ok();
     }
+}
+
+/// Makes so many requests on each of the connections at once, and checks every response.
+pub fn greet(connections: &mut [Connection], requests: usize) -> Result<()> {
+    let client = |(client, connection): (usize, &mut Connection)| {
+        (0..requests).try_for_each(|request| {
+            let name = format!("{client}-{request}");
+            connection.expect(&format!("GET /hello/{name} HTTP/1.1"), "200 OK", &format!("Hello, {name}!\n"))
+        })
+    };
+    thread::scope(|scope| {
+        let clients: Vec<_> = connections.iter_mut().enumerate().map(|it| scope.spawn(move || client(it))).collect();
+        clients.into_iter().try_for_each(|client| client.join().expect("a client does not panic"))
+    })
 }
 
 impl Connection {

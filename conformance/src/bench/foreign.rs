@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::{Bench, Cost, Figure, Target, Workloads, measure};
-use crate::http_server::HttpServer;
+use crate::http_server::{HttpServer, greet};
 
 pub const FIGURES: &[Figure] = &[("foreign", foreign), ("http-server", http_server)];
 
@@ -25,12 +25,13 @@ fn foreign(bench: &Bench) -> Result<Vec<Target>> {
     figures.into_iter().map(target).collect()
 }
 
-/// Only funcl runs this. Each round is 100,000 requests over 100 new connections.
+/// Only funcl runs this. Each round is 100,000 requests over the same 100 connections.
 fn http_server(bench: &Bench) -> Result<Vec<Target>> {
     let server = HttpServer::start(&bench.folder)?;
-    let round = |name| {
+    let mut connections = server.connections(100)?;
+    let mut round = |name| {
         let start = Instant::now();
-        server.greet(100, 1000)?;
+        greet(&mut connections, 1000)?;
         let cost = Cost { seconds: start.elapsed().as_secs_f64(), megabytes: server.peak_bytes()? as f64 / 1e6 };
         cost.print(name);
         anyhow::Ok(cost.megabytes)

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use conformance::http_server::HttpServer;
+use conformance::http_server::{HttpServer, greet};
 use conformance::process::Run;
 use conformance::{outside, project};
 
@@ -94,7 +94,7 @@ fn static_program(here: &Workspace) -> Result<()> {
 
 fn http_server(here: &Workspace) -> Result<()> {
     let server = HttpServer::start(&here.path(""))?;
-    server.greet(100, 100)?;
+    greet(&mut server.connections(100)?, 100)?;
     server.connect()?.expect("nonsense", "400 Bad Request", "That is not HTTP.\n")?;
     let mut connection = server.connect()?;
     connection.expect("GET /absent HTTP/1.1", "404 Not Found", "Try /hello/world or /count.\n")?;

@@ -155,7 +155,7 @@ impl Heap {
         }
     }
 
-    /// Runs a minor collection, and returns how many of the threads are busy.
+    /// Runs a minor collection, and returns how many of the threads can be busy at once.
     fn empty_nursery(&mut self, threads: &mut [&mut Thread]) -> usize {
         for thread in threads.iter_mut() {
             self.nursery.bytes_in_use += thread.give_up_buffer();
@@ -168,7 +168,10 @@ impl Heap {
         if self.policy.stress.is_some() {
             self.nursery.poison();
         }
-        threads.iter().filter(|thread| thread.is_busy()).count()
+        match threads.iter().filter(|thread| thread.is_busy()).count() {
+            1 => 1,
+            busy => busy.min(crate::threads::processor_count()),
+        }
     }
 
     fn old_bytes(&self) -> usize {
