@@ -17,3 +17,16 @@
 (defmethod version-satisfies ((system (eql (find-system "cffi"))) version)
   (declare (ignore version))
   t)
+
+(defsystem "cffi/c2ffi"
+  :description "ASDF components for the bindings that c2ffi describes."
+  :depends-on ("alexandria" "cffi")
+  :pathname #.(uiop:subpathname (funcl-asdf:installed-system-directory "cffi") "src/c2ffi/")
+  :serial t
+  :components ((:file "package") (:file "c2ffi") (:file "asdf")))
+
+(defsystem "cffi/c2ffi-generator"
+  :description "Writes those bindings."
+  :depends-on ("cffi/c2ffi" "cl-ppcre" "cl-json")
+  :pathname #.(uiop:subpathname (funcl-asdf:installed-system-directory "cffi") "src/c2ffi/")
+  :components ((:file "generator")))
