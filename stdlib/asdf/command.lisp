@@ -18,4 +18,4 @@
        (mapc #'load-dependency dependencies)
        (write-object-of-forms (%parse-native-namestring (first outputs))
                               (funcall (find-symbol "PROGRAM-FORMS" "FUNCL-PROGRAM") (first systems) library-packages))
-       t))))
+       (not (warnings-denied-p))))))

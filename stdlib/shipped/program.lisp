@@ -14,6 +14,7 @@
 (defvar *objects* '() "The pathnames of the objects that have been loaded, latest first.")
 (defvar *needs-asdf* nil "True once an action has done something other than compile, or load an object.")
 (defvar *files* '() "The source files of the build, while its progress is shown.")
+(defvar *own-systems* '() "Under --deny-warnings, the names of the systems whose warnings count.")
 
 (defun standard-action-p (operation component)
   (and (typep operation '(or asdf:load-op asdf:prepare-op))
@@ -34,15 +35,26 @@
         ((or (eq *acting* :loading) (not (standard-action-p operation component))) (setf *needs-asdf* t))
         ((and (typep operation 'asdf:load-op) (typep component 'asdf:cl-source-file))
          (push (first (asdf:input-files operation component)) *objects*)))
-  (let ((*acting* (if (typep operation 'asdf:load-op) :loading *acting*)))
-    (call-next-method)))
+  (let ((*acting* (if (typep operation 'asdf:load-op) :loading *acting*))
+        (warnings funcl-internals::*warning-count*))
+    (multiple-value-prog1 (call-next-method)
+      (unless (member (asdf:component-name (asdf:component-system component)) *own-systems* :test #'string=)
+        (setf funcl-internals::*warning-count* warnings)))))
+
+(defun own-systems (system files)
+  "Return the names of SYSTEM and of those of its secondary systems that have some of FILES."
+  (remove-duplicates (loop for file in files
+                           when (string= (asdf:primary-system-name file) (asdf:primary-system-name system))
+                             collect (asdf:component-name (asdf:component-system file)))
+                     :test #'string=))
 
 (defun build-system (system files)
   "Load SYSTEM, whose source FILES are in the order of the build."
-  (let ((*files* (and (interactive-stream-p funcl-internals::*stderr*) files)))
+  (let ((*files* (and (interactive-stream-p funcl-internals::*stderr*) files))
+        (*own-systems* (and funcl-internals::*denying-warnings* (own-systems system files))))
     (setf *objects* '()
           *needs-asdf* nil)
-    (unwind-protect (asdf:load-system system)
+    (unwind-protect (asdf:load-system system :force *own-systems*)
       (when *files*
         (format *error-output* "~C[K" #\Escape)))))
 

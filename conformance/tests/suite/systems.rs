@@ -143,6 +143,13 @@ fn failures(here: &Workspace) -> Result<()> {
     ensure!(left.is_empty(), "a failed build left {left:?}");
     at_home(here, here.line("funclc --system inferred -o app")).run()?.exited(1)?.complained(&["--entry"])?;
     ensure!(here.read("app")? == b"as before", "a failed build changed its output");
+    here.write("sloppy.asd", r#"(defsystem "sloppy" :components ((:file "sloppy")))"#)?;
+    here.write("sloppy.lisp", "(defun sloppy (&optional spare) 1)")?;
+    // The second time, ASDF has the object already.
+    for _ in 0..2 {
+        let strict = here.line("funclc --system sloppy --deny-warnings --entry cl-user::sloppy -o app");
+        at_home(here, strict).run()?.exited(1)?.complained(&["sloppy.lisp:1:", "--deny-warnings"])?;
+    }
     Ok(())
 }
 
