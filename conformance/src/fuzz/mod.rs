@@ -19,8 +19,8 @@ use lisps::{Disagreement, Lisps, Way};
 
 /// How many programs share a process.
 const BATCH: usize = 250;
-/// Collecting at every allocation doubles the time, so only one batch in so many does it.
-const STRESS_PERIOD: usize = 4;
+/// Collecting at every allocation takes longer than all the rest, so only one batch in so many does it.
+const STRESS_PERIOD: usize = 10;
 /// The run stops after so many, since they may all be one fault.
 const MOST_FAULTS: usize = 5;
 
