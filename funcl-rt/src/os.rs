@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 pub const PAGE_BYTES: usize = 4096;
-/// A region grows and shrinks by multiples of the size of a huge page.
-const STEP_BYTES: usize = 2 << 20;
+pub const HUGE_PAGE_BYTES: usize = 2 << 20;
+/// A region grows and shrinks by multiples of this.
+const STEP_BYTES: usize = HUGE_PAGE_BYTES;
 
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 const READ_EXECUTE: i32 = libc::PROT_READ | libc::PROT_EXEC;

@@ -2,9 +2,10 @@
 //!
 //! An object's new address follows from the number of live words below it, so one pass both updates and moves. A pinned
 //! vector stays, and what follows it slides only as far as that. Threads that have marked in parallel share
-//! out the updating, and then one of them moves.
+//! out this pass too.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Bitmap;
 use super::extent::{Extent, Place};
@@ -70,20 +71,37 @@ impl Forwarding<'_> {
         }
     }
 
-    /// Updates the live objects below the word `end`, in parts that start at landmarks.
-    fn update_in_parallel(&self, landmarks: &[usize], end: usize) {
-        let starts = || landmarks.iter().copied().step_by(landmarks.len().div_ceil(PARTS));
-        let parts = [0].into_iter().chain(starts()).zip(starts().chain([end]));
-        let mut tasks: Vec<_> = parts.map(|(start, end)| (ThreadId::default(), start..end)).collect();
-        // SAFETY: A task writes only to the objects that start in its part.
-        unsafe {
-            in_parallel(&mut tasks, |part| {
-                while let Some(start) = self.live.next_below(part.start, true, part.end) {
-                    part.start = self.live.next_below(start, false, part.end).unwrap_or(part.end);
-                    self.update_run(start..part.start);
+    /// The runs of live words within a range.
+    fn runs(&self, mut words: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        std::iter::from_fn(move || {
+            let start = self.live.next_below(words.start, true, words.end)?;
+            words.start = self.live.next_below(start, false, words.end).unwrap_or(words.end);
+            Some(start..words.start)
+        })
+    }
+
+    /// Updates the live objects below the word `end`, in parts that start at landmarks. With `moving`, which needs
+    /// there to be no pins, each part then moves as soon as those before it have made room.
+    fn update_in_parallel(&self, landmarks: &[usize], end: usize, moving: bool) {
+        let starts = landmarks.iter().copied().step_by(landmarks.len().div_ceil(PARTS));
+        let bounds: Vec<_> = [0].into_iter().chain(starts).chain([end]).collect();
+        let (taken, moved, base) = (AtomicUsize::new(0), AtomicUsize::new(0), Place(space::OLD.start));
+        let do_next_part = |(): &mut ()| {
+            let number = taken.fetch_add(1, Ordering::Relaxed);
+            let runs = || self.runs(bounds[number]..bounds[number + 1]);
+            runs().for_each(|run| self.update_run(run));
+            if moving {
+                while moved.load(Ordering::Acquire) != number {
+                    std::thread::yield_now();
                 }
-            });
-        }
+                for run in runs().filter(|run| run.start > self.first_dead) {
+                    base.plus(run.start).copy_to(base.plus(run.start - self.dead_below(run.start)), run.len());
+                }
+                moved.store(number + 1, Ordering::Release);
+            }
+        };
+        // SAFETY: A task writes only to its own part, and to earlier ones that are finished.
+        unsafe { in_parallel(&mut vec![(ThreadId::default(), ()); bounds.len() - 1], do_next_part) };
     }
 }
 
@@ -103,7 +121,10 @@ pub(super) fn compact(marks: &Marks, pins: &[usize], top: usize) -> (usize, Vec<
 
     let is_updated = !marks.landmarks.is_empty();
     if is_updated {
-        forwarding.update_in_parallel(&marks.landmarks, word_index(top));
+        forwarding.update_in_parallel(&marks.landmarks, word_index(top), pins.is_empty());
+        if pins.is_empty() {
+            return (top - 8 * forwarding.dead_below(word_index(top)), Vec::new());
+        }
     }
 
     let base = Place(space::OLD.start);

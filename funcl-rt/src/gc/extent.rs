@@ -23,6 +23,12 @@ impl Place {
         unsafe { (self.0 as *mut Value).write(value) }
     }
 
+    /// Has the system provide the page, and leaves the word as it is, also if another thread is writing it.
+    pub fn touch(self) {
+        // SAFETY: The word is mapped, and adding zero in one step changes nothing.
+        unsafe { std::arch::asm!("lock add qword ptr [{}], 0", in(reg) self.0, options(nostack)) };
+    }
+
     #[inline]
     pub fn plus(self, words: usize) -> Place {
         Place(self.0 + 8 * words)

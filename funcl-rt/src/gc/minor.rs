@@ -11,6 +11,7 @@ use super::Heap;
 use super::extent::{Extent, Place};
 use super::nursery::Nursery;
 use crate::layout::{ObjectType, space, tag};
+use crate::os::HUGE_PAGE_BYTES;
 use crate::threads::{ThreadId, in_parallel};
 use crate::{Thread, Value};
 
@@ -51,6 +52,8 @@ struct Share<'a> {
     /// The words that lead to other threads' objects.
     left: Vec<Place>,
     old_top: &'a AtomicUsize,
+    /// How far the old space is mapped, at least.
+    old_end: usize,
     piece_end: usize,
     bytes_taken: usize,
 }
@@ -72,6 +75,11 @@ impl Share<'_> {
         let start = self.old_top.fetch_add(bytes, Ordering::Relaxed);
         self.piece_end = start + bytes;
         self.bytes_taken += bytes;
+        // Copiers that reached a new page together would both wait for it to be cleared.
+        let next_page = self.piece_end.next_multiple_of(HUGE_PAGE_BYTES);
+        if next_page - start > HUGE_PAGE_BYTES && next_page < self.old_end {
+            Place(next_page).touch();
+        }
         Place(start)
     }
 }
@@ -194,7 +202,7 @@ impl Heap {
         let bytes_of_pieces = young_bytes * 9 / 4 + 2 * Share::SMALLEST_PIECE * threads.len();
         let (mut left, mut frames, mut serial_threads) = (vec![self.own_root()], 0, threads);
         if busy_threads > 1 && self.old.try_reach(start + bytes_of_pieces) {
-            frames = self.copy_shares(std::mem::take(&mut serial_threads), &mut left);
+            frames = self.copy_shares(std::mem::take(&mut serial_threads), start + bytes_of_pieces, &mut left);
         } else {
             self.old.reach(start + young_bytes);
         }
@@ -208,7 +216,7 @@ impl Heap {
     }
 
     /// Copies each thread's share, adds to the words that are `left` to visit, and returns the number of frames.
-    fn copy_shares(&mut self, threads: &mut [&mut Thread], left: &mut Vec<Place>) -> usize {
+    fn copy_shares(&mut self, threads: &mut [&mut Thread], old_end: usize, left: &mut Vec<Place>) -> usize {
         let (start, old_top, mut tasks) = (self.old_top, AtomicUsize::new(self.old_top), Vec::new());
         tasks.extend(threads.iter_mut().map(|thread| (thread.id, (thread, Vec::new(), 0))));
         self.code.starts();
@@ -217,7 +225,8 @@ impl Heap {
         unsafe {
             in_parallel(&mut tasks, |(thread, left, frames)| {
                 let (owner, nursery, old_top) = (thread.id, &self.nursery, &old_top);
-                let territory = Share { owner, nursery, left: Vec::new(), old_top, piece_end: start, bytes_taken: 0 };
+                let territory =
+                    Share { owner, nursery, left: Vec::new(), old_top, old_end, piece_end: start, bytes_taken: 0 };
                 let mut copier = Copier { territory, first_copy: start as u64, top: Place(start), pending: Vec::new() };
                 *frames = copier.visit_thread(self, thread);
                 copier.territory.close_piece(copier.top);

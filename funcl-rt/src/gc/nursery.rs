@@ -8,13 +8,14 @@ use std::ops::Range;
 use super::Heap;
 use super::extent::Place;
 use crate::layout::space;
-use crate::os::Region;
+use crate::os::{HUGE_PAGE_BYTES, Region};
 use crate::threads::ThreadId;
 use crate::{Thread, Value};
 
 /// A buffer starts at a multiple of this.
 const GRANULE: usize = 32 << 10;
-const LARGEST_SHARED_BUFFER: usize = 256 << 10;
+/// A thread's buffers grow to this part of its share of the budget.
+const BUFFERS_PER_SHARE: usize = 4;
 const LARGEST_BUDGET: usize = 128 << 20;
 /// How far Rust can allocate past the budget before it turns to the old space.
 const SLACK: usize = 1 << 20;
@@ -55,6 +56,13 @@ impl Nursery {
     pub fn poison(&self) {
         let bytes = if self.owners.len() == 1 { self.bytes_in_use } else { self.top() - space::NURSERY.start };
         Place(space::NURSERY.start).fill(POISON, bytes);
+    }
+
+    /// The size of the next buffer for a thread that has allocated so much since the last collection. A large one ends
+    /// with a huge page, because threads that touch a new page together both wait for it to be cleared.
+    fn shared_buffer_bytes(&self, allocated: usize) -> usize {
+        let bytes = allocated.min((self.budget_end - space::NURSERY.start) / self.shares / BUFFERS_PER_SHARE);
+        if bytes < HUGE_PAGE_BYTES / 2 { bytes } else { HUGE_PAGE_BYTES - self.top() % HUGE_PAGE_BYTES }
     }
 
     fn hand_out(&mut self, owner: ThreadId, bytes: usize) -> Range<usize> {
@@ -103,7 +111,7 @@ impl Thread {
     /// Takes a buffer with room for `bytes`, unless a collection is due.
     pub(super) fn refill_buffer(&mut self, bytes: usize) -> bool {
         let left = self.heap.nursery.budget_end.saturating_sub(self.heap.nursery.top());
-        let wanted = if self.is_alone() { left } else { self.bytes_in_nursery.min(LARGEST_SHARED_BUFFER) };
+        let wanted = if self.is_alone() { left } else { self.heap.nursery.shared_buffer_bytes(self.bytes_in_nursery) };
         if bytes <= left {
             self.take_buffer(wanted.max(bytes).max(1).next_multiple_of(GRANULE).min(left));
         }

@@ -5,8 +5,8 @@
   (:use "COMMON-LISP")
   (:local-nicknames ("NATIVE" "FUNCL-THREADS"))
   (:import-from "FUNCL-THREADS" "ALL-THREADS" "CONDITION-NOTIFY" "CONDITION-WAIT" "CURRENT-THREAD" "JOIN-THREAD" "LOCK"
-                "MAKE-CONDITION-VARIABLE" "MAKE-SEMAPHORE" "RELEASE-LOCK" "SEMAPHORE" "THREAD" "THREAD-ALIVE-P"
-                "THREAD-NAME" "THREAD-YIELD" "THREADP" "TIMEOUT" "WAIT-ON-SEMAPHORE" "WITH-TIMEOUT")
+                "MAKE-CONDITION-VARIABLE" "MAKE-SEMAPHORE" "SEMAPHORE" "THREAD" "THREAD-ALIVE-P" "THREAD-NAME"
+                "THREAD-YIELD" "THREADP" "TIMEOUT" "WAIT-ON-SEMAPHORE" "WITH-TIMEOUT")
   (:export "*DEFAULT-SPECIAL-BINDINGS*" "*STANDARD-IO-BINDINGS*" "*SUPPORTS-THREADS-P*" "ACQUIRE-LOCK"
            "ACQUIRE-RECURSIVE-LOCK" "ALL-THREADS" "CONDITION-NOTIFY" "CONDITION-WAIT" "CURRENT-THREAD" "DESTROY-THREAD"
            "INTERRUPT-THREAD" "JOIN-THREAD" "LOCK" "LOCK-P" "MAKE-CONDITION-VARIABLE" "MAKE-LOCK" "MAKE-RECURSIVE-LOCK"
@@ -87,6 +87,11 @@
 (defun acquire-lock (lock &optional (wait-p t))
   "Take LOCK and return true. Without WAIT-P, return false if it is held."
   (native:acquire-lock lock :timeout (if wait-p nil 0)))
+
+(defun release-lock (lock)
+  "Give LOCK back if this thread holds it, and return NIL. One whose CONDITION-WAIT was unwound does not."
+  (when (native:holding-lock-p lock)
+    (native:release-lock lock)))
 
 (defun acquire-again (lock timeout)
   (if (native:holding-lock-p lock)
