@@ -69,7 +69,7 @@
                                              a fixed size, or characters."
                             :format-arguments (list (array-element-type array)))))))
       (when (%young-p data)
-        (%collect nil))
+        (%collect-before-pinning))
       (values data (* start size)))))
 
 (defmacro with-pinned-vector ((pointer vector) &body body)

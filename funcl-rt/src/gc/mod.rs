@@ -88,6 +88,8 @@ pub struct Heap {
     old_top: usize,
     /// The bytes below it that the last compaction had to leave empty, in front of pinned vectors.
     gap_bytes: usize,
+    /// Whether the next vector to be pinned should first have the gaps closed.
+    should_close_gaps: bool,
     image_end: usize,
     policy: Policy,
     full_collection_requested: bool,
@@ -145,6 +147,7 @@ impl Heap {
             old: Region::data(space::OLD, space::OLD.start),
             old_top: space::OLD.start,
             gap_bytes: 0,
+            should_close_gaps: false,
             image_end: mapped.image_end,
             policy,
             full_collection_requested: false,
@@ -303,6 +306,7 @@ impl Thread {
         let old_top = heap.old_top;
         let (new_top, gaps) = compact::compact(&marks, &pins, old_top);
         heap.gap_bytes = gaps.iter().map(|gap| gap.len()).sum();
+        heap.should_close_gaps = heap.gap_bytes > pins::TOLERATED_GAP_BYTES;
         gaps.into_iter().for_each(pins::empty_gap);
         let mapped_end = heap.old.shrink(new_top);
         Place(new_top).fill(0, old_top.min(mapped_end) - new_top);

@@ -10,12 +10,23 @@ use super::mark::{is_old, word_index};
 use crate::layout::{Kind, ObjectType, slot};
 use crate::{Thread, Value, os};
 
+pub(super) const TOLERATED_GAP_BYTES: usize = 64 << 20;
+
 fn pinned_word(binding: Value) -> Option<usize> {
     let is_pin = binding.is_cons() && binding.slot(slot::cons::CAR) == Value::UNBOUND;
     is_pin.then(|| binding.slot(slot::cons::CDR)).filter(|&it| is_old(it)).map(|it| word_index(it.address()))
 }
 
 impl Thread {
+    /// Empties the nursery before a vector is pinned, and returns as [`Thread::collect`] does. If every full collection
+    /// met a new pin at the top of the old space, the gaps would grow for ever, so it may also collect everything.
+    pub fn collect_before_pinning(&mut self) -> bool {
+        let full = self.heap.should_close_gaps;
+        let has_room = self.collect(full);
+        self.heap.should_close_gaps &= !full;
+        has_room
+    }
+
     /// The words of the old space at which pinned vectors start, in order. The world must be stopped.
     pub(super) fn pinned_words(&mut self) -> Vec<usize> {
         let mut words = Vec::new();

@@ -34,6 +34,11 @@ crate::primitives! {
         Ok(Value::NIL)
     }
 
+    /// Moves every object out of the nursery.
+    "%COLLECT-BEFORE-PINNING" fn collect_before_pinning(thread) {
+        if thread.collect_before_pinning() { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
+    }
+
     /// poll(2) on so many requests at an address, which an interrupt ends. Returns how many are ready.
     "%OS-POLL" fn poll(thread, address, count, milliseconds) {
         let (requests, count) = (address.to_index() as *mut libc::pollfd, count.to_index() as libc::nfds_t);
