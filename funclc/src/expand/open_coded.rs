@@ -73,8 +73,10 @@ impl Expander<'_> {
             (Standard::Inverse(operation), 1) => primitive(operation, [integer(1), take().remove(0)]),
             (Standard::Fold(operation, _) | Standard::Inverse(operation), 2..) => {
                 let mut operands = take();
+                // A step may signal, so none is taken until every operand has been evaluated.
+                let temporaries = if count > 2 { self.evaluate_first(&mut operands) } else { Vec::new() };
                 let first = operands.remove(0);
-                operands.into_iter().fold(first, |left, right| primitive(operation, [left, right]))
+                bind(temporaries, operands.into_iter().fold(first, |left, right| primitive(operation, [left, right])))
             }
             (Standard::Compare(operation), 2) => Node::Primitive(operation, take()),
             (Standard::Compare(operation), 1..) => self.chained_comparison(operation, take(), safe),
