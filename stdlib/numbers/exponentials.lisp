@@ -32,8 +32,10 @@
       (%in-format result (%double-format-p argument) operation argument)))
 
 (defun %note-underflow (operation &rest operands)
-  "Tell handlers that a non-zero result was rounded to zero. If none minds, zero it is."
-  (signal 'floating-point-underflow :operation operation :operands operands))
+  "Tell handlers that a non-zero result was rounded to zero. Programs count on a quiet zero, so this happens only
+while (SAFETY 3) is proclaimed, where section 12.1.4.3 asks for it."
+  (when (eql (cdr (assoc 'safety *policy*)) 3)
+    (signal 'floating-point-underflow :operation operation :operands operands)))
 
 (defmacro %with-double-parts ((real imaginary) number &body body)
   "Bind REAL and IMAGINARY to the parts of the variable NUMBER, as doubles."
