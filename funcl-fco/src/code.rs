@@ -92,3 +92,13 @@ pub enum Target {
     /// Kind 1 too, where the code wants only the symbol's function.
     Callee(ReferenceId),
 }
+
+impl Target {
+    pub fn reference(self) -> Option<ReferenceId> {
+        use Target::{Binding, Callee, Cell, Layout, Symbol, ValueCell};
+        match self {
+            Symbol(id) | Callee(id) | ValueCell(id) | Binding(id) | Layout(id) | Cell(id) => Some(id),
+            Target::Function(_) => None,
+        }
+    }
+}

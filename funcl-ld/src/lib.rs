@@ -8,9 +8,10 @@ mod link;
 mod options;
 mod order;
 mod pool;
+mod shake;
 
-pub use image::save_image;
+pub use image::{save_image, save_library};
 pub use installation::library_path;
 pub use link::{Input, link};
-pub use options::{Entry, LinkOptions};
+pub use options::{Keep, LinkOptions, SymbolName};
 pub use pool::{StaticSymbol, static_symbols};

@@ -1,17 +1,22 @@
-//! Linking: adds objects to the library's heap, and saves that.
+//! Linking: adds objects to the library's heap, leaves out what they cannot reach, and appends the rest to a runtime.
 
-use std::path::Path;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use funcl_fco::Object;
+use funcl_rt::image::PrimitivesDigest;
 use funcl_rt::load::{link_objects, read_object};
 use funcl_rt::{Thread, Value};
 use tempfile::TempPath;
 
 use crate::LinkOptions;
-use crate::image::{replace, temporary_beside, write_beside};
+use crate::elf::{describe_parts, needs_loader};
+use crate::image::{Purpose, Runtime, replace, temporary_beside, write_beside};
+use crate::installation::program_path;
 use crate::order::link_order;
+use crate::shake::Program;
 
 /// The file of an object.
 pub struct Input {
@@ -27,16 +32,18 @@ impl Input {
     }
 }
 
-/// Writes the executable `output` from the runtime and the image in `library`. This process must have no heap.
+/// Writes the executable `output` from the objects and the image in `library`. This process must have no heap.
 pub fn link(library: &Path, inputs: Vec<Input>, output: &Path, options: &LinkOptions) -> Result<()> {
-    let objects = objects_in_order(inputs)?;
-    let linked = funcl_rt::image::edit(library, |thread, header| {
-        link_objects(thread, objects);
-        set_start(thread, options);
-        write_beside(thread, header.primitives(), library, output)
-    });
-    let linked = linked.map_err(Error::msg)??;
-    replace(output, if options.preload { preload(&linked, output)? } else { linked })
+    let (objects, link) = (objects_in_order(inputs)?, Link { library, output, options });
+    let written = if options.preload {
+        edit(&link.preload(objects)?, |thread, full| link.finish(thread, Vec::new(), full))?
+    } else {
+        edit(library, |thread, full| {
+            link.set_entry(thread);
+            link.finish(thread, objects, full)
+        })?
+    };
+    replace(output, written)
 }
 
 fn objects_in_order(inputs: Vec<Input>) -> Result<Vec<(String, Object)>> {
@@ -49,27 +56,79 @@ fn objects_in_order(inputs: Vec<Input>) -> Result<Vec<(String, Object)>> {
     Ok(named.collect())
 }
 
-/// Sets the variables that tell `%start` what to do.
-fn set_start(thread: &mut Thread, options: &LinkOptions) {
-    let entry = options.entry.as_ref().map_or(Value::NIL, |entry| {
-        let (package, name) = (thread.string(&entry.package), thread.string(&entry.name));
-        thread.cons(package, name)
-    });
-    for (name, value) in [("*ENTRY*", entry), ("*PRELOADING*", thread.boolean(options.preload))] {
-        let variable = thread.internal_symbol(name);
-        thread.set_symbol_value(variable, value);
-    }
+/// Runs `body` in the heap of an executable. It is also given the digest of that executable's primitives.
+fn edit<R>(executable: &Path, body: impl FnOnce(&mut Thread, PrimitivesDigest) -> Result<R>) -> Result<R> {
+    funcl_rt::image::edit(executable, |thread, header| body(thread, header.primitives())).map_err(Error::msg)?
 }
 
-/// Runs the linked program, which runs its objects and saves itself.
-fn preload(linked: &Path, output: &Path) -> Result<TempPath> {
-    let saved =
-        temporary_beside(output).with_context(|| format!("cannot write {}", output.display()))?.into_temp_path();
-    let status = Command::new(linked).arg(&saved).status();
-    let status = status.context("cannot run the program to preload it")?;
-    ensure!(
-        status.success() && saved.metadata()?.len() > 0,
-        "the program failed while it was being preloaded ({status})"
-    );
-    Ok(saved)
+fn set_variable(thread: &mut Thread, name: &str, value: Value) {
+    let variable = thread.internal_symbol(name);
+    thread.set_symbol_value(variable, value);
+}
+
+struct Link<'a> {
+    library: &'a Path,
+    output: &'a Path,
+    options: &'a LinkOptions,
+}
+
+impl Link<'_> {
+    fn set_entry(&self, thread: &mut Thread) {
+        let entry = self.options.entry.as_ref().map_or(Value::NIL, |entry| {
+            let (package, name) = (thread.string(&entry.package), thread.string(&entry.name));
+            thread.cons(package, name)
+        });
+        set_variable(thread, "*ENTRY*", entry);
+    }
+
+    /// Links the whole library with the objects, and lets that program run them and save itself.
+    fn preload(&self, objects: Vec<(String, Object)>) -> Result<TempPath> {
+        let whole = edit(self.library, |thread, primitives| {
+            self.set_entry(thread);
+            link_objects(thread, objects);
+            set_variable(thread, "*PRELOADING*", thread.t());
+            write_beside(thread, Runtime { path: self.library, primitives }, Purpose::Open, self.output)
+        })?;
+        let saved = temporary_beside(self.output).with_context(|| format!("cannot write {}", self.output.display()))?;
+        let saved = saved.into_temp_path();
+        let status = Command::new(&whole).arg(&saved).status().context("cannot run the program to preload it")?;
+        let has_saved = status.success() && saved.metadata()?.len() > 0;
+        ensure!(has_saved, "the program failed while it was being preloaded ({status})");
+        Ok(saved)
+    }
+
+    /// `full` is the digest of the primitives of a runtime that has the compiler.
+    fn finish(&self, thread: &mut Thread, objects: Vec<(String, Object)>, full: PrimitivesDigest) -> Result<TempPath> {
+        let program = Program::new(thread, objects)?;
+        for warning in [program.undefined_functions(thread), program.unmatched_keeps(self.options)].concat() {
+            eprintln!("funcl-ld: warning: {warning}");
+        }
+        let shaken = program.shake(thread, self.options);
+        link_objects(thread, shaken.objects);
+        if self.options.shake {
+            set_variable(thread, "*SHAKEN*", thread.t());
+        }
+        let slim = PrimitivesDigest::of(&funcl_rt::primitives::all());
+        let (primitives, purpose) = if shaken.needs_compiler { (full, Purpose::Open) } else { (slim, Purpose::Final) };
+        let runtime = Runtime { path: &self.runtime_path(shaken.needs_compiler)?, primitives };
+        let written = write_beside(thread, runtime, purpose, self.output)?;
+        let parts = if self.options.map { describe_parts(&std::fs::read(&written)?)? } else { String::new() };
+        match std::io::stdout().write_all([shaken.explanations, parts, shaken.map].concat().as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+            _ => Ok(written),
+        }
+    }
+
+    fn runtime_path(&self, needs_compiler: bool) -> Result<PathBuf> {
+        if !self.options.is_static {
+            return if needs_compiler { Ok(self.library.to_owned()) } else { program_path("funcl-rt") };
+        }
+        let path = program_path(if needs_compiler { "funcl-static" } else { "funcl-rt-static" })?;
+        ensure!(
+            !needs_loader(&std::fs::read(&path)?)?,
+            "--static is not available: the C library had no static form, libc.a, when funcl was built. \
+             Install that, and then funcl again"
+        );
+        Ok(path)
+    }
 }

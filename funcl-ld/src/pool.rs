@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Error, Result};
 use funcl_fco::Name;
 use funcl_rt::Value;
-use funcl_rt::layout::{ObjectType, slot};
+use funcl_rt::layout::{ObjectType, slot, symbol_flag};
 use funcl_rt::symbols::record_at;
 use funcl_rt::value::Vector;
 
@@ -29,6 +29,34 @@ impl fmt::Display for QualifiedName {
         let [package, name] = [self.package, self.name].map(|string| string.characters().collect::<Name>().to_string());
         write!(out, "{}::{name}", package.replace(':', "\\:"))
     }
+}
+
+/// A symbol, a `setf` record or a function's name, as text that holds no address. Anything else is `#`.
+pub(crate) fn name_text(name: Value) -> String {
+    /// How many levels and elements of a list are shown.
+    const DEPTH: usize = 4;
+
+    fn text(name: Value, depth: usize) -> String {
+        if name.is_symbol() {
+            match (qualified_name(name.record()), setf_name(name.record())) {
+                (Some(name), _) => name.to_string(),
+                (None, Some(symbol)) => format!("(COMMON-LISP::SETF {})", text(symbol, depth)),
+                (None, None) => format!("#:{}", name.symbol_name().text()),
+            }
+        } else if name.is_cons() && depth > 0 {
+            let parts: Vec<_> = name.items().take(DEPTH).map(|part| text(part, depth - 1)).collect();
+            format!("({})", parts.join(" "))
+        } else {
+            "#".to_owned()
+        }
+    }
+    text(name, DEPTH)
+}
+
+/// The symbol whose `setf` function a record holds.
+pub(crate) fn setf_name(record: Value) -> Option<Value> {
+    let is_setf = record.slot(slot::symbol::FLAGS).to_fixnum() & symbol_flag::SETF_RECORD != 0;
+    is_setf.then(|| record.slot(slot::symbol::VALUE))
 }
 
 /// It prints as a line of `--dump-static-symbol-pool`.

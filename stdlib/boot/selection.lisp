@@ -98,15 +98,17 @@
                                      ,writer
                                      (go ,retry))))))))))
 
+(defun ask-for-place-value (place)
+  (format *query-io* "~&Form to evaluate for ~S: " place)
+  (finish-output *query-io*)
+  (list (eval (read *query-io*))))
+
 (defun %replace-unmatched-key (key type place)
   "Signal that KEY is not of TYPE, and return the value that the STORE-VALUE restart supplies."
   (restart-case (error 'type-error :datum key :expected-type type)
     (store-value (value)
       :report (lambda (stream) (format stream "Supply a new value for ~S." place))
-      :interactive (lambda ()
-                     (format *query-io* "~&Form to evaluate for ~S: " place)
-                     (finish-output *query-io*)
-                     (list (eval (read *query-io*))))
+      :interactive (lambda () (ask-for-place-value place))
       value)))
 
 (defmacro case (key-form &body clauses)

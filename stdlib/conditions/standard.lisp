@@ -81,9 +81,19 @@
              (format stream "The variable ~S is unbound." (cell-error-name condition))))
   (:documentation "A variable has no value."))
 
+(defvar *shaken* nil "True in a program that was linked with --shake.")
+
+(defun keep-option (name)
+  "Return the argument of the linker's --keep that spares the function or the variable NAME."
+  (let ((symbol (if (consp name) (second name) name)))
+    (if (and symbol (symbolp symbol) (symbol-package symbol))
+        (format nil "~A:~A" (package-name (symbol-package symbol)) (symbol-name symbol))
+        "PKG[:SYM]")))
+
 (define-condition undefined-function (cell-error) ()
   (:report (lambda (condition stream)
-             (format stream "The function ~S is undefined." (cell-error-name condition))))
+             (format stream "The function ~S is undefined.~:[~; If --shake dropped it, link with --keep ~A.~]"
+                     (cell-error-name condition) *shaken* (keep-option (cell-error-name condition)))))
   (:documentation "A name has no function definition."))
 
 (define-condition unbound-slot (cell-error)

@@ -137,11 +137,14 @@
           ((built-in-structure-p description) (find-class t))
           (t (find-class 'structure-object)))))
 
+(defun evaluate-slot-initform (initform)
+  (eval initform))
+
 (defun structure-slot-definition (slot class-name)
   (let ((initform (slot-description-initform slot)))
     (make-plain-metaobject class-name
                            :name (slot-description-name slot) :type (slot-description-type slot)
-                           :initform initform :initfunction (lambda () (eval initform)))))
+                           :initform initform :initfunction (lambda () (evaluate-slot-initform initform)))))
 
 (defun update-structure-class (class wrapper description)
   "Make CLASS describe the structure DESCRIPTION, whose instances have WRAPPER."

@@ -178,13 +178,21 @@
         until (or (null next) (char= next #\Newline)))
   (values))
 
+(defvar *reading-base-strings* nil
+  "True while the library is compiled. Its strings are then base strings where they can be, at a quarter of the size.")
+
+(defun narrowed-string (string)
+  (if (and *reading-base-strings* (every (lambda (char) (typep char 'base-char)) string))
+      (coerce string 'simple-base-string)
+      string))
+
 (defun read-double-quote (stream closer)
   (declare (character closer))
   (let ((token (current-token))
         (readtable *readtable*))
     (setf (token-length token) 0)
     (loop (let ((char (or (%read-char stream) (reader-end-of-file stream "the end of a string"))))
-            (cond ((char= char closer) (return (token-string token)))
+            (cond ((char= char closer) (return (narrowed-string (token-string token))))
                   ((= (char-syntax-type char readtable) +single-escape+) (add-escaped-character stream token))
                   (t (add-token-character char token)))))))
 

@@ -18,6 +18,12 @@
       object
       (%type-error object (%layout-name layout))))
 
+(defun %structure-predicate (layout)
+  (lambda (object) (%has-layout-p object layout)))
+
+(defun %structure-copier (layout)
+  (lambda (instance) (%copy-instance (%checked-instance instance layout))))
+
 (defun %slot-reader (slot layout)
   (let ((index (the index (slot-description-index slot))))
     (if (slot-description-raw-p slot)
@@ -122,10 +128,10 @@ function object. Open-code them all."
                (funcall definer function-name function)
                (%define-structure-transform description function-name argument-count rewriter))))
       (define (structure-description-predicate description) 1
-        (lambda (object) (%has-layout-p object layout))
+        (%structure-predicate layout)
         (lambda (object) `(typep ,object ',name)))
       (define (structure-description-copier description) 1
-        (lambda (instance) (%copy-instance (%checked-instance instance layout)))
+        (%structure-copier layout)
         (lambda (instance) `(%truly-the ,name (%copy-instance (the ,name ,instance)))))
       (dolist (slot (structure-description-slots description))
         (let ((accessor (slot-description-accessor slot)))

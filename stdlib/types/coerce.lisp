@@ -22,9 +22,12 @@
         (complex (real-in-format real part-type) (real-in-format imaginary part-type))
         (complex real imaginary))))
 
+(defun lambda-expression-function (expression)
+  (%eval `(function ,expression)))
+
 (defun designated-function (object type)
   (typecase object
-    ((cons (eql lambda)) (%eval `(function ,object)))
+    ((cons (eql lambda)) (lambda-expression-function object))
     (symbol (%coerce-to-function object))
     ((cons (eql setf) (cons symbol null)) (fdefinition object))
     (t (coercion-error object type))))

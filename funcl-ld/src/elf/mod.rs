@@ -5,9 +5,11 @@
 //! `strip` keeps only the bytes that a section covers.
 
 mod encode;
+mod inspect;
 mod runtime;
 mod write;
 
+pub use inspect::{describe_parts, needs_loader};
 pub use write::write_executable;
 
 const PAGE_SIZE: u64 = 0x1000;

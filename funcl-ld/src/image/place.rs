@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use funcl_rt::code::{Block, CodeSpace, FIRST_BLOCK, relocate};
+use funcl_rt::code::{Block, BlockCopy, CodeSpace};
 use funcl_rt::gc::{Counters, Mapped};
 use funcl_rt::image::{Header, PrimitivesDigest};
 use funcl_rt::layout::{Kind, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
@@ -12,6 +12,7 @@ use funcl_rt::value::Vector;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
 
+use super::Purpose;
 use super::forwarding::Forwarding;
 use super::trace::{Live, extent_at, is_record};
 use crate::debug;
@@ -38,6 +39,7 @@ pub(super) fn place(
     thread: &Thread,
     live: Live,
     primitives: PrimitivesDigest,
+    purpose: Purpose,
 ) -> (Vec<Segment>, Vec<debug::Function<'static>>) {
     let Live { mut words, mut forwarding, mut records, blocks } = live;
     sort_records(&mut records[1..]);
@@ -46,15 +48,25 @@ pub(super) fn place(
     words.extend([ObjectType::Vector.header(Kind::U32 as u8, 0), Value::from_index(pool.len()).bits()]);
     words.extend(pool.as_chunks().0.iter().map(|&[low, high]| u64::from(high) << 32 | u64::from(low)));
 
-    let starts = blocks.iter().scan(FIRST_BLOCK, |end, block| Some(std::mem::replace(end, *end + block.bytes().len())));
-    let addresses = Addresses {
+    let mut addresses = Addresses {
         code: &thread.heap.code,
         objects: forwarding,
         records: records.iter().copied().zip((0..).map(record_at)).collect(),
-        blocks: blocks.iter().copied().zip(starts).collect(),
+        blocks: FxHashMap::default(),
     };
     let mut bindings = Bindings::default();
-    let (code, cells) = addresses.code_and_cells(&blocks, &mut bindings);
+    // The code of an object that has yet to run is patched if one of its names comes to mean another symbol.
+    let has_objects = !thread.global(Global::LinkedObjects).is_nil();
+    let copy = |block: Block| {
+        let mut copy = BlockCopy::of(block);
+        match purpose {
+            Purpose::Library => copy.mark_as_library(),
+            Purpose::Final if block.is_library() || !has_objects => copy.seal(),
+            Purpose::Final | Purpose::Open => {}
+        }
+        (block, copy)
+    };
+    let (code, cells) = addresses.place_code(blocks.iter().copied().map(copy), &mut bindings);
     let (symbols, side_records) = addresses.record_words(&records, &bindings);
     addresses.update_objects(&mut words);
 
@@ -141,17 +153,23 @@ impl Addresses<'_> {
         }
     }
 
-    fn code_and_cells(&self, blocks: &[Block], bindings: &mut Bindings) -> (Vec<u8>, Vec<u64>) {
+    /// Returns the bytes of the code, and the words of its cells.
+    fn place_code(
+        &mut self,
+        blocks: impl Iterator<Item = (Block, BlockCopy)>,
+        bindings: &mut Bindings,
+    ) -> (Vec<u8>, Vec<u64>) {
         let (mut code, mut cells) = (trampolines::BYTES.to_vec(), Vec::new());
-        for block in blocks {
-            let binding_index = |index: usize| {
-                let (symbol, next) = (block.cells()[index], 1 + bindings.len());
+        for (block, copy) in blocks {
+            let binding_index = |symbol: Value| {
+                let next = 1 + bindings.len();
                 if symbol == Value::UNBOUND { 0 } else { *bindings.entry(symbol.record()).or_insert(next) }
             };
-            let (start, cells_address) = (code.len(), space::CELLS.start + 8 * cells.len());
-            code.extend_from_slice(block.bytes());
-            relocate(&mut code[start..], cells_address, |index| self.value(block.cells()[index]), binding_index);
-            cells.extend(block.cells().iter().map(|&value| self.value(value).bits()));
+            self.blocks.insert(block, space::CODE.start + code.len());
+            let (bytes, values) =
+                copy.relocated(space::CELLS.start + 8 * cells.len(), |value| self.value(value), binding_index);
+            code.extend(bytes);
+            cells.extend(values.into_iter().map(Value::bits));
         }
         (code, cells)
     }

@@ -13,6 +13,7 @@ use std::ops::Range;
 use funcl_fco::{Code, Target};
 
 use self::arena::Arena;
+pub use self::block::copy::BlockCopy;
 pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, relocate};
 use crate::gc::Bitmap;
 use crate::layout::{ObjectType, space};

@@ -19,6 +19,9 @@ use crate::machine::thread::field;
 use crate::primitives::Primitive;
 use crate::{Thread, Value};
 
+/// The library's functions and variables that the runtime's own code names, which every image must keep.
+pub const NAMES_IN_RUNTIME: &[&str] = &include!(concat!(env!("OUT_DIR"), "/library_names.rs"));
+
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
     /// The running executable.
@@ -57,7 +60,7 @@ const BUILD: u64 = {
     let sources = [
         funcl_fco::STAMP,
         include_str!("../layout.rs"),
-        include_str!("../code/block.rs"),
+        include_str!("../code/block/mod.rs"),
         include_str!("../machine/stubs.rs"),
         include_str!("../symbols/mod.rs"),
         include_str!("../symbols/name.rs"),
@@ -119,11 +122,14 @@ pub fn run<R>(source: Source, primitives: Vec<Primitive>, body: impl FnOnce(&mut
     Ok(Thread::run(Heap::restored(header.globals, header.counters, header.mapped), primitives, body))
 }
 
-/// Lets `body` read and change the heap of another executable. There are no primitives, so it must not call Lisp.
+/// Lets `body` read and change the heap of another executable. Lisp that it calls has only the runtime's primitives.
 pub fn edit<R>(executable: &Path, body: impl FnOnce(&mut Thread, Header) -> R) -> Result<R, String> {
     let header = open(Source::File(executable))?;
     let heap = Heap::restored(header.globals, header.counters, header.mapped);
-    Ok(Thread::run(heap, Vec::new(), |thread| body(thread, header)))
+    let result = Thread::run(heap, crate::primitives::all(), |thread| body(thread, header));
+    // SAFETY: The heap is gone. It has given back its other spaces.
+    unsafe { crate::os::unmap(space::IMAGE.start..header.mapped.image_end) };
+    Ok(result)
 }
 
 fn open(source: Source) -> Result<Header, String> {

@@ -11,6 +11,12 @@ macro_rules! runtime_main {
         extern "C" fn main() -> i32 {
             $crate::image::start(env!("CARGO_BIN_NAME"), $primitives).into()
         }
+
+        /// See `build/without_backtraces.rs`.
+        #[unsafe(no_mangle)]
+        fn print_no_backtrace(_: &(), _: &mut std::fmt::Formatter) -> std::fmt::Result {
+            Ok(())
+        }
     };
 }
 

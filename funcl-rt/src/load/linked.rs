@@ -14,7 +14,7 @@ use crate::{Thread, Unwind, Value};
 
 /// Reserves a record for each name in the object. Returns what each constant is expected to be when the object
 /// runs, or `UNBOUND` for one that is made only then.
-fn reserve_names(thread: &mut Thread, object: &Object) -> Vec<Value> {
+pub fn reserve_names(thread: &mut Thread, object: &Object) -> Vec<Value> {
     (0..object.constants.len() as u32).map(|index| expected_value(thread, object, ConstantId(index))).collect()
 }
 

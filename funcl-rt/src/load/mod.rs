@@ -1,15 +1,16 @@
 //! Loading compiled objects, from a file or from the executable that they were linked into.
 
 mod constants;
+pub mod files;
 mod linked;
 mod names;
 #[cfg(test)]
 mod tests;
 
-use funcl_fco::{Constant, Error, Name, Object};
+use funcl_fco::{Constant, Error, Object};
 
 use self::constants::Loader;
-pub use self::linked::link_objects;
+pub use self::linked::{link_objects, reserve_names};
 use crate::layout::{Kind, ObjectType};
 use crate::symbols::Global;
 use crate::{Thread, Unwind, Value};
@@ -47,34 +48,6 @@ pub fn run_object(thread: &mut Thread, object: &Object, name: &str) -> Result<()
 }
 
 crate::primitives! {
-    /// Runs the object in a vector of octets. `name` is the file's, for messages.
-    "%LOAD-OBJECT" fn load_octets(thread, octets, name) {
-        load_object(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
-        Ok(Value::NIL)
-    }
-
-    /// The hash of the source that the object was compiled from.
-    "%OBJECT-SOURCE-HASH" fn object_source_hash(thread, octets, name) {
-        let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
-        Ok(Value::fixnum(object.source_hash.0))
-    }
-
-    /// The names of the packages whose symbols the object names.
-    "%OBJECT-PACKAGES" fn object_packages(thread, octets, name) {
-        let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
-        let mut packages = Vec::new();
-        for constant in &object.constants {
-            if let Constant::Symbol { package, .. } | Constant::Package(package) = constant
-                && !packages.contains(&package)
-            {
-                packages.push(package);
-            }
-        }
-        let text = |package: &Name| package.0.iter().filter_map(|&code| char::from_u32(code)).collect::<String>();
-        let names: Vec<Value> = packages.into_iter().map(|package| thread.string(&text(package))).collect();
-        Ok(thread.list(&names))
-    }
-
     /// The objects that the linker left to run, in order. The next call returns `NIL`.
     "%TAKE-LINKED-OBJECTS" fn take_linked_objects(thread) {
         let objects = thread.global(Global::LinkedObjects);

@@ -53,7 +53,7 @@ pub fn name_pool_for(records: &[Value]) -> (Vec<u32>, usize) {
 
 impl Value {
     #[inline]
-    pub(super) fn symbol_hash(self) -> u64 {
+    pub fn symbol_hash(self) -> u64 {
         self.record().slot(slot::symbol::HASH).to_fixnum() as u64 & ((1 << HASH_BITS) - 1)
     }
 }

@@ -120,6 +120,13 @@ impl Thread {
         }
     }
 
+    /// Leaves in a package's table only the symbols that `keep` accepts, in as little room as they need.
+    pub fn retain_symbols(&mut self, package: Value, keep: impl Fn(Value) -> bool) {
+        let kept = entries(package).filter(|&(symbol, _)| keep(symbol));
+        self.give_empty_table(package);
+        kept.for_each(|(symbol, status)| self.enter_symbol(package, symbol, status));
+    }
+
     /// Enters a symbol whose name the package's table does not have.
     pub(super) fn enter_symbol(&mut self, package: Value, symbol: Value, status: Status) {
         let (count, capacity) = (package.slot(COUNT).to_index() + 1, Table::of(package).marks.len());

@@ -44,7 +44,7 @@ impl Library {
                 let variable = thread.internal_symbol(name);
                 thread.set_symbol_value(variable, value);
             }
-            funcl_ld::save_image(thread, Path::new(OWN_EXECUTABLE), program)
+            funcl_ld::save_library(thread, Path::new(OWN_EXECUTABLE), program)
         })
     }
 }

@@ -1,58 +1,41 @@
-//! `funcl`. With an image inside, all of its arguments belong to Lisp. Without one, it builds the library, or
-//! runs the one that has been built.
+//! `funcl`. With an image inside, all of its arguments belong to Lisp. Without one, it builds the library, or runs the
+//! one that has been built.
+//!
+//! `--bootstrap STDLIB OUT` runs the three stages, checks that the last two are equal, and installs `OUT/bin/funcl`.
+//! `--stage N STDLIB OUT` builds only `OUT/stageN/funcl`, with the stage before it. This program is the runtime of
+//! others, so it does without a parser of options.
 
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-use clap::{ArgGroup, Parser};
 use funcl_rt::image;
 
 use crate::{bootstrap, primitives};
-
-/// This funcl holds no library. It builds one that does.
-///
-/// If FUNCL_BOOT_TRACE is set, it prints each form that it evaluates and each function that it compiles.
-#[derive(Parser)]
-#[command(name = "funcl", version, group = ArgGroup::new("task").required(true))]
-struct Arguments {
-    /// Run the three stages, check that the last two are equal, and install OUT/bin/funcl
-    #[arg(long, group = "task")]
-    bootstrap: bool,
-
-    /// Build only OUT/stageN/funcl, with the stage before it
-    #[arg(long, group = "task", value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
-    stage: Option<u8>,
-
-    /// The folder of the library's sources
-    #[arg(value_name = "STDLIB")]
-    sources: PathBuf,
-
-    /// The folder to build in
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
-}
 
 pub fn main() -> ExitCode {
     if image::has_own_image() {
         return image::start("funcl", primitives::all()).into();
     }
-    let builds = std::env::args_os().nth(1).is_some_and(|first| first == "--bootstrap" || first == "--stage");
-    let outcome = if builds { build(&Arguments::parse()) } else { become_library() };
+    let outcome = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [task, sources, output] if task == "--bootstrap" => bootstrap::build_all(sources.as_ref(), output.as_ref()),
+        [task, stage, sources, output] if task == "--stage" => {
+            stage_number(stage).and_then(|stage| bootstrap::build_stage(stage, sources.as_ref(), output.as_ref()))
+        }
+        arguments => become_library(arguments),
+    };
     super::exit_code("funcl", outcome.map(|()| ExitCode::SUCCESS))
 }
 
-/// Hands the command line to the `funcl` in the user's cache.
-fn become_library() -> Result<()> {
-    let (library, mut arguments) = (funcl_ld::library_path()?, std::env::args_os());
-    let error = Command::new(&library).arg0(arguments.next().unwrap_or_default()).args(arguments).exec();
-    Err(error).with_context(|| format!("cannot start {}", library.display()))
+fn stage_number(text: &OsString) -> Result<u8> {
+    let number = text.to_str().and_then(|text| text.parse().ok()).filter(|&number| number > 0);
+    number.with_context(|| format!("the stage is {}; expected 1, 2 or 3", text.display()))
 }
 
-fn build(arguments: &Arguments) -> Result<()> {
-    match arguments.stage {
-        Some(stage) => bootstrap::build_stage(stage, &arguments.sources, &arguments.output),
-        None => bootstrap::build_all(&arguments.sources, &arguments.output),
-    }
+/// Hands the command line to the `funcl` in the user's cache.
+fn become_library(arguments: &[OsString]) -> Result<()> {
+    let (library, own_name) = (funcl_ld::library_path()?, std::env::args_os().next().unwrap_or_default());
+    let error = Command::new(&library).arg0(own_name).args(arguments).exec();
+    Err(error).with_context(|| format!("cannot start {}", library.display()))
 }

@@ -110,10 +110,7 @@ impl Arguments {
 
     /// The checks that `clap` cannot make.
     fn check(&self) -> Result<()> {
-        ensure!(
-            self.links() || self.link.entry.is_none() && !self.link.preload,
-            "--entry and --preload need --exe or --system"
-        );
+        ensure!(self.links() || self.link == LinkOptions::default(), "the linker's options need --exe or --system");
         ensure!(
             self.links() || self.output.is_none() || self.sources.len() == 1,
             "-o names one object, but there are {} files; use --out-dir or --exe",

@@ -18,6 +18,7 @@ pub fn all() -> Vec<Primitive> {
         compiler::PRIMITIVES,
         diagnostics::PRIMITIVES,
         encodings::PRIMITIVES,
+        funcl_rt::load::files::PRIMITIVES,
         line_editor::PRIMITIVES,
         crate::bootstrap::lazy::PRIMITIVES,
     ]

@@ -90,6 +90,7 @@ impl Reader {
                 vector
             }
             Datum::Symbol(home, name) => self.symbol(thread, home, name)?,
+            Datum::String(text) if text.is_ascii() => thread.base_string(text.as_bytes()),
             Datum::String(text) => thread.string(text),
             &Datum::Character(character) => Value::character(character.into()),
             &Datum::Integer(number) => thread.integer(number),

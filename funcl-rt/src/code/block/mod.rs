@@ -3,6 +3,8 @@
 //! A block is a header, the machine code, and tables of functions, safepoints, relocations, long frame maps and
 //! source lines. Its cells hold the values of its references, and then a function object or `NIL` for each of its functions.
 
+pub(super) mod copy;
+
 use funcl_fco::{Arity, Code, Lines, ReferenceId, Relocation, Role, Safepoint, Target};
 
 use crate::Value;
@@ -21,8 +23,10 @@ mod header {
     pub const FUNCTIONS: usize = 4;
     pub const SAFEPOINTS: usize = 5;
     pub const RELOCATIONS: usize = 6;
-    /// Where the packed source lines start, or 0.
+    /// Where the packed source lines start, or 0 if there are none, or `LIBRARY`.
     pub const LINES: usize = 7;
+    /// The block is part of the library, which has no source lines.
+    pub const LIBRARY: usize = 1;
     pub const BYTES: usize = 32;
 }
 
@@ -248,7 +252,7 @@ impl Block {
     }
 
     /// Its cells, as an object without a header for [`crate::Thread::store`].
-    pub(crate) fn cells_object(self) -> Value {
+    pub fn cells_object(self) -> Value {
         Value::from_bits(self.cells_address() as u64 | tag::OBJECT)
     }
 
@@ -267,9 +271,13 @@ impl Block {
         (tables.relocations..tables.long_maps).step_by(ROW_BYTES).map(move |row| relocation_at(self.bytes(), row))
     }
 
+    pub fn is_library(self) -> bool {
+        self.field(header::LINES) == header::LIBRARY
+    }
+
     pub fn lines(self) -> Option<Lines> {
         let start = self.field(header::LINES);
-        if start == 0 { None } else { Lines::unpack(&self.bytes()[start..]) }
+        if start < header::BYTES { None } else { Lines::unpack(&self.bytes()[start..]) }
     }
 
     /// The value that a site stands for.

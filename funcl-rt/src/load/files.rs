@@ -1,0 +1,36 @@
+//! The primitives that read object files. An object may use anything, so only the runtime with the compiler has them.
+
+use funcl_fco::{Constant, Name};
+
+use super::{load_object, read_or_signal};
+use crate::Value;
+
+crate::primitives! {
+    /// Runs the object in a vector of octets. `name` is the file's, for messages.
+    "%LOAD-OBJECT" fn load_octets(thread, octets, name) {
+        load_object(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
+        Ok(Value::NIL)
+    }
+
+    /// The hash of the source that the object was compiled from.
+    "%OBJECT-SOURCE-HASH" fn object_source_hash(thread, octets, name) {
+        let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
+        Ok(Value::fixnum(object.source_hash.0))
+    }
+
+    /// The names of the packages whose symbols the object names.
+    "%OBJECT-PACKAGES" fn object_packages(thread, octets, name) {
+        let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
+        let mut packages = Vec::new();
+        for constant in &object.constants {
+            if let Constant::Symbol { package, .. } | Constant::Package(package) = constant
+                && !packages.contains(&package)
+            {
+                packages.push(package);
+            }
+        }
+        let text = |package: &Name| package.0.iter().filter_map(|&code| char::from_u32(code)).collect::<String>();
+        let names: Vec<Value> = packages.into_iter().map(|package| thread.string(&text(package))).collect();
+        Ok(thread.list(&names))
+    }
+}
