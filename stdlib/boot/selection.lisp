@@ -98,7 +98,7 @@
                                      ,writer
                                      (go ,retry))))))))))
 
-(defun ask-for-place-value (place)
+(defun ask-for-new-key (place)
   (format *query-io* "~&Form to evaluate for ~S: " place)
   (finish-output *query-io*)
   (list (eval (read *query-io*))))
@@ -108,7 +108,7 @@
   (restart-case (error 'type-error :datum key :expected-type type)
     (store-value (value)
       :report (lambda (stream) (format stream "Supply a new value for ~S." place))
-      :interactive (lambda () (ask-for-place-value place))
+      :interactive (lambda () (ask-for-new-key place))
       value)))
 
 (defmacro case (key-form &body clauses)

@@ -52,7 +52,7 @@
         (optional-functions '((:named %define-method-combination compute-effective-method))
                             'compiled-effective-method)
         (optional-functions '((:named slot-definition-initfunction)) 'evaluate-slot-initform)
-        (optional-functions '((:called invoke-restart-interactively)) '%read-evaluated-form 'ask-for-place-value)
+        (optional-functions '((:called invoke-restart-interactively)) '%read-evaluated-form 'ask-for-new-key)
         (list* :optional '((:called call-reader-macro get-macro-character get-dispatch-macro-character))
                #'dropped-function (remove #'read-sharpsign-dot (standard-macro-functions)))))
 
