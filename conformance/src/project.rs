@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 
+/// The tools, and then the runtimes that are no tool.
+pub const PROGRAMS: [&str; 6] = ["funcl", "funclc", "funcl-ld", "funcl-rt", "funcl-rt-static", "funcl-static"];
+
 const BUILD: &str = "FUNCL_BUILD";
 
 /// The workspace. It is asked of Cargo at run time, so a checkout that has moved needs no rebuild.

@@ -1,10 +1,11 @@
 //! The `funcl-ld` program.
 
 use std::io::{BufWriter, ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Parser;
 use funcl_ld::{Input, LinkOptions};
 use include_dir::{Dir, include_dir};
@@ -52,6 +53,11 @@ fn run(arguments: Arguments) -> Result<()> {
     if let Some(folder) = arguments.unpack_library {
         let unpacked = std::fs::create_dir_all(&folder).and_then(|()| LIBRARY_SOURCES.extract(&folder));
         return unpacked.with_context(|| format!("cannot write {}", folder.display()));
+    }
+    let identity = |path: &Path| std::fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
+    let output = identity(&arguments.output);
+    if let Some(object) = arguments.objects.iter().find(|object| output.is_some() && identity(object) == output) {
+        bail!("the output would overwrite {}", object.display());
     }
     let inputs = arguments.objects.iter().map(|path| Input::read(path)).collect::<Result<_>>()?;
     funcl_ld::link(&funcl_ld::library_path()?, inputs, &arguments.output, &arguments.options)

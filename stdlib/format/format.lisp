@@ -18,6 +18,21 @@ with a fill pointer to extend, or NIL to return the output as a new string."
                                  '(or boolean stream (and string (satisfies array-has-fill-pointer-p))))))
            nil)))
 
+;;; The linker drops the directives that no string holds, unless a program can compute a control. So a call that
+;;; cannot goes through another name of the same function.
+
+(setf (fdefinition '%format-literally) #'format)
+
+(defun self-contained-control-p (control)
+  "Return true if CONTROL is a string that takes no further control from its arguments."
+  (and (stringp control)
+       (notany (lambda (directive) (search directive control)) '("~?" "~@?" "{~}" "{~:}"))))
+
+(define-source-transform format (&whole form destination control &rest arguments)
+  (if (and (self-contained-control-p control) (not (%library-code-p)))
+      `(%format-literally ,destination ,control ,@arguments)
+      form))
+
 (defun run-formatter (control stream arguments)
   (run-format-control control (%output-stream stream) arguments))
 

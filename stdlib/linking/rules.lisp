@@ -2,7 +2,8 @@
 ;;;;
 ;;;; A rule is a list that starts with its kind. Most have CONDITIONS, of which any one makes the rule keep its
 ;;;; subjects: (:CALLED name...) holds if one of those functions is kept, (:NAMED symbol...) if the program's own
-;;;; code has one of those symbols, and (:FACT key...) if such facts are kept. The compiler keeps all the library.
+;;;; code has one of those symbols, (:FACT key...) if such facts are kept, and (:DIRECTIVES character...) if a string
+;;;; has such a format directive. A program that has the compiler keeps all of the library.
 ;;;;
 ;;;;   (:OPTIONAL conditions stand-in object...)  References to each object become STAND-IN.
 ;;;;   (:FACTS conditions stand-in key...)        Such facts become STAND-IN, which is no pointer. A fact that has
@@ -18,7 +19,9 @@
 ;;;;   (:CONTAINED name...)                       These call lookups, but use no definition of what they find.
 ;;;;   (:OPAQUE object...)                        The symbols in these are the library's, whoever holds the object.
 ;;;;   (:FORMAT-CALLABLES name...)                Generic functions that take as many arguments as ~/NAME/ passes.
-;;;;   (:INERT object...)                         The symbols in these lists are only printed or compared.
+;;;;   (:NAMES conditions (object . index)...)    The symbols in these slots are only printed or compared.
+;;;;   (:CLEARED conditions (object . index)...)  These slots become NIL.
+;;;;   (:UNCALLED symbol...)                      Where the library has one as data, it does not mean the function.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -39,7 +42,8 @@
     (:contained shadow install-shadowing-symbol shadowing-import choose-conflict-winner prepare-to-inherit import
      inheritable-namesakes unintern symbol-status-in export unexport use-package symbols-to-import %defpackage
      empty-package gentemp output-qualified-symbol symbol-accessible-here-p parse-signature entry-function
-     directive-function-name %symbol-keyword)))
+     directive-function-name %symbol-keyword)
+    (:uncalled pathname logical-pathname)))
 
 (defun standard-macro-functions ()
   (append (remove nil (coerce (%readtable-functions *standard-readtable*) 'list))
@@ -85,42 +89,54 @@
     (:pure list constantly)
     (:hints proclaim inline notinline ftype)))
 
-;;; Classes and methods
+;;; Printing
 
-(defun all-classes ()
-  (topological-order (find-class t) #'%class-direct-subclasses))
+(defparameter *computed-controls*
+  '(:named format run-formatter error cerror warn signal break assertion-failure :format-control y-or-n-p yes-or-no-p
+    invalid-method-error method-combination-error)
+  "The condition that a program can use a format control which is none of its strings.")
 
-(defun sieve (list keys)
-  "Return a list of the entry that keeps each element of LIST if all that the function KEYS returns for it are kept."
-  (and list (list (cons list (mapcar keys list)))))
+(defun printer-rules ()
+  (list* (list :optional `(,*computed-controls* (:directives #\W)
+                           (:named *print-pretty* :pretty pprint *print-pprint-dispatch* pprint-dispatch
+                                   copy-pprint-dispatch set-pprint-dispatch describe))
+               #'dropped-function #'find-pprint-function #'call-with-new-pretty-stream)
+         (list* :cleared '((:called find-pprint-function copy-pprint-dispatch set-pprint-dispatch))
+                (structure-slots (list *print-pprint-dispatch* *standard-pprint-dispatch*)
+                                 'operator-entries 'general-entries))
+         (loop for character across "FEG$R<_IT/CW"
+               collect (list :optional `(,*computed-controls* (:directives ,character)) #'dropped-function
+                             (car (svref *format-directive-definitions* (char-code character)))))))
 
-(defun method-classes (method)
-  (remove-if-not #'%classp (%method-specializers method)))
+;;; Structures
 
-(defun format-callable-p (generic-function)
-  (let ((signature (%generic-function-signature generic-function)))
-    (and (symbolp (%generic-function-name generic-function))
-         (or (signature-variadic-p signature) (>= (signature-positional-count signature) 4)))))
+(defun structure-slots (instances &rest names)
+  "Return an (instance . index) for each of the slots NAMES of each of INSTANCES, which have one type."
+  (when instances
+    (let* ((type (%layout-name (%instance-layout (first instances))))
+           (all (or (rest (assoc type *primitive-structures*))
+                    (mapcar #'slot-description-name
+                            (structure-description-slots (%find-structure-description type))))))
+      (loop for name in names
+            for index = (position name all)
+            nconc (mapcar (lambda (instance) (cons instance index)) instances)))))
 
-(defun object-rules ()
-  "A class does not keep its subclasses or its methods, and a method is of no use without the classes that it takes."
-  (let* ((classes (all-classes))
-         (methods (loop for class in classes append (%specializer-direct-methods class)))
-         (generic-functions (remove nil (remove-duplicates (mapcar #'%method-generic-function methods)))))
-    (list (list* :opaque (append classes generic-functions))
-          (list* :format-callables (loop for function in generic-functions
-                                         when (format-callable-p function)
-                                           collect (%generic-function-name function)))
-          (list* :sieves '((:named class-direct-subclasses subtypep describe describe-object inspect))
-                 (loop for class in classes append (sieve (%class-direct-subclasses class) #'list)))
-          (list* :sieves '((:named specializer-direct-methods specializer-direct-generic-functions))
-                 (loop for class in classes append (sieve (%specializer-direct-methods class) #'list)))
-          (list* :sieves '((:named generic-function-methods describe describe-object inspect))
-                 (loop for function in generic-functions
-                       append (sieve (%generic-function-methods function) #'method-classes))))))
+(defun library-packages ()
+  (let ((packages (list-all-packages)))
+    (ldiff packages (member (find-package "COMMON-LISP-USER") packages))))
 
-(defun %link-rules ()
-  "Return the rules for the present heap. The linker calls this."
-  ;; What dispatch has learned would keep methods and classes.
-  (reset-layout-caches)
-  (append (lookup-rules) (compiler-rules) (fact-rules) (top-level-rules) (object-rules)))
+(defun structure-descriptions (packages)
+  (loop for package in packages
+        nconc (loop for symbol in (nconc (%present-symbols package nil) (%present-symbols package t))
+                    when (and (eq (symbol-package symbol) package) (%find-structure-description symbol))
+                      collect it)))
+
+(defun structure-rules (descriptions conditions)
+  "Calls of a structure's functions are open-coded, so its description does not keep them."
+  (let ((slots (loop for description in descriptions append (structure-description-slots description))))
+    (list (list* :cleared conditions
+                 (nconc (structure-slots slots 'accessor) (structure-slots descriptions 'predicate 'copier)))
+          (list* :cleared `((:called read-sharpsign-s) ,@conditions) (structure-slots descriptions 'constructors))
+          (list* :cleared `((:named slot-definition-initform slot-definition-initfunction) ,@conditions)
+                 (structure-slots slots 'initform))
+          (list* :names '() (structure-slots slots 'name)))))

@@ -13,8 +13,6 @@ use crate::{cargo, execute};
 
 /// The program that builds the library, and is then replaced by one that holds it.
 const BARE_PROGRAM: &str = "funcl";
-/// The programs that are installed as Cargo built them.
-const COPIED_PROGRAMS: [&str; 5] = ["funclc", "funcl-ld", "funcl-rt", "funcl-rt-static", "funcl-static"];
 
 pub fn build_rust() -> Result<()> {
     execute(cargo().args([
@@ -39,7 +37,7 @@ pub fn build_library() -> Result<()> {
     let mut command = Command::new(release_program(BARE_PROGRAM));
     command.current_dir(project::root()).args(["--bootstrap", "stdlib"]).arg(project::build_folder());
     execute(command.stdout(std::io::stderr()))?;
-    for name in COPIED_PROGRAMS {
+    for name in project::PROGRAMS.into_iter().filter(|&name| name != BARE_PROGRAM) {
         // A running program cannot be overwritten, but it can be replaced.
         let installed = project::tool_path(name);
         let fresh = installed.with_extension("new");
@@ -53,13 +51,13 @@ pub fn build_library() -> Result<()> {
 
 /// Whether the tools were built from the present programs and library.
 pub fn is_current() -> Result<bool> {
-    let installed = COPIED_PROGRAMS.iter().chain([&BARE_PROGRAM]).all(|name| project::tool_path(name).exists());
+    let installed = project::PROGRAMS.iter().all(|name| project::tool_path(name).exists());
     Ok(installed && fs::read_to_string(stamp()).ok() == Some(fingerprint()?))
 }
 
 fn fingerprint() -> Result<String> {
     let mut hasher = DefaultHasher::new();
-    for name in COPIED_PROGRAMS.into_iter().chain([BARE_PROGRAM]) {
+    for name in project::PROGRAMS {
         let path = release_program(name);
         let metadata = fs::metadata(&path).with_context(|| format!("cannot find {}", path.display()))?;
         (metadata.len(), metadata.modified()?).hash(&mut hasher);

@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds the toolchain, and runs programs, tests and benchmarks with it.
 
 mod bootstrap;
+mod dist;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -16,6 +17,8 @@ use conformance::{ansi, bench, fuzz, libraries, outside, project, robustness};
 enum Task {
     /// Builds the tools and their library in target/funcl, and checks that stage 2 equals stage 3
     Bootstrap,
+    /// Packs the tools, the manual and the examples into an archive in target/dist, and prints its name
+    Dist,
     /// Compiles and links the files, and runs the program
     Run {
         #[arg(required = true, value_name = "FILE.lisp")]
@@ -94,6 +97,7 @@ fn perform(task: Task) -> Result<()> {
     }
     match task {
         Task::Bootstrap => Ok(()),
+        Task::Dist => dist::write_archive().map(|archive| println!("{}", archive.display())),
         Task::Run { files, arguments } => run(&files, &arguments),
         Task::Test { require_all, filter } => test(require_all, filter),
         Task::Bench { runs, names } => bench::run(&names, runs),

@@ -2,6 +2,7 @@
 
 mod ansi_suite;
 mod collection;
+mod delivery;
 mod foreign;
 mod gabriel;
 mod scaling;
@@ -30,6 +31,7 @@ const FIGURES: &[&[Figure]] = &[
     collection::FIGURES,
     symbols::FIGURES,
     scaling::FIGURES,
+    delivery::FIGURES,
     systems::FIGURES,
     foreign::FIGURES,
     threads::FIGURES,

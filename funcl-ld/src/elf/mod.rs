@@ -4,6 +4,7 @@
 //! segments, the added segments, and what is not mapped. Every added segment has a section header, because
 //! `strip` keeps only the bytes that a section covers.
 
+mod build_id;
 mod encode;
 mod inspect;
 mod runtime;

@@ -9,6 +9,7 @@ use goblin::elf::section_header::{SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGB
 use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STT_FUNC};
 use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
 
+use super::build_id::identified_loads;
 use super::encode::{self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable};
 use super::runtime::{OWN_DEBUG_SIZES, Runtime, Section};
 use super::{Access, PAGE_SIZE, SEGMENTS_BASE, Segment};
@@ -29,9 +30,10 @@ pub fn write_executable(
     let segments: Vec<_> = segments.iter().filter(|segment| !segment.bytes.is_empty()).collect();
     check_addresses(&segments)?;
 
+    let contents = identified_loads(&runtime, &segments);
     let mut layout = Layout { pieces: Vec::new(), end: PAGE_SIZE };
     let mut loads = Vec::new();
-    for (header, bytes) in &runtime.loads {
+    for ((header, _), bytes) in runtime.loads.iter().zip(&contents) {
         let p_offset = layout.place(bytes, header.p_vaddr, PAGE_SIZE);
         loads.push(ProgramHeader { p_offset, p_align: PAGE_SIZE, ..header.clone() });
     }

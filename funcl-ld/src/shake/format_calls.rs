@@ -1,4 +1,4 @@
-//! The functions that a format control calls by name, with `~/NAME/`.
+//! The directives of format controls, and the functions that they call by name with `~/NAME/`.
 
 use funcl_fco::Role;
 use funcl_rt::Value;
@@ -31,32 +31,37 @@ impl Shaker<'_> {
     }
 }
 
-/// The names that a string would call if it were a control, in upper case and without their packages.
-pub fn called_names(text: &str) -> Vec<String> {
-    let (mut names, mut rest) = (Vec::new(), text.chars());
+/// The characters of the directives that a string would have as a control. With `/` comes the name that it calls,
+/// without the package. Both are in upper case.
+pub fn directives(text: &str) -> Vec<(char, Option<String>)> {
+    let (mut found, mut rest) = (Vec::new(), text.chars());
     while rest.any(|character| character == '~') {
-        let directive = loop {
-            match rest.next() {
-                Some('\'') => drop(rest.next()),
-                Some('0'..='9' | ',' | ':' | '@' | 'v' | 'V' | '#' | '+' | '-') => {}
-                other => break other,
+        while let Some(character) = rest.next() {
+            match character {
+                '\'' => drop(rest.next()),
+                '0'..='9' | ',' | ':' | '@' | 'v' | 'V' | '#' | '+' | '-' => {}
+                _ => {
+                    let name = rest
+                        .as_str()
+                        .split_once('/')
+                        .filter(|_| character == '/')
+                        .and_then(|it| it.0.rsplit(':').next());
+                    found.push((character.to_ascii_uppercase(), name.map(str::to_uppercase)));
+                    break;
+                }
             }
-        };
-        if directive == Some('/')
-            && let Some((name, _)) = rest.as_str().split_once('/')
-        {
-            names.push(name.rsplit(':').next().unwrap_or(name).to_uppercase());
         }
     }
-    names
+    found
 }
 
 #[cfg(test)]
 mod tests {
-    use super::called_names;
+    use super::directives;
 
     #[test]
-    fn a_name_follows_the_parameters_and_modifiers() {
-        assert_eq!(called_names("~A ~/one/ ~3,'/:@/app::two/ ~~/none/ a/b/ ~/open"), ["ONE", "TWO"]);
+    fn a_directive_follows_its_parameters_and_modifiers() {
+        let expected = [('F', None), ('/', Some("TWO".to_owned())), ('~', None), ('/', None)];
+        assert_eq!(directives("~,2f ~3,'/:@/app::two/ ~~/none/ a/b/ ~/open"), expected);
     }
 }

@@ -29,6 +29,8 @@ pub enum Node {
     Quoted(Value),
     /// Something reads the facts that have this key.
     Fact(Value),
+    /// Some string has the format directive of this character, in upper case.
+    Directive(u32),
     /// One of the conditions of the rule with this index holds.
     Rule(u32),
     /// The part of the runtime that only `funcl` has.

@@ -41,8 +41,6 @@ impl Shaker<'_> {
                 self.graph.need_when(parent, keys.items().map(Node::Value), Node::Value(element));
                 self.graph.need_when(parent, [sieve.rule], Node::Value(element));
             }
-        } else if self.rules.inert.contains(&value) {
-            self.graph.need(parent, Node::Name(value));
         } else {
             self.need_value(parent, value);
         }
@@ -64,7 +62,16 @@ impl Shaker<'_> {
     }
 
     fn refer_to_slot(&mut self, parent: Node, holder: Value, index: usize) {
-        self.refer(parent, holder.slot(index), Place::Slot(holder, index));
+        let value = holder.slot(index);
+        match value.is_pointer().then(|| self.rules.fields.get(&(holder, index))).flatten() {
+            Some(field) => {
+                self.graph.need_when(parent, [field.rule], Node::Value(value));
+                if field.stays {
+                    self.graph.need(parent, Node::Name(value));
+                }
+            }
+            None => self.refer(parent, value, Place::Slot(holder, index)),
+        }
     }
 
     pub(super) fn follow_value(&mut self, value: Value) {
@@ -116,8 +123,9 @@ impl Shaker<'_> {
     pub(super) fn follow_text(&mut self, node: Node, name: Name, text: impl FnOnce() -> String) {
         let symbols = self.symbols;
         symbols.named(name).for_each(|presence| self.graph.need(node, Node::Name(presence.record)));
-        for called in format_calls::called_names(&text()) {
-            for presence in symbols.named(called.as_str().into()) {
+        for (character, called) in format_calls::directives(&text()) {
+            self.graph.need(node, Node::Directive(character.into()));
+            for presence in called.iter().flat_map(|called| symbols.named(called.into())) {
                 self.graph.need(node, Node::Function(presence.record));
             }
         }
@@ -125,7 +133,9 @@ impl Shaker<'_> {
 
     fn follow_symbol(&mut self, record: Value) {
         let node = Node::Value(record);
-        self.graph.need(node, Node::Function(record));
+        if !self.rules.uncalled.contains(&record) {
+            self.graph.need(node, Node::Function(record));
+        }
         self.graph.need(node, Node::Variable(record));
         for (key, value) in
             facts(record).filter(|(key, value)| value.is_pointer() && !self.rules.facts.contains_key(key))

@@ -179,16 +179,21 @@ impl Shaker<'_> {
         }
     }
 
+    fn need_whole(&mut self, parent: Node, record: Value) {
+        self.need_value(parent, record);
+        self.graph.need(parent, Node::Function(record));
+    }
+
     fn keep_all(&mut self) {
         let root = self.graph.add_root(Root::Lookup);
-        self.symbols.all.iter().for_each(|presence| self.need_value(root, presence.record));
+        self.symbols.all.iter().for_each(|presence| self.need_whole(root, presence.record));
         self.follow_all(true);
     }
 
     /// The compiler finds the library's macros and functions by name.
     fn follow_compiler(&mut self) {
         let library = self.symbols.all.iter().filter(|presence| self.symbols.is_library_package(presence.package));
-        library.for_each(|presence| self.need_value(Node::Compiler, presence.record));
+        library.for_each(|presence| self.need_whole(Node::Compiler, presence.record));
     }
 
     /// Once symbols can be found by name the rest is kept anyway, so the compiler is followed only if it must be.
@@ -207,7 +212,7 @@ impl Shaker<'_> {
                 Node::ConstantName(object, constant) => self.follow_constant_name(object, constant),
                 Node::Fact(key) => self.need_value(node, key),
                 Node::Compiler => self.follow_compiler(),
-                Node::Root(_) | Node::Rule(_) => {}
+                Node::Root(_) | Node::Rule(_) | Node::Directive(_) => {}
             }
             if !is_exhaustive && self.lookup.is_some() && self.graph.has(Node::Compiler) {
                 return;

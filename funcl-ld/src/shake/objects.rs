@@ -193,6 +193,7 @@ impl Shaker<'_> {
     pub(super) fn follow_mention(&mut self, record: Value) {
         let (node, symbols) = (Node::Mention(record), self.symbols);
         self.need_value(node, record);
+        self.graph.need(node, Node::Function(record));
         let namesakes = || symbols.named(record.symbol_name().into());
         if symbols.is_keyword(record) || !namesakes().any(|it| it.record == record && it.status == Status::Reserved) {
             return;

@@ -24,6 +24,11 @@ impl Pruner<'_> {
                 Place::Cell(block, index) => thread.store(block.cells_object(), index, replacement),
             }
         }
+        for (&(holder, index), field) in &self.rules.fields {
+            if !field.stays && !self.graph.has(field.rule) {
+                thread.store(holder, index, Value::NIL);
+            }
+        }
         for node in self.graph.nodes() {
             if let Node::Name(record) = node
                 && record.is(ObjectType::Symbol)

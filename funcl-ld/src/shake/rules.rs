@@ -22,6 +22,14 @@ pub struct Sieve {
     pub keys: Value,
 }
 
+/// A slot that needs less than its contents, unless the rule's node is needed.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub rule: Node,
+    /// Whether it stays, with symbols that are only names. Otherwise it becomes `NIL`.
+    pub stays: bool,
+}
+
 /// A function that defines its first argument, and does nothing else that a program can notice.
 pub struct Definer {
     /// If this is needed, so is every definition.
@@ -47,8 +55,10 @@ pub struct Rules {
     pub lookups: FxHashSet<Value>,
     /// The code that may call those, since it only passes the symbols on or does not use their definitions.
     pub contained: FxHashSet<Block>,
-    /// Objects whose symbols are only names.
-    pub inert: FxHashSet<Value>,
+    /// By the object and the index of the word.
+    pub fields: FxHashMap<(Value, usize), Field>,
+    /// The symbols that the library has as data and never calls as such.
+    pub uncalled: FxHashSet<Value>,
     /// Objects whose contents are the library's, even if the program holds them.
     pub opaque: FxHashSet<Value>,
     /// The names of the generic functions that `~/NAME/` could call.
@@ -84,7 +94,14 @@ impl Rules {
                 self.definers.extend(rest.items().map(|entry| (entry.car(), Definer { rule, facts: entry.cdr() })));
             }
             "PURE" => self.pure.extend(arguments.items()),
-            "INERT" => self.inert.extend(arguments.items()),
+            "NAMES" | "CLEARED" => {
+                let field = Field { rule: self.add_conditions(first, Some(Node::Compiler)), stays: kind == "NAMES" };
+                let start = |holder: Value| {
+                    if holder.is(ObjectType::Vector) { slot::vector::DATA } else { slot::instance::SLOTS }
+                };
+                self.fields.extend(rest.items().map(|it| ((it.car(), start(it.car()) + it.cdr().to_index()), field)));
+            }
+            "UNCALLED" => self.uncalled.extend(arguments.items()),
             "OPAQUE" => self.opaque.extend(arguments.items()),
             "FORMAT-CALLABLES" => self.format_callables.extend(arguments.items()),
             "HINTS" => self.hints.extend(rest.items().map(|head| (first, head))),
@@ -103,6 +120,7 @@ impl Rules {
             let node: fn(Value) -> Node = match condition.car().symbol_name().text().as_str() {
                 "CALLED" => Node::Function,
                 "FACT" => Node::Fact,
+                "DIRECTIVES" => |character| Node::Directive(character.as_character().unwrap_or_default()),
                 _ => Node::Mention,
             };
             nodes.extend(condition.cdr().items().map(node));

@@ -20,6 +20,8 @@ use crate::primitives::OWN_EXECUTABLE;
 /// Runs the three stages, checks that the last two are equal, and installs `bin/funcl` in `output`.
 pub fn build_all(sources: &Path, output: &Path) -> Result<()> {
     let library = Library::open(sources)?;
+    // The program without a library is stage 0.
+    install(Path::new(OWN_EXECUTABLE), &stage_folder(output, 0))?;
     for stage in 1..=3 {
         let mut command = Command::new(OWN_EXECUTABLE);
         let status = command.args(["--stage", &stage.to_string()]).args([sources, output]).status()?;

@@ -1,0 +1,21 @@
+;;;; Without the compiler: symbols that are data, and the cells and facts that hang from them.
+
+(defun twice (x) (* 2 x))
+(defun (setf head) (value list) (setf (first list) value))
+(defun small-p (x) (< x 10))
+(deftype small () '(and integer (satisfies small-p)))
+(defvar *table* #(twice 1+ isqrt))
+(defvar *hidden* 5)
+(setf (get 'operation 'handler) 'twice)
+(defstruct point x y)
+
+(defun main ()
+  (print (map 'list (lambda (name) (funcall name 16)) *table*))
+  (print (funcall (get 'operation 'handler) 4))
+  (print (loop for name in '(head cadr)
+               collect (let ((list (list 1 2)))
+                         (funcall (fdefinition (list 'setf name)) 0 list)
+                         list)))
+  (print (loop for type in '(small point (unsigned-byte 2) sequence) collect (typep 3 type)))
+  (print (mapcar #'symbol-value '(*hidden* *print-base*)))
+  (print (mapcar (lambda (name) (and (fboundp name) t)) '(when twice *hidden*))))

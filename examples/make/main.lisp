@@ -1,0 +1,4 @@
+(in-package #:shapes)
+
+(defun main ()
+  (report (area (rectangle 3 4))))

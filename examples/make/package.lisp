@@ -1,0 +1,3 @@
+(defpackage #:shapes
+  (:use #:common-lisp)
+  (:export #:main))

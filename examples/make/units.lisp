@@ -1,0 +1,4 @@
+(in-package #:shapes)
+
+(defmacro area-unit ()
+  "square metres")

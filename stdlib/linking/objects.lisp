@@ -1,0 +1,144 @@
+;;;; The linker's rules for classes, generic functions and methods. See rules.lisp.
+
+(in-package "FUNCL-INTERNALS")
+
+(defun all-classes ()
+  (let ((classes '())
+        (seen (make-hash-table :test 'eq)))
+    (labels ((visit (class)
+               (unless (shiftf (gethash class seen) t)
+                 (push class classes)
+                 (mapc #'visit (%class-direct-subclasses class)))))
+      (visit (find-class t)))
+    (nreverse classes)))
+
+(defun all-specializers (classes)
+  (append classes (loop for specializer being the hash-values of *eql-specializers* collect specializer)))
+
+(defun distinct-instances (class-name objects)
+  (remove-duplicates (remove-if-not (lambda (object) (instance-of-p object class-name)) objects)))
+
+(defun metaobject-slots (metaobjects &rest names)
+  "Return an (object . index) that tells where each of the slots NAMES of each of METAOBJECTS is."
+  (loop for metaobject in metaobjects
+        nconc (loop for name in names
+                    for entry = (find-slot-entry (standard-instance-wrapper metaobject) name)
+                    for index = (and entry (slot-entry-location entry))
+                    when (typep index 'fixnum)
+                      collect (cons (or (instance-slot-vector metaobject index) metaobject) index))))
+
+(defun sieves (conditions holders reader keys)
+  "Return the rule that keeps an element of the list that READER finds in each of HOLDERS only if all that KEYS
+returns for it are kept."
+  (list* :sieves conditions
+         (loop for holder in holders
+               for list = (funcall reader holder)
+               when list
+                 collect (cons list (mapcar keys list)))))
+
+(defun method-classes (method)
+  (remove-if-not #'%classp (%method-specializers method)))
+
+(defun format-callable-p (generic-function)
+  (let ((signature (%generic-function-signature generic-function)))
+    (and (symbolp (%generic-function-name generic-function))
+         (or (signature-variadic-p signature) (>= (signature-positional-count signature) 4)))))
+
+(defun class-slot-definitions (class)
+  (append (%class-direct-slots class) (%class-slots class)))
+
+(defun slot-entries (classes)
+  (loop for class in classes
+        when (%class-wrapper class)
+          append (wrapper-entries (%class-wrapper class))))
+
+(defun metaobject-rules (classes methods generic-functions)
+  "A class does not keep its subclasses, its methods or its accessors, and a method is of no use without its classes."
+  (let ((slots (loop for class in classes append (class-slot-definitions class)))
+        (signatures (remove nil (append (mapcar #'%method-signature methods)
+                                        (mapcar #'%generic-function-signature generic-functions))))
+        (inspection '(:named describe describe-object inspect)))
+    (list (list* :opaque (append classes generic-functions))
+          (list* :format-callables
+                 (mapcar #'%generic-function-name (remove-if-not #'format-callable-p generic-functions)))
+          (sieves `(,inspection (:named class-direct-subclasses subtypep)) classes #'%class-direct-subclasses #'list)
+          (sieves '((:named specializer-direct-methods specializer-direct-generic-functions))
+                  (all-specializers classes) #'%specializer-direct-methods #'list)
+          (sieves '() classes #'%class-accessor-methods #'list)
+          (sieves `(,inspection (:named generic-function-methods))
+                  generic-functions #'%generic-function-methods #'method-classes)
+          (sieves '() generic-functions #'%generic-function-initial-methods #'list)
+          (list* :cleared '((:fact :function-documentation))
+                 (metaobject-slots (append classes slots methods generic-functions) '%metaobject-documentation))
+          (list* :names '((:named slot-definition-readers slot-definition-writers))
+                 (metaobject-slots slots '%slot-definition-readers '%slot-definition-writers))
+          (list* :names '((:named slot-definition-initform method-lambda-list generic-function-lambda-list))
+                 (nconc (metaobject-slots slots '%slot-definition-name '%slot-definition-initform)
+                        (metaobject-slots methods '%method-lambda-list)
+                        (metaobject-slots generic-functions '%generic-function-lambda-list)
+                        (structure-slots (slot-entries classes) 'name)
+                        (structure-slots signatures 'required 'specializers 'optional 'rest 'keys))))))
+
+;;; Programs that do not use the object system. The library then only makes and prints conditions.
+
+(defun object-system-conditions ()
+  `((:named ,@(%present-symbols (find-package "FUNCL-MOP") t) ,@(%present-symbols (find-package "FUNCL-GRAY") t)
+            %define-method %define-generic-function %define-method-combination %find-constructor
+            %site-constructor-function ensure-generic-function find-class class-of make-instance allocate-instance
+            initialize-instance reinitialize-instance shared-initialize change-class make-instances-obsolete
+            add-method remove-method find-method make-load-form-saving-slots describe describe-object inspect
+            documentation)))
+
+(defun general-constructor-function (designator keys)
+  (lambda (&rest values)
+    (apply #'make-instance designator (pair-initargs keys values))))
+
+(defun plain-program-rules (classes)
+  (let ((conditions (object-system-conditions)))
+    (list (optional-functions conditions
+                              'initialize-class 'initialize-generic-function 'initialize-method 'finalize-inheritance
+                              '%finalize-inheritance 'update-obsolete-instance 'protocol-dispatcher 'allocate-structure
+                              'compute-discriminating-function 'compute-effective-method 'method-object
+                              'decide-slot-access 'slot-value-using-class '(setf slot-value-using-class)
+                              'slot-boundp-using-class 'slot-makunbound-using-class 'call-closure
+                              'gray-stream-control 'stream-read-char 'stream-write-char 'stream-read-char-no-hang
+                              'stream-read-line 'stream-terpri 'stream-fresh-line 'stream-read-sequence
+                              'stream-write-sequence)
+          (list :optional conditions #'general-constructor-function #'compute-constructor-function)
+          (list* :cleared conditions
+                 (nconc (metaobject-slots classes '%class-direct-slots '%class-slots)
+                        (structure-slots (slot-entries classes) 'definition))))))
+
+(defun name-within-p (name packages)
+  (typecase name
+    (null nil)
+    (symbol (member (symbol-package name) packages))
+    ((cons (eql setf) cons) (name-within-p (second name) packages))))
+
+(defun plain-heap-p (classes generic-functions library)
+  "Return true if what has run so far has defined no class or generic function, other than by DEFSTRUCT."
+  (and (not *custom-slot-access-p*)
+       (every (lambda (class) (or (name-within-p (%class-name class) library) (eq (%class-kind class) :structure)))
+              classes)
+       (every #'%class-finalized-p classes)
+       (every (lambda (function) (name-within-p (%generic-function-name function) library)) generic-functions)))
+
+(defun %link-rules ()
+  "Return the rules for the present heap. The linker calls this."
+  ;; What dispatch has learned would keep methods and classes.
+  (reset-layout-caches)
+  (let* ((classes (all-classes))
+         (methods (distinct-instances 'standard-method (loop for specializer in (all-specializers classes)
+                                                             append (%specializer-direct-methods specializer))))
+         (generic-functions (distinct-instances 'standard-generic-function
+                                                (mapcar #'%method-generic-function methods)))
+         (library (library-packages)))
+    (append (lookup-rules) (compiler-rules) (fact-rules) (top-level-rules) (printer-rules)
+            (structure-rules (structure-descriptions library) '())
+            (structure-rules (structure-descriptions (set-difference (list-all-packages) library))
+                             '((:called %declare-structure %install-structure-functions)))
+            (metaobject-rules classes methods generic-functions)
+            (and (plain-heap-p classes generic-functions library) (plain-program-rules classes)))))
+
+;; No program then has to.
+(mapc #'ensure-finalized (all-classes))
