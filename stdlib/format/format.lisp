@@ -2,9 +2,7 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defun format (destination control &rest arguments)
-  "Write ARGUMENTS as the format CONTROL directs. DESTINATION is a stream, T for standard output, a string
-with a fill pointer to extend, or NIL to return the output as a new string."
+(defun format-list (destination control arguments)
   (declare (type (or string function) control))
   (cond ((null destination)
          (with-output-collected (stream)
@@ -18,19 +16,25 @@ with a fill pointer to extend, or NIL to return the output as a new string."
                                  '(or boolean stream (and string (satisfies array-has-fill-pointer-p))))))
            nil)))
 
-;;; The linker drops the directives that no string holds, unless a program can compute a control. So a call that
-;;; cannot goes through another name of the same function.
+(defun format (destination control &rest arguments)
+  "Write ARGUMENTS as the format CONTROL directs. DESTINATION is a stream, T for standard output, a string
+with a fill pointer to extend, or NIL to return the output as a new string."
+  (format-list destination control arguments))
 
-(setf (fdefinition '%format-literally) #'format)
+;;; The linker drops the directives that no string holds, unless a program names FORMAT or the like, with which it can
+;;; use a control that it computes. So a call that cannot goes by another name.
+
+(defun %format-literally (destination control &rest arguments)
+  (format-list destination control arguments))
 
 (defun self-contained-control-p (control)
   "Return true if CONTROL is a string that takes no further control from its arguments."
   (and (stringp control)
        (notany (lambda (directive) (search directive control)) '("~?" "~@?" "{~}" "{~:}"))))
 
-(define-source-transform format (&whole form destination control &rest arguments)
-  (if (and (self-contained-control-p control) (not (%library-code-p)))
-      `(%format-literally ,destination ,control ,@arguments)
+(define-compiler-macro format (&whole form &rest arguments)
+  (if (and (self-contained-control-p (second arguments)) (not (%library-code-p)))
+      `(%format-literally ,@arguments)
       form))
 
 (defun run-formatter (control stream arguments)

@@ -58,7 +58,7 @@ returns for it are kept."
         (signatures (remove nil (append (mapcar #'%method-signature methods)
                                         (mapcar #'%generic-function-signature generic-functions))))
         (inspection '(:named describe describe-object inspect)))
-    (list (list* :opaque (append classes generic-functions))
+    (list (list* :opaque (append classes methods generic-functions))
           (list* :format-callables
                  (mapcar #'%generic-function-name (remove-if-not #'format-callable-p generic-functions)))
           (sieves `(,inspection (:named class-direct-subclasses subtypep)) classes #'%class-direct-subclasses #'list)
@@ -78,6 +78,16 @@ returns for it are kept."
                         (metaobject-slots generic-functions '%generic-function-lambda-list)
                         (structure-slots (slot-entries classes) 'name)
                         (structure-slots signatures 'required 'specializers 'optional 'rest 'keys))))))
+
+;;; The effective methods of the standard's combinations need no compiler.
+
+(defun standard-combinations-only-p (library)
+  (and (null (rest (%generic-function-methods #'compute-effective-method)))
+       (notany (lambda (symbol) (%info symbol :method-combination))
+               (home-symbols (set-difference (list-all-packages) library)))))
+
+(defun effective-method-rules ()
+  (list (optional-functions '((:named %define-method-combination compute-effective-method)) 'compiled-effective-method)))
 
 ;;; Programs that do not use the object system. The library then only makes and prints conditions.
 
@@ -103,7 +113,8 @@ returns for it are kept."
                               'slot-boundp-using-class 'slot-makunbound-using-class 'call-closure
                               'gray-stream-control 'stream-read-char 'stream-write-char 'stream-read-char-no-hang
                               'stream-read-line 'stream-terpri 'stream-fresh-line 'stream-read-sequence
-                              'stream-write-sequence)
+                              'stream-write-sequence 'reinitialize-instance '(setf find-class)
+                              'compute-applicable-methods 'compute-applicable-methods-using-classes)
           (list :optional conditions #'general-constructor-function #'compute-constructor-function)
           (list* :cleared conditions
                  (nconc (metaobject-slots classes '%class-direct-slots '%class-slots)
@@ -133,12 +144,14 @@ returns for it are kept."
          (generic-functions (distinct-instances 'standard-generic-function
                                                 (mapcar #'%method-generic-function methods)))
          (library (library-packages)))
-    (append (lookup-rules) (compiler-rules) (fact-rules) (top-level-rules) (printer-rules)
+    (append (lookup-rules) (optional-function-rules) (fact-rules) (top-level-rules)
+            (and (standard-combinations-only-p library) (effective-method-rules))
             (structure-rules (structure-descriptions library) '())
             (structure-rules (structure-descriptions (set-difference (list-all-packages) library))
                              '((:called %declare-structure %install-structure-functions)))
             (metaobject-rules classes methods generic-functions)
-            (and (plain-heap-p classes generic-functions library) (plain-program-rules classes)))))
+            (and (plain-heap-p classes generic-functions library)
+                 (append (plain-program-rules classes) (and (not *print-pretty*) (printer-rules)))))))
 
 ;; No program then has to.
 (mapc #'ensure-finalized (all-classes))

@@ -50,21 +50,20 @@
           (loop for function being the hash-values of (char-dispatch-table #\# *standard-readtable*)
                 collect function)))
 
-(defun compiler-rules ()
+(defun optional-function-rules ()
   (list (optional-functions '() 'run-command-line 'preload-program 'read-sharpsign-dot)
         (optional-functions '((:named lambda) (:fact :macro)) 'lambda-expression-function)
-        (optional-functions '((:named %define-method-combination compute-effective-method))
-                            'compiled-effective-method)
+        (optional-functions '((:called %callback-address)) '%attach-thread '%detach-thread)
         (optional-functions '((:named slot-definition-initfunction)) 'evaluate-slot-initform)
         (optional-functions '((:called invoke-restart-interactively)) '%read-evaluated-form 'ask-for-new-key)
         (list* :optional '((:called call-reader-macro get-macro-character get-dispatch-macro-character))
-               #'dropped-function (remove #'read-sharpsign-dot (standard-macro-functions)))))
+               #'dropped-function #'read-dispatch-macro (remove #'read-sharpsign-dot (standard-macro-functions)))))
 
 ;;; Definitions
 
 (defun fact-rules ()
   '((:facts () nil :source-transform :inline-definition :inline :ftype)
-    (:facts ((:named macro-function macroexpand macroexpand-1 get-setf-expansion documentation describe)) 0 :macro)
+    (:facts ((:named macro-function macroexpand macroexpand-1 get-setf-expansion)) 0 :macro)
     (:facts ((:named compiler-macro-function)) nil :compiler-macro)
     (:facts ((:called get-setf-expansion)) nil :setf-expander)
     (:facts ((:named documentation describe describe-object inspect)) nil
@@ -86,7 +85,7 @@
     (:definers ((:named specializer-direct-methods specializer-direct-generic-functions describe inspect
                  funcallable-standard-class standard-method add-method add-direct-method))
      (%define-generic-function) (%define-method))
-    (:pure list constantly)
+    (:pure %list constantly)
     (:hints proclaim inline notinline ftype)))
 
 ;;; Printing
@@ -125,11 +124,13 @@
   (let ((packages (list-all-packages)))
     (ldiff packages (member (find-package "COMMON-LISP-USER") packages))))
 
-(defun structure-descriptions (packages)
+(defun home-symbols (packages)
   (loop for package in packages
-        nconc (loop for symbol in (nconc (%present-symbols package nil) (%present-symbols package t))
-                    when (and (eq (symbol-package symbol) package) (%find-structure-description symbol))
-                      collect it)))
+        nconc (delete package (nconc (%present-symbols package nil) (%present-symbols package t))
+                      :key #'symbol-package :test-not #'eq)))
+
+(defun structure-descriptions (packages)
+  (delete nil (mapcar #'%find-structure-description (home-symbols packages))))
 
 (defun structure-rules (descriptions conditions)
   "Calls of a structure's functions are open-coded, so its description does not keep them."

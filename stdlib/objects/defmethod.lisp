@@ -122,6 +122,10 @@
     ((cons (eql setf) (cons symbol null)) (second name))
     (t (%simple-program-error "~S was given ~S; expected a function name." operator name))))
 
+(defun %list (&rest items)
+  "LIST, for top-level forms. It is not open-coded, so the linker can see what it is given."
+  items)
+
 (defun specializer-form (name)
   (cond ((typep name '(cons (eql eql) (cons t null))) `(list 'eql ,(second name)))
         ((or (symbolp name) (instance-of-p name 'specializer)) `',name)
@@ -140,7 +144,7 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
              (specializers (signature-specializers signature))
              (form `(block ,(function-name-block name 'defmethod) ,@forms))
              (prototype (custom-method-prototype generic-function method-class)))
-        `(list (list ,@(mapcar #'specializer-form specializers))
+        `(%list (list ,@(mapcar #'specializer-form specializers))
                ,@(if prototype
                      (multiple-value-bind (method-lambda initargs)
                          (make-method-lambda generic-function prototype

@@ -123,7 +123,7 @@ fn shake(here: &Workspace, option: &str) -> Result<()> {
 fn shake_with_eval(here: &Workspace) -> Result<()> {
     build(here, &format!("{DEFINITIONS} (princ (eval (read)))"), " --shake")?;
     here.command("app").run_on("(loop for i to 4 sum (isqrt i))")?.exited(0)?.printed("5")?;
-    here.command("app").run_on("(app:spare)")?.exited(1)?.complained(&["--keep APP:SPARE"]).map(drop)
+    here.command("app").run_on("(app:main)")?.exited(1)?.complained(&["--keep APP:MAIN"]).map(drop)
 }
 
 fn undefined(here: &Workspace, option: &str) -> Result<()> {

@@ -115,6 +115,9 @@ impl Shaker<'_> {
         }
         if let Some(block) = self.thread.heap.code.block_at(entry) {
             self.graph.need(node, Node::Code(block));
+            if !block.is_library() {
+                self.quote(node, function);
+            }
         }
         self.follow_slots(function);
     }
@@ -148,6 +151,9 @@ impl Shaker<'_> {
     pub(super) fn follow_function_cell(&mut self, record: Value) {
         self.graph.need(Node::Function(record), Node::Name(record));
         self.refer_to_slot(Node::Function(record), record, slot::symbol::FUNCTION);
+        if self.symbols.is_programs(record) {
+            self.quote(Node::Function(record), record.slot(slot::symbol::FUNCTION));
+        }
     }
 
     pub(super) fn follow_value_cell(&mut self, record: Value) {
@@ -160,6 +166,7 @@ impl Shaker<'_> {
     }
 
     fn quote(&mut self, parent: Node, value: Value) {
+        let value = self.symbols.library_name_of(value).unwrap_or(value);
         match value.object_type() {
             Some(ObjectType::Symbol) => {
                 self.graph.need(parent, Node::Mention(setf_name(value).unwrap_or(value).record()))
@@ -218,11 +225,12 @@ impl Shaker<'_> {
                     self.graph.need(node, Node::Function(value.record()));
                 }
                 Target::ValueCell(_) | Target::Binding(_) => self.graph.need(node, Node::Variable(value.record())),
+                Target::Cell(_) if value.is_cons() && self.rules.contained.contains(&block) => {}
                 Target::Cell(id) => self.refer(node, value, Place::Cell(block, id.0 as usize)),
                 Target::Symbol(_) | Target::Layout(_) | Target::Function(_) => self.need_value(node, value),
             }
         }
-        // The other references name the functions and their source.
+        // The other references name the functions, or are lists that contained code shows in its messages.
         for &value in block.cells().iter().take(block.reference_count()) {
             if value.is_pointer() && !self.rules.objects.contains_key(&value) && !self.graph.has(Node::Value(value)) {
                 self.graph.need(node, Node::Name(value));

@@ -20,6 +20,8 @@ pub struct Symbols {
     by_hash: FxHashMap<u64, Vec<Presence>>,
     library_packages: FxHashSet<Value>,
     keyword_package: Value,
+    /// The names of the library's functions.
+    function_names: FxHashMap<Value, Value>,
 }
 
 impl Symbols {
@@ -36,14 +38,34 @@ impl Symbols {
         }
         // The library makes its packages first, and the user's package last of them.
         let user = thread.find_package("COMMON-LISP-USER");
-        let library_packages = packages.iter().copied().take_while(|&package| Some(package) != user).collect();
-        Symbols { packages, all, by_hash, library_packages, keyword_package: thread.global(Global::KeywordPackage) }
+        let library_packages: FxHashSet<Value> =
+            packages.iter().copied().take_while(|&package| Some(package) != user).collect();
+        let in_library = all
+            .iter()
+            .map(|it| it.record)
+            .filter(|record| library_packages.contains(&record.slot(slot::symbol::PACKAGE)));
+        let function_names = in_library
+            .map(|record| (record.slot(slot::symbol::FUNCTION), record))
+            .filter(|it| it.0.is_pointer())
+            .collect();
+        Symbols {
+            packages,
+            all,
+            by_hash,
+            library_packages,
+            function_names,
+            keyword_package: thread.global(Global::KeywordPackage),
+        }
     }
 
     /// The symbols of that name, in any package.
     pub fn named<'a>(&'a self, name: Name<'a>) -> impl Iterator<Item = Presence> + 'a {
         let candidates = self.by_hash.get(&name.hash()).into_iter().flatten().copied();
         candidates.filter(move |presence| name.matches(presence.record.symbol_name()))
+    }
+
+    pub fn library_name_of(&self, function: Value) -> Option<Value> {
+        self.function_names.get(&function).copied()
     }
 
     pub fn is_library_package(&self, package: Value) -> bool {

@@ -164,7 +164,7 @@ impl Emitter<'_> {
     }
 
     fn global_function(&mut self, symbol: LiteralId, result: Reg) {
-        let symbol = self.constant(Constant::Literal(symbol));
+        let symbol = self.symbol(Reference::Constant(Constant::Literal(symbol)));
         let (undefined, defined) = self.detour(move |emitter| {
             emitter.asm.mov(buffer(0), symbol);
             emitter.asm.mov(Reg::R11, 1);
