@@ -43,7 +43,7 @@
      inheritable-namesakes unintern symbol-status-in export unexport use-package symbols-to-import %defpackage
      empty-package gentemp output-qualified-symbol symbol-accessible-here-p parse-signature entry-function
      directive-function-name %symbol-keyword)
-    (:uncalled pathname logical-pathname)))
+    (:uncalled pathname logical-pathname eval compile compile-file load read require)))
 
 (defun standard-macro-functions ()
   (append (remove nil (coerce (%readtable-functions *standard-readtable*) 'list))
