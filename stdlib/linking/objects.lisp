@@ -89,36 +89,35 @@ returns for it are kept."
 (defun effective-method-rules ()
   (list (optional-functions '((:named %define-method-combination compute-effective-method)) 'compiled-effective-method)))
 
-;;; Programs that do not use the object system. The library then only makes and prints conditions.
+;;; Programs that make instances and call generic functions, but neither change nor examine metaobjects.
 
-(defun object-system-conditions ()
-  `((:named ,@(%present-symbols (find-package "FUNCL-MOP") t) ,@(%present-symbols (find-package "FUNCL-GRAY") t)
-            %define-method %define-generic-function %define-method-combination %find-constructor
-            %site-constructor-function ensure-generic-function find-class class-of make-instance allocate-instance
-            initialize-instance reinitialize-instance shared-initialize change-class make-instances-obsolete
-            add-method remove-method find-method make-load-form-saving-slots describe describe-object inspect
-            documentation)))
+(defun metaobject-conditions ()
+  `((:named ,@(%present-symbols (find-package "FUNCL-MOP") t)
+            %define-method %define-generic-function %define-method-combination ensure-generic-function
+            standard-class standard-generic-function standard-method reinitialize-instance change-class
+            make-instances-obsolete add-method remove-method compute-applicable-methods describe describe-object inspect)))
 
-(defun general-constructor-function (designator keys)
-  (lambda (&rest values)
-    (apply #'make-instance designator (pair-initargs keys values))))
+(defun settled-heap-p (classes generic-functions library)
+  "Return true if the metaobjects are of the standard's classes, and need nothing more done to them."
+  (and (not *custom-slot-access-p*)
+       (every (lambda (class) (and (%class-finalized-p class) (name-within-p (%class-name (class-of class)) library)))
+              classes)
+       (every (lambda (function) (direct-instance-p function 'standard-generic-function)) generic-functions)
+       (null (%class-direct-subclasses (find-class 'standard-generic-function)))))
 
-(defun plain-program-rules (classes)
-  (let ((conditions (object-system-conditions)))
+(defun settled-rules (classes)
+  (let ((conditions (metaobject-conditions)))
     (list (optional-functions conditions
                               'initialize-class 'initialize-generic-function 'initialize-method 'finalize-inheritance
-                              '%finalize-inheritance 'update-obsolete-instance 'protocol-dispatcher 'allocate-structure
-                              'compute-discriminating-function 'compute-effective-method 'method-object
-                              'decide-slot-access 'slot-value-using-class '(setf slot-value-using-class)
-                              'slot-boundp-using-class 'slot-makunbound-using-class 'call-closure
-                              'gray-stream-control 'stream-read-char 'stream-write-char 'stream-read-char-no-hang
-                              'stream-read-line 'stream-terpri 'stream-fresh-line 'stream-read-sequence
-                              'stream-write-sequence 'reinitialize-instance '(setf find-class)
-                              'compute-applicable-methods 'compute-applicable-methods-using-classes)
-          (list :optional conditions #'general-constructor-function #'compute-constructor-function)
-          (list* :cleared conditions
+                              '%finalize-inheritance 'reinitialize-instance 'protocol-dispatcher
+                              'compute-discriminating-function 'compute-effective-method 'compute-applicable-methods
+                              'compute-applicable-methods-using-classes 'decide-slot-access 'slot-value-using-class
+                              '(setf slot-value-using-class) 'slot-boundp-using-class 'slot-makunbound-using-class)
+          (list* :cleared `((:called make-load-form-saving-slots) ,@conditions)
                  (nconc (metaobject-slots classes '%class-direct-slots '%class-slots)
                         (structure-slots (slot-entries classes) 'definition))))))
+
+;;; Programs that do not use the object system at all. The library then only makes and prints conditions.
 
 (defun name-within-p (name packages)
   (typecase name
@@ -128,11 +127,24 @@ returns for it are kept."
 
 (defun plain-heap-p (classes generic-functions library)
   "Return true if what has run so far has defined no class or generic function, other than by DEFSTRUCT."
-  (and (not *custom-slot-access-p*)
-       (every (lambda (class) (or (name-within-p (%class-name class) library) (eq (%class-kind class) :structure)))
+  (and (every (lambda (class) (or (name-within-p (%class-name class) library) (eq (%class-kind class) :structure)))
               classes)
-       (every #'%class-finalized-p classes)
        (every (lambda (function) (name-within-p (%generic-function-name function) library)) generic-functions)))
+
+(defun general-constructor-function (designator keys)
+  (lambda (&rest values)
+    (apply #'make-instance designator (pair-initargs keys values))))
+
+(defun plain-rules ()
+  (let ((conditions `((:named ,@(%present-symbols (find-package "FUNCL-GRAY") t)
+                              %find-constructor %site-constructor-function find-class make-instance allocate-instance)
+                      ,@(metaobject-conditions))))
+    (list (optional-functions conditions
+                              'update-obsolete-instance 'allocate-structure 'method-object 'call-closure
+                              '(setf find-class) 'gray-stream-control 'stream-read-char 'stream-write-char
+                              'stream-read-char-no-hang 'stream-read-line 'stream-terpri 'stream-fresh-line
+                              'stream-read-sequence 'stream-write-sequence)
+          (list :optional conditions #'general-constructor-function #'compute-constructor-function))))
 
 (defun %link-rules ()
   "Return the rules for the present heap. The linker calls this."
@@ -143,15 +155,18 @@ returns for it are kept."
                                                              append (%specializer-direct-methods specializer))))
          (generic-functions (distinct-instances 'standard-generic-function
                                                 (mapcar #'%method-generic-function methods)))
-         (library (library-packages)))
+         (library (library-packages))
+         (settled-p (settled-heap-p classes generic-functions library))
+         (plain-p (and settled-p (plain-heap-p classes generic-functions library))))
     (append (lookup-rules) (optional-function-rules) (fact-rules) (top-level-rules)
             (and (standard-combinations-only-p library) (effective-method-rules))
             (structure-rules (structure-descriptions library) '())
             (structure-rules (structure-descriptions (set-difference (list-all-packages) library))
                              '((:called %declare-structure %install-structure-functions)))
             (metaobject-rules classes methods generic-functions)
-            (and (plain-heap-p classes generic-functions library)
-                 (append (plain-program-rules classes) (and (not *print-pretty*) (printer-rules)))))))
+            (and settled-p (settled-rules classes))
+            (and plain-p (plain-rules))
+            (and plain-p (not *print-pretty*) (printer-rules)))))
 
 ;; No program then has to.
 (mapc #'ensure-finalized (all-classes))

@@ -1,15 +1,16 @@
 //! The directives of format controls, and the functions that they call by name with `~/NAME/`.
 
-use funcl_fco::Role;
+use funcl_fco::{Arity, Role};
 use funcl_rt::Value;
 use funcl_rt::layout::{ObjectType, slot};
 
 use super::Shaker;
 use super::graph::Root;
 
-/// The directive passes a stream, an object, two flags and then its parameters.
-pub fn suits_format(role: Role) -> bool {
-    matches!(role, Role::Callable(arity) if arity.most.is_none_or(|most| most >= 4))
+/// The directive passes a stream, an object, two flags and then its parameters. A flag is no keyword, so a function that
+/// checks its keywords is of use only if it requires more than the stream and the object.
+pub fn suits_format(role: Role, checks_keywords: bool) -> bool {
+    matches!(role, Role::Callable(Arity { least, most }) if most.is_none_or(|most| most >= 4) && (least > 2 || !checks_keywords))
 }
 
 impl Shaker<'_> {
@@ -21,7 +22,9 @@ impl Shaker<'_> {
                 Some(record.slot(slot::symbol::FUNCTION)).filter(|function| function.is(ObjectType::Function));
             let function =
                 function.and_then(|function| code.function_at(function.slot(slot::function::ENTRY).bits() as usize));
-            function.is_some_and(|function| suits_format(function.role()))
+            function.is_some_and(|function| {
+                suits_format(function.role(), function.block().cells().contains(&self.keyword_check))
+            })
         };
         let defined = self.symbols.all.iter().map(|presence| presence.record).filter(suits);
         let mut callables = std::mem::take(&mut self.format_callables);

@@ -43,6 +43,7 @@ pub struct Program {
     objects: Vec<Linked>,
     symbols: Symbols,
     runtime_names: Vec<Value>,
+    keyword_check: Value,
 }
 
 struct Shaker<'a> {
@@ -53,6 +54,8 @@ struct Shaker<'a> {
     defined: FxHashSet<Value>,
     /// The primitives from this index on are not in the slim runtime.
     slim_primitives: usize,
+    /// `:ALLOW-OTHER-KEYS`, which the code of a function that checks its keywords refers to.
+    keyword_check: Value,
     graph: Graph,
     replaceable: Vec<(Place, Value)>,
     /// The first use that was found of a function that finds symbols by name, and that function's name.
@@ -65,7 +68,8 @@ impl Program {
         let rules = Rules::of_library(thread)?;
         let objects = objects.into_iter().map(|(name, object)| Linked::new(thread, name, object)).collect();
         let runtime_names = funcl_rt::image::NAMES_IN_RUNTIME.iter().map(|name| thread.internal_symbol(name)).collect();
-        Ok(Program { rules, objects, symbols: Symbols::of(thread), runtime_names })
+        let keyword_check = thread.keyword("ALLOW-OTHER-KEYS");
+        Ok(Program { keyword_check, rules, objects, symbols: Symbols::of(thread), runtime_names })
     }
 
     /// Warnings of the functions that are called and that nothing defines.
@@ -121,6 +125,7 @@ impl Program {
             symbols: &self.symbols,
             defined: objects::defined_symbols(&self.objects),
             slim_primitives: funcl_rt::primitives::all().len(),
+            keyword_check: self.keyword_check,
             graph: Graph::default(),
             replaceable: Vec::new(),
             lookup: None,

@@ -44,16 +44,23 @@ impl Linked {
     }
 
     /// Whether a step is given code that `~/NAME/` could call.
-    fn suits_format(&self, step: &Step) -> bool {
+    fn suits_format(&self, step: &Step, keyword_check: Value) -> bool {
         step.arguments.iter().any(|argument| match self.object[*argument] {
             Constant::Function(block) => {
                 // The first function of a method's block makes the second.
+                let checks_keywords = self.object[block].references.iter().any(|&id| self.value(id) == keyword_check);
                 let count = if step.result.is_some() { 2 } else { 1 };
-                self.object[block].code.functions.iter().take(count).any(|function| suits_format(function.role))
+                self.object[block]
+                    .code
+                    .functions
+                    .iter()
+                    .take(count)
+                    .any(|function| suits_format(function.role, checks_keywords))
             }
-            Constant::Result => {
-                self.producers.get(argument).is_some_and(|&index| self.suits_format(&self.object.steps[index as usize]))
-            }
+            Constant::Result => self
+                .producers
+                .get(argument)
+                .is_some_and(|&index| self.suits_format(&self.object.steps[index as usize], keyword_check)),
             _ => false,
         })
     }
@@ -118,7 +125,7 @@ impl Shaker<'_> {
             {
                 self.graph.need_when(root, [Node::Function(symbol)], node);
                 self.graph.need_when(root, [definer.rule], node);
-                if linked.suits_format(step) {
+                if linked.suits_format(step, self.keyword_check) {
                     self.format_callables.push(symbol);
                 }
             } else if !self.rules.pure.contains(&function) || step.result.is_none() {

@@ -15,7 +15,9 @@ impl Shaker<'_> {
         let records = self.symbols.meanings(&symbol.package, &symbol.name);
         let kept_as =
             |aspect: fn(Value) -> Node| records.iter().copied().map(aspect).find(|&node| self.graph.has(node));
-        let (heading, links) = match kept_as(Node::Function).or_else(|| kept_as(Node::Variable)) {
+        let is_bound =
+            |node: &Node| !matches!(node, Node::Variable(record) if record.slot(slot::symbol::VALUE) == Value::UNBOUND);
+        let (heading, links) = match kept_as(Node::Function).or_else(|| kept_as(Node::Variable).filter(is_bound)) {
             Some(node) if lookup.is_none() || self.graph.chain(node).all(|link| link != Node::Root(Root::Lookup)) => {
                 ("is kept:", self.describe_chain(node))
             }

@@ -53,7 +53,7 @@ impl<'a> Loader<'a> {
             return Err("makes a call with more arguments than CALL-ARGUMENTS-LIMIT allows.".to_owned());
         }
         let mut wanted = self.wanted_by(step, number);
-        wanted.sort_by_key(|&id| match self.object[id] {
+        wanted.sort_by_cached_key(|&id| match self.object[id] {
             Constant::Function(block) => (2, block),
             Constant::SetfRecord(_) | Constant::Layout { .. } | Constant::Array { .. } => (1, BlockId(0)),
             _ => (0, BlockId(0)),
