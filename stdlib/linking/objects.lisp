@@ -113,9 +113,9 @@ returns for it are kept."
                               'compute-discriminating-function 'compute-effective-method 'compute-applicable-methods
                               'compute-applicable-methods-using-classes 'decide-slot-access 'slot-value-using-class
                               '(setf slot-value-using-class) 'slot-boundp-using-class 'slot-makunbound-using-class)
-          (list* :cleared `((:called make-load-form-saving-slots) ,@conditions)
-                 (nconc (metaobject-slots classes '%class-direct-slots '%class-slots)
-                        (structure-slots (slot-entries classes) 'definition))))))
+          (list* :cleared conditions (metaobject-slots classes '%class-direct-slots '%class-slots))
+          (list* :cleared `((:called compute-constructor-function) ,@conditions)
+                 (structure-slots (slot-entries classes) 'definition)))))
 
 ;;; Programs that do not use the object system at all. The library then only makes and prints conditions.
 

@@ -1,0 +1,20 @@
+;;;; Without the compiler: instances and generic functions, in a program that leaves the metaobjects alone.
+
+(defclass shape () ((name :initarg :name :initform (list :unnamed) :accessor name) (count :allocation :class :initform 0)))
+(defclass square (shape) ((side :initarg :side :reader side)) (:default-initargs :side 2))
+(define-condition too-small (error) ((shape :initarg :shape :reader shape))
+  (:report (lambda (condition stream) (format stream "~S is too small" (name (shape condition))))))
+(defmethod initialize-instance :after ((shape shape) &key) (incf (slot-value shape 'count)))
+(defgeneric weight (shape) (:method-combination +))
+(defmethod weight + ((shape shape)) 1)
+(defmethod weight + ((square square)) (if (< (side square) 2) (error 'too-small :shape square) (side square)))
+(defmethod slot-unbound (class (shape shape) name) (list :no name))
+
+(defun main ()
+  (let ((square (make-instance 'square)))
+    (print (list (name square) (weight square) (weight (apply #'make-instance 'shape '(:name :any)))))
+    (slot-makunbound square 'name)
+    (print (list (name square) (slot-value square 'count) (type-of square) (typep square 'shape)))
+    (handler-case (weight (make-instance 'square :side 1 :name :tiny))
+      (too-small (condition) (format t "~%~A" condition)))
+    (print (handler-case (weight 5) (error () :no-method)))))
