@@ -14,6 +14,7 @@ use crate::workspace::Workspace;
 pub fn register(suite: &mut Suite) {
     suite.add("threads::eight-threads-intern-one-symbol-for-each-name", interning);
     suite.add("threads::the-heap-verifies-under-stress", stress);
+    suite.add("threads::compiling-at-once-gives-the-same-bytes", compiling);
     suite.add("threads::a-blocked-thread-holds-nothing-up", blocked);
     suite.add("threads::shared-output-loses-nothing", shared_output);
     suite.add("threads::an-unhandled-error-names-its-thread", unhandled_error);
@@ -50,6 +51,10 @@ fn stress(here: &Workspace) -> Result<()> {
     let mut command = script(here, "stress.lisp");
     command.arg(seconds.to_string()).envs([("FUNCL_GC_STRESS", "64"), ("FUNCL_GC_VERIFY", "20")]);
     command.run_with("", Duration::from_secs(seconds + 120))?.exited(0)?.printed("1 thread left\n").map(drop)
+}
+
+fn compiling(here: &Workspace) -> Result<()> {
+    script(here, "compiling.lisp").succeed()?.printed("(T T T T T)").map(drop)
 }
 
 fn blocked(here: &Workspace) -> Result<()> {
