@@ -3,6 +3,10 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(deftype specialized-or-simple-vector ()
+  "What an array is known to be if its declaration tells a simple vector's kind, or that it is one."
+  '(or storage-vector (not (array t))))
+
 (defun %array-access-form (array subscripts required-type &optional (value nil value-p))
   "Return code that reads an element, or writes VALUE to it. REQUIRED-TYPE is the type of a valid array."
   (with-gensyms (object new data place)
@@ -11,7 +15,6 @@
                (if value-p `(setf ,place ,new) place)))
         (let* ((names (mapcar #'first indices))
                (rank (list-length names))
-               (common-type (if (eq required-type t) 'simple-vector 'simple-bit-vector))
                (direct (access `(%checked-ref ,object ,@names)))
                (general (access (case rank
                                   (1 `(%aref-1 ,object ,@names))
@@ -20,9 +23,11 @@
           `(let* (,@(and value-p `((,new ,value))) (,object ,array) ,@indices
                   ,@(and (not (eq required-type t)) `((,object (the ,required-type ,object)))))
              ,(if (eql rank 1)
-                  `(cond ((%known-typep ,object 'storage-vector) ,direct)
-                         ((typep ,object ',common-type) ,direct)
-                         (t ,general))
+                  `(if (if (%known-typep ,object 'specialized-or-simple-vector)
+                           (typep ,object 'storage-vector)
+                           (typep ,object 'simple-vector))
+                       ,direct
+                       ,general)
                   `(if (typep ,object '(simple-array * ,rank))
                        (let ((,data (%array-data ,object))
                              (,place (%header-index ,object ,@names)))

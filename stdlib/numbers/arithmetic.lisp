@@ -70,14 +70,12 @@
   (if (eql denominator 1) numerator (%make-ratio numerator denominator)))
 
 (defun %divide-integers (a b)
-  (if (and (typep a 'fixnum) (typep b '(and fixnum (integer 2))) (= (rem a b) 0))
-      (%truncate-quotient a b)
-      (let* ((divisor (if (eql a 1) 1 (%gcd a b)))
-             (numerator (%cancel a divisor))
-             (denominator (%cancel b divisor)))
-        (if (< denominator 0)
-            (%coprime-quotient (- numerator) (- denominator))
-            (%coprime-quotient numerator denominator)))))
+  (let* ((divisor (if (eql a 1) 1 (%gcd a b)))
+         (numerator (%cancel a divisor))
+         (denominator (%cancel b divisor)))
+    (if (< denominator 0)
+        (%coprime-quotient (- numerator) (- denominator))
+        (%coprime-quotient numerator denominator))))
 
 (defun %add-fractions (a b c d)
   "Return A/B + C/D, for fractions in lowest terms. Only a factor that B and D share can cancel."

@@ -30,6 +30,17 @@
     (setf state (logxor state (logand (ash state 13) #xFFFFFFFF))
           state (logxor (ash state -17) (if (oddp state) state round)))))
 
+(defvar *level* 1)
+(defstruct cell contents)
+
+(defun reread (list same-list cell same-cell)
+  "Each write goes through another name than the reads around it."
+  (list (car list) (setf (car same-list) 'new) (car list)
+        (cell-contents cell) (incf (cell-contents same-cell)) (cell-contents cell)
+        *level* (set (cadr list) 2) *level* (let ((*level* 3)) *level*) *level*
+        (loop repeat 2 collect *level* do (incf *level*))
+        (/ *level* 2) (/ *level* 3) (/ *level* -2)))
+
 (defun show (object)
   (format t "~S~%" object))
 
@@ -44,6 +55,9 @@
   (loop for count from 1 to 9
         do (show (apply #'optional (loop for argument below count collect argument))))
   (show (mix 2463534242 50))
+  (let ((list (list 'old '*level*))
+        (cell (make-cell :contents 1)))
+    (show (reread list list cell cell)))
   (show (multiple-value-list (handler-case (values (list 1) 2 3) (error () 0))))
   (show (multiple-value-list (handler-case (values) (error () 0))))
   (show (loop for number in (list 7 7.5d0 -7.5 15/2 (expt 10 20) -1/3)

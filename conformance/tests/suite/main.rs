@@ -14,6 +14,7 @@ mod interruptions;
 mod limits;
 mod line_editor;
 mod manners;
+mod optimisations;
 mod programs;
 mod properties;
 mod references;
@@ -67,6 +68,7 @@ fn main() -> Result<ExitCode> {
     ensure!(project::tool_path("funclc").exists(), "the tools are not built; run `cargo xtask test`");
     let mut suite = Suite::default();
     programs::register(&mut suite)?;
+    optimisations::register(&mut suite)?;
     commands::register(&mut suite);
     foreign::register(&mut suite);
     debugging::register(&mut suite);

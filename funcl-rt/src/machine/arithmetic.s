@@ -28,6 +28,20 @@
     decode_double r11, xmm15
 .endm
 
+// After that has failed, sends bignums, ratios and the like straight to the library.
+.macro decline_exact_objects
+    decline_exact_object r10, r10b
+    decline_exact_object r11, r11b
+.endm
+.macro decline_exact_object register, low_byte
+    add \register, {DOUBLE_TAG} - 3
+    test \low_byte, 7
+    jnz 8f
+    cmp byte ptr [\register], {BOXED_DOUBLE}
+    jne .Ldecline
+8:
+.endm
+
 // Returns xmm14 if it is an immediate double.
 .macro return_double otherwise
     movq r11, xmm14
@@ -125,6 +139,26 @@ stub funcl_shift
 2:  mov rcx, r10
     jmp .Ldecline
 
+// A fixnum over a positive one that divides it needs no ratio.
+stub funcl_divide
+    test r10b, 1
+    jnz funcl_divide_floats
+    test r11b, 1
+    jnz funcl_divide_floats
+    save_operands
+    test r11, r11
+    jle .Ldecline
+    xchg rax, r10
+    push rdx
+    cqo
+    idiv r11
+    lea r11, [rax + rax]
+    mov rax, r10
+    test rdx, rdx
+    pop rdx
+    jnz .Ldecline
+    ret
+
 stub funcl_decline
     save_operands
 .Ldecline:
@@ -152,7 +186,8 @@ stub \name
     movd xmm15, r11d
     \single_instruction xmm14, xmm15
     jmp .Lreturn_single_bits
-3:  call .Lload_operands
+3:  decline_exact_objects
+    call .Lload_operands
     cmp r11d, 8
     jae .Ldecline
     test r11b, 2
@@ -165,7 +200,7 @@ stub \name
 arithmetic funcl_add, addsd, addss
 arithmetic funcl_subtract, subsd, subss
 arithmetic funcl_multiply, mulsd, mulss
-arithmetic funcl_divide, divsd, divss
+arithmetic funcl_divide_floats, divsd, divss
 
 .macro comparison name, holds
 stub \name
@@ -177,7 +212,8 @@ stub \name
     cmov\holds r11, r10
 3:  clc
     ret
-2:  call .Lload_operands
+2:  decline_exact_objects
+    call .Lload_operands
     cmp r11d, 8
     jb 1b
     jmp .Ldecline

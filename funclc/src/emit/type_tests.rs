@@ -188,7 +188,10 @@ impl Emitter<'_> {
 
     /// Tests that `operand`, as an unsigned word, is at most `span` above `low`.
     fn test_span(&mut self, operand: Operand, low: u64, span: u64) -> Condition {
-        if low == 0 {
+        if span == 0 {
+            self.asm.alu(Alu::Cmp, operand, low);
+            return Condition::Equal;
+        } else if low == 0 {
             self.asm.alu(Alu::Cmp, operand, span);
         } else {
             self.asm.mov(Reg::R11, operand);

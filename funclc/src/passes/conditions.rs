@@ -51,6 +51,19 @@ fn short_arm(function: &Function, block: BlockId) -> Option<BlockId> {
     (function.op(last) == Op::Jump && rest.len() <= 1 && rest.iter().all(is_quick)).then(|| block.targets[0])
 }
 
+/// A choice. That of an optional argument's default takes over the test for whether it was supplied.
+fn select(function: &Function, test: Test, operands @ [left, right, yes, no]: [ValueId; 4]) -> (Op, [ValueId; 4]) {
+    let earlier = &function.values[left];
+    match (test, earlier.op, &earlier.args[..]) {
+        (Test::Signed(Comparison::Equal), Op::Select(Test::Unsigned(_)), &[index, count, argument, absent])
+            if absent == right && no == left && function.op(absent) == Op::Constant(Constant::MISSING) =>
+        {
+            (earlier.op, [index, count, argument, yes])
+        }
+        _ => (Op::Select(test), operands),
+    }
+}
+
 /// An arm's operation may give a word that only looks like a value, but no safepoint comes before the choice.
 /// Returns whether it changed anything.
 pub fn make_selects(function: &mut Function) -> bool {
@@ -79,8 +92,8 @@ pub fn make_selects(function: &mut Function) -> bool {
         }
         let mut args = yes.clone();
         for index in different {
-            let operands = [branch.args[0], branch.args[1], yes[index], no[index]];
-            args[index] = function.append(block, Op::Select(test), function.values[yes[index]].repr, &operands);
+            let (op, operands) = select(function, test, [branch.args[0], branch.args[1], yes[index], no[index]]);
+            args[index] = function.append(block, op, function.values[yes[index]].repr, &operands);
         }
         function.blocks[block].insts.push(terminator);
         function.replace_terminator(block, Op::Jump, &args, &[join]);

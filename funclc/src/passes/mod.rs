@@ -6,6 +6,7 @@ mod infer;
 mod mismatches;
 mod numbering;
 mod polls;
+mod reads;
 mod simplify;
 mod slow_paths;
 mod specialize;
@@ -38,8 +39,8 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
         mismatches::find(&function, &mut inferred, names, mismatches);
     }
     // With fewer edges, more checks dominate what follows them.
-    if inferred.prune(&mut function) {
-        tidy(&mut function, "pruning");
+    if inferred.prune(&mut function) | (!unit.runs_once && reads::reuse_reads(&mut function)) {
+        tidy(&mut function, "pruning and reusing reads");
         if threading::thread_jumps(unit, &mut function) {
             tidy(&mut function, "threading jumps");
         }
@@ -55,6 +56,7 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
     }
     if conditions::make_selects(&mut function) {
         simplify::simplify(&mut function);
+        dead_code::remove_dead_code(&mut function);
     }
     slow_paths::keep_registers_in_loops(&mut function);
     verify(&function, "choosing the forms of branches");

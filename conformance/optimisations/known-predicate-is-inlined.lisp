@@ -1,0 +1,3 @@
+;; has: Branch
+;; lacks: body1
+(defun f (list) (count-if (lambda (item) (eq item 1)) list))
