@@ -122,9 +122,10 @@
 
 (define-inline integer-length (integer)
   "Return the number of bits that INTEGER needs in two's complement, not counting the sign."
+  (declare (type integer integer))
   (if (%word-p integer)
       (%word-length (if (< integer 0) (lognot integer) integer))
-      (%integer-length (the integer integer))))
+      (%integer-length integer)))
 
 (define-inline %word-population (word)
   "Count the set bits of WORD by adding neighbouring fields of 1, 2, 4 and then 8 bits."
@@ -136,6 +137,7 @@
 
 (define-inline logcount (integer)
   "Return the number of bits of INTEGER that differ from its sign."
+  (declare (type integer integer))
   (if (%word-p integer)
       (%word-population (if (< integer 0) (lognot integer) integer))
-      (%integer-count (the integer integer))))
+      (%integer-count integer)))

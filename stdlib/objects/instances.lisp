@@ -68,7 +68,8 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
 (defun check-initargs (wrapper initargs operation list-calls)
   (check-keyword-pairs initargs)
   (let ((invalid (invalid-initargs wrapper initargs operation list-calls)))
-    (when invalid
+    ;; A slip in the initargs of a condition must not hide the error that it reports.
+    (when (and invalid (not (%subclassp (wrapper-class wrapper) (find-class 'condition))))
       (%simple-program-error "~S is not a valid initialization argument for ~S."
                              (first invalid) (wrapper-class wrapper)))))
 

@@ -8,7 +8,7 @@
            (%simple-string (string-trim "*+" (symbol-name symbol)))))
     (%edit-distance (core symbol) (core other))))
 
-(defconstant +most-near-name-searches+ 100
+(defconstant +most-near-name-searches+ 10
   "A search reads a whole package, so a compilation with more undefined names gets no advice on the rest.")
 
 (defun near-name (symbol defined-p)

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use conformance::process::Run;
+use conformance::terminal::Terminal;
 use conformance::{outside, project};
 
 use crate::Suite;
@@ -14,13 +15,14 @@ use crate::workspace::{Workspace, same_bytes};
 type Test = fn(&Workspace) -> Result<()>;
 
 pub fn register(suite: &mut Suite) {
-    let tests: [(&str, Test); 7] = [
+    let tests: [(&str, Test); 8] = [
         ("the-cache-is-private-and-mends-itself", cache),
         ("uiop-works-as-in-sbcl", uiop),
         ("only-what-changed-is-compiled", recompiling),
         ("an-image-and-program-op-keep-asdf", images),
         ("a-program-is-reproducible-and-stands-alone", programs),
         ("failures-name-their-cause", failures),
+        ("progress-shows-on-a-terminal", progress),
         ("the-grep-example", grep),
     ];
     for (name, test) in tests {
@@ -150,6 +152,16 @@ fn failures(here: &Workspace) -> Result<()> {
         let strict = here.line("funclc --system sloppy --deny-warnings --entry cl-user::sloppy -o app");
         at_home(here, strict).run()?.exited(1)?.complained(&["sloppy.lisp:1:", "--deny-warnings"])?;
     }
+    Ok(())
+}
+
+fn progress(here: &Workspace) -> Result<()> {
+    install_systems(here)?;
+    let mut terminal = Terminal::start(at_home(here, here.line("funclc --system depot -o app")))?;
+    terminal.expect("[4/7] depot/parts/macros")?;
+    ensure!(terminal.finish()?.success(), "the build failed");
+    let stderr = at_home(here, here.line("funclc --system depot/opened --entry depot:main -o app")).succeed()?.stderr;
+    ensure!(stderr.is_empty(), "on a pipe it prints {stderr:?}");
     Ok(())
 }
 
