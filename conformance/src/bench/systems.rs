@@ -18,7 +18,10 @@ pub const FIGURES: &[Figure] =
 fn compare(bench: &Bench, name: &str, job: impl Fn(&mut Command, &Path) -> Result<Cost>) -> Result<f64> {
     outside::debian_packages(["cl-asdf", "cl-ppcre", "cl-flexi-streams"])?;
     let cache = tempfile::tempdir()?;
-    let side = |lisp| job(&mut with_asdf(lisp, cache.path()), cache.path());
+    // If SBCL's ASDF could find Debian's, it would compile and load that too.
+    let folders = ["cl-ppcre", "cl-flexi-streams", "cl-trivial-gray-streams"];
+    let registry = folders.map(|folder| format!("/usr/share/common-lisp/source/{folder}/")).join(":");
+    let side = |lisp| job(with_asdf(lisp, cache.path()).env("CL_SOURCE_REGISTRY", &registry), cache.path());
     let (funcl, sbcl) = (|| side(project::tool("funcl")), || side(bench.sbcl.command()));
     funcl().and(sbcl())?;
     Ok(bench.compare(name, funcl, sbcl)?.time_ratio())
