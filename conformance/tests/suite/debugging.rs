@@ -132,10 +132,16 @@ fn gdb(here: &Workspace, (): ()) -> Result<()> {
     has_in_order(&run_gdb(here, &["catch syscall write", "run", "bt"])?, &[&["LEAF-STEP"][..], &callers].concat())
 }
 
+/// perf keeps a copy of each program that it records, and must not take the second for the first.
 fn perf(here: &Workspace, (): ()) -> Result<()> {
-    build(here, &[])?;
     let perf = |line: &str| here.command("/usr/bin/perf").env("HOME", here.path("")).args(line.split(' ')).succeed();
-    perf("record --quiet --no-buildid-cache --event cpu-clock:u ./app spin")?;
-    let report = perf("report --input perf.data --stdio --quiet --sort symbol")?.stdout;
-    has_in_order(report.trim_start().lines().next().unwrap_or_default(), &["COMMON-LISP-USER::HOT-LOOP"])
+    here.copy_fixture("debugging")?;
+    for name in ["HOT-LOOP", "RENAMED-LOOP"] {
+        here.write("walk.lisp", String::from_utf8(here.read("walk.lisp")?)?.replace("hot-loop", &name.to_lowercase()))?;
+        here.line("funclc --exe walk.lisp --entry cl-user::main -o app").succeed()?;
+        perf("record --quiet --event cpu-clock:u ./app spin")?;
+        let report = perf("report --input perf.data --stdio --quiet --sort symbol")?.stdout;
+        has_in_order(report.trim_start().lines().next().unwrap_or_default(), &["COMMON-LISP-USER::", name])?;
+    }
+    Ok(())
 }
