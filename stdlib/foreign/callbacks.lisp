@@ -13,6 +13,7 @@
 
 (defun run-callback (number frame)
   "Call the callback whose entry point C has called."
+  (declare (optimize (safety 0)))
   (funcall (the function (svref *callback-functions* number)) frame))
 
 (defun callback-entry (number)

@@ -47,3 +47,7 @@
 (defmethod print-object ((pointer foreign-pointer) stream)
   (print-unreadable-object (pointer stream :type t)
     (format stream "#x~X" (pointer-address pointer))))
+
+(defmethod make-load-form ((pointer foreign-pointer) &optional environment)
+  (declare (ignore environment))
+  `(make-pointer ,(pointer-address pointer)))

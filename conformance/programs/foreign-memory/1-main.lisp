@@ -12,7 +12,7 @@
               (list 0 (expt 2 62) (expt 2 63) (1- (expt 2 64))))
       (pointer-address (pointer+ (make-pointer 10) -11))
       (null-pointer-p (pointer+ (make-pointer 10) -10))
-      (prin1-to-string (make-pointer 255)))
+      (prin1-to-string '#.(make-pointer 255)))
 
 (with-foreign-memory (cell 16)
   (setf (foreign-ref cell :uint64 8) #x8182838485868788)
