@@ -14,4 +14,5 @@
      (the (values &rest atom) (number-and-string))
      (the (values fixnum string fixnum) (number-and-string))
      (the (values fixnum string null) (number-and-string))
+     (block early (the string (values (number-and-string) (return-from early :left-first))))
      (the (values t fixnum) (if (number-and-string) (values 1 2.0) (values 1 2))))

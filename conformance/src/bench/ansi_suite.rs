@@ -16,7 +16,10 @@ fn ansi_suite(bench: &Bench) -> Result<Vec<Target>> {
         lisp.current_dir(&folder).args(["--load", "gclload.lsp"]);
         Ok(Cost::of(&lisp.run_with("", ansi::TIME_LIMIT)?.exited(0)?))
     };
-    let row = Row { name: "ansi".into(), funcl: cost(project::tool("funcl"))?, sbcl: cost(bench.sbcl.command())? };
+    // Some tests enter the debugger, which would otherwise end SBCL.
+    let mut sbcl = bench.sbcl.command();
+    sbcl.args(["--eval", "(sb-ext:enable-debugger)"]);
+    let row = Row { name: "ansi".into(), funcl: cost(project::tool("funcl"))?, sbcl: cost(sbcl)? };
     row.print();
     Ok(vec![Target { what: "ANSI test suite, time ratio", value: row.time_ratio(), limit: 1.0 }])
 }

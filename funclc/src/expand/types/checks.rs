@@ -55,10 +55,12 @@ impl Expander<'_> {
                 Ok(Node::At(position, Box::new(self.enforce_values(*values, specifier, safe)?)))
             }
             (Node::Values(mut values), Some(_)) if !values.is_empty() => {
+                // A check may signal, so none is made until every value has been computed.
+                let temporaries = if values.len() > 1 { self.evaluate_first(&mut values) } else { Vec::new() };
                 for (value, &specifier) in values.iter_mut().zip(&specifiers) {
                     *value = self.enforce(std::mem::replace(value, Node::NIL), specifier, true)?;
                 }
-                Ok(Node::Values(values))
+                Ok(bind(temporaries, Node::Values(values)))
             }
             (value, Some(&first)) => self.enforce_first(value, first, true, true),
         }
