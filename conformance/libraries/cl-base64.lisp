@@ -1,5 +1,5 @@
 ;; needs: cl-ptester cl-kmrcl
 ;; expect: Errors detected in this test: 0
-;; expect: Successes this test:
+;; expect: Successes this test:11603
 
 (asdf:test-system "cl-base64")
