@@ -299,6 +299,7 @@ pub enum FloatFormat {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatOperation {
     Sqrt,
+    Math(funcl_rt::machine::math::MathFunction),
     Abs,
     Truncate,
     Round,

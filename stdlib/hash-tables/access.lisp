@@ -68,7 +68,7 @@ if no key has moved."
 
 (defmacro %with-hash-entry ((storage entry hash) (key table) &body body)
   "Run BODY with ENTRY bound to the entry for KEY in STORAGE, or 0, and HASH to its hash code. BODY is written out
-for fixnums and for symbols, which then need no call."
+for fixnums, characters and symbols, which then need no call."
   (with-gensyms (test other)
     (flet ((in-line (hash-form)
              `(let* ((,hash ,hash-form)
@@ -78,6 +78,7 @@ for fixnums and for symbols, which then need no call."
              (,storage (%table-storage ,table)))
          (declare (optimize (safety 0)))
          (cond ((and (typep ,key 'fixnum) (not (eq ,test 'equalp))) ,(in-line `(%fixnum-hash ,key)))
+               ((and (characterp ,key) (not (eq ,test 'equalp))) ,(in-line `(%char-code ,key)))
                ((symbolp ,key) ,(in-line `(%symbol-identity-hash ,key)))
                (t (multiple-value-bind (,entry ,hash)
                       (case ,test

@@ -144,26 +144,33 @@
          (t (let ((,a (the number ,a)) (,b (the number ,b)))
               ,complexes))))
 
+(defmacro %with-double-complexes ((operator a b) &body general)
+  "Use the compiler's code for OPERATOR if the variables A and B are complex doubles, and otherwise GENERAL."
+  `(if (and (complexp ,a) (complexp ,b)
+            (typep (%complex-real ,a) 'double-float) (typep (%complex-real ,b) 'double-float))
+       (,operator (%truly-the (complex double-float) ,a) (%truly-the (complex double-float) ,b))
+       (progn ,@general)))
+
 (defun %add (a b)
   (%with-contagion (a b)
     :integers (%integer-add a b)
     :ratios (%add-fractions (numerator a) (denominator a) (numerator b) (denominator b))
     :floats (+ a b)
-    :complexes (%add-complexes a b)))
+    :complexes (%with-double-complexes (+ a b) (%add-complexes a b))))
 
 (defun %subtract (a b)
   (%with-contagion (a b)
     :integers (%integer-subtract a b)
     :ratios (%add-fractions (numerator a) (denominator a) (- (numerator b)) (denominator b))
     :floats (- a b)
-    :complexes (%subtract-complexes a b)))
+    :complexes (%with-double-complexes (- a b) (%subtract-complexes a b))))
 
 (defun %multiply (a b)
   (%with-contagion (a b)
     :integers (%integer-multiply a b)
     :ratios (%multiply-fractions (numerator a) (denominator a) (numerator b) (denominator b))
     :floats (* a b)
-    :complexes (%multiply-complexes a b)))
+    :complexes (%with-double-complexes (* a b) (%multiply-complexes a b))))
 
 (defun %divide (a b)
   (when (and (eql b 0) (numberp a))

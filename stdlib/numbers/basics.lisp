@@ -182,6 +182,12 @@
         ((eql imaginary 0) real)
         (t (%make-complex real imaginary))))
 
+(define-source-transform complex (real imaginary)
+  (once-only (real imaginary)
+    `(if (and (%known-typep ,real 'double-float) (%known-typep ,imaginary 'double-float))
+         (%make-complex ,real ,imaginary)
+         (locally (declare (notinline complex)) (complex ,real ,imaginary)))))
+
 (defun conjugate (number)
   "Return NUMBER with its imaginary part negated."
   (declare (type number number))

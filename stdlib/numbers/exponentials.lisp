@@ -58,6 +58,24 @@ while (SAFETY 3) is proclaimed, where section 12.1.4.3 asks for it."
              ((%known-typep ,argument 'single-float) (%truly-the single-float ,result))
              (t ,result)))))
 
+(defmacro define-direct-function (name kernel low high &key may-be-complex)
+  "Have NAME of a float above LOW and below HIGH call KERNEL, with no box and no check of the result."
+  `(define-source-transform ,name (number)
+     (%direct-call-form ',name ',kernel ,low ,high ,may-be-complex number)))
+
+(defun %direct-call-form (name kernel low high may-be-complex number)
+  (with-gensyms (argument)
+    (flet ((clause (type conversion)
+             `((and ,(if (eq type 'double-float) `(typep ,argument ',type) `(%known-typep ,argument ',type))
+                    (< ,low ,argument ,high))
+               (,conversion (,kernel (%to-double ,argument))))))
+      `(let ((,argument ,number))
+         (cond ,(clause 'double-float '%to-double)
+               ,(clause 'single-float '%to-single)
+               (t ,(if may-be-complex
+                       `(locally (declare (notinline ,name)) (values (,name ,argument)))
+                       (%format-preserving-form name argument))))))))
+
 (defun %into-double-range (number)
   "Return NUMBER over an even power of two, and the power, so that a rational of any size fits a double."
   (flet ((magnitude (part)
@@ -141,7 +159,7 @@ while (SAFETY 3) is proclaimed, where section 12.1.4.3 asks for it."
         (%note-underflow 'exp number))
       result)))
 
-(define-format-preserving exp)
+(define-direct-function exp %direct-exp -80f0 80f0)
 
 (defun cis (radians)
   "Return the point of the unit circle at the angle RADIANS."
@@ -180,6 +198,8 @@ while (SAFETY 3) is proclaimed, where section 12.1.4.3 asks for it."
                     (or (%double-format-p number) (%double-format-p base))
                     'log number base)
         (%like-argument (if plain-p (%double-log (%to-double number)) (%natural-log number)) 'log number))))
+
+(define-direct-function log %direct-log 0f0 1f38 :may-be-complex t)
 
 ;;; Powers
 

@@ -123,4 +123,8 @@ ZERO-X and ZERO-Y stand for parts that are exactly zero or missing."
         (t (let ((angle (%double-atan2 (%to-double y) (%to-double x))))
              (if (or (typep y 'double-float) (typep x 'double-float)) angle (%to-single angle))))))
 
-(define-format-preserving sin cos tan sinh cosh tanh asinh atan)
+(define-format-preserving sinh cosh tanh asinh)
+(define-direct-function sin %direct-sin -1f38 1f38)
+(define-direct-function cos %direct-cos -1f38 1f38)
+(define-direct-function tan %direct-tan -1f38 1f38)
+(define-direct-function atan %direct-atan -1f38 1f38)

@@ -159,6 +159,17 @@ stub funcl_divide
     jnz .Ldecline
     ret
 
+// Calls the function that r11 numbers on xmm0. Unlike the other stubs, it keeps only the registers that C keeps.
+stub funcl_math
+    push rbx
+    mov rbx, rsp
+    and rsp, -16
+    lea r10, [rip + {math_functions}]
+    call [r10 + 8 * r11]
+    mov rsp, rbx
+    pop rbx
+    ret
+
 stub funcl_decline
     save_operands
 .Ldecline:

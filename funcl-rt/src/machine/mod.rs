@@ -9,6 +9,7 @@ mod calls;
 pub mod faults;
 pub mod foreign;
 pub mod frames;
+pub mod math;
 mod poll;
 pub mod stack;
 pub mod stubs;

@@ -75,6 +75,7 @@ stubs! {
     SequenceLength = funcl_sequence_length,
     MakeVector = funcl_make_vector,
     VectorCopy = funcl_vector_copy,
+    Math = funcl_math,
 }
 
 impl Stub {
@@ -149,6 +150,7 @@ global_asm!(
     KIND_SINGLE = const Kind::Single as u8,
     KIND_DOUBLE = const Kind::Double as u8,
     SHORT_VECTOR = const 256,
+    math_functions = sym super::math::TABLE,
     element_bits = sym ELEMENT_BITS,
     SYMBOL_ENTRY = const 8 * slot::symbol::ENTRY - 3,
     LAYOUT_PARENT = const 8 * slot::layout::PARENT - 3,

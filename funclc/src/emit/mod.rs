@@ -131,6 +131,11 @@ impl<'a> Emitter<'a> {
             Op::Copy => self.asm.mov(result, args[0]),
             Op::Check(ty, known, failure) => self.check(args[0].reg(), ty, known, failure),
             Op::Call(Callee::Keeping(symbol), _) => self.keeping_call(symbol, &args, result, locations.next()),
+            Op::Math(function) => {
+                self.asm.mov(Operand::Xmm(result), args[0]);
+                self.asm.mov(Reg::R11, function as u64);
+                self.asm.call_stub(Stub::Math);
+            }
             Op::Routine(routine) => self.routine(routine, result, &args),
             Op::Select(test) => self.select(test, result, &args),
             Op::Switch(table) => self.switch(&self.function.tables[table], args[0].reg(), targets),

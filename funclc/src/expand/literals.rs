@@ -61,6 +61,9 @@ pub fn type_of(value: Value) -> Type {
         None => Type::of_immediate(value.bits()),
         Some(ObjectType::Symbol) => Type::of(class::SYMBOL),
         Some(ObjectType::Ratio) => Type::of(class::RATIO),
+        Some(ObjectType::Complex) if value.slot(funcl_rt::layout::slot::complex::REAL).as_double().is_some() => {
+            Type::DOUBLE_COMPLEX
+        }
         Some(ObjectType::Complex) => Type::of(class::COMPLEX),
         Some(ObjectType::Package) => Type::of(class::PACKAGE),
         Some(ObjectType::Vector) => Type::vectors(1 << value.to_vector().kind() as u32),

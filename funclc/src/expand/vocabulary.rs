@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use funcl_rt::layout::{Kind, slot};
+use funcl_rt::machine::math::MathFunction;
 use funcl_rt::machine::thread::field;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
@@ -383,6 +384,12 @@ fn operations() -> Table<Operator> {
         ("%TO-DOUBLE", ToDouble, 1),
         ("%TO-SINGLE", ToSingle, 1),
         ("%DOUBLE-SQRT", Float(Double, Sqrt), 1),
+        ("%DIRECT-SIN", Float(Double, Math(MathFunction::Sine)), 1),
+        ("%DIRECT-COS", Float(Double, Math(MathFunction::Cosine)), 1),
+        ("%DIRECT-TAN", Float(Double, Math(MathFunction::Tangent)), 1),
+        ("%DIRECT-ATAN", Float(Double, Math(MathFunction::ArcTangent)), 1),
+        ("%DIRECT-EXP", Float(Double, Math(MathFunction::Exponential)), 1),
+        ("%DIRECT-LOG", Float(Double, Math(MathFunction::Logarithm)), 1),
         ("%DOUBLE-ABS", Float(Double, Abs), 1),
         ("%DOUBLE-TRUNCATE", Float(Double, Truncate), 1),
         ("%DOUBLE-ROUND", Float(Double, Round), 1),

@@ -1,6 +1,7 @@
 //! The operations of the SSA form. The comments give the arguments.
 
 use funcl_rt::layout::{InstanceShape, Kind};
+use funcl_rt::machine::math::MathFunction;
 use funcl_rt::machine::stubs::Stub;
 use funcl_rt::machine::traps::Trap;
 
@@ -91,6 +92,7 @@ pub enum Op {
     Generic(Generic, [Fixnum; 2]),
     /// In the format of its result.
     Float(FloatOp),
+    Math(MathFunction),
     Convert(Conversion),
     /// An object, and an index if there is a scale. `fixed` says that the word never changes.
     Load {
@@ -323,7 +325,7 @@ impl Op {
                 _ => Effect::Checks,
             },
             Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::MultiplyHigh | Op::WordLength => Effect::Pure,
-            Op::TrailingZeros | Op::Select(_) => Effect::Pure,
+            Op::TrailingZeros | Op::Select(_) | Op::Math(_) => Effect::Pure,
             Op::Float(_) | Op::Convert(_) | Op::Record | Op::Load { fixed: true, .. } => Effect::Pure,
             Op::Generic(Generic { total: true, .. }, _) => Effect::Pure,
             Op::Generic(..) | Op::Check(..) | Op::CheckIndex(_) => Effect::Checks,

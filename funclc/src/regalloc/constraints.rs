@@ -62,6 +62,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
     let is_constant = function.op(inst.args[index]).is_constant();
     match (inst.op, index) {
         (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) => Need::Anywhere,
+        (Op::Math(_), _) => Need::FixedFloat(0),
         (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
         (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,
         (Op::Select(Test::Signed(_) | Test::Unsigned(_)), _) => Need::RegisterOrConstant,
@@ -163,6 +164,12 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
             clobbers.union_from(floats());
             clobbers.remove(register);
             operands.push(Operand::reg_fixed_def(result, register));
+        }
+        Op::Math(_) => {
+            clobbers = set_of(&ARGUMENT_REGISTERS).with(general(Reg::RAX));
+            clobbers.union_from(floats());
+            clobbers.remove(float(0));
+            operands.push(Operand::reg_fixed_def(result, float(0)));
         }
         op if is_wide(op) => {
             clobbers = set_of(&[Reg::RDX]);

@@ -23,7 +23,9 @@ pub mod class {
     pub const NEGATIVE_DOUBLE: u32 = 1 << 7;
     pub const OTHER_DOUBLE: u32 = 1 << 8;
     pub const RATIO: u32 = 1 << 9;
-    pub const COMPLEX: u32 = 1 << 10;
+    /// The complexes whose parts are doubles, and the rest. These too are told apart only by inference.
+    pub const DOUBLE_COMPLEX: u32 = 1 << 19;
+    pub const OTHER_COMPLEX: u32 = 1 << 10;
     pub const PLAIN_FUNCTION: u32 = 1 << 11;
     pub const FUNCALLABLE: u32 = 1 << 12;
     pub const PACKAGE: u32 = 1 << 13;
@@ -38,9 +40,10 @@ pub mod class {
     pub const CHARACTER: u32 = BASE_CHAR | EXTENDED_CHAR;
     pub const SINGLE: u32 = NEGATIVE_SINGLE | OTHER_SINGLE;
     pub const DOUBLE: u32 = NEGATIVE_DOUBLE | OTHER_DOUBLE;
+    pub const COMPLEX: u32 = DOUBLE_COMPLEX | OTHER_COMPLEX;
     pub const FUNCTION: u32 = PLAIN_FUNCTION | FUNCALLABLE;
     pub const MARKERS: u32 = UNBOUND | MISSING;
-    pub const ALL: u32 = (1 << 19) - 1;
+    pub const ALL: u32 = (1 << 20) - 1;
 }
 
 /// A set of array kinds, with a bit for each.
@@ -123,6 +126,7 @@ impl Type {
     pub const CHARACTER: Type = Type::of(class::CHARACTER);
     pub const SINGLE: Type = Type::of(class::SINGLE);
     pub const DOUBLE: Type = Type::of(class::DOUBLE);
+    pub const DOUBLE_COMPLEX: Type = Type::of(class::DOUBLE_COMPLEX);
     pub const FUNCTION: Type = Type::of(class::FUNCTION);
     pub const INTEGER: Type = Type::integers(Range::ALL);
     pub const FIXNUM: Type = Type::integers(Range::FIXNUM);

@@ -141,7 +141,10 @@ impl Parser<'_, '_> {
             (TypeName::Complex, _, [] | [_]) => {
                 let real = self.part(Place::Fixed(slot::complex::REAL), first)?;
                 let imaginary = self.part(Place::Fixed(slot::complex::IMAGINARY), first)?;
-                Some(Predicate::and([exact(class::COMPLEX), real, imaginary]))
+                let has_doubles =
+                    matches!(&real, Predicate::Part(.., part) if part.upper_bound().is_subtype_of(&Type::DOUBLE));
+                let implied = has_doubles.then_some(Predicate::Implied(Type::DOUBLE_COMPLEX));
+                Some(Predicate::and([exact(class::COMPLEX), real, imaginary].into_iter().chain(implied)))
             }
             (TypeName::Function, _, [] | [_] | [_, _]) => {
                 self.is_only_declarable |= is_compound;

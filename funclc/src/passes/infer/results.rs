@@ -1,6 +1,7 @@
 //! The type of each operation's result.
 
 use funcl_rt::layout::{Kind, slot};
+use funcl_rt::machine::math::MathFunction;
 use funcl_rt::machine::thread::BUFFER_WORDS;
 
 use super::Facts;
@@ -78,6 +79,7 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
         Routine(routine) => routine_type(routine, first),
         Get(Place::ArrayData) if first.complex_headers == 0 => Type::vectors(first.simple_headers),
         Get(Place::ArrayDimension) | VectorLength => Type::INDEX,
+        Get(Place::Fixed(_)) if *first == Type::DOUBLE_COMPLEX => Type::DOUBLE,
         Get(Place::InstanceDouble) => Type::DOUBLE,
         Get(Place::InstanceLayout) => Type::of(class::LAYOUT),
         Get(Place::SymbolSlot(slot::symbol::HASH | slot::symbol::FLAGS)) => Type::FIXNUM,
@@ -85,6 +87,7 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
         Cons | ListStar => Type::CONS,
         MakeInstance(_) => Type::structure(Lineage::ANY),
         MakeRatio => Type::of(class::RATIO),
+        MakeComplex if first.is_subtype_of(&Type::DOUBLE) => Type::DOUBLE_COMPLEX,
         MakeComplex => Type::of(class::COMPLEX),
         Add | Subtract | Multiply | Divide => arithmetic(primitive, first, facts.ty(args[1]), args[0] == args[1]),
         Negate => arithmetic(Multiply, first, &between(-1, -1), false),
@@ -103,7 +106,8 @@ fn primitive_type(facts: &Facts, function: &Function, primitive: Primitive, args
         ToDouble => floats(FloatFormat::Double, may_be_negative(first)),
         ToSingle => floats(FloatFormat::Single, may_be_negative(first)),
         Float(format, FloatOperation::Sqrt | FloatOperation::Abs) => floats(format, false),
-        Float(format, FloatOperation::FromBits) => floats(format, true),
+        Float(format, FloatOperation::Math(MathFunction::Exponential)) => floats(format, false),
+        Float(format, FloatOperation::FromBits | FloatOperation::Math(_)) => floats(format, true),
         Float(FloatFormat::Single, FloatOperation::Bits) => Type::integers(Range::signed(32)),
         Float(..) => Type::integers(Range::SIGNED_WORD),
         MultiplyHigh => Type::integers(Range::UNSIGNED_WORD),
@@ -150,6 +154,9 @@ fn contagion(left: &Type, right: &Type, negative_too: bool) -> Type {
 }
 
 fn arithmetic(primitive: Primitive, left: &Type, right: &Type, is_same: bool) -> Type {
+    if [left, right].into_iter().any(|it| it.meet(&Type::NUMBER) == Type::DOUBLE_COMPLEX) {
+        return Type::DOUBLE_COMPLEX;
+    }
     let is_square = is_same && primitive == Primitive::Multiply;
     let negative_too =
         primitive == Primitive::Subtract || !is_square && (may_be_negative(left) || may_be_negative(right));

@@ -32,6 +32,7 @@ impl Specializer<'_> {
                 let floats: Arguments = args.iter().map(|&it| self.coerced(it, repr)).collect();
                 self.emit(Op::Float(op), repr, &floats)
             }
+            _ if self.complex_arithmetic(value, primitive, args) => return,
             _ if are_reals && self.integer_arithmetic(value, primitive, args) => return,
             _ => self.generic(primitive, args, false),
         };
@@ -89,6 +90,7 @@ impl Specializer<'_> {
         let source = if operation == FloatOperation::FromBits { self.word(operand) } else { self.float(operand, repr) };
         match operation {
             FloatOperation::Sqrt => self.emit(Op::Float(FloatOp::Sqrt), repr, &[source]),
+            FloatOperation::Math(function) => self.emit(Op::Math(function), repr, &[source]),
             FloatOperation::Abs => self.emit(Op::Float(FloatOp::Abs), repr, &[source]),
             FloatOperation::Truncate => self.convert(Conversion::Truncate, Repr::Word, source),
             FloatOperation::Round => self.convert(Conversion::Round, Repr::Word, source),

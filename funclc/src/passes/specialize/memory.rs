@@ -29,6 +29,9 @@ impl Specializer<'_> {
     pub(super) fn primitive(&mut self, value: ValueId, primitive: Primitive, args: &[ValueId]) {
         use Primitive::*;
         let result = match primitive {
+            Get(Place::Fixed(index)) if *self.facts.ty(args[0]) == Type::DOUBLE_COMPLEX => {
+                self.complex_part(args[0], index)
+            }
             Get(place) => self.get(place, args),
             Set(place) => return self.set(place, args[0], &args[1..]),
             CompareAndSwap(place) => self.compare_and_swap(place, args[0], args[1], &args[2..]),
@@ -62,6 +65,10 @@ impl Specializer<'_> {
             TrailingZeros => {
                 let word = self.word(args[0]);
                 self.emit(Op::TrailingZeros, Repr::Word, &[word])
+            }
+            MakeComplex if args.iter().all(|&it| self.is(it, &Type::DOUBLE)) => {
+                let parts = [args[0], args[1]].map(|it| self.float(it, Repr::Double));
+                return self.define_complex(value, parts);
             }
             MakeRatio | MakeComplex => {
                 let object_type = if primitive == MakeRatio { ObjectType::Ratio } else { ObjectType::Complex };
@@ -201,7 +208,7 @@ impl Specializer<'_> {
         self.effect(Op::Store { address: cell.address, barrier }, &[&[value], &cell.operands[..]].concat());
     }
 
-    fn get(&mut self, place: Place, args: &[ValueId]) -> ValueId {
+    pub(super) fn get(&mut self, place: Place, args: &[ValueId]) -> ValueId {
         let kinds = self.facts.ty(args[0]).vectors;
         if let Some(cell) = self.cell(place, args) {
             self.load(&cell)

@@ -4,6 +4,7 @@
 //! when first needed, and dead-code removal drops the rest.
 
 mod arithmetic;
+mod complexes;
 mod foreign;
 mod integers;
 mod loops;

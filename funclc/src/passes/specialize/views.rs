@@ -20,11 +20,14 @@ pub enum View {
     Exact,
     Modular,
     Wrapped,
+    /// The parts of a complex double.
+    Real,
+    Imaginary,
 }
 
 #[derive(Default)]
 pub struct Views {
-    table: SecondaryMap<ValueId, [PackedOption<ValueId>; 6]>,
+    table: SecondaryMap<ValueId, [PackedOption<ValueId>; 8]>,
     undo: Vec<(ValueId, View)>,
     scopes: Vec<usize>,
 }
@@ -143,7 +146,7 @@ impl Specializer<'_> {
         self.binary_with(Binary::Add, Repr::Tagged, shifted, low_byte)
     }
 
-    fn box_float(&mut self, float: ValueId) -> ValueId {
+    pub(super) fn box_float(&mut self, float: ValueId) -> ValueId {
         match (self.new.op(float), self.new.values[float].repr) {
             (Op::Raw(bits), Repr::Double) => self.new.constant(Constant::Double(bits)),
             (_, Repr::Double) => self.convert(Conversion::BoxDouble, Repr::Tagged, float),
