@@ -73,7 +73,8 @@
        ,(if entry
             `(setf funcl-internals::*entry*
                    ',(if (stringp entry) (uiop:safe-read-from-string entry :package :cl-user) entry))
-            `(error "The system ~A has no :ENTRY-POINT; name a function with --entry." ,(asdf:component-name system))))))
+            `(error "The system ~A has no :ENTRY-POINT; name a function with --entry."
+                    ,(asdf:component-name system))))))
 
 (defun definition-folders ()
   "Return where the systems are defined. One that ships with funcl finds itself, but may need the installed one."
