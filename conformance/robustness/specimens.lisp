@@ -82,6 +82,7 @@
     (copy-readtable nil) (copy-pprint-dispatch nil) (make-random-state) (byte 3 2)
     (make-point :x 1) (make-instance 'shape) (find-class 'shape) (find-class 'point) (find-class 'cons)
     (find-class 'hash-table) (find-class 'string-stream) (find-class 'standard-method)
+    (first (funcl-mop:class-direct-slots (find-class 'shape))) (first (funcl-mop:class-slots (find-class 'point)))
     (make-condition 'simple-error :format-control "Oops.") (make-condition 'warning)
     (restart-case (find-restart 'expired) (expired ())))
   "Pairs of a form and a function that evaluates it, so that no call spoils an object for the next.")

@@ -1,13 +1,13 @@
-;;;; Calls each standard function, and each standard SETF function, with arguments of every type and number.
+;;;; Calls each function of the standard, the metaobject protocol and Gray streams with arguments of every type and number.
 ;;;; A call that returns is the starting point of others, so the search reaches late and keyword arguments.
 
 (in-package "ROBUSTNESS")
 
-(defun standard-symbols ()
-  (sort (loop for symbol being the external-symbols of "COMMON-LISP" collect symbol) #'string<))
+(defun external-symbols (package)
+  (sort (loop for symbol being the external-symbols of package collect symbol) #'string<))
 
-(defun standard-function-names ()
-  (loop for symbol in (standard-symbols)
+(defun function-names (package)
+  (loop for symbol in (external-symbols package)
         when (and (fboundp symbol) (not (macro-function symbol)) (not (special-operator-p symbol)))
           collect symbol
         when (fboundp `(setf ,symbol))
@@ -127,11 +127,17 @@
 (setf *products* (coerce (mapcan #'products *constructors*) 'vector))
 (forget-scratch-file)
 
-(dolist (name (standard-symbols))
+(dolist (name (external-symbols "COMMON-LISP"))
   (when (and (boundp name) (not (constantp name)))
     (add-subject "variable" name (let ((name name))
                                    (lambda (trials) (try-variable name trials))))))
 
-(dolist (name (standard-function-names))
-  (add-subject (if (symbolp name) "function" "writer") name (let ((name name))
-                                                              (lambda (trials) (try-function name trials)))))
+(defun add-function (kind name)
+  (add-subject kind name (lambda (trials) (try-function name trials))))
+
+(dolist (name (function-names "COMMON-LISP"))
+  (add-function (if (symbolp name) "function" "writer") name))
+
+(dolist (name (append (function-names "FUNCL-MOP") (function-names "FUNCL-GRAY")))
+  (unless (eq (symbol-package (if (consp name) (second name) name)) (find-package "COMMON-LISP"))
+    (add-function "extension" name)))

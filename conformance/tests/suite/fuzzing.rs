@@ -10,7 +10,7 @@ const SEED: u64 = 1;
 const STANDARD_FUNCTIONS: usize = 636;
 
 pub fn register(suite: &mut Suite) {
-    suite.add("fuzzing::standard-functions", |_| try_kinds(&["function", "writer", "variable"], 200));
+    suite.add("fuzzing::standard-functions", |_| try_kinds(&["function", "writer", "variable", "extension"], 200));
     suite.add("fuzzing::parsers", |_| try_kinds(&["parser"], 30_000));
 }
 

@@ -54,13 +54,19 @@ impl Graph {
         const UNKNOWN: usize = usize::MAX;
         let mut dominators = vec![UNKNOWN; self.order.len()];
         dominators[0] = 0;
+        // For each block, the last search that has passed it. The result of a search so far dominates all of those,
+        // so a join of many branches climbs through each block once.
+        let (mut passed_by, mut search) = (vec![0; self.order.len()], 0usize);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (index, &block) in self.order.iter().enumerate().skip(1) {
+                search += 1;
                 let known = self.predecessors[block].iter().map(|&it| self.position[it] as usize);
                 let common = known.filter(|&it| dominators[it] != UNKNOWN).reduce(|mut left, mut right| {
-                    while left != right {
-                        if left > right { left = dominators[left] } else { right = dominators[right] }
+                    while left != right && passed_by[right] != search {
+                        let later = if left > right { &mut left } else { &mut right };
+                        passed_by[*later] = search;
+                        *later = dominators[*later];
                     }
                     left
                 });
