@@ -105,7 +105,9 @@ fn build_once(builder: &Path, source_holder: &Path, library: &Path) -> Result<()
 /// The command shares the lock as its input, so the lock holds until it ends, even if this process is killed.
 fn run(command: &mut Command, lock: &File) -> Result<()> {
     // These are meant for the user's program.
-    command.env_remove("FUNCL_GC_STRESS").env_remove("FUNCL_HEAP_LIMIT").env_remove("FUNCL_PERF_MAP");
+    for variable in ["FUNCL_GC_STRESS", "FUNCL_GC_VERIFY", "FUNCL_HEAP_LIMIT", "FUNCL_STACK_LIMIT", "FUNCL_PERF_MAP"] {
+        command.env_remove(variable);
+    }
     let status = command.stdin(Stdio::from(lock.try_clone()?)).stdout(std::io::stderr()).status()?;
     ensure!(status.success(), "{} failed ({status})", command.get_program().display());
     Ok(())

@@ -95,6 +95,9 @@ if that is T, from their initforms.")
   (declare (ignore direct-superclasses direct-slots))
   (apply #'initialize-class class initargs))
 
+(defmethod shared-initialize :before ((class built-in-class) slot-names &key)
+  (error "A built-in class can be neither made nor changed."))
+
 (defmethod shared-initialize :after ((generic-function standard-generic-function) slot-names &rest initargs
                                      &key lambda-list argument-precedence-order declare)
   (declare (ignore lambda-list argument-precedence-order declare))

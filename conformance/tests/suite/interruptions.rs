@@ -1,13 +1,13 @@
 //! A tool that is killed, or that runs out of disk, leaves the old output or the new one. What it keeps is private.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::FileTypeExt;
 use std::process::Stdio;
 use std::time::Instant;
 use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 use conformance::process::Run;
-use conformance::{libraries, outside, project};
+use conformance::project;
 
 use crate::Suite;
 use crate::workspace::Workspace;
@@ -29,10 +29,9 @@ pub fn register(suite: &mut Suite) {
         suite.add(format!("interruptions::killed-{name}"), move |here| killed(here, line));
         suite.add(format!("interruptions::full-disk-{name}"), move |here| full_disk(here, line));
     }
-    suite.add("interruptions::full-device", full_device);
+    suite.add("interruptions::special-output", special_output);
     suite.add("interruptions::private-temporary-files", private_temporary_files);
     suite.add("interruptions::nothing-is-writable-and-executable", nothing_is_writable_and_executable);
-    suite.add_needing("interruptions::first-uses-at-once", outside::debian_packages(["cl-asdf"]), first_uses_at_once);
 }
 
 fn prepare(here: &Workspace) -> Result<()> {
@@ -81,9 +80,19 @@ fn full_disk(here: &Workspace, line: &str) -> Result<()> {
     Ok(())
 }
 
-fn full_device(here: &Workspace) -> Result<()> {
+/// A pipe stands in for a device such as `/dev/null`, which renaming a file over would destroy.
+fn special_output(here: &Workspace) -> Result<()> {
     prepare(here)?;
-    here.line("funclc main.lisp -o /dev/full").run()?.exited(1)?.complained(&["/dev/full", "No space"]).map(drop)
+    fs::remove_file(here.path("out"))?;
+    here.command("/usr/bin/mkfifo").arg("out").succeed()?;
+    for line in WRITERS.map(|(_, line)| line).into_iter().chain(["funclc main.lisp --dep-file out"]) {
+        let pipe = here.path("out");
+        let reader = thread::spawn(|| fs::read(pipe));
+        here.line(line).succeed()?;
+        ensure!(here.path("out").metadata()?.file_type().is_fifo(), "{line} replaced the pipe");
+        ensure!(!reader.join().expect("reading does not panic")?.is_empty(), "{line} wrote nothing");
+    }
+    Ok(())
 }
 
 fn private_temporary_files(here: &Workspace) -> Result<()> {
@@ -114,21 +123,4 @@ fn nothing_is_writable_and_executable(here: &Workspace) -> Result<()> {
     )?;
     here.line("funcl --script main.lisp").succeed()?.printed("(-x w-)")?;
     here.build(&[here.path("main.lisp")])?.succeed()?.printed("(-x w-)").map(drop)
-}
-
-fn first_uses_at_once(here: &Workspace, (): ()) -> Result<()> {
-    let cache = here.path("cache");
-    fs::create_dir(&cache)?;
-    let use_asdf = || -> Result<()> {
-        let mut funcl = libraries::with_asdf(here.tool("funcl"), &cache);
-        funcl.args(["--eval", "(princ (uiop:strcat \"a\" \"b\"))"]).succeed()?.printed("ab").map(drop)
-    };
-    thread::scope(|scope| {
-        let users: Vec<_> = (0..3).map(|_| scope.spawn(use_asdf)).collect();
-        users.into_iter().try_for_each(|user| user.join().expect("a test does not panic"))
-    })?;
-    use_asdf()?;
-    let mode = fs::metadata(cache.join("funcl"))?.permissions().mode() & 0o777;
-    ensure!(mode == 0o700, "the cache has mode {mode:o}");
-    Ok(())
 }

@@ -66,14 +66,24 @@ pub(crate) fn write_beside(thread: &Thread, runtime: Runtime, purpose: Purpose, 
     write().with_context(|| format!("cannot write {}", output.display()))
 }
 
+/// Whether the path leads to a device or a pipe, which is written to and never replaced.
+pub fn is_special_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
 pub(crate) fn temporary_beside(output: &Path) -> std::io::Result<NamedTempFile> {
+    if is_special_file(output) {
+        return tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempfile();
+    }
     let folder = output.parent().unwrap_or(Path::new(""));
     tempfile::Builder::new().prefix(".funcl-").permissions(Permissions::from_mode(0o777)).tempfile_in(folder)
 }
 
 pub(crate) fn replace(output: &Path, written: TempPath) -> Result<()> {
-    written
-        .persist(output)
-        .map_err(|failure| failure.error)
-        .with_context(|| format!("cannot write {}", output.display()))
+    let outcome = if is_special_file(output) {
+        std::fs::read(&written).and_then(|bytes| std::fs::write(output, bytes))
+    } else {
+        written.persist(output).map_err(|failure| failure.error)
+    };
+    outcome.with_context(|| format!("cannot write {}", output.display()))
 }

@@ -241,6 +241,9 @@ fn make_rule(targets: &[String], prerequisites: &[String]) -> String {
 }
 
 fn write_atomically(path: &Path, text: &str) -> Result<()> {
+    if funcl_ld::is_special_file(path) {
+        return Ok(fs::write(path, text)?);
+    }
     let folder = path.parent().context("it is not a file")?;
     let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(text.as_bytes())?;
