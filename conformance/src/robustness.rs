@@ -12,8 +12,8 @@ use crate::process::{Outcome, Run};
 use crate::project;
 
 const SOURCES: [&str; 4] = ["common", "specimens", "wrong-arguments", "parsers"];
-/// Some calls ask for all the memory that there is.
-const HEAP_MEBIBYTES: &str = "64";
+/// Some calls ask for all the heap or stack that there is.
+const LIMITS: [(&str, &str); 2] = [("FUNCL_HEAP_LIMIT", "64"), ("FUNCL_STACK_LIMIT", "1")];
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// Tries each subject whose name has `filter` in it, and prints what is wrong.
@@ -42,7 +42,7 @@ impl Fuzzers {
             command.arg("--load").arg(project::data(&format!("robustness/{name}.lisp")));
         }
         command.args(["--eval", "(funcl:save-image \"fuzzers\" :entry 'robustness::main)"]);
-        command.current_dir(&folder).env("FUNCL_HEAP_LIMIT", HEAP_MEBIBYTES).succeed()?.printed("")?;
+        command.current_dir(&folder).envs(LIMITS).succeed()?.printed("")?;
         Ok(Self { folder })
     }
 
@@ -65,7 +65,7 @@ impl Fuzzers {
             }
             let mut command = Command::new(self.program());
             command.args([&seed.to_string(), &trials.to_string(), subject]).current_dir(&folder);
-            let outcome = command.env("FUNCL_HEAP_LIMIT", HEAP_MEBIBYTES).run_with("", TIME_LIMIT)?;
+            let outcome = command.envs(LIMITS).run_with("", TIME_LIMIT)?;
             let attempts = if traced { String::from_utf8_lossy(&fs::read(trace)?).into_owned() } else { String::new() };
             Ok((outcome, attempts.rsplit("\n(").next().unwrap_or_default().to_owned()))
         };

@@ -146,6 +146,11 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
 (defun home-directory-word-p (word)
   (or (eq word :home) (consp word)))
 
+(defun word-tokens (word)
+  (typecase word
+    (string word)
+    (wild-pattern (wild-pattern-tokens word))))
+
 (defun write-directory-namestring (pathname stream)
   (let ((directory (%pathname-directory pathname))
         (logical-p (typep pathname 'logical-pathname)))
@@ -153,7 +158,7 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
       (:absolute (unless (or logical-p (home-directory-word-p (second directory)))
                    (write-char #\/ stream)))
       (:relative (cond (logical-p (write-char #\; stream))
-                       ((and (stringp (second directory)) (eql (position #\~ (second directory)) 0))
+                       ((eql (position #\~ (word-tokens (second directory))) 0)
                         (write-char #\\ stream)))))
     (dolist (word (rest directory))
       (write-pathname-word word "*?[\\" stream)
@@ -161,9 +166,7 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
 
 (defun write-pathname-name (name type stream)
   "Write NAME. Without a TYPE after it, a dot that is not its first character would seem to start one."
-  (let ((tokens (typecase name
-                  (string name)
-                  (wild-pattern (wild-pattern-tokens name)))))
+  (let ((tokens (word-tokens name)))
     (cond ((or type (not (find #\. tokens)) (equal name ".."))
            (write-pathname-word name "*?[\\" stream))
           (t (write-pathname-word (tokens-to-word (coerce (subseq tokens 0 1) 'list)) "*?[\\" stream)

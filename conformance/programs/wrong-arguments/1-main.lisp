@@ -16,4 +16,7 @@
 (outcome (merge-pathnames "a" "b" (float *zero*)))
 (outcome (let ((array (displaced-past-the-end t))) (stringp (prin1-to-string array))))
 (outcome (let ((array (displaced-past-the-end 'character))) (stringp (prin1-to-string array))))
+;; A namestring stands for the pathname that it was made from.
 (outcome (let ((pathname (parse-namestring "*\\.a"))) (pathname-type (namestring pathname))))
+(outcome (let ((pathname (parse-namestring "\\~a*/"))) (first (pathname-directory (namestring pathname)))))
+(outcome (reinitialize-instance (find-class 'cons) :name 'pair))
