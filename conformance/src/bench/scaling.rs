@@ -1,6 +1,7 @@
 //! How compiling and linking grow with their input: each shape of program against a tenth of its size.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::process::Command;
 
 use anyhow::Result;
@@ -80,8 +81,12 @@ fn compiling(bench: &Bench) -> Result<Vec<Target>> {
     for shape in SHAPES {
         let command = |count: usize| -> Result<Command> {
             let source = folder.path().join(format!("{count}.lisp"));
-            let parts: Vec<_> = (0..count).map(shape.part).collect();
-            fs::write(&source, [shape.before, &parts.join("\n"), shape.after].join("\n"))?;
+            // A child's peak memory counts what this process has when it forks, so the text is never held whole.
+            let mut out = BufWriter::new(File::create(&source)?);
+            writeln!(out, "{}", shape.before)?;
+            (0..count).map(shape.part).try_for_each(|part| writeln!(out, "{part}"))?;
+            writeln!(out, "{}", shape.after)?;
+            out.flush()?;
             let mut funclc = project::tool("funclc");
             funclc.arg(source);
             Ok(funclc)
