@@ -10,8 +10,7 @@ mod order;
 mod pool;
 mod shake;
 
-pub use image::is_special_file;
-pub use image::{save_image, save_library};
+pub use image::{is_special_file, save_image, save_library};
 pub use installation::library_path;
 pub use link::{Input, link};
 pub use options::{Keep, LinkOptions, SymbolName};

@@ -106,7 +106,7 @@ fn linking(bench: &Bench) -> Result<Vec<Target>> {
     };
     for file in 0..OBJECTS {
         let functions: Vec<_> = (10 * file..10 * file + 10).map(five_lines).collect();
-        let text = format!("{}\n(defvar *v{file}* (f{} 1 2))", functions.join("\n"), 10 * file);
+        let text = format!("{}\n(defvar *v{file}* (f{} 2 1))", functions.join("\n"), 10 * file);
         fs::write(folder.path().join(format!("{file}.lisp")), text)?;
     }
     tool("funclc", &mut (0..OBJECTS), "lisp").args(["--out-dir", "."]).succeed()?;
