@@ -214,7 +214,10 @@ impl Shaker<'_> {
 
     pub(super) fn follow_code(&mut self, block: Block) {
         let node = Node::Code(block);
-        for site in block.relocations() {
+        // A function without a name is a top-level form. That has run, and only the closures that it made are left.
+        let form = block.functions().next().filter(|function| function.name().is_nil());
+        let live_start = form.map_or(0, |form| form.offset() + form.bytes().len());
+        for site in block.relocations().filter(|site| site.offset as usize >= live_start) {
             let value = block.target_value(site.target);
             if !block.is_library() {
                 self.quote(node, value);

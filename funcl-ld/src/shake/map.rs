@@ -41,10 +41,9 @@ impl Shaker<'_> {
     /// The nearest thing with a name among the node and what needs it.
     fn owner(&self, node: Node, known: &mut FxHashMap<Node, String>) -> String {
         let mut unnamed = Vec::new();
-        let is_anonymous = |name: &String| name == "COMMON-LISP::LAMBDA";
         let owner = self.graph.chain(node).find_map(|link| {
             unnamed.push(link);
-            known.get(&link).cloned().or_else(|| self.describe(link).filter(|name| !is_anonymous(name)))
+            known.get(&link).cloned().or_else(|| self.describe(link))
         });
         let owner = owner.expect("a root has a name");
         known.extend(unnamed.into_iter().map(|link| (link, owner.clone())));

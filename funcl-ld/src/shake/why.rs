@@ -73,7 +73,9 @@ impl Shaker<'_> {
                 Some(format!("the class {}", name_text(value.slot(slot::layout::NAME))))
             }
             Node::Code(block) => {
-                block.functions().next().map(|it| it.name()).filter(|name| !name.is_nil()).map(name_text)
+                let mut names =
+                    block.functions().map(|function| function.name()).filter(|name| !name.is_nil()).map(name_text);
+                names.find(|name| name != "COMMON-LISP::LAMBDA")
             }
             Node::Step(id, index) => {
                 let linked = &self.objects[id.0 as usize];
