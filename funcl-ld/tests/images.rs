@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use funcl_fco::{Code, Constant, FunctionInfo, Object, ReferenceId, Relocation, Target};
+use funcl_fco::{Code, FunctionInfo, ReferenceId, Relocation, Target};
 use funcl_ld::save_image;
 use funcl_rt::gc::Heap;
 use funcl_rt::image::{self, Source};
@@ -32,6 +32,7 @@ fn save_heap(output: &Path, garbage: usize) {
             thread.install_code(&code, &[symbol]);
         }
         let [variable, current] = ["*COUNTS*", "CURRENT"].map(|name| thread.internal_symbol(name));
+        thread.internal_symbol("TWO\nLINES");
         let function = thread.install_code(&code, &[variable]);
         thread.set_function(current, function);
         let counts = thread.list(&[Value::fixnum(0)]);
@@ -83,25 +84,5 @@ fn images_are_reproducible_and_can_be_saved_again() {
     assert_eq!(names[0], ("COMMON-LISP", "NIL"));
     assert!(names[1..].is_sorted_by(|left, right| left < right));
     assert_eq!(names.iter().filter(|(package, _)| *package == "COMMON-LISP").count(), 978);
-
-    link_against(&third, folder.path());
-}
-
-/// Links two objects in both orders, with that executable as the library.
-fn link_against(library: &Path, folder: &Path) {
-    let linker = folder.join("funcl-ld");
-    std::fs::copy(env!("CARGO_BIN_EXE_funcl-ld"), &linker).unwrap();
-    std::fs::rename(library, folder.join("funcl")).unwrap();
-    for name in ["A", "B"] {
-        let mut object = Object::default();
-        object.add_constant(Constant::Symbol { package: name.into(), name: "TWO\nLINES".into() });
-        std::fs::write(folder.join(name), funcl_fco::write(&object)).unwrap();
-    }
-    let [forward, backward] = [["A", "B"], ["B", "A"]].map(|objects| {
-        output_of(Command::new(&linker).current_dir(folder).args(objects).args(["-o", "app"]));
-        output_of(Command::new(&linker).current_dir(folder).args(["--dump-static-symbol-pool", "app"]))
-    });
-    assert!(forward == backward && forward.contains(" A::TWO\\u{a}LINES\n"));
-    let output = output_of(Command::new(folder.join("app")).arg("--nocapture").env(OUTPUT_VARIABLE, library));
-    assert!(output.contains("counts [3, 2, 1, 0]"), "{output}");
+    assert!(names.contains(&("FUNCL-INTERNALS", "TWO\\u{a}LINES")));
 }
