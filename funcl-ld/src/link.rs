@@ -51,7 +51,7 @@ fn objects_in_order(inputs: Vec<Input>) -> Result<Vec<(String, Object)>> {
     let mut objects = inputs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let named = link_order(&objects).into_iter().map(|index| {
         let file_name = inputs[index].name.rsplit('/').next().unwrap_or_default();
-        (file_name.to_owned(), std::mem::take(&mut objects[index]))
+        (file_name.to_owned(), Object { predecessors: Vec::new(), ..std::mem::take(&mut objects[index]) })
     });
     Ok(named.collect())
 }

@@ -50,7 +50,17 @@ fn needed(object: &Object) -> impl Iterator<Item = Need<'_>> {
         Constant::Symbol { package, .. } | Constant::Package(package) => Some(Need::Package(package)),
         _ => None,
     });
-    symbols.chain(packages).chain(object.predecessors.iter().copied().map(Need::Source))
+    symbols.chain(packages)
+}
+
+/// Leaves out those that the last one in the link follows too. Each file of a series records all before it, which would
+/// make a quadratic number of edges.
+fn direct_predecessors<'a>(object: &'a Object, find: impl Fn(SourceHash) -> Option<&'a Object>) -> &'a [SourceHash] {
+    let all = &object.predecessors;
+    let last = all.iter().enumerate().rev().find_map(|(index, &hash)| Some((&all[..index], find(hash)?)));
+    let implied =
+        last.map_or(0, |(earlier, last)| earlier.iter().zip(&last.predecessors).take_while(|(a, b)| a == b).count());
+    &all[implied..]
 }
 
 /// An edge goes from the object that runs earlier, and has the strength of the strongest need between the two.
@@ -67,7 +77,8 @@ pub fn link_order(objects: &[Object]) -> Vec<usize> {
     }
     let mut graph = Graph::new();
     for (index, object) in objects.iter().enumerate() {
-        for need in needed(object) {
+        let find = |hash| providers.get(&Need::Source(hash)).filter(|&&other| other != index).map(|&it| &objects[it]);
+        for need in needed(object).chain(direct_predecessors(object, find).iter().copied().map(Need::Source)) {
             if let Some(&provider) = providers.get(&need).filter(|&&provider| provider != index) {
                 let known = graph.edge_weight(provider, index).copied().unwrap_or(0);
                 graph.add_edge(provider, index, known.max(need.strength()));
@@ -151,6 +162,13 @@ mod tests {
     #[test]
     fn a_predecessor_outranks_a_definition() {
         assert_eq!(link_order(&[object(0, &[1], "f", ""), object(1, &[], "", "f")]), [1, 0]);
+    }
+
+    #[test]
+    fn a_series_keeps_its_order_without_one_of_its_files() {
+        let objects =
+            [object(4, &[0, 1, 2, 3], "", ""), object(2, &[0], "", ""), object(1, &[], "", ""), object(0, &[], "", "")];
+        assert_eq!(link_order(&objects), [2, 3, 1, 0]);
     }
 
     #[test]
