@@ -66,7 +66,7 @@ const FLOATS: &[&str] = &[
     "(sqrt (abs $x))",
     "(let ((n $x)) (if (< n 0) (- n) (sqrt n)))",
     "(let ((n $x)) (* n n))",
-    "(expt $x 2)",
+    "(let ((n $x)) (* n (abs n)))",
     // Either zero may be the greater.
     "(+ 1 ({min|max} $x $x))",
     "(float {$i|$f|$r} $x)",
