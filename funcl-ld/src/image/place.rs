@@ -75,6 +75,13 @@ pub(super) fn place(
     let counters = Counters {
         binding_count: 1 + bindings.len(),
         pooled_names,
+        // The symbols that have died leave no trace.
+        symbols_made: records
+            .iter()
+            .filter(|record| record.is(ObjectType::Symbol))
+            .map(|symbol| symbol.symbol_serial())
+            .max()
+            .unwrap_or(0),
         collections,
         full_collections: collections,
         ..running

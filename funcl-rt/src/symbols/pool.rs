@@ -52,6 +52,11 @@ pub fn name_pool_for(records: &[Value]) -> (Vec<u32>, usize) {
 }
 
 impl Value {
+    /// The number that `make_symbol` gave it, or 0.
+    pub fn symbol_serial(self) -> usize {
+        self.record().slot(slot::symbol::HASH).to_index() >> HASH_BITS
+    }
+
     #[inline]
     pub fn symbol_hash(self) -> u64 {
         self.record().slot(slot::symbol::HASH).to_fixnum() as u64 & ((1 << HASH_BITS) - 1)
