@@ -1,13 +1,13 @@
-;;;; Ports: our part of a program that has code for each implementation that it knows, and none for this one.
+;;;; The port of ASDF, which has code for each implementation that it knows, and none for this one.
 ;;;;
-;;;; A port is a file of shipped/ports/. It is read in a package of the program, once the program's text has entered
-;;;; that. Each of its forms takes the place of the definition there that starts with the same two words, and the
-;;;; others follow the last form in the package. The program's own files stay as they are.
+;;;; shipped/ports/ has a file for several of its packages, which is read once the text of asdf.lisp has entered that
+;;;; package. Each of its forms takes the place of the definition there that starts with the same two words, and the
+;;;; others follow the last form in the package.
 
 (in-package "FUNCL-INTERNALS")
 
-(defun read-port (name)
-  (let* ((name (format nil "ports/~A.lisp" name))
+(defun read-port (package)
+  (let* ((name (format nil "ports/~(~A~).lisp" (package-name package)))
          (octets (shipped-file name))
          (source (and octets (octets-source-text octets name :utf-8))))
     (and source (loop for form = (read-top-level-form source) while form collect form))))
@@ -18,8 +18,8 @@
     (unless (and (symbolp word) (typep form '(cons symbol)) (string= (pop form) word))
       (return nil))))
 
-(defun ported-form-reader (port-name)
-  "Return a function like READ-TOP-LEVEL-FORM. PORT-NAME gives the name of the port for a package."
+(defun ported-form-reader ()
+  "Return a function like READ-TOP-LEVEL-FORM, which applies the port."
   (let ((entered-p nil)
         (port '())
         (waiting '()))
@@ -31,7 +31,7 @@
                  (or replacement form)))
              (read-forms (source)
                (when (shiftf entered-p nil)
-                 (setf port (read-port (funcall port-name *package*))))
+                 (setf port (read-port *package*)))
                (multiple-value-bind (form form-p) (read-source-form source)
                  (cond ((not form-p) (shiftf port '()))
                        ((form-named-p form :in-package) (append (shiftf port '()) (list form)))
@@ -42,18 +42,9 @@
         (setf entered-p (form-named-p (first waiting) :in-package))
         (if waiting (values (pop waiting) t) (values nil nil))))))
 
-(defun call-with-port (pathname name function)
-  "Call FUNCTION, which may compile or load the file PATHNAME. The port NAME applies to that, if there is one."
-  (if (shipped-file (format nil "ports/~A.lisp" name))
-      (let ((*file-readers* (acons (truename pathname) (ported-form-reader (constantly name)) *file-readers*)))
-        (funcall function))
-      (funcall function)))
-
-;;; ASDF, which has a port for each of several packages
-
 (defun asdf-form-reader ()
   "Return a function that reads the forms of asdf.lisp. It reports an end after UIOP, and then goes on with ASDF."
-  (let ((reader (ported-form-reader (lambda (package) (string-downcase (package-name package)))))
+  (let ((reader (ported-form-reader))
         (held nil))
     (lambda (source)
       (loop (multiple-value-bind (form form-p) (if held (return (values (shiftf held nil) t)) (funcall reader source))

@@ -17,7 +17,7 @@
   (functions (make-array 128 :initial-element nil) :type (simple-vector 128))
   ;; From an extended character to (syntax-type . function). The others are constituents.
   (extended nil :type (or null hash-table))
-  ;; From each dispatching character to a hash table from upper-case sub-characters to functions.
+  ;; From each character that dispatches, or once did, to a hash table from upper-case sub-characters to functions.
   (dispatch-tables '() :type list)
   (case :upcase :type (member :upcase :downcase :preserve :invert)))
 
@@ -65,8 +65,19 @@
       (svref (%readtable-functions readtable) (char-code char))
       (cdr (extended-syntax-entry char readtable))))
 
+;; Portable code compares the macro functions of readtables with EQ, so the table is not part of the function.
+(defvar *dispatching-function*
+  #'(%named-lambda (dispatching-macro) (stream char)
+      (read-dispatch-macro stream char (sub-character-table char *readtable*)))
+  "The macro function of every dispatching character.")
+
+(defun sub-character-table (char readtable)
+  "Return the table that dispatching on CHAR uses. A character that has never had one uses that of #."
+  (let ((tables (%readtable-dispatch-tables readtable)))
+    (cdr (or (assoc char tables) (assoc #\# tables) (assoc #\# (%readtable-dispatch-tables *standard-readtable*))))))
+
 (defun char-dispatch-table (char readtable)
-  (cdr (assoc char (%readtable-dispatch-tables readtable))))
+  (and (eq (char-macro-function char readtable) *dispatching-function*) (sub-character-table char readtable)))
 
 (defun %whitespace-p (char)
   "Return true if CHAR is whitespace in the current readtable."
@@ -75,9 +86,6 @@
 (defun set-char-syntax (char readtable syntax-type &optional function)
   (declare (character char) (type readtable readtable))
   (check-readtable-is-modifiable readtable)
-  (when (char-dispatch-table char readtable)
-    (setf (%readtable-dispatch-tables readtable)
-          (remove char (%readtable-dispatch-tables readtable) :key #'car)))
   (if (< (char-code char) 128)
       (setf (aref (%readtable-syntax-types readtable) (char-code char)) syntax-type
             (svref (%readtable-functions readtable) (char-code char)) function)
@@ -87,20 +95,11 @@
   t)
 
 (defun set-char-dispatch-table (char readtable syntax-type table)
-  "Make CHAR dispatch through TABLE. Its macro function keeps working if it is installed elsewhere."
-  (set-char-syntax char readtable syntax-type
-                   #'(%named-lambda (dispatching-macro) (stream char) (read-dispatch-macro stream char table)))
-  (push (cons char table) (%readtable-dispatch-tables readtable))
+  "Make CHAR dispatch through TABLE."
+  (set-char-syntax char readtable syntax-type *dispatching-function*)
+  (setf (%readtable-dispatch-tables readtable)
+        (acons char table (remove char (%readtable-dispatch-tables readtable) :key #'car)))
   t)
-
-(defun dispatching-function-p (function)
-  (equal (%function-name function) '(dispatching-macro)))
-
-(defun macro-characters (readtable)
-  (remove-if-not (lambda (char) (char-macro-function char readtable))
-                 (append (loop for code below 128 collect (code-char code))
-                         (let ((table (%readtable-extended readtable)))
-                           (and table (loop for char being the hash-keys of table collect char))))))
 
 (defun copy-character-table (table)
   (let ((copy (make-hash-table)))
@@ -134,10 +133,9 @@
       (replace (%readtable-functions to) (%readtable-functions from))
       (setf (%readtable-extended to) (and (%readtable-extended from)
                                           (copy-character-table (%readtable-extended from)))
-            (%readtable-dispatch-tables to) '()
-            (%readtable-case to) (%readtable-case from))
-      (loop for (char . table) in (%readtable-dispatch-tables from)
-            do (set-char-dispatch-table char to (char-syntax-type char from) (copy-character-table table))))
+            (%readtable-dispatch-tables to) (loop for (char . table) in (%readtable-dispatch-tables from)
+                                                  collect (cons char (copy-character-table table)))
+            (%readtable-case to) (%readtable-case from)))
     to))
 
 (defun set-syntax-from-char (to-char from-char &optional (to-readtable *readtable*) from-readtable)
@@ -158,15 +156,7 @@
 (defun set-macro-character (char function &optional non-terminating-p (readtable *readtable*))
   "Make CHAR a macro character that calls FUNCTION with the stream and the character."
   (declare (type (or function symbol) function))
-  (let* ((readtable (designated-readtable readtable))
-         (syntax-type (macro-syntax-type non-terminating-p))
-         (table (loop for (dispatcher . table) in (%readtable-dispatch-tables readtable)
-                      when (eq function (char-macro-function dispatcher readtable))
-                        return table)))
-    (set-char-syntax char readtable syntax-type function)
-    (when table
-      (push (cons char table) (%readtable-dispatch-tables readtable)))
-    t))
+  (set-char-syntax char (designated-readtable readtable) (macro-syntax-type non-terminating-p) function))
 
 (defun make-dispatch-macro-character (char &optional non-terminating-p (readtable *readtable*))
   "Make CHAR a dispatching macro character that has no sub-characters yet."

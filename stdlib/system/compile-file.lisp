@@ -112,8 +112,7 @@ comments must be valid text."
                    (require-valid-text *source-text*))
                  (setf (compilation-source compilation) *source-text*
                        source-hash (source-text-hash *source-text*))
-                 (compile-source-text *source-text* source-hash predecessors print recover-p
-                                      (top-level-form-reader *compile-file-truename*)))))
+                 (compile-source-text *source-text* source-hash predecessors print recover-p #'read-source-form))))
             compilation
             source-hash)))
 

@@ -27,12 +27,6 @@
 
 ;;; Loading
 
-(defvar *file-readers* '()
-  "An association list from truenames to the functions that read those files in place of READ-SOURCE-FORM.")
-
-(defun top-level-form-reader (truename)
-  (or (cdr (assoc truename *file-readers* :test #'equal)) #'read-source-form))
-
 (defun call-as-load (pathname truename function)
   "Call FUNCTION with the bindings that LOAD makes."
   (let ((*load-pathname* pathname)
@@ -53,9 +47,8 @@
       (eval form)))
 
 (defun load-source-text (source print)
-  (let ((*source-text* source)
-        (reader (top-level-form-reader *load-truename*)))
-    (loop (multiple-value-bind (form form-p) (funcall reader source)
+  (let ((*source-text* source))
+    (loop (multiple-value-bind (form form-p) (read-source-form source)
             (unless form-p
               (return))
             (evaluate-loaded-form form print)))))

@@ -23,3 +23,15 @@
 
 (defconstant +greeting+ "hello")
 (defconstant +greeting+ "hello")
+
+;; Readtables are merged by comparing their macro functions.
+(let ((merged (copy-readtable nil)))
+  (make-dispatch-macro-character #\$ nil merged)
+  (format t "~S~%" (eq (get-macro-character #\# nil) (get-macro-character #\$ merged))))
+
+;; A wrapper around the function of # still reaches the sub-characters of its own readtable.
+(let* ((*readtable* (copy-readtable nil))
+       (sharpsign (get-macro-character #\#)))
+  (set-dispatch-macro-character #\# #\? (constantly 'asked))
+  (set-macro-character #\# (lambda (stream char) (list (funcall sharpsign stream char))) t)
+  (format t "~S~%" (read-from-string "#?")))

@@ -91,9 +91,12 @@ impl Expander<'_> {
         let safe = lambda.declarations.safe.unwrap_or(self.is_safe(scope));
         let signature = lambda.global.and_then(|name| self.signature(name)).unwrap_or_default();
         let mut binder = Binder::new(list.variables(), &lambda.declarations, scope);
+        let is_typed = |name: Value| lambda.declarations.types.iter().any(|&(declared, _)| declared == name);
         for (index, supply) in supplies.positional.into_iter().enumerate() {
             let parameter = index.checked_sub(list.required.len()).map(|index| &list.optional[index]);
-            let ty = signature.arguments.get(index).map(|&specifier| (specifier, safe));
+            // Libraries rely on a function taking all that it declares itself, where its `ftype` says less.
+            let name = parameter.map_or_else(|| list.required[index], |parameter| parameter.name);
+            let ty = signature.arguments.get(index).filter(|_| !is_typed(name)).map(|&specifier| (specifier, safe));
             self.bind_parameter(&mut binder, parameter, supply, ty)?;
         }
         let rest = supplies.rest.map(|rest| self.bind_next(&mut binder, rest)).transpose()?;
@@ -111,7 +114,6 @@ impl Expander<'_> {
             self.enforce_result(&mut body, result, safe)?;
         }
         self.forms.pop();
-        let is_typed = |name: Value| lambda.declarations.types.iter().any(|&(declared, _)| declared == name);
         let is_read = |variable: Option<VariableId>| variable.is_none_or(|id| self.used_variables.contains(id));
         Ok((body, rest.is_some_and(is_read) || list.rest.is_some_and(is_typed)))
     }

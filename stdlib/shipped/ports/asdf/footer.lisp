@@ -14,14 +14,6 @@
     (cond ((typep found '(or pathname string)) (pathname-directory-pathname (truename found)))
           (error-p (error 'asdf:missing-component :requires name)))))
 
-(defmethod asdf/lisp-action:call-with-around-compile-hook :around ((file asdf:cl-source-file) function)
-  "Apply the port of FILE, which is named for its system and for it."
-  (declare (ignore function))
-  (let ((pathname (asdf:component-pathname file)))
-    (funcl-internals::call-with-port pathname
-                                     (format nil "~A/~A" (asdf:primary-system-name file) (pathname-name pathname))
-                                     #'call-next-method)))
-
 (defun load-system-for-program (name folders)
   "Load the system NAME, which is built and whose definitions are in FOLDERS, and forget when that happened."
   (let ((asdf:*central-registry* folders))
