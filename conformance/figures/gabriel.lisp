@@ -7,7 +7,7 @@
   form)
 
 (defun time-benchmark (source)
-  "Return the microseconds of one run, as the mean over a tenth of a second."
+  "Return the microseconds of one run in decimal, as the mean over a tenth of a second."
   (let* ((name (pathname-name source))
          (*package* (find-package "GABRIEL"))
          (*standard-output* (make-broadcast-stream))
@@ -21,4 +21,4 @@
             for seconds = (progn (funcall test)
                                  (/ (- (get-internal-run-time) start) internal-time-units-per-second))
             when (>= seconds 1/10)
-              return (float (/ (* seconds 1000000) runs))))))
+              return (format nil "~,3F" (/ (* seconds 1000000) runs))))))
