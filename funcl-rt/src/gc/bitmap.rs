@@ -91,6 +91,16 @@ impl Bitmap {
         }
     }
 
+    /// The same for a count from 1 to 63.
+    #[inline(always)]
+    pub fn set_short_range(&mut self, start: usize, count: usize) {
+        let (bits, shift) = ((1 << count) - 1, start % 64);
+        self.0[start / 64] |= bits << shift;
+        if shift + count > 64 {
+            self.0[start / 64 + 1] |= bits >> (64 - shift);
+        }
+    }
+
     /// The first number from `start` on that is in the set, or that is not, as `member` says.
     #[inline]
     pub fn next(&self, start: usize, member: bool) -> Option<usize> {

@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Bitmap;
-use super::extent::{Extent, Place};
-use super::mark::{Marks, is_old, word_index};
+use super::extent::{Extent, Place, PlainInstance};
+use super::mark::{Marks, word_index};
 use crate::Value;
-use crate::layout::space;
+use crate::layout::{slot, space};
 use crate::symbols::{record_at, record_slots};
 use crate::threads::{ThreadId, in_parallel};
 
@@ -54,7 +54,7 @@ impl Forwarding<'_> {
     /// Stores the new address of `value`, if it is an object that moves.
     #[inline(always)]
     fn update(&self, place: Place, value: Value) {
-        if is_old(value) && word_index(value.address()) > self.first_dead {
+        if value.bits() as usize >= space::OLD.start + 8 * self.first_dead && value.is_pointer() {
             let index = word_index(value.address());
             let dead = self.dead_below(index) - if self.pins.is_empty() { 0 } else { self.unused_below(index) };
             place.set(Value::from_bits(value.bits() - 8 * dead as u64));
@@ -64,9 +64,16 @@ impl Forwarding<'_> {
     /// Updates the objects that fill a run of words.
     fn update_run(&self, words: Range<usize>) {
         let [mut object, end] = [words.start, words.end].map(|index| Place(space::OLD.start).plus(index));
+        let (update, mut plain) = (|place: Place| self.update(place, place.get()), PlainInstance::NONE);
         while object.0 < end.0 {
+            if plain.is_like(object) {
+                (slot::instance::SLOTS..plain.words).for_each(|index| update(object.plus(index)));
+                object = object.plus(plain.words);
+                continue;
+            }
+            plain = PlainInstance::of(object).unwrap_or(plain);
             let extent = Extent::of(object.0);
-            extent.for_each_place(object, |place| self.update(place, place.get()));
+            extent.for_each_place(object, update);
             object = object.plus(extent.words);
         }
     }

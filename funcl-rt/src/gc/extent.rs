@@ -103,6 +103,16 @@ impl Extent {
         self.runs[0].clone().chain(self.runs[1].clone())
     }
 
+    /// Visits the indices of the values, last first, so that a stack gives them back in order.
+    #[inline(always)]
+    pub(super) fn for_each_slot_backwards(&self, mut visit: impl FnMut(usize)) {
+        for run in self.runs.iter().rev() {
+            for index in run.clone().rev() {
+                visit(index);
+            }
+        }
+    }
+
     /// Visits the words that hold values in an object of this extent.
     #[inline(always)]
     pub(super) fn for_each_place(&self, object: Place, mut visit: impl FnMut(Place)) {
@@ -112,5 +122,33 @@ impl Extent {
         for index in self.runs[1].clone() {
             visit(object.plus(index));
         }
+    }
+}
+
+/// The shape of a short instance that holds only values. The objects that a collector meets in a row are often of one
+/// kind, so it remembers the last such header and need not decode the next.
+#[derive(Clone, Copy)]
+pub(super) struct PlainInstance {
+    header: u64,
+    pub words: usize,
+}
+
+impl PlainInstance {
+    /// Its header is that of no instance that exists, and is no value either.
+    pub const NONE: PlainInstance = PlainInstance { header: ObjectType::Instance as u64, words: 1 };
+
+    #[inline(always)]
+    pub fn of(object: Place) -> Option<PlainInstance> {
+        let header = object.get().bits();
+        let shape = InstanceShape::of_header(header);
+        let words = slot::instance::SLOTS + shape.length as usize;
+        (header as u8 == ObjectType::Instance as u8 && shape.raw_count == 0 && words < 64)
+            .then_some(PlainInstance { header, words })
+    }
+
+    /// Whether the object has this shape and this layout.
+    #[inline(always)]
+    pub fn is_like(self, object: Place) -> bool {
+        object.get().bits() == self.header
     }
 }

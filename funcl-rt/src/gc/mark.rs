@@ -4,7 +4,7 @@
 //! that it sees in another's. Two may mark the same object, which does no harm, so they need no atomic instructions.
 
 use super::bitmap::Glimpse;
-use super::extent::{Extent, Place};
+use super::extent::{Extent, Place, PlainInstance};
 use super::weak::{self, Weakness};
 use super::{Bitmap, Heap};
 use crate::code::CodeSpace;
@@ -126,15 +126,18 @@ impl<'a> Marker<'a> {
 
     #[inline(always)]
     fn visit(&mut self, value: Value) {
-        if !value.is_pointer() {
-            return;
+        if !is_old(value) {
+            self.visit_record(value);
+        } else if !self.marks.words.contains(word_index(value.address())) {
+            self.pending.push(value);
         }
-        let address = value.address();
-        if address >= space::OLD.start {
-            if !self.marks.words.contains(word_index(address)) {
-                self.pending.push(value);
-            }
-        } else if (self.mortal_records..space::SYMBOLS.end).contains(&address)
+    }
+
+    /// Visits a value that is not in the old space.
+    #[inline(always)]
+    fn visit_record(&mut self, value: Value) {
+        if (self.mortal_records..space::SYMBOLS.end).contains(&(value.bits() as usize))
+            && value.is_pointer()
             && self.marks.records.insert(record_index(value))
         {
             self.pending_records.push(record_index(value) as u32);
@@ -167,33 +170,36 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// Marks a list along its spine, and leaves the rest of it pending while an element is traced.
-    #[inline(always)]
-    fn trace_list(&mut self, mut list: Value) {
-        while self.claims(word_index(list.address())) {
-            self.marks.words.set(word_index(list.address()));
-            self.marks.words.set(word_index(list.address()) + 1);
-            Place(list.address()).prefetch_around();
-            let (first, rest) = (list.slot(slot::cons::CAR), list.slot(slot::cons::CDR));
-            list = if first.is_pointer() {
-                self.visit(rest);
-                first
-            } else {
-                rest
+    /// Marks and traces all that is pending. It goes on with an object's first value at once, and the rest wait.
+    fn trace_pending(&mut self) {
+        let (mut next, mut plain) = (None, PlainInstance::NONE);
+        while let Some(value) = next.take().or_else(|| self.pending.pop()) {
+            let (object, index) = (Place(value.address()), word_index(value.address()));
+            if !self.claims(index) {
+                continue;
+            }
+            object.prefetch_around();
+            let mut note = |marker: &mut Self, index: usize| match object.plus(index).get() {
+                value if is_old(value) => marker.pending.extend(next.replace(value)),
+                value => marker.visit_record(value),
             };
-            if !(list.is_cons() && is_old(list)) {
-                return self.visit(list);
+            if value.is_cons() {
+                self.marks.words.set_short_range(index, 2);
+                note(self, slot::cons::CDR);
+                note(self, slot::cons::CAR);
+            } else if plain.is_like(object) {
+                self.marks.words.set_short_range(index, plain.words);
+                (slot::instance::SLOTS..plain.words).rev().for_each(|index| note(self, index));
+            } else {
+                plain = PlainInstance::of(object).unwrap_or(plain);
+                self.trace_object(object);
             }
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn trace_object(&mut self, object: Place) {
-        let index = word_index(object.0);
-        if !self.claims(index) {
-            return;
-        }
-        let extent = Extent::of(object.0);
+        let (index, extent) = (word_index(object.0), Extent::of(object.0));
         self.marks.words.set_range(index..index + extent.words);
         self.visit_header(object);
         match &extent.runs {
@@ -201,7 +207,7 @@ impl<'a> Marker<'a> {
             [run, second] if run.len() > PIECE_WORDS && second.is_empty() => {
                 self.pieces.push((object.plus(run.start), run.len()));
             }
-            _ => extent.value_slots().rev().for_each(|index| self.visit(object.plus(index).get())),
+            _ => extent.for_each_slot_backwards(|index| self.visit(object.plus(index).get())),
         }
     }
 
@@ -220,13 +226,7 @@ impl<'a> Marker<'a> {
 
     fn drain_objects(&mut self) {
         loop {
-            while let Some(value) = self.pending.pop() {
-                if value.is_cons() {
-                    self.trace_list(value);
-                } else {
-                    self.trace_object(Place(value.address()));
-                }
-            }
+            self.trace_pending();
             let Some((start, words)) = self.pieces.pop() else { return };
             if words > PIECE_WORDS {
                 self.pieces.push((start.plus(PIECE_WORDS), words - PIECE_WORDS));

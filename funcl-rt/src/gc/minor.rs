@@ -8,9 +8,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Heap;
-use super::extent::{Extent, Place};
+use super::extent::{Extent, Place, PlainInstance};
 use super::nursery::Nursery;
-use crate::layout::{ObjectType, space, tag};
+use crate::layout::{ObjectType, slot, space, tag};
 use crate::os::HUGE_PAGE_BYTES;
 use crate::threads::{ThreadId, in_parallel};
 use crate::{Thread, Value};
@@ -120,7 +120,7 @@ impl<T: Territory> Copier<T> {
 
     /// Copies all that the young value in `place` leads to.
     fn evacuate(&mut self, mut place: Place) {
-        let (first_copy, mut top) = (self.first_copy, self.top);
+        let (first_copy, mut top, mut plain) = (self.first_copy, self.top, PlainInstance::NONE);
         loop {
             let value = place.get();
             let mut next = None;
@@ -146,12 +146,22 @@ impl<T: Territory> Copier<T> {
                         copy.plus(1).set(rest);
                         note(copy.plus(1), rest);
                         note(copy, first);
+                    } else if plain.is_like(original) {
+                        copy = self.territory.room(top, plain.words);
+                        top = copy.plus(plain.words);
+                        copy.set(first);
+                        for index in (slot::instance::SLOTS..plain.words).rev() {
+                            let contents = original.plus(index).get();
+                            copy.plus(index).set(contents);
+                            note(copy.plus(index), contents);
+                        }
                     } else {
+                        plain = PlainInstance::of(original).unwrap_or(plain);
                         let extent = Extent::of(original.0);
                         copy = self.territory.room(top, extent.words);
                         top = copy.plus(extent.words);
                         copy_words(original, copy, extent.words);
-                        extent.value_slots().rev().for_each(|index| note(copy.plus(index), original.plus(index).get()));
+                        extent.for_each_slot_backwards(|index| note(copy.plus(index), original.plus(index).get()));
                     }
                     forwarding = Value::from_bits(copy.0 as u64 | value.bits() & tag::MASK);
                     original.set(forwarding);

@@ -84,8 +84,9 @@ pub struct Heap {
     pub(crate) records: Records,
     nursery: Nursery,
     old: Region,
-    /// The mapped words from here on are zero.
     old_top: usize,
+    /// The mapped words beyond both this and `old_top` are zero.
+    dirty_end: usize,
     /// The bytes below it that the last compaction had to leave empty, in front of pinned vectors.
     gap_bytes: usize,
     /// Whether the next vector to be pinned should first have the gaps closed.
@@ -146,6 +147,7 @@ impl Heap {
             nursery: Nursery::new(policy.nursery_bytes()),
             old: Region::data(space::OLD, space::OLD.start),
             old_top: space::OLD.start,
+            dirty_end: space::OLD.start,
             gap_bytes: 0,
             should_close_gaps: false,
             image_end: mapped.image_end,
@@ -175,6 +177,13 @@ impl Heap {
             1 => 1,
             busy => busy.min(crate::threads::processor_count()),
         }
+    }
+
+    /// Shrinks the old space after a full collection. What it will fill again before the next one is cheaper to keep
+    /// than to have the system clear, unless the program wants `all` of it given back.
+    fn give_back_memory(&mut self, all: bool) {
+        let reused = if all { 0 } else { self.policy.bytes_before_trigger(self.old_bytes()) };
+        self.dirty_end = self.dirty_end.min(self.old.shrink(self.old_top + reused));
     }
 
     fn old_bytes(&self) -> usize {
@@ -213,6 +222,7 @@ impl Thread {
         heap.old_top += 8 * words;
         heap.bytes_allocated += 8 * words;
         heap.old.reach(heap.old_top);
+        Place(start).fill(0, heap.old_top.min(heap.dirty_end).saturating_sub(start));
         self.collection_requested |= heap.policy.is_over_trigger(heap.old_bytes());
         start
     }
@@ -279,12 +289,16 @@ impl Thread {
             }
             let busy_threads = thread.with_all_threads(Heap::empty_nursery);
             let heap = &*thread.heap;
+            let is_asked_for = full && old_bytes == 0;
             let full = full
                 || heap.full_collection_requested
                 || heap.policy.is_over_trigger(heap.old_bytes())
                 || heap.policy.weak_pointers_want_full(heap.old_bytes() + heap.other_bytes())
                 || heap.policy.stress_wants_full(heap.counters.collections);
             let has_room = !full || thread.collect_everything(old_bytes);
+            if full {
+                thread.heap.give_back_memory(is_asked_for);
+            }
             thread.with_all_threads(|heap, all| all.iter_mut().for_each(|thread| thread.copy_counts(heap)));
             thread.heap.reset_nursery(busy_threads, young_bytes);
             if is_verified {
@@ -308,9 +322,7 @@ impl Thread {
         heap.gap_bytes = gaps.iter().map(|gap| gap.len()).sum();
         heap.should_close_gaps = heap.gap_bytes > pins::TOLERATED_GAP_BYTES;
         gaps.into_iter().for_each(pins::empty_gap);
-        let mapped_end = heap.old.shrink(new_top);
-        Place(new_top).fill(0, old_top.min(mapped_end) - new_top);
-        heap.old_top = new_top;
+        (heap.old_top, heap.dirty_end) = (new_top, heap.dirty_end.max(old_top));
         heap.code.sweep(&marks.blocks);
         self.with_all_threads(|_, threads| threads.iter_mut().for_each(|thread| thread.frame_maps.clear()));
         self.sweep_records(|index| marks.records.contains(index));
@@ -325,7 +337,7 @@ impl Thread {
         heap.full_collection_requested = false;
         let room = heap.room();
         let coming_bytes = if coming_bytes <= room { coming_bytes } else { 0 };
-        heap.policy.note_full_collection(heap.old_bytes() + coming_bytes, heap.other_bytes());
+        heap.policy.note_full_collection(heap.old_bytes() + coming_bytes, heap.other_bytes(), heap.nursery.shares);
         heap.records.plan(room);
         room > 0
     }

@@ -11,7 +11,7 @@ const MODEST_NURSERY: usize = 8 << 20;
 const LARGEST_NURSERY: usize = 32 << 20;
 /// The nursery shrinks after so many cheap collections in a row.
 const PATIENCE: u32 = 16;
-/// How much the old space can grow between full collections, at least.
+/// How much the old space can grow between full collections for each busy thread, at least.
 const ALLOWANCE: usize = 16 << 20;
 /// The same at the limit, where it is the room for the handlers of exhaustion.
 const LAST_ALLOWANCE: usize = 8 << 20;
@@ -68,6 +68,10 @@ impl Policy {
         old_bytes > self.old_trigger
     }
 
+    pub fn bytes_before_trigger(&self, old_bytes: usize) -> usize {
+        self.old_trigger.saturating_sub(old_bytes)
+    }
+
     /// Only a full collection breaks a weak pointer, and garbage that dies young would never bring one about.
     pub fn weak_pointers_want_full(&self, live_bytes: usize) -> bool {
         self.has_weak_pointers && self.young_bytes / WEAK_POINTER_PERIOD > live_bytes
@@ -100,10 +104,10 @@ impl Policy {
 
     /// The next full collection comes after three quarters of the bytes that this one had to read, so that their cost
     /// stays linear.
-    pub fn note_full_collection(&mut self, old_bytes: usize, other_bytes: usize) {
+    pub fn note_full_collection(&mut self, old_bytes: usize, other_bytes: usize, busy_threads: usize) {
         let live = old_bytes + other_bytes;
         self.young_bytes = 0;
-        let allowance = (live / 4 * 3).max(ALLOWANCE).min(self.limit().saturating_sub(live));
+        let allowance = (live / 4 * 3).max(ALLOWANCE * busy_threads).min(self.limit().saturating_sub(live));
         self.old_trigger = old_bytes + allowance.max(LAST_ALLOWANCE);
     }
 }
