@@ -288,6 +288,8 @@ pub enum Primitive {
     /// The fixnum at that offset in the thread, which any safepoint can change.
     ThreadFixnum(i32),
     Foreign(Foreign),
+    /// The datum and the type that it is not of, which is left out if it is `list`. It never returns.
+    TypeError,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -50,16 +50,17 @@ string, or a function of the condition and a stream, that describes it."
        ',name)))
 
 (defun condition-class-within (type)
-  "Return a condition class, as general as any, that is a subtype of TYPE."
-  (loop for classes = (list (find-class 'condition))
-          then (remove-duplicates (loop for class in classes append (%class-direct-subclasses class)))
-        while classes
-        thereis (find-if (lambda (class) (subtypep class type)) classes)))
+  "If TYPE is a subtype of CONDITION, return a class, as general as any, that is a subtype of TYPE."
+  (and (subtypep type 'condition)
+       (loop for classes = (list (find-class 'condition))
+               then (remove-duplicates (loop for class in classes append (%class-direct-subclasses class)))
+             while classes
+             thereis (find-if (lambda (class) (subtypep class type)) classes))))
 
 (defun condition-class (type)
   (let ((class (type-class type)))
     (cond ((and class (%subclassp class (find-class 'condition))) class)
-          ((and (not class) (subtypep type 'condition) (condition-class-within type)))
+          ((and (not class) (condition-class-within type)))
           (t (error 'simple-type-error
                     :datum type :expected-type '(satisfies condition-type-p)
                     :format-control "~S is not a condition type that can be made."

@@ -38,7 +38,7 @@
         (old-name (%file-stream-old-name stream))
         (complete-p nil))
     (when (descriptor-output-p stream)
-      (atomic-update *unclosed-output* (lambda (all) (remove stream all :count 1))))
+      (atomic-update *unclosed-output* (lambda (all) (loop for other in all unless (eq other stream) collect other))))
     (unwind-protect (setf complete-p (and (close-descriptor-stream stream abort) (not abort)))
       (cond ((not live-p))
             (complete-p (when (and old-name (not (%file-stream-keep-old-p stream)))

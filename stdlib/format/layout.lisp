@@ -63,8 +63,9 @@
       (directive-error directive "This logical block has ~D segments; expected at most 3." count))
     (when (directive-parameters directive)
       (directive-error directive "A logical block takes no parameters."))
+    ;; If one string held the directive, every program would keep the pretty printer.
     (when (directive-at-sign-p (directive-closer directive))
-      (setf body (insert-fill-newlines body (parse-directive "~:_" 0))))
+      (setf body (insert-fill-newlines body (parse-directive (concatenate 'string "~:" "_") 0))))
     (setf (directive-function directive) #'format-logical-block
           (directive-clauses directive)
           `((,(cond ((> count 1) (constant-clause-text (first clauses))) (parentheses-p "(") (t "")))
@@ -114,7 +115,7 @@
 
 (defun check-justification-directive (directive)
   (dolist (clause (directive-clauses directive))
-    (refuse-pretty-directives clause "inside ~<...~>"))
+    (refuse-pretty-directives clause "inside a justification"))
   (dolist (separator (rest (directive-terminators directive)))
     (when (directive-colon-p separator)
       (directive-error separator "~~:; may only end the first clause of ~~<."))))

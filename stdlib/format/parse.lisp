@@ -18,10 +18,10 @@
   (let* ((control (format-error-control condition))
          (position (format-error-position condition))
          (start (1+ (or (position #\Newline control :end position :from-end t) -1))))
-    (format stream "FORMAT: ~?~%  ~A~%  ~V@T^"
+    (format stream "FORMAT: ~?~%  ~A~%  ~VA^"
             (simple-condition-format-control condition) (simple-condition-format-arguments condition)
             (subseq control start (position #\Newline control :start position))
-            (- position start))))
+            (- position start) "")))
 
 (defstruct (format-directive (:conc-name directive-) (:constructor make-directive (control position))
                              (:copier nil) (:predicate nil))
@@ -193,7 +193,7 @@
       (directive-error terminator "~~~C is outside any construct that it could belong to."
                        (directive-character terminator)))
     (when (find-nested-directive #'line-overflow-directive-p items)
-      (refuse-pretty-directives items "in a control string that uses ~<...~:;...~>"))
+      (refuse-pretty-directives items "in a control string whose justification has a clause for overflow"))
     items))
 
 ;;; The cache

@@ -105,7 +105,7 @@ returns for it are kept."
        (every (lambda (function) (direct-instance-p function 'standard-generic-function)) generic-functions)
        (null (%class-direct-subclasses (find-class 'standard-generic-function)))))
 
-(defun settled-rules (classes)
+(defun settled-rules (classes plain-p)
   (let ((conditions (metaobject-conditions)))
     (list (optional-functions conditions
                               'initialize-class 'initialize-generic-function 'initialize-method 'finalize-inheritance
@@ -114,7 +114,7 @@ returns for it are kept."
                               'compute-applicable-methods-using-classes 'decide-slot-access 'slot-value-using-class
                               '(setf slot-value-using-class) 'slot-boundp-using-class 'slot-makunbound-using-class)
           (list* :cleared conditions (metaobject-slots classes '%class-direct-slots '%class-slots))
-          (list* :cleared `((:called compute-constructor-function) ,@conditions)
+          (list* :cleared (if plain-p (object-system-conditions) `((:called compute-constructor-function) ,@conditions))
                  (structure-slots (slot-entries classes) 'definition)))))
 
 ;;; Programs that do not use the object system at all. The library then only makes and prints conditions.
@@ -129,21 +129,56 @@ returns for it are kept."
   "Return true if what has run so far has defined no class or generic function, other than by DEFSTRUCT."
   (and (every (lambda (class) (or (name-within-p (%class-name class) library) (eq (%class-kind class) :structure)))
               classes)
-       (every (lambda (function) (name-within-p (%generic-function-name function) library)) generic-functions)))
+       (every (lambda (function) (name-within-p (%generic-function-name function) library)) generic-functions)
+       (loop for function in (list #'make-instance #'allocate-instance #'initialize-instance #'shared-initialize)
+             never (loop for method in (%generic-function-methods function)
+                         for specializer = (first (%method-specializers method))
+                         thereis (or (eql-specializer-p specializer) (%subclassp specializer (find-class 'condition)))))))
+
+(defun make-plain-instance (designator &rest initargs)
+  "Stand in for MAKE-INSTANCE where it makes only conditions, and no method of a program's applies."
+  (let ((class (designated-class designator)))
+    (%shared-initialize (%allocate-standard-instance class) t
+                        (append-default-initargs initargs (missing-default-initargs class initargs)))))
+
+(defun plain-dispatch-p (generic-function)
+  (let ((methods (%generic-function-methods generic-function)))
+    (and (needs-no-combination-p generic-function methods)
+         (loop for method in methods never (some #'eql-specializer-p (%method-specializers method))))))
+
+(defun function-record (name)
+  (if (consp name) (%setf-record (second name)) name))
+
+(defun hidden-structure-p (description)
+  "Return true if no program that leaves the object system alone can print an instance or make a structure include it."
+  (and (internal-symbol-p (structure-description-name description))
+       (not (eq (structure-description-name description) 'wild-pattern))))
 
 (defun general-constructor-function (designator keys)
   (lambda (&rest values)
     (apply #'make-instance designator (pair-initargs keys values))))
 
-(defun plain-rules ()
-  (let ((conditions `((:named ,@(%present-symbols (find-package "FUNCL-GRAY") t)
-                              %find-constructor %site-constructor-function find-class make-instance allocate-instance)
-                      ,@(metaobject-conditions))))
+(defun object-system-conditions ()
+  `((:named ,@(%present-symbols (find-package "FUNCL-GRAY") t)
+            %find-constructor %site-constructor-function find-class make-instance allocate-instance)
+    ,@(metaobject-conditions)))
+
+(defun plain-rules (generic-functions library)
+  (let ((conditions (object-system-conditions)))
     (list (optional-functions conditions
                               'update-obsolete-instance 'allocate-structure 'method-object 'call-closure
                               '(setf find-class) 'gray-stream-control 'stream-read-char 'stream-write-char
                               'stream-read-char-no-hang 'stream-read-line 'stream-terpri 'stream-fresh-line
                               'stream-read-sequence 'stream-write-sequence)
+          (list :optional '((:named make-condition error cerror signal warn)) (constantly nil) #'condition-class-within)
+          (list :optional conditions #'make-plain-instance #'make-instance)
+          (optional-functions `((:called ,@(loop for function in generic-functions
+                                                 unless (plain-dispatch-p function)
+                                                   collect (function-record (%generic-function-name function))))
+                                ,@conditions)
+                              'combined-methods-function 'effective-method-closure 'eql-dispatcher)
+          (list* :cleared `((:named equalp %install-structure-functions) ,@conditions)
+                 (structure-slots (remove-if-not #'hidden-structure-p (structure-descriptions library)) 'slots))
           (list :optional conditions #'general-constructor-function #'compute-constructor-function))))
 
 (defun %link-rules ()
@@ -164,8 +199,8 @@ returns for it are kept."
             (structure-rules (structure-descriptions (set-difference (list-all-packages) library))
                              '((:called %declare-structure %install-structure-functions)))
             (metaobject-rules classes methods generic-functions)
-            (and settled-p (settled-rules classes))
-            (and plain-p (plain-rules))
+            (and settled-p (settled-rules classes plain-p))
+            (and plain-p (plain-rules generic-functions library))
             (and plain-p (not *print-pretty*) (printer-rules)))))
 
 ;; No program then has to.

@@ -54,6 +54,7 @@
   (list (optional-functions '() 'run-command-line 'preload-program 'read-sharpsign-dot)
         (optional-functions '((:named lambda) (:fact :macro)) 'lambda-expression-function)
         (optional-functions '((:called %callback-address)) '%attach-thread '%detach-thread)
+        (optional-functions '((:named array simple-array vector)) 'unusual-element-type-kind)
         (optional-functions '((:named slot-definition-initfunction)) 'evaluate-slot-initform)
         (optional-functions '((:called invoke-restart-interactively)) '%read-evaluated-form 'ask-for-new-key)
         (list* :optional '((:called call-reader-macro get-macro-character get-dispatch-macro-character))
@@ -95,17 +96,24 @@
     invalid-method-error method-combination-error)
   "The condition that a program can use a format control which is none of its strings.")
 
+(defun directive-rule (character conditions)
+  (list :optional conditions #'dropped-function (car (svref *format-directive-definitions* (char-code character)))))
+
 (defun printer-rules ()
-  (list* (list :optional `(,*computed-controls* (:directives #\W)
-                           (:named *print-pretty* :pretty pprint *print-pprint-dispatch* pprint-dispatch
-                                   copy-pprint-dispatch set-pprint-dispatch describe))
-               #'dropped-function #'find-pprint-function #'call-with-new-pretty-stream)
-         (list* :cleared '((:called find-pprint-function copy-pprint-dispatch set-pprint-dispatch))
-                (structure-slots (list *print-pprint-dispatch* *standard-pprint-dispatch*)
-                                 'operator-entries 'general-entries))
-         (loop for character across "FEG$R<_IT/CW"
-               collect (list :optional `(,*computed-controls* (:directives ,character)) #'dropped-function
-                             (car (svref *format-directive-definitions* (char-code character)))))))
+  (let ((pretty `(,*computed-controls* (:directives #\W #\< #\_ #\I #\/)
+                  (:named *print-pretty* :pretty pprint *print-pprint-dispatch* pprint-dispatch copy-pprint-dispatch
+                          set-pprint-dispatch describe call-with-logical-block pprint-fill pprint-linear pprint-tabular))))
+    (append (list (optional-functions pretty 'find-pprint-function 'call-with-new-pretty-stream 'call-with-logical-block
+                                      'format-logical-block 'insert-fill-newlines
+                                      'output-separated-list 'enqueue-newline 'enqueue-layout-event 'enqueue-tab)
+                  (list* :cleared pretty (structure-slots (list *print-pprint-dispatch* *standard-pprint-dispatch*)
+                                                          'operator-entries 'general-entries))
+                  (optional-functions '((:named *print-readably* :readably) (:called %call-with-standard-io-syntax))
+                                      'output-evaluated-form 'array-creation-form 'pathname-creation-form
+                                      'namestring-reads-back-p))
+            (map 'list (lambda (character) (directive-rule character pretty)) "<_IW/")
+            (map 'list (lambda (character) (directive-rule character `(,*computed-controls* (:directives ,character))))
+                 "FEG$RCT("))))
 
 ;;; Structures
 

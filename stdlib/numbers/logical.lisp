@@ -11,14 +11,21 @@
       (%integer-and a b)))
 
 (defun %logior (a b)
-  (%integer-ior (the integer a) (the integer b)))
+  (declare (type integer a b))
+  (if (and (typep a '(unsigned-byte 64)) (typep b '(unsigned-byte 64)))
+      (logior a b)
+      (%integer-ior a b)))
 
 (defun %logxor (a b)
-  (%integer-xor (the integer a) (the integer b)))
+  (declare (type integer a b))
+  (if (and (typep a '(unsigned-byte 64)) (typep b '(unsigned-byte 64)))
+      (logxor a b)
+      (%integer-xor a b)))
 
 (defun %ash (integer count)
   (declare (type integer integer count))
   (cond ((eql integer 0) 0)
+        ((and (typep count '(integer -63 0)) (typep integer '(unsigned-byte 64))) (ash integer count))
         ((> count 0)
          (%check-integer-size count)
          (%integer-shift integer count))

@@ -150,7 +150,7 @@
   "Make CLASS describe the structure DESCRIPTION, whose instances have WRAPPER."
   (let ((parent (structure-description-parent description)))
     (dolist (old (%class-direct-superclasses class))
-      (setf (%class-direct-subclasses old) (remove class (%class-direct-subclasses old))))
+      (setf (%class-direct-subclasses old) (remove class (the list (%class-direct-subclasses old)) :test #'eq)))
     (link-superclasses class (list (second (wrapper-precedence wrapper))))
     (setf (%class-wrapper class) wrapper
           (%class-prototype class) nil

@@ -174,20 +174,33 @@ MORE are further arguments for its method function."
                         (> count (signature-positional-count signature)))))
       (%argument-count-error (%generic-function-name generic-function) count))))
 
+(defun combined-methods-function (generic-function methods arity)
+  (let ((combination (%generic-function-method-combination generic-function)))
+    (effective-method-closure (if (direct-instance-p generic-function 'standard-generic-function)
+                                  (%compute-effective-method generic-function combination methods)
+                                  (compute-effective-method generic-function combination methods))
+                              arity)))
+
+(defun needs-no-combination-p (generic-function methods)
+  "Return true if GENERIC-FUNCTION would just call the first of METHODS, with the others as its next methods."
+  (let ((combination (%generic-function-method-combination generic-function)))
+    (and (direct-instance-p generic-function 'standard-generic-function)
+         (eq (%method-combination-name combination) 'standard)
+         (null (%method-combination-options combination))
+         (notany #'%method-qualifiers methods))))
+
 (defun effective-method-function (generic-function methods)
   "Return the function that runs the sorted, applicable METHODS of GENERIC-FUNCTION."
   (if (null methods)
       (lambda (&rest arguments)
         (check-generic-argument-count generic-function arguments)
         (apply #'no-applicable-method generic-function arguments))
-      (let ((signature (%generic-function-signature generic-function))
-            (combination (%generic-function-method-combination generic-function)))
-        (add-keyword-check
-         (effective-method-closure (if (direct-instance-p generic-function 'standard-generic-function)
-                                       (%compute-effective-method generic-function combination methods)
-                                       (compute-effective-method generic-function combination methods))
-                                   (signature-arity signature))
-         signature methods))))
+      (let* ((signature (%generic-function-signature generic-function))
+             (arity (signature-arity signature)))
+        (add-keyword-check (if (needs-no-combination-p generic-function methods)
+                               (next-methods-function methods arity)
+                               (combined-methods-function generic-function methods arity))
+                           signature methods))))
 
 ;;; What CALL-NEXT-METHOD calls
 

@@ -102,7 +102,7 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
 (defun accepted-keywords (signatures)
   "Return the keywords that SIGNATURES accept between them, or T if they accept all."
   (or (and (some #'signature-allow-other-keys-p signatures) t)
-      (remove-duplicates (mapcan #'signature-keywords signatures))))
+      (mapcan #'signature-keywords signatures)))
 
 (defun implied-generic-lambda-list (signature)
   "Return the lambda list of the generic function that a method with SIGNATURE creates."

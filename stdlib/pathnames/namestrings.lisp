@@ -134,8 +134,8 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
                      (write-string token stream)
                      (write-char #\] stream)))))
     (etypecase word
-      (string (map nil #'write-token word))
-      (wild-pattern (map nil #'write-token (wild-pattern-tokens word)))
+      (string (loop for char across word do (write-token char)))
+      (wild-pattern (loop for token across (wild-pattern-tokens word) do (write-token token)))
       ((eql :wild) (write-string "*" stream))
       ((eql :wild-inferiors) (write-string "**" stream))
       ((member :up :back) (write-string ".." stream))
@@ -192,15 +192,17 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
 (defun present-component (component)
   (if (eq component :unspecific) nil component))
 
+(defun %namestring (pathname)
+  (with-output-to-string (stream)
+    (when (typep pathname 'logical-pathname)
+      (write-string (%pathname-host pathname) stream)
+      (write-char #\: stream))
+    (write-directory-namestring pathname stream)
+    (write-file-namestring pathname stream)))
+
 (defun namestring (pathname)
   "Return the text of PATHNAME."
-  (let ((pathname (pathname pathname)))
-    (with-output-to-string (stream)
-      (when (typep pathname 'logical-pathname)
-        (write-string (%pathname-host pathname) stream)
-        (write-char #\: stream))
-      (write-directory-namestring pathname stream)
-      (write-file-namestring pathname stream))))
+  (%namestring (pathname pathname)))
 
 (defun directory-namestring (pathname)
   "Return the text of the directory of PATHNAME."
@@ -232,13 +234,14 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
                                        (%pathname-name pathname) (%pathname-type pathname) nil))
         (namestring pathname))))
 
+(defun namestring-reads-back-p (pathname)
+  (equal (parse-namestring (%namestring pathname) nil "" :junk-allowed t) pathname))
+
 (defun %print-pathname (pathname stream)
   "Print PATHNAME to STREAM as the printer variables ask."
-  (let ((namestring (namestring pathname)))
+  (let ((namestring (%namestring pathname)))
     (cond ((not (or *print-escape* *print-readably*)) (write-string namestring stream))
-          ((or (not *print-readably*) (equal (parse-namestring namestring nil "" :junk-allowed t) pathname))
+          ((or (not *print-readably*) (namestring-reads-back-p pathname))
            (write-string "#P" stream)
-           (write namestring :stream stream :escape t :readably nil :circle nil))
-          (*read-eval* (write-string "#." stream)
-                       (write (make-load-form pathname) :stream stream))
-          (t (error 'print-not-readable :object pathname)))))
+           (output-delimited namestring #\" stream))
+          (t (output-evaluated-form pathname (pathname-creation-form pathname) stream)))))

@@ -43,10 +43,13 @@
     (t (or (stream-pathname pathspec)
            (%type-error pathspec '(or pathname string (satisfies stream-pathname)))))))
 
-(defmethod make-load-form ((pathname pathname) &optional environment)
-  (declare (ignore environment))
+(defun pathname-creation-form (pathname)
   `(assemble-pathname ',(%pathname-host pathname) ',(%pathname-directory pathname) ',(%pathname-name pathname)
                       ',(%pathname-type pathname) ',(%pathname-version pathname) ',(%pathname-device pathname)))
+
+(defmethod make-load-form ((pathname pathname) &optional environment)
+  (declare (ignore environment))
+  (pathname-creation-form pathname))
 
 (defmethod make-load-form ((pattern wild-pattern) &optional environment)
   (declare (ignore environment))
@@ -56,9 +59,11 @@
 
 (defun pathname-component-equal (left right)
   (cond ((and (wild-pattern-p left) (wild-pattern-p right))
-         (not (mismatch (wild-pattern-tokens left) (wild-pattern-tokens right) :test #'equal)))
+         (let ((left (wild-pattern-tokens left))
+               (right (wild-pattern-tokens right)))
+           (and (= (length left) (length right)) (every #'equal left right))))
         ((and (consp left) (consp right))
-         (not (mismatch left right :test #'pathname-component-equal)))
+         (and (pathname-component-equal (first left) (first right)) (pathname-component-equal (rest left) (rest right))))
         (t (equal left right))))
 
 (defun %pathname-equal (left right)

@@ -107,3 +107,6 @@ NIL for nothing, a length, or T if only TYPEP can tell."
 (defun %sequence-of-type (sequence type)
   "Return a new sequence of TYPE with the elements of SEQUENCE."
   (concatenate type sequence))
+
+(define-source-transform %sequence-of-type (sequence type)
+  `(concatenate ,type ,sequence))

@@ -362,7 +362,7 @@ character needs a look."
 (defun skip-malformed-octets (stream length)
   "Pass over LENGTH octets that are no character. Return the character to read in their place, or NIL."
   (let* ((start (descriptor-octet-index stream))
-         (octets (coerce (subseq (descriptor-octets stream) start (+ start length)) 'list)))
+         (octets (loop for index from start below (+ start length) collect (aref (descriptor-octets stream) index))))
     (incf (descriptor-octet-index stream) length)
     (or (descriptor-replacement stream)
         (restart-case (error 'stream-decoding-error :stream stream :octets octets)

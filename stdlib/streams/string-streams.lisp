@@ -159,7 +159,7 @@ INDEX the index of the first character that was not read."
           (string-output-tally stream) nil)
     (if (eq element-type 'character)
         (copy-window-part window 0 length)
-        (replace (make-array length :element-type element-type) window))))
+        (replace (%make-vector (if element-type +base-char-kind+ +empty-kind+) length) window))))
 
 (defun copy-window-part (window start end)
   (declare (type character-buffer window) (type index start end))

@@ -130,8 +130,13 @@ woken in its place."
 (defvar *definition-lock* (%make-lock "definitions")
   "Held while a class, a generic function or a package changes, and while a cache of them is filled.")
 
+(defun call-with-definition-lock (function)
+  (declare (type function function))
+  (with-recursive-lock (*definition-lock*)
+    (funcall function)))
+
 (defmacro with-definition-lock (&body body)
-  `(with-recursive-lock (*definition-lock*) ,@body))
+  `(call-with-definition-lock (lambda () ,@body)))
 
 (defmacro defun-exclusive (name lambda-list &body body)
   "Define a function whose body runs under the definition lock."

@@ -42,7 +42,7 @@ signalled. With FUNCL_BACKTRACE=full the library's own are there too."
         when (eql lines limit)
           return (format stream "     ...~%")
         do (let* ((frame (first frames))
-                  (run (or (position frame frames :test-not #'equal) (length frames)))
+                  (run (loop for other in frames while (equal other frame) count t))
                   (count (if (> run 2) run 1)))
              (destructuring-bind (name &optional file line) frame
                (format stream "~&~3D: ~:[~S~;~:[(top level)~;(lambda)~]~]~@[ at ~A:~D~]~%"
@@ -57,7 +57,7 @@ signalled. With FUNCL_BACKTRACE=full the library's own are there too."
   "Run BODY with printer settings under which any object prints briefly."
   `(let ((*package* (if (and (packagep *package*) (package-name *package*))
                         *package*
-                        (%symbol-package 'car)))
+                        (%symbol-package 't)))
          (*print-readably* nil)
          (*print-base* 10)
          (*print-circle* t)

@@ -10,7 +10,7 @@
   "Return the most specific type of CONDITION that a program can name."
   (flet ((telling-p (name)
            (not (or (internal-symbol-p name) (member name '(nil simple-condition condition standard-object t))))))
-    (or (find-if #'telling-p (mapcar #'class-name (class-precedence-list (class-of condition))))
+    (or (find-if #'telling-p (mapcar #'%class-name (%class-precedence-list (class-of condition))))
         'condition)))
 
 (defun thread-label (thread)

@@ -17,9 +17,14 @@
                  for wanted in pattern
                  always (or (eq wanted '*) (eql wanted dimension))))))
 
+(defun unusual-element-type-kind (type)
+  (%upgraded-kind type))
+
 (defun array-typep (array type)
   (multiple-value-bind (element-type dimensions) (array-type-parts type)
-    (and (or (eq element-type '*) (= (array-storage-kind array) (%element-type-kind element-type)))
+    (and (or (eq element-type '*)
+             (= (array-storage-kind array)
+                (or (%standard-element-type-kind element-type) (unusual-element-type-kind element-type))))
          (or (eq dimensions '*) (dimensions-match-p (array-dimensions array) dimensions)))))
 
 (defun part-typep (part type)

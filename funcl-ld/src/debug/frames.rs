@@ -7,7 +7,7 @@ use gimli::{Encoding, Format, X86_64};
 use iced_x86::Register;
 
 use super::stack_effects::{Frame, KEPT, frames};
-use super::{Function, Stubs};
+use super::{Function, Stubs, Unwinding};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 1, address_size: 8 };
 
@@ -48,6 +48,12 @@ fn function_entry(function: &Function) -> FrameDescriptionEntry {
         [(range.start, *frame)].into_iter().chain(gap)
     });
     entry(function.address, function.bytes.len(), changes)
+}
+
+/// The table in an `.eh_frame` section.
+pub fn of_unwind_section(section: &Unwinding) -> anyhow::Result<FrameTable> {
+    let absolute = |offset: u64| Some(Address::Constant(offset.wrapping_add(section.address)));
+    Ok(FrameTable::from(&gimli::EhFrame::new(section.bytes, gimli::LittleEndian), &absolute)?)
 }
 
 pub fn describe(stubs: Option<Stubs>, functions: &[Function]) -> FrameTable {

@@ -32,6 +32,12 @@ pub struct Stubs<'a> {
     pub entries: Vec<u64>,
 }
 
+/// The runtime's table for unwinding, where nothing but a debugger would read it.
+pub struct Unwinding<'a> {
+    pub address: u64,
+    pub bytes: &'a [u8],
+}
+
 /// The contents of DWARF sections, by name.
 pub type DebugSections<Bytes> = BTreeMap<String, Bytes>;
 
@@ -53,12 +59,16 @@ pub fn functions(block: Block, code_address: u64) -> impl Iterator<Item = Functi
 /// The runtime's own sections, with the description of the Lisp code after them.
 pub fn sections(
     own: &DebugSections<&[u8]>,
+    unwinding: Option<&Unwinding>,
     stubs: Option<Stubs>,
     functions: &[Function],
 ) -> Result<DebugSections<Vec<u8>>> {
     let mut sections = Sections::new(EndianVec::new(LittleEndian));
     sections.for_each_mut(|id, section| section.write(own.get(id.name()).copied().unwrap_or_default()))?;
     lines::describe(functions).write(&mut sections)?;
+    if let Some(unwinding) = unwinding {
+        frames::of_unwind_section(unwinding)?.write_debug_frame(&mut sections.debug_frame)?;
+    }
     frames::describe(stubs, functions).write_debug_frame(&mut sections.debug_frame)?;
 
     let mut all = DebugSections::new();

@@ -3,17 +3,21 @@
 use anyhow::{Context, Result, ensure};
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::{EM_X86_64, ET_EXEC};
-use goblin::elf::program_header::{PT_LOAD, PT_PHDR};
+use goblin::elf::program_header::{PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
 use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_SYMTAB};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
 use super::encode::{FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SYMBOL_SIZE};
 use super::{PAGE_SIZE, SEGMENTS_BASE};
-use crate::debug::{DebugSections, Stubs};
+use crate::debug::{DebugSections, Stubs, Unwinding};
 
 /// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
 pub(super) const OWN_DEBUG_SIZES: &str = ".debug_funcl_runtime";
 const STUB_PREFIX: &[u8] = b"funcl_";
+/// See `funcl-rt/build/without_backtraces.rs`.
+const SLIM_RUNTIME_SYMBOL: &[u8] = b"print_no_backtrace";
+/// The sections that come just before `.eh_frame`, and are of no use without it.
+const UNWIND_INDICES: [&[u8]; 2] = [b".gcc_except_table", b".eh_frame_hdr"];
 
 const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 
@@ -66,6 +70,32 @@ impl<'a> Runtime<'a> {
             Some((name.to_owned(), self.debug.get(name)?.get(..size.parse().ok()?)?))
         };
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
+    }
+
+    /// A slim runtime aborts on a panic and prints no backtrace of its own, so only debuggers read its tables for
+    /// unwinding. If those end a segment, this cuts them off and returns them. The static C library registers them.
+    pub fn unmap_unwind_tables(&mut self) -> Option<Unwinding<'a>> {
+        let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL);
+        let is_dynamic = self.annotations.iter().any(|segment| segment.p_type == PT_INTERP);
+        let last = self.sections.iter().position(|section| section.name == b".eh_frame")?;
+        let first = self.sections[..last].iter().rposition(|section| !UNWIND_INDICES.contains(&section.name))? + 1;
+        let unwinding = Unwinding { address: self.sections[last].header.sh_addr, bytes: self.sections[last].bytes };
+        let end = unwinding.address + unwinding.bytes.len() as u64;
+        let (segment, bytes) = self
+            .loads
+            .iter_mut()
+            .find(|(load, _)| load.p_vaddr + load.p_memsz == end)
+            .filter(|_| is_slim && is_dynamic)?;
+        let cut = self.sections[first].header.sh_addr;
+        (segment.p_filesz, segment.p_memsz) = (cut - segment.p_vaddr, cut - segment.p_vaddr);
+        *bytes = &bytes[..segment.p_filesz as usize];
+        self.annotations.retain(|segment| segment.p_type != PT_GNU_EH_FRAME);
+        // The others keep their indices.
+        for section in &mut self.sections[first..=last] {
+            *section = Section { name: b"", header: SectionHeader::default(), bytes: &[] };
+        }
+        self.symbols.retain(|(_, symbol)| !(first..=last).contains(&symbol.st_shndx));
+        Some(unwinding)
     }
 
     /// `None` if the runtime has been stripped.

@@ -26,7 +26,8 @@ pub fn write_executable(
     functions: &[Function],
     out: &mut impl Write,
 ) -> Result<()> {
-    let runtime = Runtime::parse(runtime).context("cannot use the runtime executable")?;
+    let mut runtime = Runtime::parse(runtime).context("cannot use the runtime executable")?;
+    let unwinding = runtime.unmap_unwind_tables();
     let segments: Vec<_> = segments.iter().filter(|segment| !segment.bytes.is_empty()).collect();
     check_addresses(&segments)?;
 
@@ -45,7 +46,7 @@ pub fn write_executable(
     layout.end = layout.end.next_multiple_of(PAGE_SIZE);
 
     let symbols = SymbolTable::new(&runtime, &segments, functions)?;
-    let mut debug = debug::sections(&runtime.debug, runtime.stubs(), functions)?;
+    let mut debug = debug::sections(&runtime.debug, unwinding.as_ref(), runtime.stubs(), functions)?;
     let own_sizes = runtime.debug.iter().map(|(name, bytes)| format!("{name} {}\n", bytes.len()));
     debug.insert(OWN_DEBUG_SIZES.into(), own_sizes.collect::<String>().into());
     let mut sections = runtime.sections;

@@ -51,7 +51,7 @@ struct Marker<'a> {
     mortal_records: usize,
     /// Objects that may not have been traced.
     pending: Vec<Value>,
-    pending_records: Vec<u32>,
+    pending_records: Vec<usize>,
     /// The untraced rest of long vectors, with their lengths.
     pieces: Vec<(Place, usize)>,
     /// The live weak vectors, whose elements wait until all else is traced.
@@ -110,7 +110,7 @@ impl<'a> Marker<'a> {
         self.marks.outside.extend(partner.marks.outside);
         self.marks.landmarks.extend(partner.marks.landmarks);
         self.weak_vectors.extend(partner.weak_vectors);
-        partner.pending_records.into_iter().for_each(|index| self.visit(record_at(index as usize)));
+        partner.pending_records.into_iter().for_each(|index| self.visit(record_at(index)));
     }
 
     fn visit_thread(&mut self, heap: &Heap, thread: &mut Thread) {
@@ -140,7 +140,7 @@ impl<'a> Marker<'a> {
             && value.is_pointer()
             && self.marks.records.insert(record_index(value))
         {
-            self.pending_records.push(record_index(value) as u32);
+            self.pending_records.push(record_index(value));
         }
     }
 
@@ -217,7 +217,7 @@ impl<'a> Marker<'a> {
         while !self.pending_records.is_empty() {
             let mut records = std::mem::take(&mut self.pending_records);
             records.sort_unstable();
-            for record in records.into_iter().map(|index| record_at(index as usize)) {
+            for record in records.into_iter().map(record_at) {
                 record_slots(record).iter().for_each(|&index| self.visit(record.slot(index)));
                 self.drain_objects();
             }

@@ -30,6 +30,7 @@ macro_rules! stubs {
     };
 }
 
+// The first twelve have offsets that fit in a byte.
 stubs! {
     Trap = funcl_trap,
     Collect = funcl_collect,
@@ -37,9 +38,13 @@ stubs! {
     Remember = funcl_remember,
     SlowCall = funcl_slow_call,
     Primitive = funcl_primitive,
-    CallDesignator = funcl_call_designator,
+    SlowCallWithoutFloats = funcl_slow_call_without_floats,
+    WrongCount = funcl_wrong_count,
     Listify = funcl_listify,
     Spread = funcl_spread,
+    Add = funcl_add,
+    Less = funcl_less,
+    CallDesignator = funcl_call_designator,
     Inherits = funcl_inherits,
     Eql = funcl_eql,
     BoxSigned = funcl_box_signed,
@@ -52,12 +57,10 @@ stubs! {
     Throw = funcl_throw,
     ThrowExit = funcl_throw_exit,
     Unwind = funcl_unwind,
-    Add = funcl_add,
     Subtract = funcl_subtract,
     Multiply = funcl_multiply,
     Divide = funcl_divide,
     Shift = funcl_shift,
-    Less = funcl_less,
     LessOrEqual = funcl_less_or_equal,
     NumberEqual = funcl_number_equal,
     ToDouble = funcl_to_double,
@@ -65,7 +68,6 @@ stubs! {
     Decline = funcl_decline,
     Rejoin = funcl_rejoin,
     LongForeignCall = funcl_long_foreign_call,
-    SlowCallWithoutFloats = funcl_slow_call_without_floats,
     VectorRef = funcl_vector_ref,
     VectorSet = funcl_vector_set,
     ArrayRef = funcl_array_ref,
@@ -158,6 +160,7 @@ global_asm!(
     EXIT = const RecordKind::Exit as u8,
     CLEANUP = const RecordKind::Cleanup as u8,
     RUST = const RecordKind::Rust as u8,
+    WRONG_COUNT = const Trap::ArgumentCount as u8,
     NO_CATCH = const Trap::NoCatch as u8,
     EXPIRED_EXIT = const Trap::ExpiredExit as u8,
     IMPROPER_LIST = const Trap::ImproperList as u8,

@@ -128,6 +128,11 @@ stub funcl_leave
 .globl funcl_saving_start
 funcl_saving_start:
 
+// Reports that eax is not a count of arguments which the function takes.
+stub funcl_wrong_count
+    mov r11d, {WRONG_COUNT}
+    jmp funcl_trap
+
 // Reports the failed check that r11 describes, with a datum in r10. It never returns.
 stub funcl_trap
     save_registers
@@ -445,8 +450,12 @@ stub funcl_unwind
     jmp .Lleave_record
 3:  mov qword ptr [r14 + {TARGET}], 0
     mov rsp, rdi
+    // A return would be mispredicted, since the frames in between have not returned.
+    pop qword ptr [r14 + {CHAIN}]
+    add rsp, {RECORD_BYTES} - 8
+    pop r11
     stc
-    jmp .Lleave_record
+    jmp r11
 
 // Called from Rust with the thread, a function designator, the count of the arguments in the buffer, and the entry.
 // In place of a tag, its record holds where the walk of the stack goes on.

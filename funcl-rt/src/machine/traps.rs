@@ -9,7 +9,8 @@ use crate::{Thread, Unwind, Value};
 
 pub(super) const TOO_MANY_VALUES: &str = "There are more arguments or values than CALL-ARGUMENTS-LIMIT allows.";
 
-/// What failed. The descriptor in `r11` is this, and then a byte for each of two registers. `r10` holds a datum.
+/// What failed. The low byte of `r11` has this in its low half and a register in its high half. The next byte has
+/// the second register, if there is one. `r10` holds a datum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Trap {
@@ -44,17 +45,19 @@ pub enum Trap {
 
 impl Trap {
     pub const fn descriptor(self, first_register: u8, second_register: u8) -> u32 {
-        u32::from_le_bytes([self as u8, first_register, second_register, 0])
+        u32::from_le_bytes([self as u8 | first_register << 4, second_register, 0, 0])
+    }
+
+    pub const fn of_descriptor(low_byte: u8) -> Trap {
+        const { assert!(Trap::Unreachable as u8 == 15) };
+        // SAFETY: There are sixteen traps.
+        unsafe { std::mem::transmute(low_byte & 15) }
     }
 }
 
-/// The descriptor, as the stub passes it.
-#[repr(C)]
-pub(super) struct Descriptor(Trap, u8, u8);
-
-pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: Descriptor, datum: Value, saved: &[Value; 16]) {
-    let Descriptor(trap, first, second) = descriptor;
-    let (first, second) = (saved[usize::from(first)], saved[usize::from(second)]);
+pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: usize, datum: Value, saved: &[Value; 16]) {
+    let trap = Trap::of_descriptor(descriptor as u8);
+    let (first, second) = (saved[descriptor >> 4 & 15], saved[descriptor >> 8 & 15]);
     let not_a_list = |thread: &mut Thread, datum| {
         let list = thread.internal_symbol("LIST");
         thread.signal("%TYPE-ERROR", &[datum, list])

@@ -96,7 +96,11 @@ impl Assembler {
     }
 
     pub fn jump_if(&mut self, condition: Condition, target: Label) {
-        self.jumps.push(Jump { at: self.bytes.len(), condition: Some(condition), target });
+        match condition {
+            Condition::Never => {}
+            Condition::Always => self.jump(target),
+            _ => self.jumps.push(Jump { at: self.bytes.len(), condition: Some(condition), target }),
+        }
     }
 
     pub fn relocation(&mut self, target: Target) {

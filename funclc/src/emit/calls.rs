@@ -3,7 +3,6 @@
 use dynasmrt::{DynasmApi, dynasm};
 use funcl_rt::layout::{ObjectType, slot, tag};
 use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::traps::Trap;
 use regalloc2::Function as _;
 
 use super::assembler::{Alu, Size};
@@ -40,7 +39,7 @@ impl Emitter<'_> {
         if let Some(arity) = self.function.arity {
             let wrong = self.defer(|emitter| {
                 emitter.open_frame();
-                emitter.raise(Trap::ArgumentCount.descriptor(0, 0), None);
+                emitter.asm.call_stub(Stub::WrongCount);
             });
             let mut refuse = |count: u32, condition| {
                 self.asm.sized_alu(Size::Double, Alu::Cmp, Reg::RAX.into(), u64::from(count).into());

@@ -17,7 +17,7 @@ mod type_tests;
 use assembler::{Assembler, Label, Position};
 pub use block::CodeBlock;
 use cranelift_entity::EntityRef;
-use dynasmrt::dynasm;
+use dynasmrt::{DynasmApi, dynasm};
 use funcl_fco::Target;
 use funcl_rt::Value;
 use funcl_rt::machine::frames::RECORD_WORDS;
@@ -144,7 +144,10 @@ impl<'a> Emitter<'a> {
             Op::TailCall(callee, passing) => self.tail_call(callee, passing, &args),
             Op::Return => self.return_values(&args),
             Op::Branch(test) => self.branch(test, source_repr, &args, [targets[0], targets[1]], next),
-            Op::Trap(trap) => self.raise(trap.descriptor(args.first().map_or(0, |it| it.reg().0), 0), None),
+            Op::Trap(Trap::Unreachable) if self.follows_call() => dynasm!(self.asm; .arch x64; int3),
+            Op::Trap(trap) => {
+                self.raise(trap.descriptor(args.first().map_or(0, |it| it.reg().0), 0), args.get(1).copied());
+            }
             Op::Binary(op) => self.binary(op, result, args[0].reg(), args[1]),
             Op::Shift { signed } => self.shift_either_way(signed, result, args[0].reg(), args[1]),
             Op::Divide(division) => self.divide(division, args[0].reg(), args[1]),
@@ -165,6 +168,12 @@ impl<'a> Emitter<'a> {
             Op::Foreign(operation) => self.foreign(operation, result, &args),
             op => self.thread_operation(op, result, &args),
         }
+    }
+
+    /// Only a library function, or one in unsafe code, is trusted never to return.
+    fn follows_call(&self) -> bool {
+        let previous = self.allocated.program.insts[self.inst.index() - 1];
+        previous.is_some_and(|value| matches!(self.function.op(value), Op::Call(Callee::Global(_), _)))
     }
 
     fn jump_unless_next(&mut self, target: Label, next: Option<Label>) {
@@ -229,7 +238,10 @@ impl<'a> Emitter<'a> {
 
     fn raise(&mut self, descriptor: u32, datum: Option<Operand>) {
         datum.into_iter().for_each(|datum| self.asm.mov(Reg::R10, datum));
-        self.asm.mov(Reg::R11, u64::from(descriptor));
+        match u8::try_from(descriptor) {
+            Ok(byte) if Trap::of_descriptor(byte) != Trap::Index => dynasm!(self.asm; .arch x64; mov r11b, byte as i8),
+            _ => self.asm.mov(Reg::R11, u64::from(descriptor)),
+        }
         self.asm.call_stub(Stub::Trap);
     }
 

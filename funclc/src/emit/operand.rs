@@ -111,6 +111,9 @@ pub enum Condition {
     GreaterOrEqual,
     LessOrEqual,
     Greater,
+    /// These two are only for jumps, and need no flags.
+    Always,
+    Never,
 }
 
 impl std::ops::Not for Condition {
@@ -118,7 +121,7 @@ impl std::ops::Not for Condition {
 
     fn not(self) -> Condition {
         use Condition::*;
-        const OPPOSITES: [Condition; 16] = [
+        const OPPOSITES: [Condition; 18] = [
             NoOverflow,
             Overflow,
             AboveOrEqual,
@@ -135,6 +138,8 @@ impl std::ops::Not for Condition {
             Less,
             Greater,
             LessOrEqual,
+            Never,
+            Always,
         ];
         OPPOSITES[self as usize]
     }

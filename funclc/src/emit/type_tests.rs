@@ -177,8 +177,7 @@ impl Emitter<'_> {
             self.asm.jump_if(holds, yes);
             self.asm.bind(next);
         }
-        self.asm.cmp(value, value);
-        Condition::NotEqual
+        Condition::Never
     }
 
     fn require_byte(&mut self, byte: Operand, expected: u8, otherwise: Label) {
@@ -277,10 +276,14 @@ impl Emitter<'_> {
                     self.test_descent(value, layout, depth, is_instance, no);
                     return Condition::Equal;
                 }
-                let (other, decided) = self.detour(move |it| it.test_descent(value, layout, depth, is_instance, no));
+                let (other, decided) = self.detour(move |emitter| {
+                    emitter.test_descent(value, layout, depth, is_instance, no);
+                    emitter.asm.jump_if(Condition::NotEqual, no);
+                });
                 self.asm.sized_alu(Size::Double, Alu::Cmp, header_byte(value, 4), layout);
                 self.asm.jump_if(Condition::NotEqual, other);
                 self.asm.bind(decided);
+                return Condition::Always;
             }
             Part::Vectors(kinds) if kinds.is_power_of_two() => {
                 return self.test_part(value, Part::Header(ObjectType::Vector, kinds.ilog2() as u8), known, no);

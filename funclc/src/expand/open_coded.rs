@@ -56,6 +56,7 @@ impl Expander<'_> {
             (Standard::MakeInstance, 3..) => return Ok(self.make_instance(arguments)),
             (Standard::Foreign(operator), _) => return Ok(super::foreign::open_code(operator, arguments)),
             _ if count > MOST_DIRECT_ARGUMENTS => return Ok(None),
+            (Standard::TypeError, 2) => self.type_error(take()),
             (Standard::Unbound, 0) => Node::Constant(Constant::UNBOUND),
             (Standard::Not, 1) => not(take().remove(0)),
             (Standard::NotEqual, 2) => not(Node::Primitive(Primitive::NumberEqual, take())),
@@ -82,6 +83,12 @@ impl Expander<'_> {
             (Standard::Compare(operation), 1..) => self.chained_comparison(operation, take(), safe),
             _ => return Ok(None),
         }))
+    }
+
+    /// Reports that the first operand is not of the type that the second gives.
+    pub(super) fn type_error(&mut self, mut operands: Vec<Node>) -> Node {
+        operands.pop_if(|ty| self.constant_symbol(ty.bare()) == Some(self.words.list));
+        Node::Primitive(Primitive::TypeError, operands)
     }
 
     /// The first value of a node, which must be of the type that the symbol `specifier` names.

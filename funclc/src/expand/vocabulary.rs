@@ -41,7 +41,7 @@ words! {
         dynamic_extent = "DYNAMIC-EXTENT", ftype = "FTYPE", declaration = "DECLARATION",
         and_optional = "&OPTIONAL", and_rest = "&REST", and_key = "&KEY", and_allow_other_keys = "&ALLOW-OTHER-KEYS",
         and_aux = "&AUX", and_body = "&BODY", and_whole = "&WHOLE", and_environment = "&ENVIRONMENT",
-        progv = "%PROGV", typep = "%TYPEP", type_error = "%TYPE-ERROR", type_name_p = "%TYPE-NAME-P",
+        progv = "%PROGV", typep = "%TYPEP", type_name_p = "%TYPE-NAME-P",
         append = "%APPEND-2", macro_lambda = "%MACRO-LAMBDA", expand_for_compiler = "%EXPAND-FOR-COMPILER",
         compiler_diagnostic = "%COMPILER-DIAGNOSTIC", compilation = "*COMPILATION*",
         source_text = "*SOURCE-TEXT*", form_position = "%FORM-POSITION", recorded_file_name = "%RECORDED-FILE-NAME",
@@ -112,6 +112,7 @@ pub enum Standard {
     Values,
     ValuesList,
     Typep,
+    TypeError,
     /// `rplaca` or `rplacd`.
     Replace(Place),
     /// An operation on any number of arguments, and its identity.
@@ -267,6 +268,7 @@ fn standard_functions() -> Table<Operator> {
         ("LIST", List),
         ("LIST*", ListStar),
         ("%VECTOR", Vector),
+        ("%TYPE-ERROR", TypeError),
         ("VALUES", Values),
         ("VALUES-LIST", ValuesList),
         ("TYPEP", Typep),

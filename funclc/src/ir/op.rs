@@ -134,6 +134,7 @@ pub enum Op {
     TailCall(Callee, Passing),
     /// The first value, the count, and what the stub takes in `r10` and in `rsi`.
     Leave(Stub),
+    /// The first register and the datum, as far as the trap has them.
     Trap(Trap),
 }
 

@@ -1,5 +1,6 @@
 //! The lowering of each kind of node.
 
+use funcl_rt::machine::traps::Trap;
 use smallvec::smallvec;
 
 use super::{Builder, Exit, Target};
@@ -94,6 +95,10 @@ impl<'a> Builder<'a> {
             Primitive::CheckIndex { .. } => {
                 self.effect(Op::Primitive(primitive), operands);
                 operands[1]
+            }
+            Primitive::TypeError => {
+                self.terminate(Op::Trap(if operands.len() == 1 { Trap::NotList } else { Trap::Type }), operands, &[]);
+                operands[0]
             }
             Primitive::ListStar if operands.len() == 1 => operands[0],
             _ => self.emit(Op::Primitive(primitive), operands),

@@ -61,7 +61,9 @@ fn is_wide(op: Op) -> bool {
 fn need(function: &Function, inst: &Inst, index: usize) -> Need {
     let is_constant = function.op(inst.args[index]).is_constant();
     match (inst.op, index) {
-        (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) => Need::Anywhere,
+        (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) | (Op::Trap(_), 1) => {
+            Need::Anywhere
+        }
         (Op::Math(_), _) => Need::FixedFloat(0),
         (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
         (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,

@@ -21,19 +21,31 @@ impl Destination for Thread {
     /// Works in the free part of the nursery, and then allocates only the words that the result needs.
     /// Gives `None` if the heap has no room.
     #[inline]
-    fn build(&mut self, negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> Option<Value> {
+    fn build(&mut self, negative: bool, length: usize, mut fill: impl FnMut(&mut [u64])) -> Option<Value> {
         if self.allocation_pointer + 8 * (1 + length) > self.allocation_limit {
-            std::hint::cold_path();
-            return self.has_room(1 + length).then(|| {
-                let mut magnitude = vec![0; length];
-                fill(&mut magnitude);
-                self.integer_from_words(negative, &magnitude)
-            });
+            return self.build_elsewhere(negative, length, &mut fill);
         }
         // SAFETY: The words below the allocation limit are mapped, and no object lies above the pointer.
         let room = unsafe { std::slice::from_raw_parts_mut((self.allocation_pointer + 8) as *mut u64, length) };
         fill(room);
-        Some(match *words::trim(room) {
+        Some(self.claim_integer(negative, room))
+    }
+}
+
+impl Thread {
+    #[cold]
+    fn build_elsewhere(&mut self, negative: bool, length: usize, fill: &mut dyn FnMut(&mut [u64])) -> Option<Value> {
+        self.has_room(1 + length).then(|| {
+            let mut magnitude = vec![0; length];
+            fill(&mut magnitude);
+            self.integer_from_words(negative, &magnitude)
+        })
+    }
+
+    /// Makes an integer of the words that lie just past the allocation pointer.
+    #[inline(never)]
+    fn claim_integer(&mut self, negative: bool, room: &[u64]) -> Value {
+        match *words::trim(room) {
             [] => Value::fixnum(0),
             [word] => self.integer(if negative { -i128::from(word) } else { word.into() }),
             ref magnitude => {
@@ -41,7 +53,7 @@ impl Destination for Thread {
                 bignum.set_slot_raw(0, Value::from_bits(ObjectType::Bignum.header(negative.into(), magnitude.len())));
                 bignum
             }
-        })
+        }
     }
 }
 
@@ -81,7 +93,6 @@ fn binary(
     if let Some(result) = left.as_i128().and_then(|left| small(left, right.as_i128()?)) {
         return Ok(thread.integer(result));
     }
-    require_scratch(thread, &[left, right], 0)?;
     general(view(left, &mut [0]), view(right, &mut [0]), thread).ok_or_else(|| thread.exhausted("HEAP"))
 }
 
@@ -105,6 +116,7 @@ crate::primitives! {
         if left == Value::fixnum(1) || right == Value::fixnum(1) {
             return Ok(if left == Value::fixnum(1) { right } else { left });
         }
+        require_scratch(thread, &[left, right], 0)?;
         binary(thread, (left, right), i128::checked_mul, |left, right, to| left.times(right, to))
     }
 

@@ -15,7 +15,7 @@ pub trait Destination {
     type Integer;
 
     /// Makes the integer whose magnitude `fill` writes to every one of `length` words. High zeros are dropped.
-    fn build(&mut self, negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> Self::Integer;
+    fn build(&mut self, negative: bool, length: usize, fill: impl FnMut(&mut [u64])) -> Self::Integer;
 
     #[inline]
     fn copy(&mut self, negative: bool, magnitude: &[u64]) -> Self::Integer {
@@ -147,7 +147,7 @@ impl<'a> Signed<'a> {
         let short_decides = operation(0, right.sign_word) == operation(u64::MAX, right.sign_word);
         let length = if short_decides { short.magnitude.len() } else { long.magnitude.len() } + 1;
         let negative = operation(left.sign_word, right.sign_word) != 0;
-        to.build(negative, length, |out| words::bitwise(out, &left, &right, operation))
+        to.build(negative, length, |out| words::bitwise(out, &left, &right, &operation))
     }
 
     /// The number of bits in two's complement, without the sign.

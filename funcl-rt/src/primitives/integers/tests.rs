@@ -12,7 +12,7 @@ struct Dashu;
 impl Destination for Dashu {
     type Integer = IBig;
 
-    fn build(&mut self, negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> IBig {
+    fn build(&mut self, negative: bool, length: usize, mut fill: impl FnMut(&mut [u64])) -> IBig {
         // The nursery is not cleared, so a kernel that skips a word must fail here.
         let mut words = vec![0xDEAD_BEEF_DEAD_BEEF; length];
         fill(&mut words);

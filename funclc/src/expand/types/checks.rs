@@ -33,8 +33,8 @@ impl Expander<'_> {
             return Ok(Node::Check { ty, specifier: reported, value: Box::new(value) });
         }
         let object = self.temporary();
-        let error = self.library_call(self.words.type_error, vec![Node::Local(object), Node::Constant(reported)]);
-        let check = branch(self.test(&parsed.predicate, object), Node::NIL, assume(vec![Type::EMPTY], error));
+        let error = self.type_error(vec![Node::Local(object), Node::Constant(reported)]);
+        let check = branch(self.test(&parsed.predicate, object), Node::NIL, error);
         Ok(if keeps_values && !has_one_value(&value) {
             assume(bound, Node::KeepValues(Some(object), Box::new([value, check])))
         } else {
