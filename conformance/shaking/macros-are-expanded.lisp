@@ -1,4 +1,4 @@
-;;;; With the compiler: the expansion of a standard macro can name any function.
+;;;; Without the compiler: expanding a macro only calls its function.
 
 (defun twice (x) (* 2 x))
 (defmacro swap (a b) `(list ,b ,a))

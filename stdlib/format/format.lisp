@@ -2,6 +2,10 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(defun format-into-string (string control arguments)
+  (with-output-to-string (stream string)
+    (run-format-control control stream arguments)))
+
 (defun format-list (destination control arguments)
   (declare (type (or string function) control))
   (cond ((null destination)
@@ -10,8 +14,7 @@
         (t (cond ((eq destination t) (run-format-control control (%output-stream nil) arguments))
                  ((streamp destination) (run-format-control control destination arguments))
                  ((and (stringp destination) (array-has-fill-pointer-p destination))
-                  (with-output-to-string (stream destination)
-                    (run-format-control control stream arguments)))
+                  (format-into-string destination control arguments))
                  (t (%type-error destination
                                  '(or boolean stream (and string (satisfies array-has-fill-pointer-p))))))
            nil)))
@@ -27,6 +30,10 @@ with a fill pointer to extend, or NIL to return the output as a new string."
 (defun %format-literally (destination control &rest arguments)
   (format-list destination control arguments))
 
+(defun %format-literally-to (destination control &rest arguments)
+  "The same where DESTINATION is computed, and so may be a string."
+  (format-list destination control arguments))
+
 (defun self-contained-control-p (control)
   "Return true if CONTROL is a string that takes no further control from its arguments."
   (and (stringp control)
@@ -34,7 +41,7 @@ with a fill pointer to extend, or NIL to return the output as a new string."
 
 (define-compiler-macro format (&whole form &rest arguments)
   (if (and (self-contained-control-p (second arguments)) (not (%library-code-p)))
-      `(%format-literally ,@arguments)
+      `(,(if (member (first arguments) '(t nil)) '%format-literally '%format-literally-to) ,@arguments)
       form))
 
 (defun run-formatter (control stream arguments)

@@ -198,7 +198,7 @@
 
 ;;; The cache
 
-(defconstant +format-cache-size+ 512)
+(defconstant +format-cache-size+ 256)
 
 (defvar *format-cache* (make-array +format-cache-size+ :initial-element nil)
   "Recently parsed control strings, by a hash of their text: a private copy consed to its items.")

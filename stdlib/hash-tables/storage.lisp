@@ -229,11 +229,10 @@ only the latest entries need it."
 ;;; Making and examining tables
 
 (defun %hash-table-test-name (test)
-  (cond ((or (eq test 'eql) (eq test #'eql)) 'eql)
-        ((or (eq test 'equal) (eq test #'equal)) 'equal)
-        ((or (eq test 'eq) (eq test #'eq)) 'eq)
-        ((or (eq test 'equalp) (eq test #'equalp)) 'equalp)
-        (t (%type-error test `(member eq eql equal equalp ,#'eq ,#'eql ,#'equal ,#'equalp)))))
+  (dolist (name '(eql equal eq equalp)
+                (%type-error test `(member eq eql equal equalp ,@(mapcar #'%symbol-function '(eq eql equal equalp)))))
+    (when (or (eq test name) (eq test (%symbol-function name)))
+      (return name))))
 
 (declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash clrhash-locked))
 

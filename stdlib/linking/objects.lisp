@@ -164,7 +164,11 @@ returns for it are kept."
     ,@(metaobject-conditions)))
 
 (defun plain-rules (generic-functions library)
-  (let ((conditions (object-system-conditions)))
+  (let* ((conditions (object-system-conditions))
+         (combining `((:called ,@(loop for function in generic-functions
+                                       unless (plain-dispatch-p function)
+                                         collect (function-record (%generic-function-name function))))
+                      ,@conditions)))
     (list (optional-functions conditions
                               'update-obsolete-instance 'allocate-structure 'method-object 'call-closure
                               '(setf find-class) 'gray-stream-control 'stream-read-char 'stream-write-char
@@ -172,11 +176,9 @@ returns for it are kept."
                               'stream-read-sequence 'stream-write-sequence)
           (list :optional '((:named make-condition error cerror signal warn)) (constantly nil) #'condition-class-within)
           (list :optional conditions #'make-plain-instance #'make-instance)
-          (optional-functions `((:called ,@(loop for function in generic-functions
-                                                 unless (plain-dispatch-p function)
-                                                   collect (function-record (%generic-function-name function))))
-                                ,@conditions)
-                              'combined-methods-function 'effective-method-closure 'eql-dispatcher)
+          (optional-functions combining 'combined-methods-function 'effective-method-closure 'eql-dispatcher)
+          (optional-functions `((:named slot-value %set-cached-slot-value) ,@conditions) 'store-in-structure)
+          (list :facts combining nil :method-combination)
           (list* :cleared `((:named equalp %install-structure-functions) ,@conditions)
                  (structure-slots (remove-if-not #'hidden-structure-p (structure-descriptions library)) 'slots))
           (list :optional conditions #'general-constructor-function #'compute-constructor-function))))

@@ -43,7 +43,7 @@
      inheritable-namesakes unintern symbol-status-in export unexport use-package symbols-to-import %defpackage
      empty-package gentemp output-qualified-symbol symbol-accessible-here-p parse-signature entry-function
      directive-function-name %symbol-keyword)
-    (:uncalled pathname logical-pathname eval compile compile-file load read require)))
+    (:uncalled equalp pathname logical-pathname eval compile compile-file load read require)))
 
 (defun standard-macro-functions ()
   (append (remove nil (coerce (%readtable-functions *standard-readtable*) 'list))
@@ -54,6 +54,17 @@
   (list (optional-functions '() 'run-command-line 'preload-program 'read-sharpsign-dot)
         (optional-functions '((:named lambda) (:fact :macro)) 'lambda-expression-function)
         (optional-functions '((:called %callback-address)) '%attach-thread '%detach-thread)
+        (list :optional '((:called open)) (constantly nil) #'finish-unclosed-output)
+        (optional-functions '((:named equalp)) '%find-equalp-entry '%equalp-hash)
+        (optional-functions '((:called read-char-past-window))
+                            'descriptor-read-char 'paired-read-char 'synonym-read-char)
+        (optional-functions '((:called peek-char-past-window)) 'peek-by-reading)
+        (optional-functions '((:called read-byte read-sequence-by-elements)) 'descriptor-read-byte)
+        (optional-functions '((:called write-byte)) 'descriptor-write-byte)
+        (optional-functions '((:called file-position)) 'set-descriptor-position 'descriptor-position)
+        (optional-functions '((:called listen read-char-no-hang clear-input)) 'descriptor-listen)
+        (optional-functions '((:called clear-input)) 'discard-typed-input)
+        (optional-functions '((:named *break-on-signals*)) 'break-on-signal)
         (optional-functions '((:named array simple-array vector)) 'unusual-element-type-kind)
         (optional-functions '((:named slot-definition-initfunction)) 'evaluate-slot-initform)
         (optional-functions '((:called invoke-restart-interactively)) '%read-evaluated-form 'ask-for-new-key)
@@ -104,10 +115,11 @@
                   (:named *print-pretty* :pretty pprint *print-pprint-dispatch* pprint-dispatch copy-pprint-dispatch
                           set-pprint-dispatch describe call-with-logical-block pprint-fill pprint-linear pprint-tabular))))
     (append (list (optional-functions pretty 'find-pprint-function 'call-with-new-pretty-stream 'call-with-logical-block
-                                      'format-logical-block 'insert-fill-newlines
+                                      'prepare-logical-block-directive
                                       'output-separated-list 'enqueue-newline 'enqueue-layout-event 'enqueue-tab)
                   (list* :cleared pretty (structure-slots (list *print-pprint-dispatch* *standard-pprint-dispatch*)
                                                           'operator-entries 'general-entries))
+                  (optional-functions `(,*computed-controls* (:named %format-literally-to)) 'format-into-string)
                   (optional-functions '((:named *print-readably* :readably) (:called %call-with-standard-io-syntax))
                                       'output-evaluated-form 'array-creation-form 'pathname-creation-form
                                       'namestring-reads-back-p))

@@ -113,6 +113,10 @@
           (when (eq superclass class)
             (return t))))))
 
+(defun %library-class-typep (object name)
+  "Return true if OBJECT belongs to the library's class NAME, which no program may define as another type."
+  (%class-typep object (%info name :class)))
+
 (defun built-in-prototype (class)
   (dolist (object (list nil :symbol '(nil) 0 (1+ most-positive-fixnum) 1/2 0f0 0d0 (complex 0 1) #\a
                         (vector) (make-string 0 :element-type 'base-char) (make-array 0 :element-type 'bit)

@@ -160,7 +160,7 @@ An index is one into the instance itself."
       (fixnum (setf (%instance-ref object location) value))
       (null (setf (slot-value object (fill-slot-cache cache object)) value))
       (cons (setf (cdr location) value))
-      (t (setf (%structure-slot-value object location) value)))))
+      (t (store-in-structure value object location)))))
 
 (defun literal-symbol-p (form)
   "Return true if FORM is a keyword or a quoted symbol."

@@ -183,12 +183,15 @@ LOCATION is an index, the (name . value) cell of a shared slot, a structure's sl
     (null (slot-without-storage-error object))
     (t (%structure-slot-value object location))))
 
+(defun store-in-structure (value object slot)
+  (setf (%structure-slot-value object slot) value))
+
 (defun (setf location-contents) (value object location)
   (typecase location
     (fixnum (setf (standard-instance-access object location) value))
     (cons (setf (cdr location) value))
     (null (slot-without-storage-error object))
-    (t (setf (%structure-slot-value object location) value))))
+    (t (store-in-structure value object location))))
 
 (defun slot-without-storage-error (object)
   (error "A slot of ~S has neither :INSTANCE nor :CLASS allocation, and no method says how to reach it."

@@ -17,7 +17,7 @@
 
 (defun split-at-character (string separator)
   (loop for start = 0 then (1+ end)
-        for end = (position separator string :start start)
+        for end = (loop for index from start below (length string) thereis (and (eql (char string index) separator) index))
         collect (subseq string start end)
         while end))
 

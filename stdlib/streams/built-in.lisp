@@ -49,9 +49,7 @@
     ;; ARGUMENT is the character.
     (:unread-char (refuse-stream-operation stream "character input"))
     ;; The next character or NIL, left in place.
-    (:peek-char (let ((char (%read-char stream)))
-                  (when char (%unread-char char stream))
-                  char))
+    (:peek-char (peek-by-reading stream))
     ;; True if input is ready, :EOF at the end, NIL if reading would wait.
     (:listen (refuse-stream-operation stream "input"))
     ;; The next byte, or NIL at the end.
@@ -67,6 +65,12 @@
     ((:column :line-length :interactive-p :position :set-position
       :clear-input :clear-output :force-output :finish-output)
      nil)))
+
+(defun peek-by-reading (stream)
+  (let ((char (%read-char stream)))
+    (when char
+      (%unread-char char stream))
+    char))
 
 ;;; Streams that cannot do what is asked
 
@@ -110,9 +114,7 @@
 (defun streamp (object)
   "Return true if OBJECT is a stream."
   (or (typep object 'built-in-stream)
-      (and (typep object '%instance)
-           (typep object (find-class 'stream))
-           t)))
+      (and (typep object '%instance) (%library-class-typep object 'stream))))
 
 (defun check-stream (object)
   (if (streamp object)
@@ -185,11 +187,14 @@
       (%stream-control stream :unread-char char))
   nil)
 
+(defun peek-char-past-window (stream)
+  (%stream-control stream :peek-char))
+
 (define-inline %peek-char (stream)
   "Return the next character of STREAM and leave it there, or return NIL at the end."
   (if-in-window (window index) (stream %stream-input-window %stream-input-index %stream-input-limit)
     (%vector-ref window index)
-    (the (or character null) (values (%stream-control stream :peek-char)))))
+    (the (or character null) (values (peek-char-past-window stream)))))
 
 (defun write-char-past-window (char stream)
   (if (typep stream 'built-in-stream)

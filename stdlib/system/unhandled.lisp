@@ -2,9 +2,12 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(defun interactive-interrupt-p (object)
+  (%library-class-typep object 'interactive-interrupt))
+
 (defun condition-report-text (condition)
   (handler-case (princ-to-string condition)
-    ((and serious-condition (not interactive-interrupt)) () "(its report could not be printed)")))
+    ((and serious-condition (not (satisfies interactive-interrupt-p))) () "(its report could not be printed)")))
 
 (defun condition-type-name (condition)
   "Return the most specific type of CONDITION that a program can name."

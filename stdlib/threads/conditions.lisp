@@ -34,7 +34,8 @@
 
 (defmethod print-object ((thread thread) stream)
   (print-unreadable-object (thread stream)
-    (format stream "THREAD~@[ ~S~]~@[ ~D~] ~(~A~)" (thread-name thread) (thread-id thread) (thread-state thread))))
+    (format stream "THREAD~@[ ~S~]~@[ ~D~] ~A" (thread-name thread) (thread-id thread)
+            (string-downcase (thread-state thread)))))
 
 (defmethod print-object ((lock lock) stream)
   (print-unreadable-object (lock stream)

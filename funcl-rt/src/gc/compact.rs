@@ -62,6 +62,7 @@ impl Forwarding<'_> {
     }
 
     /// Updates the objects that fill a run of words.
+    #[inline(never)]
     fn update_run(&self, words: Range<usize>) {
         let [mut object, end] = [words.start, words.end].map(|index| Place(space::OLD.start).plus(index));
         let (update, mut plain) = (|place: Place| self.update(place, place.get()), PlainInstance::NONE);

@@ -313,6 +313,7 @@ impl Thread {
         })
     }
 
+    #[cold]
     fn collect_everything(&mut self, coming_bytes: usize) -> bool {
         let marks = self.with_all_threads(Heap::mark);
         let pins = self.pinned_words();

@@ -52,13 +52,16 @@ impl<'a> Loader<'a> {
         if step.arguments.len() >= BUFFER_WORDS {
             return Err("makes a call with more arguments than CALL-ARGUMENTS-LIMIT allows.".to_owned());
         }
-        let mut wanted = self.wanted_by(step, number);
-        wanted.sort_by_cached_key(|&id| match self.object[id] {
-            Constant::Function(block) => (2, block),
-            Constant::SetfRecord(_) | Constant::Layout { .. } | Constant::Array { .. } => (1, BlockId(0)),
-            _ => (0, BlockId(0)),
-        });
-        for &id in &wanted {
+        let wanted = self.wanted_by(step, number);
+        // What is made of other constants comes after them. One kind of sort serves the whole runtime, to save room.
+        let rank = |id: ConstantId| match self.object[id] {
+            Constant::Function(block) => 2 + block.0 as usize,
+            Constant::SetfRecord(_) | Constant::Layout { .. } | Constant::Array { .. } => 1,
+            _ => 0,
+        };
+        let mut order: Vec<usize> = wanted.iter().enumerate().map(|(place, &id)| rank(id) << 32 | place).collect();
+        order.sort_unstable();
+        for id in order.into_iter().map(|key| wanted[key as u32 as usize]) {
             let value = self.make(thread, id)?;
             self.set(thread, id, value);
         }

@@ -46,9 +46,12 @@ fn fill(pool: &mut [u32], count: usize, record: impl Fn(usize) -> Value) -> usiz
 /// The elements of the name pool, a vector of kind `U32`, and `Counters::pooled_names`, for an image whose symbol
 /// space is to hold these records in this order.
 pub fn name_pool_for(records: &[Value]) -> (Vec<u32>, usize) {
-    let mut pool = vec![0; (records.len() * 3 / 2 + 2).next_power_of_two()];
-    let names = fill(&mut pool, records.len(), |index| records[index].record());
-    (pool, names)
+    let with_room_for = |names: usize| {
+        let mut pool = vec![0; (names * 7 / 5 + 2).next_power_of_two()];
+        let names = fill(&mut pool, records.len(), |index| records[index].record());
+        (pool, names)
+    };
+    with_room_for(with_room_for(records.len()).1)
 }
 
 impl Value {

@@ -41,7 +41,8 @@ words! {
         dynamic_extent = "DYNAMIC-EXTENT", ftype = "FTYPE", declaration = "DECLARATION",
         and_optional = "&OPTIONAL", and_rest = "&REST", and_key = "&KEY", and_allow_other_keys = "&ALLOW-OTHER-KEYS",
         and_aux = "&AUX", and_body = "&BODY", and_whole = "&WHOLE", and_environment = "&ENVIRONMENT",
-        progv = "%PROGV", typep = "%TYPEP", type_name_p = "%TYPE-NAME-P",
+        progv = "%PROGV", typep = "%TYPEP", library_class_typep = "%LIBRARY-CLASS-TYPEP",
+        type_name_p = "%TYPE-NAME-P",
         append = "%APPEND-2", macro_lambda = "%MACRO-LAMBDA", expand_for_compiler = "%EXPAND-FOR-COMPILER",
         compiler_diagnostic = "%COMPILER-DIAGNOSTIC", compilation = "*COMPILATION*",
         source_text = "*SOURCE-TEXT*", form_position = "%FORM-POSITION", recorded_file_name = "%RECORDED-FILE-NAME",
@@ -53,7 +54,8 @@ words! {
         macro_key = "MACRO", compiler_macro = "COMPILER-MACRO", source_transform = "SOURCE-TRANSFORM",
         inline_key = "INLINE", notinline_key = "NOTINLINE", inline_definition = "INLINE-DEFINITION",
         ftype_key = "FTYPE", type_key = "TYPE", symbol_macro = "SYMBOL-MACRO", deftype = "DEFTYPE",
-        slow_path = "SLOW-PATH", structure = "STRUCTURE", declaration_key = "DECLARATION", function_key = "FUNCTION", variable = "VARIABLE",
+        class_key = "CLASS", slow_path = "SLOW-PATH",
+        structure = "STRUCTURE", declaration_key = "DECLARATION", function_key = "FUNCTION", variable = "VARIABLE",
         error = "ERROR", warning = "WARNING", style_warning = "STYLE-WARNING", allow_other_keys = "ALLOW-OTHER-KEYS",
         execute = "EXECUTE", compile_toplevel = "COMPILE-TOPLEVEL", load_toplevel = "LOAD-TOPLEVEL",
     }
@@ -421,7 +423,6 @@ fn operations() -> Table<Operator> {
 fn result_types() -> Table<Operator> {
     use Operator::Returns;
     vec![
-        ("%TYPE-ERROR", Returns(Type::EMPTY)),
         ("%INDEX-ERROR", Returns(Type::EMPTY)),
         ("%PROGRAM-ERROR", Returns(Type::EMPTY)),
         ("%FATAL", Returns(Type::EMPTY)),

@@ -145,8 +145,13 @@ impl Expander<'_> {
             }
             Predicate::Satisfies(function) => branch(self.library_call(function, vec![value]), Node::TRUE, Node::NIL),
             Predicate::Opaque(specifier) => {
-                let specifier = self.quoted(self.get(specifier));
-                branch(self.library_call(self.words.typep, vec![value, specifier]), Node::TRUE, Node::NIL)
+                let specifier = self.get(specifier);
+                let names_class = specifier.is_symbol()
+                    && self.is_library_symbol(specifier)
+                    && self.fact(specifier, self.words.class_key).is_some();
+                let function = if names_class { self.words.library_class_typep } else { self.words.typep };
+                let specifier = self.quoted(specifier);
+                branch(self.library_call(function, vec![value, specifier]), Node::TRUE, Node::NIL)
             }
         }
     }
