@@ -36,4 +36,5 @@ routines! {
     SequenceLength = "%SEQUENCE-LENGTH", 1;
     MakeVector = "%MAKE-VECTOR", 2;
     VectorCopy = "%VECTOR-COPY", 5;
+    MultiplyModulo = "%MULTIPLY-MODULO", 3;
 }

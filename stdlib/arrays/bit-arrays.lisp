@@ -72,8 +72,36 @@ if writing to RESULT from RESULT-START could change bits before they are read."
     (%combine-bit-words table left 0 left 0 right 0 (ash (+ count 63) -6))
     (%vector-copy result start left 0 count)))
 
+(defun %combine-whole-vectors (table result bits1 bits2 length)
+  "Do the work of %COMBINE-BITS on simple vectors of LENGTH. The bits after their ends stay zero."
+  (declare (type index length) (optimize (safety 0)))
+  (let ((count (ash (+ length 63) -6)))
+    (macrolet ((combine (form)
+                 `(%do-range (index 0 count)
+                    (let ((a (%bit-word bits1 index)) (b (%bit-word bits2 index)))
+                      (setf (%bit-word result index) ,form)))))
+      (case table
+        (#b1000 (combine (logand a b)))
+        (#b1110 (combine (logior a b)))
+        (#b0110 (combine (logxor a b)))
+        (#b0100 (combine (logxor a (logand a b))))
+        (t (%combine-bit-words table result 0 bits1 0 bits2 0 count)
+           (when (logtest length 63)
+             (setf (%bit-word result (1- count)) (ldb (byte (logand length 63) 0) (%bit-word result (1- count))))))))
+    result))
+
 (defun %combine-bits (table array1 array2 destination)
   "Combine two bit arrays. Where they hold A and B, the result holds bit 2A + B of TABLE."
+  (let ((length (and (typep array1 'simple-bit-vector) (length array1))))
+    (flet ((fits-p (array)
+             (and (typep array 'simple-bit-vector) (eq (length array) length))))
+      (if (and (fits-p array2) (or (typep destination 'boolean) (fits-p destination)))
+          (%combine-whole-vectors table
+                                  (case destination ((t) array1) ((nil) (%make-vector +bit-kind+ length)) (t destination))
+                                  array1 array2 length)
+          (%combine-any-bits table array1 array2 destination)))))
+
+(defun %combine-any-bits (table array1 array2 destination)
   (declare (type (unsigned-byte 4) table) (type (array bit) array1))
   (let ((result (case destination
                   ((t) array1)

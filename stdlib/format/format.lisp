@@ -7,7 +7,6 @@
     (run-format-control control stream arguments)))
 
 (defun format-list (destination control arguments)
-  (declare (type (or string function) control))
   (cond ((null destination)
          (with-output-collected (stream)
            (run-format-control control stream arguments)))
@@ -22,10 +21,11 @@
 (defun format (destination control &rest arguments)
   "Write ARGUMENTS as the format CONTROL directs. DESTINATION is a stream, T for standard output, a string
 with a fill pointer to extend, or NIL to return the output as a new string."
-  (format-list destination control arguments))
+  (format-list destination (the (or string function) control) arguments))
 
 ;;; The linker drops the directives that no string holds, unless a program names FORMAT or the like, with which it can
-;;; use a control that it computes. So a call that cannot goes by another name.
+;;; use a control that it computes. So a call that cannot goes by another name. Its control is a constant list of the
+;;; string, whose tail comes to hold the parsed form.
 
 (defun %format-literally (destination control &rest arguments)
   (format-list destination control arguments))
@@ -41,7 +41,8 @@ with a fill pointer to extend, or NIL to return the output as a new string."
 
 (define-compiler-macro format (&whole form &rest arguments)
   (if (and (self-contained-control-p (second arguments)) (not (%library-code-p)))
-      `(,(if (member (first arguments) '(t nil)) '%format-literally '%format-literally-to) ,@arguments)
+      `(,(if (member (first arguments) '(t nil)) '%format-literally '%format-literally-to)
+        ,(first arguments) '(,(second arguments)) ,@(cddr arguments))
       form))
 
 (defun run-formatter (control stream arguments)

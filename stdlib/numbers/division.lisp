@@ -62,6 +62,26 @@
                          (- (%float-like number ratio)
                             (* (%float-like quotient ratio) (%float-like divisor ratio))))))))))
 
+(defmacro %with-truncation ((quotient remainder) operation &body body)
+  "Run BODY on the results of truncating the variable NUMBER by DIVISOR. It is written out for doubles and for natural
+numbers, which then need no generic arithmetic."
+  `(let ((ratio (if (and (typep number 'double-float) (typep divisor 'double-float) (> divisor 0d0))
+                    (/ number divisor)
+                    most-positive-double-float)))
+     (cond ((and (typep number 'double-float) (typep divisor 'double-float) (%fixnum-range-p ratio))
+            (let* ((,quotient (%float-truncate ratio))
+                   (,remainder (- number (* (%to-double ,quotient) divisor))))
+              (declare (ignorable ,quotient))
+              ,@body))
+           ((and (typep number '(integer 0)) (typep divisor '(integer 1)))
+            (multiple-value-bind (,quotient ,remainder) (%integer-truncate number divisor)
+              (declare (ignorable ,quotient))
+              (let ((,remainder (%truly-the (integer 0) ,remainder)))
+                ,@body)))
+           (t (multiple-value-bind (,quotient ,remainder) (%truncate-for ',operation number divisor)
+                (declare (ignorable ,quotient))
+                ,@body)))))
+
 (defmacro %return-if-plain-float (name float-function)
   "Return from the function NAME if NUMBER is a float that FLOAT-FUNCTION can round and DIVISOR is 1."
   `(when (and (eq divisor 1) (floatp number))
@@ -76,7 +96,7 @@
 
 (defun %general-floor (number divisor)
   (%return-if-plain-float %general-floor %float-floor)
-  (multiple-value-bind (quotient remainder) (%truncate-for 'floor number divisor)
+  (%with-truncation (quotient remainder) floor
     (if (if (< divisor 0) (> remainder 0) (< remainder 0))
         (values (- quotient 1) (+ remainder divisor))
         (values quotient remainder))))
@@ -113,8 +133,7 @@
     remainder))
 
 (defun %mod (number divisor)
-  (multiple-value-bind (quotient remainder) (%truncate-for 'mod number divisor)
-    (declare (ignore quotient))
+  (%with-truncation (quotient remainder) mod
     (if (if (< divisor 0) (> remainder 0) (< remainder 0))
         (+ remainder divisor)
         remainder)))
@@ -122,6 +141,26 @@
 (defun mod (number divisor)
   "Return the remainder of FLOOR, which has the sign of DIVISOR."
   (mod number divisor))
+
+(defun %multiply-modulo (a b divisor)
+  (%mod (* a b) divisor))
+
+;; The product of two large fixnums needs no bignum if it is only reduced.
+(define-source-transform mod (&whole form number divisor &environment environment)
+  (if (and (typep number '(cons (eql *) (cons (not number) (cons (not number) null))))
+           (atom divisor)
+           (atom (macroexpand divisor environment))
+           (or (not (constantp divisor environment))
+               (typep (if (symbolp divisor) (symbol-value divisor) divisor) '(integer #x80000000))))
+      (with-gensyms (a b product)
+        `(let ((,a ,(second number)) (,b ,(third number)))
+           (if (and (typep ,a '(unsigned-byte 62)) (typep ,b '(unsigned-byte 62)) (>= (logior ,a ,b) #x80000000)
+                    (not (and (%known-typep ,a '(unsigned-byte 32)) (%known-typep ,b '(unsigned-byte 32))))
+                    (typep ,divisor '(integer 1 ,most-positive-fixnum)))
+               (%truly-the (unsigned-byte 62) (%multiply-modulo ,a ,b ,divisor))
+               (let ((,product (* ,a ,b)))
+                 (mod ,product ,divisor)))))
+      form))
 
 (defun rem (number divisor)
   "Return the remainder of TRUNCATE, which has the sign of NUMBER."
@@ -179,6 +218,15 @@
 (defun %quotient-as-float (quotient remainder)
   (values (if (floatp remainder) (float quotient remainder) (%to-single quotient)) remainder))
 
+(defun %float-rounding-form (number name float-name)
+  "Return a form that does what FLOAT-NAME does with the form NUMBER, by way of NAME if that is a known float."
+  (with-gensyms (real)
+    `(let ((,real ,number))
+       (if (or (%known-typep ,real 'double-float) (%known-typep ,real 'single-float))
+           (multiple-value-bind (quotient remainder) (,name ,real)
+             (values (%float-like quotient ,real) remainder))
+           (locally (declare (notinline ,float-name)) (,float-name ,real))))))
+
 (defmacro define-division ((name documentation) (float-name float-documentation) &key words floats general)
   `(progn
      (defun ,name (number &optional (divisor 1))
@@ -192,7 +240,9 @@
      (defun ,float-name (number &optional (divisor 1))
        ,float-documentation
        (multiple-value-bind (quotient remainder) (,general number divisor)
-         (%quotient-as-float quotient remainder)))))
+         (%quotient-as-float quotient remainder)))
+     (define-source-transform ,float-name (&whole form number &optional (divisor 1))
+       (if (eql divisor 1) (%float-rounding-form number ',name ',float-name) form))))
 
 (define-division
     (truncate "Return NUMBER over DIVISOR rounded toward zero, and the remainder.")

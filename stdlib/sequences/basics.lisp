@@ -101,10 +101,23 @@
         (%copy-storage data start source from (min (- end start) (- to from)))))
   sequence)
 
-(defun replace (sequence-1 sequence-2 &key (start1 0) end1 (start2 0) end2)
+(define-inline %range-fits-p (vector start end)
+  (and (typep start 'index) (typep end 'index) (<= start end (%vector-length vector))))
+
+(defun %replace (target source start1 end1 start2 end2)
+  (when (and (typep target 'storage-vector) (typep source 'storage-vector)
+             (= (%vector-kind target) (%vector-kind source)))
+    (let ((end1 (or end1 (%vector-length target)))
+          (end2 (or end2 (%vector-length source))))
+      (when (and (%range-fits-p target start1 end1) (%range-fits-p source start2 end2))
+        (%vector-copy target start1 source start2 (min (- end1 start1) (- end2 start2)))
+        (return-from %replace target))))
+  (%with-elements ((elements source) (from start2) (to end2))
+    (%store-elements target start1 end1 elements from to)))
+
+(define-inline replace (sequence-1 sequence-2 &key (start1 0) end1 (start2 0) end2)
   "Copy a range of SEQUENCE-2 over a range of SEQUENCE-1, as far as the shorter goes. Return SEQUENCE-1."
-  (%with-elements ((source sequence-2) (from start2) (to end2))
-    (%store-elements sequence-1 start1 end1 source from to)))
+  (%replace sequence-1 sequence-2 start1 end1 start2 end2))
 
 ;;; Reversing
 

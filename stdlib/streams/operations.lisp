@@ -2,6 +2,7 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(declaim (%slow-path handle-end-of-file))
 (defun handle-end-of-file (stream eof-error-p eof-value)
   (if eof-error-p
       (error 'end-of-file :stream stream)
@@ -9,7 +10,7 @@
 
 ;;; Character input
 
-(defun read-char (&optional input-stream (eof-error-p t) eof-value recursive-p)
+(define-inline read-char (&optional input-stream (eof-error-p t) eof-value recursive-p)
   "Return the next character of INPUT-STREAM."
   (declare (ignore recursive-p))
   (let ((stream (%input-stream input-stream)))

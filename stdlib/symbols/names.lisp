@@ -10,13 +10,16 @@
   (typecase part
     (name-string part)
     (symbol (%symbol-name part))
-    (unsigned-byte (%decimal-digits part))
+    ((unsigned-byte 62) (%decimal-digits part))
+    (unsigned-byte (%integer-to-string part 10))
     (t (%simple-string part))))
 
 (defun %decimal-digits (integer)
+  (declare (type (unsigned-byte 62) integer))
   (let* ((length (do ((rest integer (%truncate-quotient rest 10))
                       (count 1 (+ count 1)))
-                     ((< rest 10) count)))
+                     ((< rest 10) count)
+                   (declare (fixnum count))))
          (digits (%truly-the simple-base-string (%make-vector 2 length))))
     (do ((rest integer (%truncate-quotient rest 10))
          (index (- length 1) (- index 1)))

@@ -28,8 +28,13 @@
     decode_double r11, xmm15
 .endm
 
-// After that has failed, sends bignums, ratios and the like straight to the library.
+// After that has failed, sends bignums, ratios and fixnums that overflow straight to the library.
 .macro decline_exact_objects
+    test r10b, 1
+    jz 7f
+    test r11b, 1
+    jnz .Ldecline
+7:
     decline_exact_object r10, r10b
     decline_exact_object r11, r11b
 .endm
@@ -157,6 +162,33 @@ stub funcl_divide
     test rdx, rdx
     pop rdx
     jnz .Ldecline
+    ret
+
+// The product of two natural fixnums modulo a third, which is in the buffer, with no bignum in between.
+stub funcl_multiply_modulo
+    save_operands
+    push rax
+    push rdx
+    mov rax, r10
+    mov rdx, [r14 + {BUFFER} + 16]
+    or r10, r11
+    or r10, rdx
+    rol r10, 1
+    test r10b, 3
+    jnz 1f
+    mov r10, rdx
+    shr r11, 1
+    mul r11
+    cmp rdx, r10
+    jae 1f
+    div r10
+    mov r11, rdx
+    clc
+    jmp 2f
+1:  mov r11d, 3
+    stc
+2:  pop rdx
+    pop rax
     ret
 
 // Calls the function that r11 numbers on xmm0. Unlike the other stubs, it keeps only the registers that C keeps.

@@ -69,6 +69,7 @@ impl Thread {
     }
 
     /// What a primitive ends with to return several values.
+    #[inline(always)]
     pub fn values(&mut self, values: &[Value]) -> Result<Value, Unwind> {
         self.buffer[..values.len()].copy_from_slice(values);
         self.value_count = values.len();
@@ -127,7 +128,7 @@ fn call_undefined(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Re
     thread.tail_call(function, &arguments)
 }
 
-/// Leaves the values in the buffer, and returns the first.
+/// Returns the first value, and leaves any others in the buffer.
 pub(super) extern "C" fn enter_primitive(
     thread: &mut Thread,
     callee: Value,
@@ -156,10 +157,16 @@ fn finish_with_many_arguments(
 
 #[inline(always)]
 fn finish_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
-    let first = thread.scope(|thread| run_primitive(thread, callee, arguments))?;
+    let first = thread.scope(
+        #[inline(always)]
+        |thread| run_primitive(thread, callee, arguments),
+    )?;
     if first != Value::ALL_VALUES {
-        thread.buffer[0] = first;
         thread.value_count = 1;
+        if !thread.collection_requested {
+            return Ok(first);
+        }
+        thread.buffer[0] = first;
     }
     if thread.collection_requested {
         std::hint::cold_path();

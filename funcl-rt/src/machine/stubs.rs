@@ -77,6 +77,7 @@ stubs! {
     SequenceLength = funcl_sequence_length,
     MakeVector = funcl_make_vector,
     VectorCopy = funcl_vector_copy,
+    MultiplyModulo = funcl_multiply_modulo,
     Math = funcl_math,
 }
 

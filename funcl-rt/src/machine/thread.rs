@@ -196,12 +196,14 @@ impl Thread {
     }
 
     /// Runs `body`, and then drops the handles that it made.
-    #[inline]
+    #[inline(always)]
     pub fn scope<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
         let count = self.roots.len();
         let result = body(self);
-        self.roots.truncate(count);
-        self.old_roots = self.old_roots.min(count);
+        if self.roots.len() > count {
+            self.roots.truncate(count);
+            self.old_roots = self.old_roots.min(count);
+        }
         result
     }
 

@@ -44,7 +44,9 @@ impl SharedHeap {
 
     #[inline]
     pub(crate) fn release(&mut self) {
-        self.0.take();
+        if self.0.get().is_some() {
+            self.0.take();
+        }
     }
 }
 

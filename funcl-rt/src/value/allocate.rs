@@ -113,7 +113,13 @@ impl Thread {
             return Value::fixnum(number as i64);
         }
         let magnitude = number.unsigned_abs();
-        self.integer_from_words(number < 0, &[magnitude as u64, (magnitude >> 64) as u64])
+        let (low, high) = (magnitude as u64, (magnitude >> 64) as u64);
+        let length = 1 + usize::from(high != 0);
+        let bignum = self.allocate(1 + length, tag::OBJECT);
+        bignum.set_slot_raw(0, Value::from_bits(ObjectType::Bignum.header((number < 0).into(), length)));
+        bignum.set_slot_raw(length, Value::from_bits(high));
+        bignum.set_slot_raw(1, Value::from_bits(low));
+        bignum
     }
 
     /// The fixnum or bignum of that sign and magnitude, low word first.

@@ -292,6 +292,10 @@ impl Emitter<'_> {
                 self.require_byte(low_half, ObjectType::Vector as u8, no);
                 return self.test_kind(value, kinds);
             }
+            Part::Arrays { kinds, simple: Some(simple), rank: Some(rank) } if kinds.is_power_of_two() => {
+                let header = [ObjectType::ArrayHeader as u8, kinds.ilog2() as u8, rank, simple.into()];
+                self.asm.sized_alu(Size::Double, Alu::Cmp, low_half, i32::from_le_bytes(header).into());
+            }
             Part::Arrays { kinds, simple, rank } => {
                 self.require_byte(low_half, ObjectType::ArrayHeader as u8, no);
                 rank.into_iter().for_each(|rank| self.require_byte(header_byte(value, 2), rank, no));

@@ -122,10 +122,7 @@ crate::primitives! {
 
     /// The quotient, rounded toward zero, and the remainder. The divisor is not zero.
     "%INTEGER-TRUNCATE" fn truncate(thread, dividend, divisor) {
-        let results = if let (Some(dividend), Some(divisor)) = (dividend.as_i128(), divisor.as_i128()) {
-            let quotient = dividend / divisor;
-            (Some(thread.integer(quotient)), Some(thread.integer(dividend - quotient * divisor)))
-        } else if divisor == Value::fixnum(1) {
+        let results = if divisor == Value::fixnum(1) {
             (Some(dividend), Some(Value::fixnum(0)))
         } else {
             require_scratch(thread, &[dividend, divisor], 0)?;

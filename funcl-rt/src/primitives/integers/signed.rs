@@ -9,6 +9,8 @@ use super::words::{self, TwosComplement};
 
 /// With a factor this short dashu uses the schoolbook method too, after copying the operands.
 const SCHOOLBOOK_WORDS: usize = 24;
+/// Below this, dashu's copies and allocations cost more than a division.
+const SHORT_DIVIDEND_WORDS: usize = 24;
 
 /// Where results go.
 pub trait Destination {
@@ -98,6 +100,15 @@ impl<'a> Signed<'a> {
                 remainder = words::divide_by_word(self.magnitude, word, |index, digit| out[index] = digit);
             });
             (quotient, to.copy(self.negative, &[remainder]))
+        } else if self.magnitude.len() < SHORT_DIVIDEND_WORDS {
+            let (long, short) = (self.magnitude.len(), divisor.magnitude.len());
+            let shift = divisor.magnitude[short - 1].leading_zeros() as usize;
+            let (mut rest, mut scaled) = ([0; SHORT_DIVIDEND_WORDS], [0; SHORT_DIVIDEND_WORDS]);
+            words::shift_left(&mut rest[..=long], self.magnitude, shift);
+            words::shift_left(&mut scaled[..=short], divisor.magnitude, shift);
+            let quotient =
+                to.build(negative, long + 1 - short, |out| words::divide(out, &mut rest[..=long], &scaled[..short]));
+            (quotient, to.build(self.negative, short, |out| words::shift_right(out, &rest[..short], shift)))
         } else {
             let (quotient, remainder) = self.absolute().div_rem(divisor.absolute());
             (to.copy(negative, quotient.as_words()), to.copy(self.negative, remainder.as_words()))

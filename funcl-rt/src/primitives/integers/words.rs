@@ -36,7 +36,7 @@ fn ripple(out: &mut [u64], long: &[u64], short: &[u64], step: impl Fn(u8, u64, u
         carry = step(carry, long, short, out);
     }
     let mut done = 0;
-    while carry != 0 && done < long_high.len() {
+    while done < long_high.len() && (carry != 0 || long_high.len() <= UNROLL) {
         carry = step(carry, long_high[done], 0, &mut out_high[done]);
         done += 1;
     }
@@ -88,13 +88,33 @@ fn shifted_out(word: u64, shift: u32) -> u64 {
     word >> 1 >> (63 - shift)
 }
 
-/// Divides by one word with Möller and Granlund's reciprocal method, and returns the remainder.
-/// `emit` gets the index and the value of each word of the quotient.
+/// The quotient and the remainder of two words by one that is greater than `high`.
+#[inline(always)]
+fn divide_pair(high: u64, low: u64, divisor: u64) -> (u64, u64) {
+    assert!(high < divisor);
+    let (quotient, remainder);
+    // SAFETY: The quotient fits in a word, so the instruction does not trap. Rust would call a routine for 128 bits.
+    unsafe {
+        std::arch::asm!("div {}", in(reg) divisor, inout("rax") low => quotient, inout("rdx") high => remainder,
+            options(pure, nomem, nostack));
+    }
+    (quotient, remainder)
+}
+
+/// Divides by one word, and returns the remainder. `emit` gets the index and the value of each word of the quotient.
+/// A long dividend is worth Möller and Granlund's reciprocal method.
 #[inline]
 pub fn divide_by_word(dividend: &[u64], divisor: u64, mut emit: impl FnMut(usize, u64)) -> u64 {
+    if dividend.len() <= 4 {
+        return dividend.iter().enumerate().rfold(0, |high, (index, &low)| {
+            let (quotient, remainder) = divide_pair(high, low, divisor);
+            emit(index, quotient);
+            remainder
+        });
+    }
     let shift = divisor.leading_zeros();
     let divisor = divisor << shift;
-    let reciprocal = ((u128::from(!divisor) << 64 | u128::from(u64::MAX)) / u128::from(divisor)) as u64;
+    let reciprocal = divide_pair(!divisor, u64::MAX, divisor).0;
     // The remainder is scaled like the divisor, which leaves its low bits free for the next word's high ones.
     let mut remainder = 0;
     for (index, &word) in dividend.iter().enumerate().rev() {
@@ -113,6 +133,31 @@ pub fn divide_by_word(dividend: &[u64], divisor: u64, mut emit: impl FnMut(usize
         emit(index, quotient);
     }
     remainder >> shift
+}
+
+/// Long division, as in Knuth's algorithm D. The divisor has its top bit set and at least two words, and exceeds as
+/// many high words of `rest`, which becomes the remainder. `quotient` is as much shorter than `rest`.
+pub fn divide(quotient: &mut [u64], rest: &mut [u64], divisor: &[u64]) {
+    let length = divisor.len();
+    for (index, digit) in quotient.iter_mut().enumerate().rev() {
+        let window = &mut rest[index..=index + length];
+        // This is at most two too large.
+        let top = divisor[length - 1];
+        *digit = if window[length] < top { divide_pair(window[length], window[length - 1], top).0 } else { u64::MAX };
+        let mut borrow = 0;
+        for (word, &factor) in window.iter_mut().zip(divisor) {
+            let (low, high) = factor.carrying_mul(*digit, borrow);
+            let is_short;
+            (*word, is_short) = word.overflowing_sub(low);
+            borrow = high + u64::from(is_short);
+        }
+        let mut high = window[length].wrapping_sub(borrow);
+        while high != 0 {
+            let add = |carry, (word, &part): (&mut u64, &u64)| _addcarry_u64(carry, *word, part, word);
+            high = high.wrapping_add(window.iter_mut().zip(divisor).fold(0, add).into());
+            *digit -= 1;
+        }
+    }
 }
 
 /// The binary algorithm.
