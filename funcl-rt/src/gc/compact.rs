@@ -17,6 +17,9 @@ use crate::threads::{ThreadId, in_parallel};
 
 /// Into how many tasks the updating is divided, at most.
 const PARTS: usize = 64;
+/// How much of the start of the space may stay dead: so many words, and then one in so many.
+const TOLERATED_WORDS: usize = 1 << 15;
+const TOLERATED_PART: usize = 16;
 
 struct Forwarding<'a> {
     live: &'a Bitmap,
@@ -113,9 +116,26 @@ impl Forwarding<'_> {
     }
 }
 
+/// Copiers that work in parallel leave small holes, and to close those would move everything. This fills the holes with
+/// dead objects that count as live, for as long as they are a small part of the space so far.
+fn keep_dense_start(live: &mut Bitmap) {
+    let (mut scanned, mut dead) = (0, 0);
+    while let Some(start) = live.next(scanned, false)
+        && let Some(end) = live.next(start, true)
+        && dead + end - start <= TOLERATED_WORDS + end / TOLERATED_PART
+    {
+        Place(space::OLD.start).plus(start).fill_with_dead_object(end - start);
+        live.set_range(start..end);
+        (scanned, dead) = (end, dead + end - start);
+    }
+}
+
 /// Compacts the old space, which ends at `top`, around the objects that start at the ascending words `pins`. It
 /// returns where the space ends now, and the gaps that are left in it.
-pub(super) fn compact(marks: &Marks, pins: &[usize], top: usize) -> (usize, Vec<Range<usize>>) {
+pub(super) fn compact(marks: &mut Marks, pins: &[usize], top: usize) -> (usize, Vec<Range<usize>>) {
+    if !marks.landmarks.is_empty() {
+        keep_dense_start(&mut marks.words);
+    }
     let forwarding = Forwarding::new(&marks.words, pins);
     if marks.words.next(forwarding.first_dead, true).is_none() {
         return (space::OLD.start + 8 * forwarding.first_dead, Vec::new());

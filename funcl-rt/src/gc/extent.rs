@@ -51,6 +51,17 @@ impl Place {
         unsafe { (self.0 as *const Value).copy_to(target.0 as *mut Value, words) }
     }
 
+    /// Makes so many words, at least one, an object that holds no values, so that the space can still be walked.
+    pub fn fill_with_dead_object(self, words: usize) {
+        match words.checked_sub(slot::vector::DATA) {
+            None => self.set(Value::from_bits(ObjectType::Box.header(0, 0))),
+            Some(length) => {
+                self.set(Value::from_bits(ObjectType::Vector.header(Kind::U64 as u8, 0)));
+                self.plus(slot::vector::LENGTH).set(Value::from_index(length));
+            }
+        }
+    }
+
     pub fn fill(self, byte: u8, bytes: usize) {
         // SAFETY: The collectors fill only the mapped memory that they have just emptied.
         unsafe { (self.0 as *mut u8).write_bytes(byte, bytes) }

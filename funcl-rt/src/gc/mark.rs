@@ -17,6 +17,8 @@ use crate::{Thread, Value};
 const PIECE_WORDS: usize = 1024;
 /// Each marker looks at the bitmap of every other, so more would gain little.
 const MOST_MARKERS: usize = 4;
+/// A look at a bitmap that is being written slows both markers. So each looks once in so many objects, until it meets one.
+const GLIMPSE_PERIOD: usize = 64;
 /// One in so many of the objects that are marked in parallel becomes a landmark.
 const LANDMARK_PERIOD: usize = 1 << 14;
 
@@ -44,6 +46,8 @@ pub(super) struct Marks {
     pub landmarks: Vec<usize>,
 }
 
+/// Markers lie side by side, and must not share a line of the cache.
+#[repr(align(128))]
 struct Marker<'a> {
     marks: Marks,
     code: &'a CodeSpace,
@@ -59,6 +63,8 @@ struct Marker<'a> {
     /// The words that the markers beside this one have marked.
     partners: Vec<Glimpse>,
     claims: usize,
+    /// Until so many claims, it looks at the partners' bitmaps for every object.
+    wary_until: usize,
 }
 
 impl<'a> Marker<'a> {
@@ -80,6 +86,7 @@ impl<'a> Marker<'a> {
             weak_vectors: Vec::new(),
             partners: Vec::new(),
             claims: 0,
+            wary_until: 0,
         }
     }
 
@@ -92,11 +99,14 @@ impl<'a> Marker<'a> {
         if self.partners.is_empty() {
             return true;
         }
-        // SAFETY: The markers' bitmaps have one bound, and none is dropped while a marker has partners.
-        if self.partners.iter().any(|partner| unsafe { partner.contains(index) }) {
+        self.claims += 1;
+        if (self.claims < self.wary_until || self.claims.is_multiple_of(GLIMPSE_PERIOD))
+            // SAFETY: The markers' bitmaps have one bound, and none is dropped while a marker has partners.
+            && self.partners.iter().any(|partner| unsafe { partner.contains(index) })
+        {
+            self.wary_until = self.claims + LANDMARK_PERIOD;
             return false;
         }
-        self.claims += 1;
         if self.claims.is_multiple_of(LANDMARK_PERIOD) {
             self.marks.landmarks.push(index);
         }

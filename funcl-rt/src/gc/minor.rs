@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Heap;
 use super::extent::{Extent, Place, PlainInstance};
 use super::nursery::Nursery;
-use crate::layout::{ObjectType, slot, space, tag};
+use crate::layout::{slot, space, tag};
 use crate::os::HUGE_PAGE_BYTES;
 use crate::threads::{ThreadId, in_parallel};
 use crate::{Thread, Value};
@@ -63,8 +63,8 @@ impl Share<'_> {
 
     /// Makes the rest of the piece a dead object.
     fn close_piece(&self, top: Place) {
-        if let Some(words) = ((self.piece_end - top.0) / 8).checked_sub(1) {
-            top.set(Value::from_bits(ObjectType::Bignum.header(0, words)));
+        if top.0 < self.piece_end {
+            top.fill_with_dead_object((self.piece_end - top.0) / 8);
         }
     }
 

@@ -315,11 +315,11 @@ impl Thread {
 
     #[cold]
     fn collect_everything(&mut self, coming_bytes: usize) -> bool {
-        let marks = self.with_all_threads(Heap::mark);
+        let mut marks = self.with_all_threads(Heap::mark);
         let pins = self.pinned_words();
         let heap = &mut *self.heap;
         let old_top = heap.old_top;
-        let (new_top, gaps) = compact::compact(&marks, &pins, old_top);
+        let (new_top, gaps) = compact::compact(&mut marks, &pins, old_top);
         heap.gap_bytes = gaps.iter().map(|gap| gap.len()).sum();
         heap.should_close_gaps = heap.gap_bytes > pins::TOLERATED_GAP_BYTES;
         gaps.into_iter().for_each(pins::empty_gap);

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::extent::Place;
 use super::mark::{is_old, word_index};
-use crate::layout::{Kind, ObjectType, slot};
+use crate::layout::slot;
 use crate::{Thread, Value, os};
 
 pub(super) const TOLERATED_GAP_BYTES: usize = 64 << 20;
@@ -47,12 +47,5 @@ impl Thread {
 pub(super) fn empty_gap(gap: Range<usize>) {
     // SAFETY: No live object lies in a gap.
     unsafe { os::discard(gap.clone()) };
-    let start = Place(gap.start);
-    match (gap.len() / 8).checked_sub(slot::vector::DATA) {
-        None => start.set(Value::from_bits(ObjectType::Box.header(0, 0))),
-        Some(length) => {
-            start.set(Value::from_bits(ObjectType::Vector.header(Kind::U64 as u8, 0)));
-            start.plus(slot::vector::LENGTH).set(Value::from_index(length));
-        }
-    }
+    Place(gap.start).fill_with_dead_object(gap.len() / 8);
 }
