@@ -94,28 +94,32 @@
   (check-generic-argument-count (dispatch-tree-generic-function (dispatch-node-tree node)) arguments)
   (apply (teach-dispatch-node node arguments) arguments))
 
-(defun reader-dispatcher (node)
-  (declare (type dispatch-node node))
-  (function
-   (%named-lambda (generic-function reader) (object)
-     (let ((target (layout-table-lookup node (dispatch-layout object))))
-       (typecase target
-         (fixnum (let ((value (%instance-ref object target)))
-                   (if (eq value (%unbound))
-                       (dispatch-miss node (list object))
-                       value)))
-         (null (dispatch-miss node (list object)))
-         (t (funcall (%truly-the function target) object)))))))
+(defmacro define-dispatcher (name general-name (&rest parameters) label (index) access)
+  "Define NAME to return the function of a node that looks at the last of PARAMETERS. ACCESS uses the slot at INDEX, or
+calls (MISS). That function tries only the likeliest case, which needs no frame, and leaves the rest to GENERAL-NAME."
+  (flet ((dispatch (lookup miss)
+           `(let ((,index ,lookup))
+              (macrolet ((miss () ',miss))
+                (typecase ,index
+                  (fixnum ,access)
+                  (null (miss))
+                  (t (funcall (%truly-the function ,index) ,@parameters)))))))
+    (let ((object (first (last parameters))))
+      `(progn (defun ,general-name (,@parameters node)
+                (declare (type dispatch-node node))
+                ,(dispatch `(layout-table-lookup node (dispatch-layout ,object))
+                           `(dispatch-miss node (list ,@parameters))))
+              (defun ,name (node)
+                (declare (type dispatch-node node))
+                #'(%named-lambda (generic-function ,label) ,parameters
+                    ,(dispatch `(instance-first-guess node ,object) `(,general-name ,@parameters node))))))))
 
-(defun writer-dispatcher (node)
-  (declare (type dispatch-node node))
-  (function
-   (%named-lambda (generic-function writer) (value object)
-     (let ((target (layout-table-lookup node (dispatch-layout object))))
-       (typecase target
-         (fixnum (setf (%instance-ref object target) value))
-         (null (dispatch-miss node (list value object)))
-         (t (funcall (%truly-the function target) value object)))))))
+(define-dispatcher reader-dispatcher dispatch-on-first (object) reader (index)
+  (let ((value (%instance-ref object index)))
+    (if (eq value (%unbound)) (miss) value)))
+
+(define-dispatcher writer-dispatcher dispatch-on-second (value object) writer (index)
+  (setf (%instance-ref object index) value))
 
 (defun class-dispatcher (tree methods position)
   (declare (type index position))

@@ -5,7 +5,7 @@
 (in-package "FUNCL-INTERNALS")
 
 (defstruct (layout-table (:copier nil) (:predicate nil))
-  "An open-addressed table. ENTRIES alternates layouts and values, and is at most half full."
+  "An open-addressed table. ENTRIES alternates layouts and values, and is at most a quarter full."
   (entries (vector nil nil) :type simple-vector)
   (count 0 :type (unsigned-byte 32)))
 
@@ -26,6 +26,15 @@
   (let ((entries (layout-table-entries table)))
     (search-layout-entries (index entries layout) (svref entries (1+ index)) nil)))
 
+(define-inline instance-first-guess (table object)
+  "Return the value of the layout of OBJECT, if that is an instance and TABLE has it where it first looks. Else NIL."
+  (declare (type layout-table table) (optimize (safety 0)))
+  (when (typep object '%instance)
+    (let* ((entries (layout-table-entries table))
+           (layout (%instance-layout object))
+           (index (logand (the fixnum (%layout-hash layout)) (the (unsigned-byte 32) (- (length entries) 2)))))
+      (and (eq (svref entries index) layout) (svref entries (1+ index))))))
+
 (defun store-layout-entry (entries layout value)
   "Return true if LAYOUT is new to ENTRIES."
   (search-layout-entries (index entries layout)
@@ -36,8 +45,8 @@
 (defun layout-table-store (table layout value)
   "Make VALUE the value of LAYOUT in TABLE."
   (let ((old (layout-table-entries table)))
-    (when (> (* 4 (1+ (layout-table-count table))) (length old))
-      (let ((new (make-array (* 4 (length old)) :initial-element nil)))
+    (when (> (* 8 (1+ (layout-table-count table))) (length old))
+      (let ((new (make-array (max 16 (* 4 (length old))) :initial-element nil)))
         (loop for index from 0 below (length old) by 2
               when (svref old index)
                 do (store-layout-entry new (svref old index) (svref old (1+ index))))

@@ -141,6 +141,13 @@ An index is one into the instance itself."
       (t (%structure-slot-value object location)))))
 
 (defun %cached-slot-value (object cache)
+  (let* ((location (instance-first-guess (%truly-the layout-table cache) object))
+         (value (if (typep location 'fixnum) (%instance-ref object location) (%unbound))))
+    (if (eq value (%unbound))
+        (search-cached-slot-value object cache)
+        value)))
+
+(defun search-cached-slot-value (object cache)
   (declare (notinline slot-value))
   (let ((value (cached-slot-contents object cache)))
     (if (eq value (%unbound))
