@@ -97,7 +97,7 @@ fn missing_parts(here: &Workspace) -> Result<()> {
     installed(here, "funclc --exe one.lisp -o app").run()?.exited(1)?.complained(&["funcl-rt is missing"]).map(drop)
 }
 
-/// Cargo takes the programs out of the folder that it builds in, so that is not the one of the other tests.
+/// It builds in a new folder: Cargo takes what it has once built from git to be current, whatever the commit.
 fn cargo_install(here: &Workspace) -> Result<()> {
     let listing =
         Command::new("git").current_dir(project::root()).args(["ls-files", "-co", "--exclude-standard"]).succeed()?;
@@ -112,7 +112,7 @@ fn cargo_install(here: &Workspace) -> Result<()> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.args(["install", "--locked", "--git", &format!("file://{}", here.path("checkout").display())]);
     cargo.args(["funclc", "funcl-ld", "funcl-rt", "--debug", "--root"]).arg(here.path(""));
-    cargo.arg("--target-dir").arg(project::root().join("target/install")).run_with("", LONG)?.exited(0)?;
+    cargo.arg("--target-dir").arg(here.path("target")).run_with("", LONG)?.exited(0)?;
     fs::remove_dir_all(here.path("checkout"))?;
 
     let mut expected = project::PROGRAMS;
