@@ -130,14 +130,35 @@ pub enum Kind {
     S64,
     Single,
     Double,
+    DoubleComplex,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 21] = {
+    pub const ALL: [Kind; 22] = {
         use Kind::*;
         [
-            T, Nil, BaseChar, Character, Bit, U7, U8, S8, U15, U16, S16, U31, U32, S32, U62, Fixnum, U63, U64, S64,
-            Single, Double,
+            T,
+            Nil,
+            BaseChar,
+            Character,
+            Bit,
+            U7,
+            U8,
+            S8,
+            U15,
+            U16,
+            S16,
+            U31,
+            U32,
+            S32,
+            U62,
+            Fixnum,
+            U63,
+            U64,
+            S64,
+            Single,
+            Double,
+            DoubleComplex,
         ]
     };
 
@@ -151,6 +172,7 @@ impl Kind {
             U15 | U16 | S16 => 16,
             Character | U31 | U32 | S32 | Single => 32,
             T | U62 | Fixnum | U63 | U64 | S64 | Double => 64,
+            DoubleComplex => 128,
         }
     }
 

@@ -24,7 +24,7 @@
 
 (deftype vector-kind ()
   "The number that stands for an upgraded element type."
-  '(integer 0 20))
+  '(integer 0 21))
 
 (defconstant +general-kind+ 0)
 (defconstant +empty-kind+ 1)
@@ -36,7 +36,7 @@
   #(t nil base-char character bit (unsigned-byte 7) (unsigned-byte 8) (signed-byte 8) (unsigned-byte 15)
     (unsigned-byte 16) (signed-byte 16) (unsigned-byte 31) (unsigned-byte 32) (signed-byte 32)
     (unsigned-byte 62) fixnum (unsigned-byte 63) (unsigned-byte 64) (signed-byte 64) single-float
-    double-float)
+    double-float (complex double-float))
   "The element type of each kind of vector.")
 
 (defun %kind-element-type (kind)
@@ -78,9 +78,8 @@
                          ,access)))))
     `(let ((kind (%vector-kind ,vector)))
        (cond ((= kind +character-kind+) ,(choose 3 3))
-             ((= kind 20) ,(choose 20 20))
              ((< kind 3) ,(choose 0 2))
-             (t ,(choose 4 19))))))
+             (t ,(choose 4 21))))))
 
 (declaim (ftype (function (t) nil) %empty-array-error))
 (defun %empty-array-error (array)

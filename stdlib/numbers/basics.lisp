@@ -184,11 +184,12 @@
 
 (define-source-transform complex (real imaginary)
   (once-only (real imaginary)
-    `(if (and (%known-typep ,real 'double-float) (%known-typep ,imaginary 'double-float))
-         (%make-complex ,real ,imaginary)
+    `(if (or (and (%known-typep ,real 'double-float) (%known-typep ,imaginary 'real))
+             (and (%known-typep ,real 'real) (%known-typep ,imaginary 'double-float)))
+         (%make-complex (%to-double ,real) (%to-double ,imaginary))
          (locally (declare (notinline complex)) (complex ,real ,imaginary)))))
 
-(defun conjugate (number)
+(define-inline conjugate (number)
   "Return NUMBER with its imaginary part negated."
   (declare (type number number))
   (if (complexp number)
@@ -212,6 +213,7 @@
          (if (< number 0) (- number) number))
         ((typep number 'double-float) (%double-abs number))
         ((%known-typep number 'single-float) (%single-abs number))
+        ((%known-typep number '(complex double-float)) (%truly-the (double-float 0d0) (%complex-abs number)))
         (t (%general-abs number))))
 
 (defun %general-signum (number)

@@ -27,9 +27,10 @@
 
 (define-inline %like-argument (result operation argument)
   "Give RESULT the format that OPERATION returns for ARGUMENT."
-  (if (and (typep argument 'double-float) (typep result 'double-float) (%float-finite-p result))
-      result
-      (%in-format result (%double-format-p argument) operation argument)))
+  (cond ((not (and (typep result 'double-float) (%float-finite-p result) (< (%double-abs result) 1d38)))
+         (%in-format result (%double-format-p argument) operation argument))
+        ((%double-format-p argument) result)
+        (t (%to-single result))))
 
 (defun %note-underflow (operation &rest operands)
   "Tell handlers that a non-zero result was rounded to zero. Programs count on a quiet zero, so this happens only
@@ -164,6 +165,12 @@ while (SAFETY 3) is proclaimed, where section 12.1.4.3 asks for it."
 (defun cis (radians)
   "Return the point of the unit circle at the angle RADIANS."
   (%like-argument (%from-polar 1d0 (%to-double radians)) 'cis radians))
+
+(define-source-transform cis (radians)
+  (once-only (radians)
+    `(if (%known-typep ,radians 'double-float)
+         (complex (cos ,radians) (sin ,radians))
+         (locally (declare (notinline cis)) (cis ,radians)))))
 
 (defun %log-magnitude (x y)
   "Return the logarithm of the magnitude of X + iY, accurately near the unit circle too."

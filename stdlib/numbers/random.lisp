@@ -30,8 +30,7 @@
 (define-inline %rotate-32 (word count)
   (logior (logand (ash word count) #xFFFFFFFF) (ash word (- count 32))))
 
-(declaim (ftype (function (t) (values (unsigned-byte 32) &optional)) %random-32))
-(defun %random-32 (state)
+(define-inline %random-32 (state)
   "Advance STATE and return 32 random bits."
   (declare (type random-state state))
   (let* ((a (%random-state-a state))
@@ -53,6 +52,7 @@
         (logior (ash (%random-bits (- count half) state) half) (%random-bits half state)))))
 
 (defun %random-integer (limit state)
+  (declare (type random-state state))
   (if (typep limit '(integer 1 #x40000000))
       ;; The high half of a product is uniform once the few draws that would bias it are thrown away.
       (do () (nil)
@@ -65,6 +65,7 @@
           ((< candidate limit) candidate))))
 
 (defun %random-float (limit state)
+  (declare (type random-state state))
   ;; A product can round up to a limit that is denormalised.
   (macrolet ((below-limit (fraction)
                `(do ((candidate limit (* limit ,fraction)))
@@ -76,7 +77,7 @@
 
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type, evenly distributed from zero up to but not including LIMIT."
-  (declare (type (or (integer 1) (float (0.0))) limit) (type random-state state))
+  (declare (type (or (integer 1) (single-float (0f0)) (double-float (0d0))) limit) (type random-state state))
   (if (integerp limit) (%random-integer limit state) (%random-float limit state)))
 
 (define-source-transform random (limit &optional (state '*random-state*))

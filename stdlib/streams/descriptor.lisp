@@ -276,7 +276,7 @@ character needs a look."
   (when (plusp (%stream-output-index stream))
     (encode-output-window stream)))
 
-(defun write-octet (stream octet)
+(define-inline write-octet (stream octet)
   (declare (type descriptor-stream stream))
   (begin-writing-octets stream)
   (when (= (descriptor-octet-index stream) +octet-buffer-size+)
@@ -429,7 +429,7 @@ character needs a look."
   (when (plusp (%stream-input-limit stream))
     (give-back-window stream)))
 
-(defun read-octet (stream)
+(define-inline read-octet (stream)
   (declare (type descriptor-stream stream))
   (begin-reading-octets stream)
   (when (or (< (descriptor-octet-index stream) (descriptor-octet-limit stream)) (refill-octets stream))
@@ -453,19 +453,22 @@ character needs a look."
                         (if (zerop count) (return) (incf start count)))))))
   start)
 
+(defun read-wide-byte (stream size)
+  "Read a byte of SIZE octets, the least significant first. Return NIL if the file ends before it does."
+  (let ((byte (loop for position from 0 below size
+                    sum (ash (or (read-octet stream) (return-from read-wide-byte nil)) (* 8 position)))))
+    (if (and (descriptor-signed-p stream) (logbitp (1- (* 8 size)) byte))
+        (- byte (ash 1 (* 8 size)))
+        byte)))
+
 (defun descriptor-read-byte (stream)
   (declare (type descriptor-stream stream))
   (let ((size (descriptor-byte-size stream)))
     (unless (and size (descriptor-input-p stream))
       (refuse-stream-operation stream "binary input"))
-    (let ((byte (read-octet stream)))
-      (loop for position from 1 below size
-            while byte
-            do (let ((octet (read-octet stream)))
-                 (setf byte (and octet (logior byte (ash octet (* 8 position)))))))
-      (if (and byte (descriptor-signed-p stream) (logbitp (1- (* 8 size)) byte))
-          (- byte (ash 1 (* 8 size)))
-          byte))))
+    (if (and (= size 1) (not (descriptor-signed-p stream)))
+        (read-octet stream)
+        (read-wide-byte stream size))))
 
 ;;; Positions, closing and the other operations
 

@@ -22,7 +22,7 @@
         when (member name names) sum bit))
 
 (defconstant +named-domain-count+ 17)
-(defconstant +array-kind-count+ 21)
+(defconstant +array-kind-count+ 22)
 (defconstant +all-domains+ (1- (ash 1 (+ +named-domain-count+ (* 2 +array-kind-count+)))))
 
 (defun array-domains (kind simple-p other-p)

@@ -182,7 +182,7 @@ It is uncertain only where SATISFIES, the list form of FUNCTION or an undefined 
     (flet ((within-p (other)
              (not (formula-inhabited `(:and ,formula ,(formula-not other))))))
       ;; The kinds are numbered so that each comes before those that contain it, except for T, which is 0.
-      (or (and (within-p (domain-mask integer single-float double-float character))
+      (or (and (within-p (domain-mask integer single-float double-float complex-double character))
                (loop for kind from 1 below +array-kind-count+
                      when (within-p (type-formula (%kind-element-type kind) nil))
                        return kind))

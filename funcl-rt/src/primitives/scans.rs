@@ -69,7 +69,8 @@ crate::primitives! {
             1 => bytes.fill(bytes[0]),
             2 => replicate::<2>(bytes),
             4 => replicate::<4>(bytes),
-            _ => replicate::<8>(bytes),
+            8 => replicate::<8>(bytes),
+            _ => replicate::<16>(bytes),
         }
         Ok(vector)
     }

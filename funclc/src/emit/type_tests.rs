@@ -40,6 +40,9 @@ enum Part {
         depth: usize,
         expected: bool,
     },
+    Complexes {
+        doubles: bool,
+    },
     Vectors(u32),
     Arrays {
         kinds: u32,
@@ -107,7 +110,8 @@ fn parts(ty: &Type, known: &Type, expected: bool) -> Vec<Part> {
         (has(class::FUNCTION) && !has_all(class::FUNCTION), Part::Header(ObjectType::Function, is_funcallable.into())),
         (has(class::DOUBLE), Part::Type(ObjectType::BoxedDouble)),
         (has(class::RATIO), Part::Type(ObjectType::Ratio)),
-        (has(class::COMPLEX), Part::Type(ObjectType::Complex)),
+        (has(class::COMPLEX) && has_all(class::COMPLEX), Part::Type(ObjectType::Complex)),
+        (has(class::COMPLEX) && !has_all(class::COMPLEX), Part::Complexes { doubles: has(class::DOUBLE_COMPLEX) }),
         (has(class::PACKAGE), Part::Type(ObjectType::Package)),
         (has(class::LAYOUT), Part::Type(ObjectType::Layout)),
         (has(class::OTHER), Part::Type(ObjectType::Box)),
@@ -240,6 +244,18 @@ impl Emitter<'_> {
                 self.require_byte(value.into(), immediate::CHARACTER as u8, no);
                 self.asm.cmp(value, Value::character(128).bits());
                 return if base { Condition::Below } else { Condition::AboveOrEqual };
+            }
+            Part::Complexes { doubles } => {
+                let done = self.asm.label();
+                self.require_byte(low_half, ObjectType::Complex as u8, no);
+                self.asm.mov(Reg::R10, object_word(value, slot::complex::REAL));
+                self.asm.test_tag(Reg::R10, tag::DOUBLE);
+                self.asm.jump_if(Condition::Equal, done);
+                self.asm.test_tag(Reg::R10, tag::OBJECT);
+                self.asm.jump_if(Condition::NotEqual, done);
+                self.asm.cmp_byte(header_byte(Reg::R10, 0), ObjectType::BoxedDouble as u8);
+                self.asm.bind(done);
+                return if doubles { Condition::Equal } else { Condition::NotEqual };
             }
             Part::Fixnums(range) if known.integers.meet(Range::FIXNUM).is_within(range) => self.asm.test_byte(value, 1),
             Part::Fixnums(range) => {

@@ -1,5 +1,6 @@
 //! The passes over the SSA form, in order.
 
+mod accumulators;
 mod conditions;
 mod dead_code;
 mod infer;
@@ -44,6 +45,10 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
         if threading::thread_jumps(unit, &mut function) {
             tidy(&mut function, "threading jumps");
         }
+        inferred = infer::infer(unit, &function);
+    }
+    if accumulators::copy_loops(&mut function, &inferred) {
+        tidy(&mut function, "copying loops");
         inferred = infer::infer(unit, &function);
     }
     let mut function = specialize::specialize(&function, inferred);

@@ -23,7 +23,7 @@ pub mod class {
     pub const NEGATIVE_DOUBLE: u32 = 1 << 7;
     pub const OTHER_DOUBLE: u32 = 1 << 8;
     pub const RATIO: u32 = 1 << 9;
-    /// The complexes whose parts are doubles, and the rest. These too are told apart only by inference.
+    /// The complexes whose parts are doubles, and the rest.
     pub const DOUBLE_COMPLEX: u32 = 1 << 19;
     pub const OTHER_COMPLEX: u32 = 1 << 10;
     pub const PLAIN_FUNCTION: u32 = 1 << 11;
@@ -187,6 +187,7 @@ impl Type {
             Kind::Character => Type::CHARACTER,
             Kind::Single => Type::SINGLE,
             Kind::Double => Type::DOUBLE,
+            Kind::DoubleComplex => Type::DOUBLE_COMPLEX,
             Kind::Fixnum => Type::FIXNUM,
             Kind::U62 => unsigned(62),
             Kind::U7 | Kind::U15 | Kind::U31 | Kind::U63 => unsigned(kind.element_bits() as u32 - 1),

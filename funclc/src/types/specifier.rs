@@ -6,7 +6,7 @@ use super::{ALL_KINDS, Range, Type, class};
 use crate::ast::LiteralId;
 
 /// Each takes its classes away from those after it.
-const CLASSES: [(u32, &str); 13] = [
+const CLASSES: [(u32, &str); 15] = [
     (class::NIL | class::CONS, "LIST"),
     (class::NIL, "NULL"),
     (class::CONS, "CONS"),
@@ -17,6 +17,8 @@ const CLASSES: [(u32, &str); 13] = [
     (class::DOUBLE, "DOUBLE-FLOAT"),
     (class::RATIO, "RATIO"),
     (class::COMPLEX, "COMPLEX"),
+    (class::OTHER_COMPLEX, "COMPLEX"),
+    (class::DOUBLE_COMPLEX, "(COMPLEX DOUBLE-FLOAT)"),
     (class::FUNCTION, "FUNCTION"),
     (class::PACKAGE, "PACKAGE"),
     (class::BASE_CHAR, "BASE-CHAR"),

@@ -79,6 +79,10 @@ const REALS: &[&str] = &[
     "(/ {$r|$i} $n)",
     "({mod|rem} (rational $r) $n)",
     "(rational $f)",
+    // Sums that become floats.
+    "(let ((sum {0|1|0.5})) (dotimes (round {0|1|3} sum) (setq sum ({+|-|*} sum $f))))",
+    "(let ((sum 0) (other 0)) (dotimes (round 3 (- sum other)) (if $b (incf sum $d) (decf other $f))))",
+    "(realpart (loop for round below 3 sum (* (complex $d 1d0) (complex 2d0 $d))))",
     "$i",
     "$f",
 ];

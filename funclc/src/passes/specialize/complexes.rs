@@ -23,15 +23,22 @@ impl Specializer<'_> {
         if self.is(number, &Type::REAL) {
             return (self.coerced(number, Repr::Double), None);
         }
-        (self.complex_part(number, slot::complex::REAL), Some(self.complex_part(number, slot::complex::IMAGINARY)))
+        let [real, imaginary] = self.complex_parts(number);
+        (real, Some(imaginary))
     }
 
     pub(super) fn define_complex(&mut self, value: ValueId, [real, imaginary]: [ValueId; 2]) {
         self.views.set(value, View::Real, real);
         self.views.set(value, View::Imaginary, imaginary);
-        let parts = [real, imaginary].map(|part| self.box_float(part));
-        let whole = self.emit(Op::Allocate(Object::Header(ObjectType::Complex.header(0, 2))), Repr::Tagged, &parts);
-        self.define(value, whole);
+    }
+
+    pub(super) fn complex_parts(&mut self, complex: ValueId) -> [ValueId; 2] {
+        [slot::complex::REAL, slot::complex::IMAGINARY].map(|index| self.complex_part(complex, index))
+    }
+
+    pub(super) fn box_complex(&mut self, complex: ValueId) -> ValueId {
+        let parts = self.complex_parts(complex).map(|part| self.box_float(part));
+        self.emit(Op::Allocate(Object::Header(ObjectType::Complex.header(0, 2))), Repr::Tagged, &parts)
     }
 
     /// Gives `value` its views and returns true, unless the operation must be generic. It rounds as the library does.

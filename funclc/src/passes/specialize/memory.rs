@@ -32,6 +32,10 @@ impl Specializer<'_> {
             Get(Place::Fixed(index)) if *self.facts.ty(args[0]) == Type::DOUBLE_COMPLEX => {
                 self.complex_part(args[0], index)
             }
+            Get(Place::Element { .. }) if self.holds_complexes(args[0]) => {
+                let parts = self.complex_cells(args).map(|cell| self.load(&cell));
+                return self.define_complex(value, parts);
+            }
             Get(place) => self.get(place, args),
             Set(place) => return self.set(place, args[0], &args[1..]),
             CompareAndSwap(place) => self.compare_and_swap(place, args[0], args[1], &args[2..]),
@@ -191,6 +195,20 @@ impl Specializer<'_> {
         })
     }
 
+    fn holds_complexes(&self, vector: ValueId) -> bool {
+        self.facts.ty(vector).vector_kind() == Some(Kind::DoubleComplex)
+    }
+
+    /// The parts of an element of such a vector. A fixnum is twice its number, so it counts the parts before them.
+    fn complex_cells(&mut self, args: &[ValueId]) -> [Cell; 2] {
+        [0, 1].map(|part| {
+            let mut cell = word_cell(self.tagged(args[0]), slot::vector::DATA + part, tag::OBJECT);
+            cell.operands.push(self.tagged(args[1]));
+            (cell.address.scale, cell.repr) = (8, Repr::Double);
+            cell
+        })
+    }
+
     /// The word of a bit vector that holds an element, and the element's index.
     fn bit_cell(&mut self, args: &[ValueId]) -> (Cell, ValueId) {
         let mut cell = word_cell(self.tagged(args[0]), slot::vector::DATA, tag::OBJECT);
@@ -252,7 +270,11 @@ impl Specializer<'_> {
 
     fn store_place(&mut self, place: Place, value: ValueId, args: &[ValueId]) {
         let kinds = self.facts.ty(args[0]).vectors;
-        if let Some(cell) = self.cell(place, args) {
+        if matches!(place, Place::Element { .. }) && self.holds_complexes(args[0]) {
+            for (part, cell) in self.complex_parts(value).into_iter().zip(self.complex_cells(args)) {
+                self.store(&cell, part, false);
+            }
+        } else if let Some(cell) = self.cell(place, args) {
             let barrier = cell.repr == Repr::Tagged && cell.address.bytes == 8 && !self.is(value, &NEVER_YOUNG);
             let value = self.view_as(value, cell.repr);
             self.store(&cell, value, barrier);

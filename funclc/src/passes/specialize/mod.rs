@@ -44,13 +44,17 @@ pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
         views: Views::default(),
         block: Function::ENTRY,
     };
-    let mut params: SecondaryMap<ValueId, ValueId> = SecondaryMap::new();
+    let mut params: SecondaryMap<ValueId, Arguments> = SecondaryMap::new();
     let words = loops::word_params(old, &graph, &it.facts);
     for &block in &graph.order {
         for &param in &old.blocks[block].params {
-            let repr = if words[param] { Repr::Word } else { best_repr(&it.facts.params[param]) };
-            params[param] = it.new.add(old.op(param), repr, &[]);
-            it.new.blocks[block].params.push(params[param]);
+            let reprs = match &it.facts.params[param] {
+                &Type::DOUBLE_COMPLEX => &[Repr::Double; 2][..],
+                _ if words[param] => &[Repr::Word],
+                ty => &[best_repr(ty)],
+            };
+            params[param] = reprs.iter().map(|&repr| it.new.add(old.op(param), repr, &[])).collect();
+            it.new.blocks[block].params.extend(&params[param]);
         }
     }
     for visit in walk {
@@ -63,7 +67,12 @@ pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
         it.views.enter();
         it.block = block;
         if reached[block] {
-            old.blocks[block].params.iter().for_each(|&param| it.define(param, params[param]));
+            for &param in &old.blocks[block].params {
+                match params[param][..] {
+                    [real, imaginary] => it.define_complex(param, [real, imaginary]),
+                    _ => it.define(param, params[param][0]),
+                }
+            }
             it.rewrite_block();
         }
     }
@@ -209,16 +218,25 @@ impl Specializer<'_> {
         self.emit(Op::Routine(routine), Repr::Tagged, &args)
     }
 
+    /// A parameter that is a complex double has become two.
+    fn jump_arguments(&mut self, args: &[ValueId], target: BlockId) -> Arguments {
+        let mut passed = Arguments::new();
+        for (&argument, &param) in args.iter().zip(&self.old.blocks[target].params) {
+            if self.facts.params[param] == Type::DOUBLE_COMPLEX {
+                passed.extend(self.complex_parts(argument));
+            } else {
+                let repr = self.new.values[self.new.blocks[target].params[passed.len()]].repr;
+                passed.push(self.view_as(argument, repr));
+            }
+        }
+        passed
+    }
+
     fn rewrite_terminator(&mut self, value: ValueId) {
         let inst = &self.old.values[value];
         let mut targets = self.old.blocks[self.block].targets.clone();
         let (op, args) = match inst.op {
-            Op::Jump => {
-                let params = self.new.blocks[targets[0]].params.clone();
-                let args =
-                    inst.args.iter().zip(params).map(|(&it, param)| self.view_as(it, self.new.values[param].repr));
-                (Op::Jump, args.collect())
-            }
+            Op::Jump => (Op::Jump, self.jump_arguments(&inst.args, targets[0])),
             Op::Branch(test) => match self.facts.decide(self.old, test, &inst.args) {
                 Some(holds) => {
                     targets.remove(usize::from(holds));

@@ -130,6 +130,8 @@ impl Specializer<'_> {
             exact
         } else if let Some(float) = self.views.get(value, View::Float) {
             self.box_float(float)
+        } else if self.views.get(value, View::Real).is_some() {
+            self.box_complex(value)
         } else {
             let word = self.word(value);
             match self.facts.ty(value).as_range() {
