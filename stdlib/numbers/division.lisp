@@ -90,12 +90,21 @@ numbers, which then need no generic arithmetic."
          (let ((whole (,float-function number)))
            (return-from ,name (values whole (- number (%float-like whole number)))))))))
 
+(defmacro %return-if-natural (block)
+  "Return the quotient and the remainder from BLOCK if NUMBER is natural and DIVISOR a positive fixnum. The remainder
+then follows from the low words."
+  `(when (and (typep number '(integer 0)) (typep divisor '(and fixnum (integer 1))))
+     (let ((quotient (%truncate-quotient number divisor)))
+       (return-from ,block (values quotient (logand (- number (* quotient divisor)) most-positive-fixnum))))))
+
 (defun %general-truncate (number divisor)
   (%return-if-plain-float %general-truncate %float-truncate)
+  (%return-if-natural %general-truncate)
   (%truncate-for 'truncate number divisor))
 
 (defun %general-floor (number divisor)
   (%return-if-plain-float %general-floor %float-floor)
+  (%return-if-natural %general-floor)
   (%with-truncation (quotient remainder) floor
     (if (if (< divisor 0) (> remainder 0) (< remainder 0))
         (values (- quotient 1) (+ remainder divisor))

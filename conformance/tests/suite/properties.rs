@@ -43,7 +43,8 @@ fn packages(here: &Workspace) -> Result<()> {
 
 /// An integer whose words are often all zeros or all ones, since those carry and borrow the furthest.
 fn random_integer(random: &mut fastrand::Rng) -> BigInt {
-    let halves = if random.usize(..30) == 0 { random.usize(..400) } else { random.usize(..7) };
+    let most = [400, 60, 60, 3, 3].get(random.usize(..30)).unwrap_or(&7);
+    let halves = random.usize(..*most);
     let mut half =
         |_| [0, 1, u32::MAX, 1 << 31, 1 << 30, (1 << 30) - 1, random.u32(..), random.u32(..)][random.usize(..8)];
     let magnitude = BigUint::new((0..halves).map(&mut half).collect());
@@ -67,6 +68,11 @@ fn cases(a: &BigInt, b: &BigInt, count: u32) -> Vec<(String, BigInt)> {
         (format!("(ldb (byte {count} 37) {a})"), a >> 37 & mask),
         (format!("(gcd {a} {b})"), a.gcd(b)),
         (format!("(max {a} {b})"), a.max(b).clone()),
+        (format!("(if (< {a} {b}) 1 0)"), (a < b).into()),
+        (format!("(if (<= {a} {b}) 1 0)"), (a <= b).into()),
+        (format!("(if (= {a} {b}) 1 0)"), (a == b).into()),
+        (format!("(if (= {a} {a}) 1 0)"), 1.into()),
+        (format!("(- (+ {a} {b}) {a})"), b.clone()),
         (format!("(isqrt {magnitude})"), magnitude.sqrt()),
         (format!("(expt {a} {})", count % 5), a.pow(count % 5)),
         (format!("(integer-length {a})"), bits.bits().into()),
@@ -78,6 +84,7 @@ fn cases(a: &BigInt, b: &BigInt, count: u32) -> Vec<(String, BigInt)> {
             (format!("(values (truncate {a} {b}))"), a / b),
             (format!("(rem {a} {b})"), a % b),
             (format!("(values (floor {a} {b}))"), a.div_floor(b)),
+            (format!("(nth-value 1 (floor {a} {b}))"), a.mod_floor(b)),
             (format!("(mod {a} {b})"), a.mod_floor(b)),
             (format!("(values (ceiling {a} {b}))"), Integer::div_ceil(a, b)),
             (format!("(/ {} {b})", a * b), a.clone()),

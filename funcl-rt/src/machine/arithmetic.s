@@ -28,22 +28,22 @@
     decode_double r11, xmm15
 .endm
 
-// After that has failed, sends bignums, ratios and fixnums that overflow straight to the library.
-.macro decline_exact_objects
+// After that has failed, sends bignums, ratios and fixnums that overflow to `exact`.
+.macro divert_exact_objects exact
     test r10b, 1
     jz 7f
     test r11b, 1
-    jnz .Ldecline
+    jnz \exact
 7:
-    decline_exact_object r10, r10b
-    decline_exact_object r11, r11b
+    divert_exact_object r10, r10b, \exact
+    divert_exact_object r11, r11b, \exact
 .endm
-.macro decline_exact_object register, low_byte
+.macro divert_exact_object register, low_byte, exact
     add \register, {DOUBLE_TAG} - 3
     test \low_byte, 7
     jnz 8f
     cmp byte ptr [\register], {BOXED_DOUBLE}
-    jne .Ldecline
+    jne \exact
 8:
 .endm
 
@@ -229,7 +229,7 @@ stub \name
     movd xmm15, r11d
     \single_instruction xmm14, xmm15
     jmp .Lreturn_single_bits
-3:  decline_exact_objects
+3:  divert_exact_objects .Lexact_\name
     call .Lload_operands
     cmp r11d, 8
     jae .Ldecline
@@ -255,7 +255,7 @@ stub \name
     cmov\holds r11, r10
 3:  clc
     ret
-2:  decline_exact_objects
+2:  divert_exact_objects .Lexact_\name
     call .Lload_operands
     cmp r11d, 8
     jb 1b

@@ -1,4 +1,5 @@
-//! Arithmetic on words, and generic arithmetic: fixnums inline, floats in a stub, and the rest in the library.
+//! Arithmetic on words, and generic arithmetic: fixnums inline, floats and short bignums in a stub,
+//! and the rest in the library.
 
 use dynasmrt::{DynasmApi, dynasm};
 use funcl_rt::machine::stubs::Stub;
@@ -31,10 +32,10 @@ fn fallback(primitive: Primitive) -> (Stub, &'static str) {
         Primitive::Logand => (Stub::Decline, "%LOGAND"),
         Primitive::Logior => (Stub::Decline, "%LOGIOR"),
         Primitive::Logxor => (Stub::Decline, "%LOGXOR"),
-        Primitive::Mod => (Stub::Decline, "%MOD"),
-        Primitive::Rem => (Stub::Decline, "%REM"),
-        Primitive::TruncateQuotient => (Stub::Decline, "%GENERAL-TRUNCATE-QUOTIENT"),
-        Primitive::FloorQuotient => (Stub::Decline, "%GENERAL-FLOOR-QUOTIENT"),
+        Primitive::Mod => (Stub::Remainder, "%MOD"),
+        Primitive::Rem => (Stub::Remainder, "%REM"),
+        Primitive::TruncateQuotient => (Stub::Quotient, "%GENERAL-TRUNCATE-QUOTIENT"),
+        Primitive::FloorQuotient => (Stub::Quotient, "%GENERAL-FLOOR-QUOTIENT"),
         _ => unreachable!("{primitive:?} is not generic"),
     }
 }
