@@ -97,7 +97,7 @@
   (if *booting*
       +movable-hash+
       (logior (if (%young-p object) (logior +movable-hash+ +young-hash+) +movable-hash+)
-              (%fixnum-hash (ash (%address object) -3)))))
+              (%fixnum-hash (ash (%address object) -2)))))
 
 (define-inline %eql-hash (object)
   (typecase object

@@ -42,15 +42,22 @@
     (setf (svref entries (1+ index)) value
           (svref entries index) layout)))
 
+(defun layout-table-crowded-p (table layout)
+  "True if TABLE has no room for LAYOUT, or is small and has another layout where it would first look."
+  (let ((entries (layout-table-entries table)))
+    (or (> (* 8 (1+ (layout-table-count table))) (length entries))
+        (and (< (length entries) 256)
+             (not (member (svref entries (logand (%layout-hash layout) (- (length entries) 2))) (list nil layout)))))))
+
 (defun layout-table-store (table layout value)
   "Make VALUE the value of LAYOUT in TABLE."
-  (let ((old (layout-table-entries table)))
-    (when (> (* 8 (1+ (layout-table-count table))) (length old))
-      (let ((new (make-array (max 16 (* 4 (length old))) :initial-element nil)))
-        (loop for index from 0 below (length old) by 2
-              when (svref old index)
-                do (store-layout-entry new (svref old index) (svref old (1+ index))))
-        (setf (layout-table-entries table) new))))
+  (loop while (layout-table-crowded-p table layout)
+        do (let* ((old (layout-table-entries table))
+                  (new (make-array (max 16 (* 2 (length old))) :initial-element nil)))
+             (loop for index from 0 below (length old) by 2
+                   when (svref old index)
+                     do (store-layout-entry new (svref old index) (svref old (1+ index))))
+             (setf (layout-table-entries table) new)))
   (when (store-layout-entry (layout-table-entries table) layout value)
     (incf (layout-table-count table))))
 
