@@ -1,4 +1,4 @@
-;;;; Characters (chapter 13): names. Every character also answers to U+ and its code in hexadecimal.
+;;;; Characters (chapter 13): names. A character also answers to its name in Unicode, and to U+ and its code in hexadecimal.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -31,10 +31,13 @@
       (let ((code (parse-integer name :start start :radix 16)))
         (and (< code char-code-limit) (code-char code))))))
 
+(defun unicode-name-char (name)
+  (%unicode-named-char (coerce name 'simple-string)))
+
 (defun name-char (name)
   "Return the character that the string designator NAME names, in either case, or NIL if there is none."
   (let ((name (string name)))
-    (dolist (row *character-names* (%code-point-name-char name))
+    (dolist (row *character-names* (or (%code-point-name-char name) (unicode-name-char name)))
       (dolist (candidate (cdr row))
         (when (and (= (length candidate) (length name)) (string-equal candidate name))
           (return-from name-char (code-char (car row))))))))

@@ -55,6 +55,7 @@
         (optional-functions '((:named lambda) (:fact :macro)) 'lambda-expression-function)
         (optional-functions '((:called %callback-address)) '%attach-thread '%detach-thread)
         (list :optional '((:called open)) (constantly nil) #'finish-unclosed-output)
+        (list :optional '((:named name-char)) (constantly nil) #'unicode-name-char)
         (optional-functions '((:named equalp)) '%find-equalp-entry '%equalp-hash)
         (optional-functions '((:called read-char-past-window))
                             'descriptor-read-char 'paired-read-char 'synonym-read-char)

@@ -1,5 +1,6 @@
 //! The primitives of a program that holds the compiler.
 
+mod character_names;
 mod compiler;
 mod diagnostics;
 pub mod encodings;
@@ -15,6 +16,7 @@ pub fn all() -> Vec<Primitive> {
     let runtime = funcl_rt::primitives::all();
     [
         &runtime,
+        character_names::PRIMITIVES,
         compiler::PRIMITIVES,
         diagnostics::PRIMITIVES,
         encodings::PRIMITIVES,
