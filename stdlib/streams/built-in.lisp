@@ -121,6 +121,7 @@
       object
       (%type-error object 'stream)))
 
+(declaim (%slow-path resolve-stream-designator))
 (defun resolve-stream-designator (designator default)
   (cond ((null designator) (check-stream default))
         ((eq designator t) (check-stream *terminal-io*))

@@ -37,6 +37,12 @@
             sum (cond ((< code #x80) 1) ((< code #x800) 2) ((< code #x10000) 3) (t 4)) of-type index)
       (- end start)))
 
+(define-inline copy-leading-ascii (to place from start end)
+  "Copy some of the ASCII that starts a long run of octets or characters to the other kind. Return how much."
+  (if (>= (- end start) +long-scan+)
+      (%truly-the index (%copy-ascii to place from start end))
+      0))
+
 (defun encode-characters (encoding characters start end octets index &optional native-p)
   "Encode part of CHARACTERS at INDEX in OCTETS, and return the index after it. There must be room, and
 ENCODING must have the characters. UTF-8 has no surrogates, so they become the replacement character.
@@ -48,6 +54,9 @@ With NATIVE-P, one that stands for an octet of an argument or a file name become
                                  values)))
              (continuation (shift)
                `(logior #x80 (logand (ash code ,(- shift)) #x3F))))
+    (let ((count (copy-leading-ascii octets index characters start end)))
+      (incf start count)
+      (incf index count))
     (loop for position of-type index from start below end
           do (let ((code (char-code (schar characters position))))
                (cond ((or (< code #x80) (not (eq encoding :utf-8))) (put code))
@@ -100,8 +109,9 @@ or :INCOMPLETE if LIMIT cuts it short; and the number of octets concerned."
 of characters and the index of the first octet left."
   (declare (optimize (safety 0))
            (type octet-buffer octets) (type character-buffer characters) (type index index limit))
-  (let ((count 0))
+  (let ((count (copy-leading-ascii characters 0 octets index limit)))
     (declare (type index count))
+    (incf index count)
     (loop while (and (< index limit) (< count (length characters)))
           do (if (< (aref octets index) #x80)
                  (let ((end (copy-ascii-run octets index (min limit (+ index (- (length characters) count)))

@@ -1,4 +1,4 @@
-//! Searching, comparing and filling long runs of a simple vector. The loops over blocks become vector instructions.
+//! Searching, comparing, filling and converting long runs of a simple vector. The loops over blocks become vector instructions.
 
 use crate::Value;
 use crate::layout::{Kind, slot};
@@ -22,6 +22,9 @@ fn bit_position(vector: Vector, bit: bool, start: usize, end: usize) -> Option<u
 }
 
 fn common_prefix(left: &[u8], right: &[u8]) -> usize {
+    if left == right {
+        return left.len();
+    }
     let blocks = left.as_chunks::<{ 2 * BLOCK }>().0.iter().zip(right.as_chunks().0);
     let skipped = 2 * BLOCK * blocks.take_while(|(left, right)| left == right).count();
     skipped + left[skipped..].iter().zip(&right[skipped..]).take_while(|(left, right)| left == right).count()
@@ -30,6 +33,13 @@ fn common_prefix(left: &[u8], right: &[u8]) -> usize {
 fn replicate<const SIZE: usize>(bytes: &mut [u8]) {
     let elements = bytes.as_chunks_mut::<SIZE>().0;
     elements.fill(elements[0]);
+}
+
+/// Converts whole blocks up to the first that is not all ASCII, and returns how many elements they hold.
+fn convert_ascii<From: Copy + Into<u32>, To>(from: &[From], to: &mut [To], convert: fn(From) -> To) -> usize {
+    let blocks = from.as_chunks::<BLOCK>().0.iter().zip(to.as_chunks_mut().0);
+    let ascii = blocks.take_while(|(block, _)| block.iter().fold(0, |bits, &it| bits | it.into()) < 0x80);
+    BLOCK * ascii.map(|(from, to)| *to = from.map(convert)).count()
 }
 
 fn find(vector: Vector, item: Value, start: usize, end: usize) -> Option<usize> {
@@ -58,6 +68,16 @@ crate::primitives! {
         let size = left.to_vector().kind().element_bits() / 8;
         let run = |vector: Value, start: Value| &vector.to_vector().bytes()[size * start.to_index()..][..size * count.to_index()];
         Ok(Value::from_index(common_prefix(run(left, left_start), run(right, right_start)) / size))
+    }
+
+    /// Copies some ASCII from octets to a string of characters, or the other way, and returns how much.
+    "%COPY-ASCII" fn copy_ascii(_thread, to, to_start, from, start, end) {
+        let (to, from) = (to.to_vector(), from.to_vector());
+        let (place, range) = (to_start.to_index(), start.to_index()..end.to_index());
+        Ok(Value::from_index(match from.kind() {
+            Kind::U8 => convert_ascii(&from.bytes()[range], &mut to.codes()[place..], u32::from),
+            _ => convert_ascii(&from.codes()[range], &mut to.bytes_mut()[place..], |code| code as u8),
+        }))
     }
 
     /// Copies the element at `start` to all up to `end`. The elements are whole bytes, and that one is not young
