@@ -65,8 +65,23 @@ impl Forwarding<'_> {
     }
 
     /// Updates the objects that fill a run of words.
-    #[inline(never)]
     fn update_run(&self, words: Range<usize>) {
+        if is_x86_feature_detected!("popcnt") {
+            // SAFETY: The processor has the instruction.
+            unsafe { self.update_with_popcnt(words) }
+        } else {
+            self.update_objects(words);
+        }
+    }
+
+    /// Counting the dead words is most of the work.
+    #[target_feature(enable = "popcnt")]
+    fn update_with_popcnt(&self, words: Range<usize>) {
+        self.update_objects(words);
+    }
+
+    #[inline(always)]
+    fn update_objects(&self, words: Range<usize>) {
         let [mut object, end] = [words.start, words.end].map(|index| Place(space::OLD.start).plus(index));
         let (update, mut plain) = (|place: Place| self.update(place, place.get()), PlainInstance::NONE);
         while object.0 < end.0 {

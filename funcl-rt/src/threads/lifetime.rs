@@ -114,6 +114,9 @@ impl Thread {
 
     /// Starts a thread that calls `function`.
     pub fn start(&mut self, function: Value) -> io::Result<ThreadId> {
+        if self.heap.threads_made == 1 {
+            super::stopping::prepare_to_stop();
+        }
         let mut thread = OwnedThread::enlist_later(&mut self.heap)?;
         thread.root(function);
         let (id, thread) = (thread.id, Box::into_raw(Box::new(thread)));

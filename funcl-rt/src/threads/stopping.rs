@@ -39,12 +39,21 @@ type Work<'a> = &'a (dyn Fn(ThreadId) + Sync);
 static WORK: RwLock<Option<Work>> = RwLock::new(None);
 static HAS_WORK: AtomicBool = AtomicBool::new(false);
 
+fn membarrier(command: i32) -> bool {
+    // SAFETY: The call touches no memory.
+    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+}
+
+/// Tells the kernel that the world will be stopped. The first time takes it ten milliseconds, unless the process still
+/// has one thread.
+pub(super) fn prepare_to_stop() -> bool {
+    membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)
+}
+
 /// Makes every thread's earlier stores visible, and makes its later loads see this thread's.
 fn order_all_threads() {
-    // SAFETY: The call touches no memory.
-    let membarrier = |command: i32| unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0;
     let order = || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-    if !(order() || membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && order()) {
+    if !(order() || prepare_to_stop() && order()) {
         eprintln!("funcl: fatal error: threads need membarrier(2): {}", std::io::Error::last_os_error());
         std::process::exit(1);
     }
