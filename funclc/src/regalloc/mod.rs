@@ -2,6 +2,7 @@
 
 mod constraints;
 mod liveness;
+mod stores;
 
 use std::cell::RefCell;
 
@@ -57,12 +58,15 @@ pub fn allocate(function: &mut Function, hastily: bool) -> Allocated {
     let program = Program::new(function, &graph);
     let algorithm = if hastily { Algorithm::Fastalloc } else { Algorithm::Ion };
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), verbose_log: false, algorithm };
-    let output = CONTEXT.with_borrow_mut(|context| {
+    let mut output = CONTEXT.with_borrow_mut(|context| {
         if let Err(error) = regalloc2::run_with_ctx(&program, &constraints::machine(), &options, context) {
             panic!("register allocation failed: {error:?}\n{function}");
         }
         std::mem::take(&mut context.output)
     });
+    if !hastily && output.num_spillslots > 0 {
+        stores::drop_repeated_stores(&program, &mut output);
+    }
     let safepoints = liveness::safepoints(function, &program, &output);
     Allocated { program, output, safepoints }
 }
