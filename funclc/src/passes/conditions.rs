@@ -51,17 +51,22 @@ fn short_arm(function: &Function, block: BlockId) -> Option<BlockId> {
     (function.op(last) == Op::Jump && rest.len() <= 1 && rest.iter().all(is_quick)).then(|| block.targets[0])
 }
 
-/// A choice. That of an optional argument's default takes over the test for whether it was supplied.
-fn select(function: &Function, test: Test, operands @ [left, right, yes, no]: [ValueId; 4]) -> (Op, [ValueId; 4]) {
+/// The choice of an optional argument's constant default, made by the test for whether it was supplied. It stays at
+/// the entry, since the register of an absent argument holds what no collection may see.
+fn choose_default(function: &mut Function, test: Test, [left, right, yes, no]: [ValueId; 4]) -> Option<ValueId> {
     let earlier = &function.values[left];
-    match (test, earlier.op, &earlier.args[..]) {
-        (Test::Signed(Comparison::Equal), Op::Select(Test::Unsigned(_)), &[index, count, argument, absent])
-            if absent == right && no == left && function.op(absent) == Op::Constant(Constant::MISSING) =>
-        {
-            (earlier.op, [index, count, argument, yes])
-        }
-        _ => (Op::Select(test), operands),
+    let (op @ Op::Select(Test::Unsigned(_)), &[index, count, argument, absent]) = (earlier.op, &earlier.args[..])
+    else {
+        return None;
+    };
+    let tests_absence = test == Test::Signed(Comparison::Equal) && absent == right && no == left;
+    if !tests_absence || function.op(absent) != Op::Constant(Constant::MISSING) || !function.op(yes).is_constant() {
+        return None;
     }
+    let place = function.blocks[Function::ENTRY].insts.iter().position(|&it| it == left)?;
+    let choice = function.add(op, Repr::Tagged, &[index, count, argument, yes]);
+    function.blocks[Function::ENTRY].insts.insert(place, choice);
+    Some(choice)
 }
 
 /// An arm's operation may give a word that only looks like a value, but no safepoint comes before the choice.
@@ -92,8 +97,10 @@ pub fn make_selects(function: &mut Function) -> bool {
         }
         let mut args = yes.clone();
         for index in different {
-            let (op, operands) = select(function, test, [branch.args[0], branch.args[1], yes[index], no[index]]);
-            args[index] = function.append(block, op, function.values[yes[index]].repr, &operands);
+            let operands = [branch.args[0], branch.args[1], yes[index], no[index]];
+            args[index] = choose_default(function, test, operands).unwrap_or_else(|| {
+                function.append(block, Op::Select(test), function.values[yes[index]].repr, &operands)
+            });
         }
         function.blocks[block].insts.push(terminator);
         function.replace_terminator(block, Op::Jump, &args, &[join]);
