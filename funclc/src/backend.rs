@@ -4,7 +4,7 @@ use funcl_fco::Code;
 use funcl_rt::machine::stack;
 
 use crate::ast::{Constant, Unit};
-use crate::closures::{self, Plan};
+use crate::closures::{self, Plan, SharedTypes};
 use crate::emit::{self, CodeBlock};
 use crate::passes::Mismatch;
 use crate::{lower, passes, regalloc};
@@ -36,8 +36,10 @@ pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
 fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
     let plan = Plan::new(&unit);
     let (mut block, mut ir, mut mismatches) = (CodeBlock::default(), String::new(), Vec::new());
+    let mut shared = SharedTypes::default();
     for (id, body) in &plan.bodies {
-        let mut function = passes::optimize(&unit, lower::lower(&unit, &plan, id), &mut mismatches);
+        let function = lower::lower(&unit, &plan, &shared, id);
+        let mut function = passes::optimize(&unit, function, &mut shared, &mut mismatches);
         if keep_ir {
             ir += &format!("{id}:\n{function}");
         }

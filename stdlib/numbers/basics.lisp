@@ -76,14 +76,13 @@
   "Define NAME to apply its two-argument form to each neighbouring pair, and to check every argument."
   `(defun ,name (first &optional (second nil second-p) &rest more)
      ,documentation
-     (declare (type ,type first))
      (if second-p
          (let ((result (,name first second)))
            (dolist (next more result)
              (unless (,name second next)
                (setq result nil))
              (setq second next)))
-         t)))
+         (and (the ,type first) t))))
 
 (define-chained-comparison = number "Return true if all the numbers have the same value.")
 (define-chained-comparison < real "Return true if each number is less than the next.")

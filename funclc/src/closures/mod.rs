@@ -12,6 +12,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use usage::Usage;
 
 use crate::ast::{ExitId, FunctionId, Node, Position, Unit, VariableId};
+use crate::types::Type;
+
+/// What inference has found of the captured variables that never change, in the bodies that are compiled so far.
+pub type SharedTypes = FxHashMap<VariableId, Type>;
 
 /// The root is the first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,7 +58,8 @@ pub struct Plan<'a> {
     pub function_bodies: SecondaryMap<FunctionId, Option<BodyId>>,
     guarded_bodies: FxHashMap<*const Node, BodyId>,
     owners: FxHashMap<Name, BodyId>,
-    boxed: SecondaryMap<VariableId, bool>,
+    /// The variables that are free in some body.
+    captured: SecondaryMap<VariableId, bool>,
 }
 
 impl<'a> Plan<'a> {
@@ -63,14 +68,18 @@ impl<'a> Plan<'a> {
         while plan.propagate_free_names() {}
         for name in plan.bodies.values().flat_map(|body| &body.free) {
             if let Name::Variable(variable) = *name {
-                plan.boxed[variable] = plan.usage.assigned[variable];
+                plan.captured[variable] = true;
             }
         }
         plan
     }
 
+    pub fn is_captured(&self, variable: VariableId) -> bool {
+        self.captured[variable]
+    }
+
     pub fn is_boxed(&self, variable: VariableId) -> bool {
-        self.boxed[variable]
+        self.captured[variable] && self.usage.assigned[variable]
     }
 
     /// The body that runs under the record of that node, if it needs one.

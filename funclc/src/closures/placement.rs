@@ -58,7 +58,7 @@ fn empty_plan<'a>(usage: Usage) -> Plan<'a> {
         function_bodies: Default::default(),
         guarded_bodies: Default::default(),
         owners: Default::default(),
-        boxed: Default::default(),
+        captured: Default::default(),
     }
 }
 

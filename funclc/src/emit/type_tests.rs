@@ -11,7 +11,7 @@ use super::operand::{Condition, Operand};
 use super::{Emitter, Reg};
 use crate::ast::{Constant, LiteralId};
 use crate::ir::{Failure, TypeId};
-use crate::types::{Range, Type, class};
+use crate::types::{ALL_KINDS, Range, Type, class};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -311,6 +311,15 @@ impl Emitter<'_> {
             Part::Arrays { kinds, simple: Some(simple), rank: Some(rank) } if kinds.is_power_of_two() => {
                 let header = [ObjectType::ArrayHeader as u8, kinds.ilog2() as u8, rank, simple.into()];
                 self.asm.sized_alu(Size::Double, Alu::Cmp, low_half, i32::from_le_bytes(header).into());
+            }
+            Part::Arrays { kinds: ALL_KINDS, simple: Some(simple), rank: Some(rank) } => {
+                let header = [ObjectType::ArrayHeader as u8, 0, rank, simple.into()];
+                self.asm.load(4, false, Reg::R11, low_half);
+                self.asm.sized_alu(Size::Double, Alu::And, Reg::R11.into(), (!0xFF00).into());
+                self.asm.sized_alu(Size::Double, Alu::Cmp, Reg::R11.into(), i32::from_le_bytes(header).into());
+            }
+            Part::Arrays { kinds: ALL_KINDS, simple: None, rank: None } => {
+                self.asm.cmp_byte(low_half, ObjectType::ArrayHeader as u8);
             }
             Part::Arrays { kinds, simple, rank } => {
                 self.require_byte(low_half, ObjectType::ArrayHeader as u8, no);

@@ -6,7 +6,7 @@ use funcl_rt::machine::stubs::Stub;
 use funcl_rt::machine::traps::Trap;
 
 use super::{TableId, TypeId};
-use crate::ast::{Constant, LiteralId, Primitive};
+use crate::ast::{Constant, LiteralId, Primitive, VariableId};
 use crate::closures::BodyId;
 use crate::foreign::Foreign;
 use crate::routines::Routine;
@@ -31,6 +31,8 @@ pub enum Op {
     Primitive(Primitive),
     /// A value that is trusted to be of the type from here on.
     Assume(TypeId),
+    /// The one value of a variable that other bodies read. They are told its type.
+    Share(VariableId),
     /// The values to return. It puts all but the first in the buffer, and gives the first.
     StoreValues,
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ast::{Constant, ExitId, FunctionId, Node, Position, Unit};
-use crate::closures::{BodyId, Name, Plan};
+use crate::closures::{BodyId, Name, Plan, SharedTypes};
 use crate::ir::{Arguments, Block, BlockId, Failure, Function, Op, Repr, Test, ValueId};
 use crate::types::Type;
 
@@ -56,6 +56,7 @@ struct Open {
 struct Builder<'a> {
     unit: &'a Unit,
     plan: &'a Plan<'a>,
+    shared: &'a SharedTypes,
     body: BodyId,
     function: Function,
     block: BlockId,
@@ -73,12 +74,13 @@ struct Builder<'a> {
     checks: FxHashMap<*const Node, ValueId>,
 }
 
-pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, body: BodyId) -> Function {
+pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, shared: &'a SharedTypes, body: BodyId) -> Function {
     let mut function = Function::default();
     let block = function.blocks.push(Block::default());
     let mut builder = Builder {
         unit,
         plan,
+        shared,
         body,
         function,
         block,

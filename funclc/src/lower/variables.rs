@@ -15,6 +15,8 @@ impl Builder<'_> {
             value = self.emit(Op::Allocate(Object::Header(ObjectType::Box.header(0, 1))), &[value]);
         } else if self.plan.usage.assigned[variable] {
             self.assigned.push((name, *ty));
+        } else if self.plan.is_captured(variable) {
+            self.effect(Op::Share(variable), &[value]);
         }
         self.names.insert(name, value);
     }
@@ -35,7 +37,8 @@ impl Builder<'_> {
             value = self.get(Place::Slot(slot::boxed::CONTENTS), value);
         }
         if self.plan.is_boxed(variable) || self.plan.bodies[self.body].free.contains(&name) {
-            self.assume(value, &self.unit.variables[variable]);
+            let declared = self.unit.variables[variable];
+            self.assume(value, &self.shared.get(&variable).map_or(declared, |inferred| inferred.meet(&declared)));
         }
         value
     }

@@ -17,10 +17,16 @@ mod threading;
 pub use mismatches::Mismatch;
 
 use crate::ast::Unit;
+use crate::closures::SharedTypes;
 use crate::ir::Function;
 
 /// Takes a function as lowering made it, and returns it in the machine's operations.
-pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismatch>) -> Function {
+pub fn optimize(
+    unit: &Unit,
+    mut function: Function,
+    shared: &mut SharedTypes,
+    mismatches: &mut Vec<Mismatch>,
+) -> Function {
     if !unit.optimizes {
         return select_operations(unit, function);
     }
@@ -51,7 +57,7 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
         tidy(&mut function, "copying loops");
         inferred = infer::infer(unit, &function);
     }
-    let mut function = specialize::specialize(&function, inferred);
+    let mut function = specialize::specialize(&function, inferred, shared);
     tidy(&mut function, "specialising");
     dead_code::remove_dead_code(&mut function);
     verify(&function, "removing dead code");
@@ -72,7 +78,7 @@ pub fn optimize(unit: &Unit, mut function: Function, mismatches: &mut Vec<Mismat
 /// The least that makes code. In such a unit inference learns nothing from tests, checks or jumps.
 fn select_operations(unit: &Unit, mut function: Function) -> Function {
     simplify::simplify(&mut function);
-    let mut function = specialize::specialize(&function, infer::infer(unit, &function));
+    let mut function = specialize::specialize(&function, infer::infer(unit, &function), &mut SharedTypes::default());
     simplify::simplify(&mut function);
     dead_code::remove_dead_code(&mut function);
     verify(&function, "selecting operations");

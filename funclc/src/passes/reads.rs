@@ -42,7 +42,7 @@ fn access(function: &mut Function, value: ValueId) -> Access {
         Op::Primitive(Primitive::Set(Place::SymbolSlot(_))) => Access::Anything,
         Op::Primitive(Primitive::Set(_)) if function.op(args[0]) == Op::Constant(Constant::UNBOUND) => Access::Anything,
         Op::Primitive(Primitive::Set(place)) => Access::Write(place, Arguments::from_slice(&args[1..]), args[0]),
-        Op::Primitive(Primitive::Routine(_)) | Op::Assume(_) | Op::Jump | Op::Branch(_) => Access::None,
+        Op::Primitive(Primitive::Routine(_)) | Op::Assume(_) | Op::Share(_) | Op::Jump | Op::Branch(_) => Access::None,
         op if op.effect() == Effect::Writes => Access::Anything,
         _ => Access::None,
     }

@@ -3,7 +3,7 @@
 use super::Specializer;
 use super::views::View;
 use crate::ast::Primitive;
-use crate::ir::{Binary, Division, Op, Repr, ValueId};
+use crate::ir::{Binary, Division, Inst, Op, Repr, ValueId};
 use crate::types::{Range, Type};
 
 impl Specializer<'_> {
@@ -145,6 +145,17 @@ impl Specializer<'_> {
         let on_tags = left.join(right).is_within(Range::FIXNUM) && !self.are_untagged(&operands);
         let operands = operands.map(|it| if on_tags { self.tagged(it) } else { self.word(it) });
         let repr = if on_tags && division.remainder { Repr::Tagged } else { Repr::Word };
+        let quotient = Inst {
+            op: Op::Divide(Division { remainder: false, ..division }),
+            repr: Repr::Word,
+            args: operands[..].into(),
+        };
+        // `floor` and `truncate` ask for the quotient first. A multiplication then costs less than a second division.
+        let last = self.new.blocks[self.block].insts.last().copied();
+        if let Some(quotient) = last.filter(|&it| division.remainder && self.new.values[it] == quotient) {
+            let product = self.binary(Binary::Multiply, Repr::Word, quotient, operands[1]);
+            return Some(self.binary(Binary::Subtract, repr, operands[0], product));
+        }
         Some(self.emit(Op::Divide(division), repr, &operands))
     }
 }

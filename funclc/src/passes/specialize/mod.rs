@@ -18,6 +18,7 @@ use views::{View, Views};
 
 use super::infer::{Facts, Inferred};
 use crate::ast::{Constant, LiteralId, LiteralKind};
+use crate::closures::SharedTypes;
 use crate::emit::ARGUMENT_REGISTERS;
 use crate::ir::{
     Arguments, BlockId, Callee, Comparison, Failure, Function, Graph, Op, Passing, Repr, Test, ValueId, Visit,
@@ -31,10 +32,11 @@ struct Specializer<'a> {
     new: Function,
     facts: Facts<'a>,
     views: Views,
+    shared: &'a mut SharedTypes,
     block: BlockId,
 }
 
-pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
+pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut SharedTypes) -> Function {
     let Inferred { graph, walk, reached, facts, .. } = inferred;
     let mut it = Specializer {
         old,
@@ -42,6 +44,7 @@ pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>) -> Function {
         new: old.empty_copy(),
         facts,
         views: Views::default(),
+        shared,
         block: Function::ENTRY,
     };
     let mut params: SecondaryMap<ValueId, Arguments> = SecondaryMap::new();
@@ -128,6 +131,10 @@ impl Specializer<'_> {
         let result = match op {
             Op::Primitive(primitive) => return self.primitive(value, primitive, args),
             Op::Assume(_) => return,
+            Op::Share(variable) => {
+                let ty = self.shared.entry(variable).or_insert(Type::EMPTY);
+                return *ty = ty.join(self.facts.ty(args[0]));
+            }
             Op::Poll if self.ends_short_loop() => return,
             Op::Check(ty, _, failure) => return self.check(args[0], self.old.ty(ty), failure),
             Op::StoreValues => {
