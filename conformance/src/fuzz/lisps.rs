@@ -102,7 +102,7 @@ impl Lisps {
         }
         let mut command = Command::new(self.folder.path().join("app"));
         if way == Way::UnderStress {
-            command.env("FUNCL_GC_STRESS", "0");
+            command.envs([("FUNCL_GC_STRESS", "0"), ("FUNCL_GC_VERIFY", "1000")]);
         }
         self.lines(&mut command)
     }

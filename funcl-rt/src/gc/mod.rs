@@ -200,6 +200,11 @@ impl Heap {
         self.policy.limit().saturating_sub(self.old_bytes() + self.other_bytes())
     }
 
+    /// Whether the first poll after each allocation is to collect. Otherwise only other threads test their frame maps.
+    pub(crate) fn stresses_polls(&self) -> bool {
+        self.policy.stresses_polls()
+    }
+
     /// Whether the last full collection left too many symbols. It is true once for each such collection.
     pub fn take_symbol_exhaustion(&mut self) -> bool {
         std::mem::take(&mut self.records.exhausted)

@@ -81,6 +81,10 @@ impl Policy {
         self.verify.is_some_and(|period| collections.is_multiple_of(period))
     }
 
+    pub fn stresses_polls(&self) -> bool {
+        self.stress == Some(0) && self.verify.is_some()
+    }
+
     pub fn stress_wants_full(&self, collections: usize) -> bool {
         self.stress.is_some() && collections.is_multiple_of(STRESS_PERIOD)
     }

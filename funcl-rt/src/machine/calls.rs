@@ -181,6 +181,9 @@ fn finish_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> 
 fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
     let has_room = super::foreign::keeping_errno(|| thread.collect_for(bytes));
     thread.live_buffer = 0;
+    if thread.heap.stresses_polls() {
+        thread.request_poll();
+    }
     if thread.heap.take_symbol_exhaustion() {
         return Err(thread.exhausted("SYMBOLS"));
     }

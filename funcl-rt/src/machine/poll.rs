@@ -16,7 +16,11 @@ impl Thread {
         // The limit is lowered before any request is read, so that none is missed.
         self.stack_limit.store(self.stack_bound, Ordering::SeqCst);
         self.obey_other_threads()?;
-        self.check_stack()
+        self.check_stack()?;
+        if self.heap.stresses_polls() {
+            self.collect(false);
+        }
+        Ok(())
     }
 
     /// Sets how far the stack may grow, and keeps any request for a poll.
