@@ -17,7 +17,7 @@ impl Thread {
         self.stack_limit.store(self.stack_bound, Ordering::SeqCst);
         self.obey_other_threads()?;
         self.check_stack()?;
-        if self.heap.stresses_polls() {
+        if self.heap.stresses_polls() && self.is_alone() {
             self.collect(false);
         }
         Ok(())
