@@ -1,4 +1,5 @@
-//! Searching, comparing, filling and converting long runs of a simple vector. The loops over blocks become vector instructions.
+//! Searching, comparing, filling and converting long runs of a simple vector.
+//! The loops over blocks become vector instructions.
 
 use crate::Value;
 use crate::layout::{Kind, slot};
