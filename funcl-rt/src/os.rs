@@ -214,3 +214,8 @@ pub fn address_space_limit() -> usize {
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
     limit.rlim_cur as usize
 }
+
+/// If it does, a pool of threads could leave too little for anything else: the C library reserves 64 MiB for each.
+pub fn limits_address_space() -> bool {
+    address_space_limit() != libc::RLIM_INFINITY as usize
+}

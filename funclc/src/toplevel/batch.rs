@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{Receiver, channel};
 
+use funcl_rt::os;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::backend::Compiled;
@@ -24,8 +25,8 @@ pub struct Batch {
 impl Batch {
     pub fn add(&mut self, job: impl FnOnce() -> Compiled + Send + 'static) {
         self.waiting.push(Box::new(job));
-        if self.workers.is_none() && self.waiting.len() == PARALLEL_MINIMUM {
-            // Under a limit on threads or on address space, the calling thread does the work.
+        // Under a limit on threads or on address space, the calling thread does the work.
+        if self.workers.is_none() && self.waiting.len() == PARALLEL_MINIMUM && !os::limits_address_space() {
             self.workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK_BYTES).build().ok();
         }
         let Some(workers) = &self.workers else { return };
