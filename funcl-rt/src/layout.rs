@@ -105,63 +105,24 @@ impl InstanceShape {
     }
 }
 
-/// The element type of an array. Elements of every kind but `T` are stored untagged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(u8)]
-pub enum Kind {
-    T,
-    Nil,
-    BaseChar,
-    Character,
-    Bit,
-    U7,
-    U8,
-    S8,
-    U15,
-    U16,
-    S16,
-    U31,
-    U32,
-    S32,
-    U62,
-    Fixnum,
-    U63,
-    U64,
-    S64,
-    Single,
-    Double,
-    DoubleComplex,
+macro_rules! kinds {
+    ($($kind:ident)*) => {
+        /// The element type of an array. Elements of every kind but `T` are stored untagged.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[repr(u8)]
+        pub enum Kind { $($kind),* }
+
+        impl Kind {
+            pub const ALL: [Kind; [$(Kind::$kind),*].len()] = [$(Kind::$kind),*];
+        }
+    };
+}
+
+kinds! {
+    T Nil BaseChar Character Bit U7 U8 S8 U15 U16 S16 U31 U32 S32 U62 Fixnum U63 U64 S64 Single Double DoubleComplex
 }
 
 impl Kind {
-    pub const ALL: [Kind; 22] = {
-        use Kind::*;
-        [
-            T,
-            Nil,
-            BaseChar,
-            Character,
-            Bit,
-            U7,
-            U8,
-            S8,
-            U15,
-            U16,
-            S16,
-            U31,
-            U32,
-            S32,
-            U62,
-            Fixnum,
-            U63,
-            U64,
-            S64,
-            Single,
-            Double,
-            DoubleComplex,
-        ]
-    };
-
     #[inline]
     pub const fn element_bits(self) -> usize {
         use Kind::*;

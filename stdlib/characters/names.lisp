@@ -1,4 +1,5 @@
-;;;; Characters (chapter 13): names. A character also answers to its name in Unicode, and to U+ and its code in hexadecimal.
+;;;; Characters (chapter 13): names.
+;;;; A character also answers to its name in Unicode, and to U+ and its code in hexadecimal.
 
 (in-package "FUNCL-INTERNALS")
 

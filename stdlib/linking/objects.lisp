@@ -146,9 +146,6 @@ returns for it are kept."
     (and (needs-no-combination-p generic-function methods)
          (loop for method in methods never (some #'eql-specializer-p (%method-specializers method))))))
 
-(defun function-record (name)
-  (if (consp name) (%setf-record (second name)) name))
-
 (defun hidden-structure-p (description)
   "Return true if no program that leaves the object system alone can print an instance or make a structure include it."
   (and (internal-symbol-p (structure-description-name description))
@@ -167,7 +164,7 @@ returns for it are kept."
   (let* ((conditions (object-system-conditions))
          (combining `((:called ,@(loop for function in generic-functions
                                        unless (plain-dispatch-p function)
-                                         collect (function-record (%generic-function-name function))))
+                                         collect (%function-record (%generic-function-name function))))
                       ,@conditions)))
     (list (optional-functions conditions
                               'update-obsolete-instance 'allocate-structure 'method-object 'call-closure

@@ -197,7 +197,7 @@
 (defun placeholder-of-type (type)
   "Return something of TYPE to fill a structure's slot until it is initialized, or NIL if none is at hand."
   (dolist (object (list nil 0 1 0f0 0d0 #\a :symbol '(nil) #'identity)
-                  (loop for kind from 0 to 21
+                  (loop for kind from 0 below +array-kind-count+
                         for vector = (%make-vector kind 0)
                         when (%typep vector type)
                           return vector))

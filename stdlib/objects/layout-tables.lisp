@@ -9,11 +9,15 @@
   (entries (vector nil nil) :type simple-vector)
   (count 0 :type (unsigned-byte 32)))
 
+(defmacro first-layout-index (entries layout)
+  "Return where a search of ENTRIES for LAYOUT starts."
+  `(logand (the fixnum (%layout-hash ,layout)) (the (unsigned-byte 32) (- (length (the simple-vector ,entries)) 2))))
+
 (defmacro search-layout-entries ((index entries layout) found missing)
   "Evaluate FOUND with INDEX at LAYOUT in ENTRIES, or else MISSING with INDEX at the free place for it."
   `(let ((mask (- (length (the simple-vector ,entries)) 2)))
      (declare (type (unsigned-byte 32) mask) (optimize (safety 0)))
-     (do ((,index (logand (the fixnum (%layout-hash ,layout)) mask) (logand (+ ,index 2) mask)))
+     (do ((,index (first-layout-index ,entries ,layout) (logand (+ ,index 2) mask)))
          (nil)
        (declare (type (unsigned-byte 32) ,index))
        (let ((key (svref ,entries ,index)))
@@ -32,7 +36,7 @@
   (when (typep object '%instance)
     (let* ((entries (layout-table-entries table))
            (layout (%instance-layout object))
-           (index (logand (the fixnum (%layout-hash layout)) (the (unsigned-byte 32) (- (length entries) 2)))))
+           (index (first-layout-index entries layout)))
       (and (eq (svref entries index) layout) (svref entries (1+ index))))))
 
 (defun store-layout-entry (entries layout value)
@@ -47,7 +51,7 @@
   (let ((entries (layout-table-entries table)))
     (or (> (* 8 (1+ (layout-table-count table))) (length entries))
         (and (< (length entries) 256)
-             (not (member (svref entries (logand (%layout-hash layout) (- (length entries) 2))) (list nil layout)))))))
+             (not (member (svref entries (first-layout-index entries layout)) (list nil layout)))))))
 
 (defun layout-table-store (table layout value)
   "Make VALUE the value of LAYOUT in TABLE."
