@@ -111,9 +111,10 @@
     (if (string= trimmed "") name trimmed)))
 
 (defun sibling-file-name (name suffix)
-  "Return a name for a temporary file beside the file NAME, which no other process uses."
+  "Return a name for a temporary file beside the file NAME, which no other process or thread uses."
   (let ((prefix (concatenate 'string (subseq name 0 (1+ (or (position #\/ name :from-end t) -1)))
-                             ".funcl-" (%integer-to-string (%os-process-id) 10) "-")))
+                             ".funcl-" (%integer-to-string (%os-process-id) 10) "-"
+                             (%integer-to-string (%thread-id) 10) "-")))
     (loop for count from 0
           for candidate = (concatenate 'string prefix (%integer-to-string count 10) suffix)
           unless (file-status-kind (%os-status candidate nil))
