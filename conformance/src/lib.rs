@@ -5,6 +5,7 @@
 //! | `cases/` | Programs on symbol identity, each run in five ways. |
 //! | `programs/` | Programs on the language, each linked and also loaded from source. |
 //! | `errors/` | Bad programs, with what the error must say. |
+//! | `faults/` | Programs that once went wrong, by kind, each with what it must print. |
 //! | `fixtures/` | Inputs of the tests of the tools. |
 //! | `bench/`, `figures/` | What `cargo xtask bench` measures. |
 //! | `robustness/` | Fuzzers of the standard functions and of the parsers. |

@@ -7,6 +7,7 @@ mod damaged_objects;
 mod debugging;
 mod delivery;
 mod diagnostics;
+mod faults;
 mod foreign;
 mod fuzzing;
 mod installation;
@@ -69,6 +70,7 @@ fn main() -> Result<ExitCode> {
     let mut suite = Suite::default();
     programs::register(&mut suite)?;
     optimisations::register(&mut suite)?;
+    faults::register(&mut suite)?;
     commands::register(&mut suite);
     foreign::register(&mut suite);
     debugging::register(&mut suite);
