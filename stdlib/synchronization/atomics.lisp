@@ -55,7 +55,7 @@ makes a form to swap it from the variables that hold the old value and the new."
               ((call-of-p '(slot-value) 2) (expansion 'slot-value '%swap-slot-value (rest place)))
               ((call-of-p '(symbol-value) 1) (expansion 'symbol-value '%swap-symbol-value (rest place)))
               ((call-of-p '(symbol-plist) 1)
-               (expansion '%symbol-plist '%swap-symbol-plist `((the symbol ,(second place)))))
+               (expansion '%symbol-plist '%swap-symbol-plist `((the symbol ,(second place))) 'list))
               ((and (symbolp place) (%special-variable-p place))
                (expansion 'symbol-value '%swap-symbol-value `(',place)))
               (t (%simple-program-error "~S cannot be changed atomically. Such a place is a special variable, a ~

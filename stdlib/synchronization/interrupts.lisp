@@ -16,6 +16,8 @@
   (taken-interrupts '() :type list)
   ;; A list of the thread. A lock holds that in place of the thread while others may be waiting for it.
   (contended-mark '() :type list)
+  ;; The lock, condition variable, semaphore or thread that it sleeps on, or NIL.
+  (awaited nil :type (or null structure-object))
   ;; Its values, or a list of the condition that ended it.
   (results '() :type list))
 
@@ -34,8 +36,18 @@
 
 (defvar *interrupts-enabled* t "False while the running thread puts its interrupts off.")
 
-(defvar *finalizer-runner* nil
-  "Once there are finalizers, the function that runs those that are due. A full collection interrupts its thread.")
+(declaim (type list *collection-hooks*))
+
+(defvar *collection-hooks* '()
+  "The functions that run after a full collection that met a weak pointer, as interrupts of the thread that collected.
+So they must not wait for a lock that a thread can hold while it takes interrupts.")
+
+(defvar *hooked-collection-count* 0 "The count of full collections when the hooks were last made to run.")
+
+(defun add-collection-hook (function)
+  "Have FUNCTION among the *COLLECTION-HOOKS*."
+  (declare (type function function))
+  (atomic-update *collection-hooks* (lambda (hooks) (if (%memq function hooks) hooks (cons function hooks)))))
 
 (define-inline current-thread ()
   "Return the thread that calls this."
@@ -77,15 +89,24 @@ runs forms as they would run outside it."
     (setf (thread-taken-interrupts thread) (%reverse-list (atomic-exchange (thread-interrupts thread) '()))))
   (pop (thread-taken-interrupts thread)))
 
+(defun %queue-runtime-interrupts ()
+  "Add to the interrupts of this thread what a signal or a collection asks for."
+  (let* ((thread (current-thread))
+         (signal (and (eq thread *main-thread*) (%take-signal)))
+         (count (%full-collection-count)))
+    (when signal
+      (atomic-push (lambda () (obey-signal signal)) (thread-interrupts thread)))
+    (when (and *collection-hooks* (not (eq count *hooked-collection-count*)))
+      (setq *hooked-collection-count* count)
+      (dolist (hook *collection-hooks*)
+        (atomic-push hook (thread-interrupts thread))))))
+
 (defun %run-interrupts ()
   "Run the interrupts of this thread, in the order in which they came, unless it puts them off."
-  (let ((signal (and (eq (current-thread) *main-thread*) (%take-signal))))
-    (when signal
-      (atomic-push (lambda () (obey-signal signal)) (thread-interrupts *main-thread*))))
+  (let ((*interrupts-enabled* nil))
+    (%queue-runtime-interrupts))
   (when *interrupts-enabled*
     (without-interrupts
       (do ((function (%take-interrupt (current-thread)) (%take-interrupt (current-thread))))
           ((null function))
-        (funcall function))
-      (when *finalizer-runner*
-        (funcall *finalizer-runner*)))))
+        (funcall function)))))

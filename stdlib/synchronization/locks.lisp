@@ -16,7 +16,11 @@
   "Sleep for a while if the first slot of INSTANCE holds EXPECTED. Return false instead if DEADLINE has passed."
   (let ((left (and deadline (- deadline (%os-clock 1)))))
     (when (or (null left) (> left 0))
-      (%wait instance expected (and left (min left most-positive-fixnum)))
+      (let ((microseconds (and left (min left most-positive-fixnum)))
+            (thread (current-thread)))
+        (setf (thread-awaited thread) instance)
+        (%wait instance expected microseconds)
+        (setf (thread-awaited thread) nil))
       t)))
 
 (defmacro %passing-on-wakeup ((instance) &body body)

@@ -19,11 +19,18 @@ or a call to a function designator or to the symbol that (package-name . symbol-
   "Return the command-line arguments after the name of the program or script, as strings."
   (copy-list *arguments*))
 
+(defvar *finalizer-waiter* nil "Once there are finalizers, the function that waits for those that are due.")
+
+(defun finish-finalizers ()
+  (when *finalizer-waiter*
+    (funcall *finalizer-waiter*)))
+
 (defun gc (&key full)
   "Collect garbage now: all of it if FULL is true, and otherwise that among the young objects."
   (%collect (and full t))
-  (when *finalizer-runner*
-    (funcall *finalizer-runner*))
+  (when full
+    (without-interrupts (mapc #'funcall *collection-hooks*)))
+  (finish-finalizers)
   nil)
 
 ;;; Images
@@ -60,6 +67,7 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 
 (defun write-image (native-name entry)
   "Save the heap, less what belongs to this process. An image has the global values of variables."
+  (finish-finalizers)
   (when *later-threads*
     (signal-thread-error (first *later-threads*)
                          "Cannot save an image while other threads are running: ~{~A~^, ~}. End them first."
@@ -83,7 +91,7 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 exits, or without ENTRY takes the command line of funcl."
   (declare (type (or function symbol) entry))
   (let ((pathname (merge-pathnames path)))
-    (write-image (source-file-name pathname) (or entry :command-line))
+    (without-interrupts (write-image (source-file-name pathname) (or entry :command-line)))
     (truename pathname)))
 
 ;;; Starting
@@ -119,7 +127,7 @@ exits, or without ENTRY takes the command line of funcl."
     (gc :full t)
     (mapc #'%erase-hash-table-addresses
           (remove nil (mapcar #'weak-pointer-value (shiftf *address-keyed-tables* :none))))
-    (write-image output *entry*)))
+    (without-interrupts (write-image output *entry*))))
 
 (defun run-program-entry ()
   (%catch-signals t)
