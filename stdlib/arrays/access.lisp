@@ -9,12 +9,12 @@
   (setf (%vector-ref vector (%check-index vector index (%vector-length vector))) value))
 
 (defmacro %with-element-place (((data header) (place index)) &body body)
-  "Run BODY with DATA and PLACE saying where the element of HEADER with the valid row-major INDEX is."
-  `(let ((,data (%array-data ,header))
-         (,place (%truly-the index ,index)))
-     (if ,data
-         (setq ,place (%truly-the index (+ ,place (%truly-the index (%array-offset ,header)))))
-         (multiple-value-setq (,data ,place) (%displaced-storage ,header ,place)))
+  "Run BODY with DATA and PLACE saying where the element of HEADER with the row-major INDEX is.
+HEADER and INDEX are variables."
+  `(let* ((,data (%array-data ,header))
+          (,place (+ (%truly-the index ,index) (%truly-the index (%array-offset ,header)))))
+     (unless (and ,data (< ,place (%vector-length (%truly-the storage-vector ,data))))
+       (multiple-value-setq (,data ,place) (%array-storage ,header ,index 1)))
      (let ((,data (%truly-the storage-vector ,data))
            (,place (%truly-the index ,place)))
        ,@body)))
@@ -112,7 +112,7 @@
   value)
 
 (defmacro %header-index (header &rest subscripts)
-  "The row-major index for SUBSCRIPTS, which are variables, in HEADER, which has the right rank."
+  "The row-major index for SUBSCRIPTS, which are variables, in HEADER, which is simple and has the right rank."
   (let ((form nil)
         (axis 0))
     (dolist (subscript subscripts (or form 0))
@@ -125,7 +125,9 @@
 
 (define-inline %matrix-index (array row column)
   (if (typep array '(array * (* *)))
-      (%header-index array row column)
+      (let ((width (%truly-the index (%array-dimension array 1))))
+        (the index (+ (* (%truly-the index (%check-index array row (%array-dimension array 0))) width)
+                      (%truly-the index (%check-index array column width)))))
       (%rank-error array 2)))
 
 (declaim (%slow-path %aref-2 (setf %aref-2) %row-major-index row-major-aref (setf row-major-aref)))

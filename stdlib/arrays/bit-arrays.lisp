@@ -47,9 +47,9 @@
              (count-singly (* last-word 64) end))
           (count-singly start end)))))
 
-(defun %bit-operand (array like result result-start)
-  "Return the storage of ARRAY, which must have the shape of LIKE, and its start. The storage is a copy
-if writing to RESULT from RESULT-START could change bits before they are read."
+(defun %bit-operand (array like size result result-start)
+  "Return the storage of ARRAY, which must have the shape of LIKE and SIZE bits, and its start. The storage
+is a copy if writing to RESULT from RESULT-START could change bits before they are read."
   (declare (type (array bit) array))
   (unless (or (eq array like)
               (and (typep array 'storage-vector) (typep like 'storage-vector)
@@ -57,9 +57,9 @@ if writing to RESULT from RESULT-START could change bits before they are read."
               (equal (array-dimensions array) (array-dimensions like)))
     (error "Bit arrays with the dimensions ~S and ~S cannot be combined."
            (array-dimensions like) (array-dimensions array)))
-  (multiple-value-bind (bits start) (%array-storage array)
+  (multiple-value-bind (bits start) (%array-storage array 0 size)
     (if (and (eq bits result) (< start result-start))
-        (values (%subvector bits start (+ start (array-total-size array))) 0)
+        (values (%subvector bits start (+ start size)) 0)
         (values bits start))))
 
 (defun %combine-loose-bits (table result start bits1 start1 bits2 start2 count)
@@ -108,9 +108,9 @@ if writing to RESULT from RESULT-START could change bits before they are read."
                   ((nil) (%make-simple-array +bit-kind+ (array-dimensions array1)))
                   (t destination)))
         (size (array-total-size array1)))
-    (multiple-value-bind (bits start) (%bit-operand result array1 nil 0)
-      (multiple-value-bind (bits1 start1) (%bit-operand array1 array1 bits start)
-        (multiple-value-bind (bits2 start2) (%bit-operand array2 array1 bits start)
+    (multiple-value-bind (bits start) (%bit-operand result array1 size nil 0)
+      (multiple-value-bind (bits1 start1) (%bit-operand array1 array1 size bits start)
+        (multiple-value-bind (bits2 start2) (%bit-operand array2 array1 size bits start)
           (declare (type simple-bit-vector bits bits1 bits2) (type index start start1 start2))
           (let ((words (if (= (logand (logior start start1 start2) 63) 0) (ash size -6) 0)))
             (%combine-bit-words table bits (ash start -6) bits1 (ash start1 -6) bits2 (ash start2 -6) words)

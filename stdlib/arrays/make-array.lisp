@@ -3,8 +3,8 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun %parse-dimensions (dimensions)
-  "Check the list designator DIMENSIONS. Return the list, the rank and the total size."
-  (let ((dimensions (if (listp dimensions) dimensions (list dimensions)))
+  "Check the list designator DIMENSIONS. Return a list of them that no other thread has, the rank and the total size."
+  (let ((dimensions (if (listp dimensions) (copy-list dimensions) (list dimensions)))
         (rank 0)
         (size 1))
     (declare (type index rank))
@@ -72,7 +72,7 @@
            start)))
 
 (defun %store-initial-contents (array contents)
-  (%store-contents (%array-storage array) 0 (array-dimensions array) contents))
+  (%store-contents (%array-storage array 0 0) 0 (array-dimensions array) contents))
 
 (defun %displacement-storage (kind size target offset)
   "Check that SIZE elements of KIND lie at OFFSET in TARGET. Return TARGET's storage if that cannot change."
@@ -124,16 +124,11 @@
 
 ;;; Adjusting
 
-(defun %array-storage (array)
-  "Return the simple vector that holds the elements of ARRAY, and the place of the first."
-  (if (typep array 'storage-vector)
-      (values array 0)
-      (%displaced-storage array 0)))
-
 (defun %copy-common-elements (new old)
   "Copy to the fresh array NEW each element of OLD whose subscripts are valid in both."
-  (multiple-value-bind (from offset) (%array-storage old)
-    (let ((to (%array-storage new)))
+  (multiple-value-bind (old-dimensions rank old-size) (%parse-dimensions (array-dimensions old))
+    (declare (ignore rank))
+    (multiple-value-bind (from offset) (%array-storage old 0 old-size)
       (labels ((copy (to-dimensions from-dimensions to-row from-row)
                  (let* ((to-size (if to-dimensions (first to-dimensions) 1))
                         (from-size (if from-dimensions (first from-dimensions) 1))
@@ -144,8 +139,8 @@
                        (dotimes (row count)
                          (copy (rest to-dimensions) (rest from-dimensions)
                                (+ to-start row) (+ from-start row)))
-                       (%vector-copy to to-start from (+ offset from-start) count)))))
-        (copy (array-dimensions new) (array-dimensions old) 0 0)))))
+                       (%vector-copy (%array-storage new 0 0) to-start from (+ offset from-start) count)))))
+        (copy (array-dimensions new) old-dimensions 0 0)))))
 
 (defun %adjusted-fill-pointer (array fill-pointer size)
   "Return the :FILL-POINTER argument for the replacement of ARRAY, which has SIZE elements."
@@ -181,8 +176,13 @@
                        options)))
       (unless (or contents-p displaced-to)
         (%copy-common-elements new array))
-      (cond (in-place-p
-             (%check-displacement-acyclic array displaced-to)
-             (%set-array-header array dimensions size (%array-data new) displaced-to (%array-offset new)
-                                (%array-fill-pointer new)))
-            (t new)))))
+      (flet ((become-new ()
+               (without-interrupts
+                 (%set-array-header array dimensions size (%array-data new) displaced-to (%array-offset new)
+                                    (%array-fill-pointer new)))))
+        (cond ((not in-place-p) new)
+              ((%array-data new) (become-new))
+              ;; Two threads must not each close half of a circle.
+              (t (with-definition-lock
+                   (%check-displacement-acyclic array displaced-to)
+                   (become-new))))))))

@@ -127,26 +127,27 @@
     (when (< position (%truly-the index (%array-total-size vector)))
       (%push-element new-element vector position))))
 
-(defun %grow-vector (vector extension)
-  "Give the full VECTOR room for at least EXTENSION more elements. Doubling keeps pushes linear in all."
-  (%with-array-data ((data vector) (start 0) (end nil))
-    (let* ((count (- end start))
-           (size (the index (+ count (max extension count 4))))
-           (larger (%make-storage (%vector-kind data) size)))
-      (%vector-copy larger 0 data start count)
-      (setf (%array-data vector) larger
-            (%array-displaced-to vector) nil
-            (%array-offset vector) 0
-            (%array-total-size vector) size
-            (%array-dimension vector 0) size))))
+(defun %grow-vector (vector position extension)
+  "Give VECTOR room for at least EXTENSION elements from POSITION on. Doubling keeps pushes linear in all."
+  (declare (type index position))
+  (let ((count (min position (array-total-size vector)))
+        (size (the index (+ position (max extension position 4)))))
+    (multiple-value-bind (data start) (%array-storage vector 0 count)
+      (let ((larger (%make-storage (%vector-kind data) size)))
+        (%vector-copy larger 0 data start count)
+        (setf (%array-data vector) larger
+              (%array-displaced-to vector) nil
+              (%array-offset vector) 0
+              (%array-total-size vector) size
+              (%array-dimension vector 0) size)))))
 
 (declaim (ftype (function (t t &optional t) (values index &optional)) vector-push-extend))
 (defun vector-push-extend (new-element vector &optional (extension 1))
   "Like VECTOR-PUSH, but first enlarge a full VECTOR by at least EXTENSION elements."
   (declare (type (integer 1) extension))
   (let ((position (fill-pointer vector)))
-    (when (= position (%truly-the index (%array-total-size vector)))
-      (%grow-vector vector extension))
+    (when (>= position (%truly-the index (%array-total-size vector)))
+      (%grow-vector vector position extension))
     (%push-element new-element vector position)))
 
 (defun vector-pop (vector)
@@ -154,4 +155,5 @@
   (let ((position (fill-pointer vector)))
     (when (= position 0)
       (error "VECTOR-POP: the fill pointer is 0, so there is no element to pop."))
-    (%header-ref vector (setf (%array-fill-pointer vector) (- position 1)))))
+    (prog1 (%header-ref vector (- position 1))
+      (setf (%array-fill-pointer vector) (- position 1)))))

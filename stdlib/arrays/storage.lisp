@@ -2,6 +2,9 @@
 ;;;;
 ;;;; Element I of an array header is element OFFSET + I of its DATA. The exception is an array displaced to
 ;;;; one that can be adjusted: its DATA is NIL, and each access follows DISPLACED-TO.
+;;;;
+;;;; Another thread can adjust a header that is not simple between any two reads of it. So its size and its offset
+;;;; prove nothing: each place is checked against the simple vector that is then used.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -119,24 +122,36 @@
 
 ;;; Finding an array's storage
 
-(declaim (ftype (function (t t) (values storage-vector index &optional)) %displaced-storage))
-(defun %displaced-storage (array index)
-  "Return the vector that holds element INDEX of the header ARRAY, and that element's place in it."
-  (declare (type %array-header array) (type index index))
-  (let ((data (%array-data array))
-        (index (+ index (%truly-the index (%array-offset array))))
-        (target (%array-displaced-to array)))
-    (cond (data (values data index))
-          ((> (+ (%array-offset array) (%array-total-size array)) (%array-total-size target))
-           (error "This array is displaced to one that has since been adjusted to only ~D element~:P."
-                  (%array-total-size target)))
-          (t (%displaced-storage target index)))))
+(declaim (ftype (function () nil) %changed-array-error))
+(defun %changed-array-error ()
+  (error "Another thread changed the size of an array or a sequence while this one was using it."))
+
+(define-inline %check-storage-range (data start count)
+  "Signal an error unless the simple vector DATA has COUNT elements from START on."
+  (unless (<= (+ (%truly-the index start) (%truly-the index count)) (%vector-length data))
+    (%changed-array-error)))
+
+(declaim (ftype (function (t t t) (values storage-vector index &optional)) %array-storage))
+(defun %array-storage (array start count)
+  "Return the simple vector that holds COUNT elements of ARRAY from the row-major index START on, and the place of the
+first of them there."
+  (declare (type array array) (type index start count))
+  (if (typep array 'storage-vector)
+      (progn (%check-storage-range array start count)
+             (values array start))
+      (let* ((data (%array-data array))
+             (offset (%truly-the index (%array-offset array)))
+             (target (or data (%array-displaced-to array) (%changed-array-error))))
+        (when (and (null data) (> (+ offset (array-total-size array)) (array-total-size target)))
+          (error "This array is displaced to one that has since been adjusted to only ~D element~:P."
+                 (array-total-size target)))
+        (%array-storage target (+ start offset) count))))
 
 (defun displaced-too-far-p (array)
   "True if ARRAY has lost its elements, because an array that it is displaced to has been made smaller."
   (let ((target (and (typep array '%array-header) (null (%array-data array)) (%array-displaced-to array))))
     (and target
-         (or (> (+ (%array-offset array) (%array-total-size array)) (%array-total-size target))
+         (or (> (+ (%array-offset array) (%array-total-size array)) (array-total-size target))
              (displaced-too-far-p target)))))
 
 (define-inline %active-length (header)
@@ -152,8 +167,8 @@
     (cond ((not (and (typep start 'fixnum) (typep limit 'fixnum) (<= 0 start limit length)))
            (%bounds-error array start end))
           ((typep array 'storage-vector) (values array start limit))
-          (t (multiple-value-bind (data offset) (%displaced-storage array 0)
-               (values data (+ offset start) (+ offset limit)))))))
+          (t (multiple-value-bind (data place) (%array-storage array start (- limit start))
+               (values data place (+ place (- limit start))))))))
 
 (define-inline %storage-range (array start end)
   "Do what %ARRAY-RANGE does, in line for a simple vector."
@@ -172,7 +187,7 @@ of the bounding indices START and END, which are checked. An END of NIL means th
        (declare (ignorable ,data ,start-var ,end-var))
        ,@body)))
 
-;;; Filling and copying. The callers have checked the bounds.
+;;; Filling and copying. The callers have checked the user's bounds.
 
 (define-inline %make-storage (kind length)
   (%truly-the storage-vector (%make-vector kind length)))
@@ -183,7 +198,7 @@ of the bounding indices START and END, which are checked. An END of NIL means th
 (defun %fill-storage (data item start end)
   "Store ITEM in DATA from START below END, and return DATA."
   (declare (type storage-vector data) (type index start end))
-  (cond ((or (< (- end start) 32) (and (%young-p item) (not (%young-p data))))
+  (cond ((< (- end start) 32)
          (%dispatch-vector (data simple-vector character-string)
            (%do-range (index start end)
              (setf (%vector-ref data index) item))))
@@ -215,6 +230,8 @@ short runs, which the caller's own loop compares faster."
 (defun %copy-storage (to to-start from from-start count)
   "Copy COUNT elements between simple vectors of any kinds, and return TO. The ranges may overlap."
   (declare (type storage-vector to from) (type index to-start from-start count))
+  (%check-storage-range to to-start count)
+  (%check-storage-range from from-start count)
   (macrolet ((copy ()
                `(%do-range (index 0 count)
                   (setf (%vector-ref to (%truly-the index (+ to-start index)))

@@ -167,8 +167,9 @@ DEFAULT is the initial form of the optional and key parameters that give none."
                  (bind (or target variable) `(if ,present ,form ,initial))
                  (when flag (bind flag `(if ,present t nil)))))
              (required (parameter)
-               (bind parameter `(%car ,cursor))
-               (move-to `(%cdr ,cursor)))
+               ;; Another thread may have changed the list since its shape was checked.
+               (bind parameter `(car ,cursor))
+               (move-to `(cdr ,cursor)))
              (optional (parameter)
                (bind-if cursor nil `(car ,cursor) parameter)
                (move-to `(cdr ,cursor)))

@@ -17,9 +17,9 @@
       (block search
         (tagbody
          next
-           (if (if plist (eq (%car plist) key) t)
+           (if (if plist (eq (car plist) key) t)
                (return-from search plist))
-           (setq plist (%cdr (%cdr plist)))
+           (setq plist (cdr (cdr plist)))
            (go next)))))
 
 ;; Returns the fact called KEY about SYMBOL, or NIL.
@@ -95,7 +95,7 @@
              (if (typep fast 'atom) (return-from walk (null fast)))
              (setq fast (%cdr fast))
              (if (typep fast 'atom) (return-from walk (null fast)))
-             (setq fast (%cdr fast) slow (%cdr slow))
+             (setq fast (%cdr fast) slow (cdr slow))
              (if (not (eq fast slow)) (go next))))))
   "Return true if OBJECT is a list that is neither dotted nor circular.")
 

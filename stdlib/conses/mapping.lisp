@@ -15,14 +15,17 @@ RESULT is :LIST, :NCONC or NIL, and says what to do with the values. With NIL th
               ,(ecase result
                  ((nil) nil)
                  (:list `(%enqueue ,value ,head ,last))
-                 (:nconc `(progn (if ,last (setf (cdr ,last) ,value) (setq ,head ,value))
-                                 (when ,value (setq ,last (%last-cons-of-result ,value)))))))
+                 (:nconc `(progn (if ,last (setq ,last (%join-result ,last ,value)) (setq ,head ,value))
+                                 (when ,value (setq ,last ,value))))))
             (go ,next)))
        ,(if result head first-list))))
 
-(defun %last-cons-of-result (value)
-  "Return the cons to which MAPCAN joins what follows VALUE. An atom may only come last."
-  (if (consp value) (last value) value))
+(defun %join-result (previous value)
+  "Make the list PREVIOUS end in VALUE, and return the cons that joins them. As in NCONC, the end of a list is sought
+only when something follows it, so the last may be circular or an atom."
+  (let ((joint (last previous)))
+    (setf (cdr joint) value)
+    joint))
 
 (defun %mapping-form (callee lists part result)
   "Return a loop that calls the form CALLEE on each PART, :ELEMENT or :TAIL, of the forms LISTS."

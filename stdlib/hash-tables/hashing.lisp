@@ -68,7 +68,7 @@
   (%with-string-data ((data string) (start 0) (end nil))
     (if (typep data 'character-string)
         (%hash-elements (index start end) (%char-code (%vector-ref data index)))
-        (%hash-elements (index start end) (%char-code (%vector-ref (%truly-the simple-base-string data) index))))))
+        (%hash-elements (index start end) (%char-code (%string-ref data index))))))
 
 (defun %bit-vector-hash (vector)
   (declare (optimize (safety 0)))

@@ -283,14 +283,15 @@ Threads can change a SYNCHRONIZED table at once."
          (links (%storage-links storage))
          (buckets (%storage-buckets storage)))
     (declare (optimize (safety 0)))
-    (%do-live-entries (entry pairs 2 (%storage-end storage))
-      (setf (%hash-bucket buckets (%vector-ref links (+ entry 1))) 0
-            (%vector-ref pairs entry) 0
-            (%vector-ref pairs (+ entry 1)) 0))
-    (when (%table-weakness table)
-      (fill buckets 0))
-    (setf (%storage-end storage) 2
-          (%storage-count storage) 0
-          (%storage-first-movable storage) +no-hash-entry+
-          (%storage-first-young storage) +no-hash-entry+)
+    (without-interrupts
+      (%do-live-entries (entry pairs 2 (%storage-end storage))
+        (setf (%hash-bucket buckets (%vector-ref links (+ entry 1))) 0
+              (%vector-ref pairs entry) 0
+              (%vector-ref pairs (+ entry 1)) 0))
+      (when (%table-weakness table)
+        (fill buckets 0))
+      (setf (%storage-end storage) 2
+            (%storage-count storage) 0
+            (%storage-first-movable storage) +no-hash-entry+
+            (%storage-first-young storage) +no-hash-entry+))
     table))

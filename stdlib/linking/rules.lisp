@@ -36,8 +36,8 @@
 ;;; Symbols by name, and the compiler
 
 (defun lookup-rules ()
-  '((:lookups %intern %find-symbol %find-present %present-symbols intern find-symbol find-all-symbols
-     accessible-namesake present-namesake intern-present-symbol package-symbols-with-status %package-symbols
+  '((:lookups %intern %intern-present %find-symbol %find-present %present-symbols intern find-symbol find-all-symbols
+     accessible-namesake present-namesake package-symbols-with-status %package-symbols
      %package-iterator)
     (:contained shadow install-shadowing-symbol shadowing-import choose-conflict-winner prepare-to-inherit import
      inheritable-namesakes unintern symbol-status-in export unexport use-package symbols-to-import %defpackage

@@ -34,14 +34,17 @@
 (defun %package-iterator (packages statuses)
   "Return a function that yields the four values of WITH-PACKAGE-ITERATOR at each call."
   (let ((groups (loop for package in (mapcar #'live-package (designated-list packages))
-                      nconc (loop for status in statuses collect (cons package status))))
-        (group nil)
-        (symbols '()))
+                      nconc (loop for status in statuses
+                                  for symbols = (package-symbols-with-status package status)
+                                  when symbols
+                                    collect (list* package status symbols)))))
     (lambda ()
-      (loop while (and groups (null symbols))
-            do (setf group (pop groups)
-                     symbols (package-symbols-with-status (car group) (cdr group))))
-      (and symbols (values t (pop symbols) (cdr group) (car group))))))
+      (when groups
+        (destructuring-bind (package status symbol . later) (first groups)
+          (if later
+              (setf (cddr (first groups)) later)
+              (pop groups))
+          (values t symbol status package))))))
 
 (defmacro with-package-iterator ((name package-list &rest symbol-types) &body body)
   "Run BODY with NAME as a local macro that yields the next symbol with one of SYMBOL-TYPES."

@@ -103,13 +103,14 @@
       (return-from make-package existing))
     (let ((nicknames (available-package-nicknames nicknames name nil))
           (used (mapcar #'live-package use))
-          (package (%make-package name))
           (complete nil))
-      (setf (%package-nicknames package) nicknames)
-      (unwind-protect (setf complete (use-package used package))
-        (unless complete
-          (delete-package package)))
-      package)))
+      (without-interrupts
+        (let ((package (%make-package name)))
+          (setf (%package-nicknames package) nicknames)
+          (unwind-protect (setf complete (with-local-interrupts (use-package used package)))
+            (unless complete
+              (delete-package package)))
+          package)))))
 
 (defun check-package-is-not-essential (package operation)
   (when (member (%package-name package) '("COMMON-LISP" "KEYWORD" "FUNCL-INTERNALS") :test #'string=)
@@ -136,6 +137,21 @@
     (dolist (symbol (%present-symbols package external-p))
       (remove-present-symbol symbol package))))
 
+(defun dismantle-package (package)
+  "Leave no trace of PACKAGE in the registry, in other packages or in its symbols."
+  (declare (type package package))
+  (dolist (user (%package-used-by-list package))
+    (unuse-package package user))
+  (unuse-package (%package-use-list package) package)
+  (dolist (other (package-locally-nicknamed-by-list package))
+    (setf (%package-local-nicknames other) (remove package (%package-local-nicknames other) :key #'cdr)))
+  (setf (%package-shadowing-symbols package) '())
+  (empty-package package)
+  (%unregister-package package)
+  (setf (%package-name package) nil
+        (%package-nicknames package) '()
+        (%package-local-nicknames package) '()))
+
 (defun-exclusive delete-package (designator)
   "Remove a package from the package system. Return true unless it had been deleted already."
   (let ((package (find-package designator)))
@@ -148,19 +164,8 @@
            (when (%package-used-by-list package)
              (%package-cerror "Make them stop using it, then delete it." package
                               "The package ~A is used by ~{~A~^, ~}."
-                              (%package-name package) (mapcar #'package-name (%package-used-by-list package)))
-             (dolist (user (%package-used-by-list package))
-               (unuse-package package user)))
-           (unuse-package (%package-use-list package) package)
-           (dolist (other (package-locally-nicknamed-by-list package))
-             (setf (%package-local-nicknames other)
-                   (remove package (%package-local-nicknames other) :key #'cdr)))
-           (setf (%package-shadowing-symbols package) '())
-           (empty-package package)
-           (%unregister-package package)
-           (setf (%package-name package) nil
-                 (%package-nicknames package) '()
-                 (%package-local-nicknames package) '())
+                              (%package-name package) (mapcar #'package-name (%package-used-by-list package))))
+           (without-interrupts (dismantle-package package))
            t))))
 
 ;;; Local nicknames

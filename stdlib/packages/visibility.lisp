@@ -42,16 +42,18 @@
 
 (defun add-present-symbol (symbol package)
   "Make SYMBOL, which is not yet present in PACKAGE, present. A homeless symbol gets PACKAGE as its home."
-  (%add-symbol symbol package (eq package (%symbol-package :keyword)))
-  (unless (%symbol-package symbol)
-    (setf (%symbol-package symbol) package)))
+  (without-interrupts
+    (%add-symbol symbol package (eq package (%symbol-package :keyword)))
+    (unless (%symbol-package symbol)
+      (setf (%symbol-package symbol) package))))
 
 (defun remove-present-symbol (symbol package)
-  (%remove-symbol symbol package)
-  (when (shadowing-symbol-p symbol package)
-    (setf (%package-shadowing-symbols package) (remove symbol (%package-shadowing-symbols package))))
-  (when (eq (%symbol-package symbol) package)
-    (setf (%symbol-package symbol) nil)))
+  (without-interrupts
+    (%remove-symbol symbol package)
+    (when (shadowing-symbol-p symbol package)
+      (setf (%package-shadowing-symbols package) (remove symbol (%package-shadowing-symbols package))))
+    (when (eq (%symbol-package symbol) package)
+      (setf (%symbol-package symbol) nil))))
 
 (defun shadowing-symbol-p (symbol package)
   (member symbol (%package-shadowing-symbols package) :test #'eq))
@@ -62,22 +64,17 @@
   "Make a symbol with each of SYMBOL-NAMES present in PACKAGE, where it hides inherited ones."
   (let ((package (live-package package)))
     (dolist (name (mapcar #'%simple-string (designated-list symbol-names)) t)
-      (pushnew (intern-present-symbol name package) (%package-shadowing-symbols package)))))
-
-(defun intern-present-symbol (name package)
-  "Intern NAME in PACKAGE as if it used no other package, so that only %INTERN ever makes the record."
-  (let ((used (%package-use-list package)))
-    (setf (%package-use-list package) '())
-    (unwind-protect (values (%intern name (length name) package))
-      (setf (%package-use-list package) used))))
+      (without-interrupts
+        (pushnew (values (%intern-present name (length name) package)) (%package-shadowing-symbols package))))))
 
 (defun install-shadowing-symbol (symbol package)
   (multiple-value-bind (present status) (present-namesake symbol package)
-    (unless (and status (eq present symbol))
-      (when status
-        (remove-present-symbol present package))
-      (add-present-symbol symbol package))
-    (pushnew symbol (%package-shadowing-symbols package))))
+    (without-interrupts
+      (unless (and status (eq present symbol))
+        (when status
+          (remove-present-symbol present package))
+        (add-present-symbol symbol package))
+      (pushnew symbol (%package-shadowing-symbols package)))))
 
 (defun-exclusive shadowing-import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE, where they replace or hide other symbols with their names."
@@ -212,12 +209,14 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
       (unless (or (eq used package) (member used (%package-use-list package)))
         (dolist (symbol (%present-symbols used t))
           (prepare-to-inherit symbol package 'use-package used))
-        (setf (%package-use-list package) (append (%package-use-list package) (list used)))
-        (push package (%package-used-by-list used))))))
+        (without-interrupts
+          (setf (%package-use-list package) (append (%package-use-list package) (list used)))
+          (push package (%package-used-by-list used)))))))
 
 (defun-exclusive unuse-package (packages-to-unuse &optional (package *package*))
   "Make PACKAGE stop inheriting from PACKAGES-TO-UNUSE."
   (let ((package (live-package package)))
     (dolist (used (mapcar #'live-package (designated-list packages-to-unuse)) t)
-      (setf (%package-use-list package) (remove used (%package-use-list package))
-            (%package-used-by-list used) (remove package (%package-used-by-list used))))))
+      (without-interrupts
+        (setf (%package-use-list package) (remove used (%package-use-list package))
+              (%package-used-by-list used) (remove package (%package-used-by-list used)))))))

@@ -17,7 +17,7 @@
                             (index ,index))
                         (setq ,index (%truly-the index (+ index 1)))
                         (%dispatch-vector (data simple-vector character-string)
-                          (%vector-ref data index)))
+                          (%checked-ref data index)))
                       (pop ,tail))))
          ,@body))))
 
@@ -79,7 +79,7 @@ sequence of RESULT-TYPE, or NIL if that is NIL."
     (if (listp result-sequence)
         (%map-to result-sequence 0 (%shortest-length sequences (length result-sequence)) function sequences)
         (let ((count (%shortest-length sequences (array-total-size result-sequence))))
-          (multiple-value-bind (data start) (%array-storage result-sequence)
+          (multiple-value-bind (data start) (%array-storage result-sequence 0 count)
             (%map-to data start count function sequences))
           (when (%fill-pointer-p result-sequence)
             (setf (fill-pointer result-sequence) count))))

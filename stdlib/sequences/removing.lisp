@@ -73,7 +73,7 @@ of which there are no more than the range has."
   (declare (type index count))
   (%list-start list start end)
   (let* ((head (cons nil list))
-         (previous (nthcdr start head)))
+         (previous (the cons (nthcdr start head))))
     (%do-list-range (cell list start end index (%cdr head))
       (cond ((and (> count 0) (%matches-p (%car cell)))
              (setf (%cdr previous) (%cdr cell))

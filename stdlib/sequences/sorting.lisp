@@ -78,16 +78,15 @@ RIGHT may be RESULT, with its range where the output ends."
 (defun stable-sort (sequence predicate &key key)
   "Put the elements of SEQUENCE in the order of PREDICATE, keeping the order of ties. Return the result."
   (let* ((predicate (%coerce-to-function predicate))
-         (key (%key-function key))
-         (size (length sequence)))
-    (if (< size 2)
+         (key (%key-function key)))
+    (if (< (length sequence) 2)
         sequence
-        (let ((entries (%sort-entries sequence key)))
-          (%merge-sort predicate key entries 0 (%vector-length entries)
-                       (and (> size 6) (%make-simple-vector (ash size -1))))
+        (let* ((entries (%sort-entries sequence key))
+               (size (%vector-length entries)))
+          (%merge-sort predicate key entries 0 size (and (> size 6) (%make-simple-vector (ash size -1))))
           (when key
             (%drop-keys entries))
-          (%store-elements sequence 0 nil entries 0 (%vector-length entries))))))
+          (%store-elements sequence 0 nil entries 0 size)))))
 
 (defun sort (sequence predicate &key key)
   "Put the elements of SEQUENCE in the order of PREDICATE. Return the result."

@@ -67,7 +67,7 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
   (if (listp sequence)
       (let ((result (%make-simple-vector (%do-list-range (cell sequence start end index (- index start))))))
         (%do-list-range (cell sequence start end index result)
-          (setf (%vector-ref result (- index start)) (%car cell))))
+          (setf (%checked-ref result (- index start)) (%car cell))))
       (%with-vector-data ((data sequence) (from start) (to end))
         (%copy-storage (%make-simple-vector (- to from)) 0 data from (- to from)))))
 

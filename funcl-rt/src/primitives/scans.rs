@@ -1,9 +1,11 @@
 //! Searching, comparing, filling and converting long runs of a simple vector.
 //! The loops over blocks become vector instructions.
 
-use crate::Value;
+use std::ops::Range;
+
 use crate::layout::{Kind, slot};
 use crate::value::Vector;
+use crate::{Thread, Value};
 
 const BLOCK: usize = 16;
 
@@ -34,6 +36,18 @@ fn common_prefix(left: &[u8], right: &[u8]) -> usize {
 fn replicate<const SIZE: usize>(bytes: &mut [u8]) {
     let elements = bytes.as_chunks_mut::<SIZE>().0;
     elements.fill(elements[0]);
+}
+
+/// Reads the first element once, since another thread may store a young value there at any time.
+fn fill_values(thread: &mut Thread, vector: Value, range: Range<usize>) {
+    let slots = slot::vector::DATA + range.start..slot::vector::DATA + range.end;
+    let item = vector.slot(slots.start);
+    if item.is_young() && !vector.is_young() {
+        slots.for_each(|index| thread.store(vector, index, item));
+        thread.bound_remembered();
+    } else {
+        slots.for_each(|index| vector.set_slot_raw(index, item));
+    }
 }
 
 /// Converts whole blocks up to the first that is not all ASCII, and returns how many elements they hold.
@@ -81,9 +95,12 @@ crate::primitives! {
         }))
     }
 
-    /// Copies the element at `start` to all up to `end`. The elements are whole bytes, and that one is not young
-    /// unless the vector is.
-    "%VECTOR-REPLICATE" fn vector_replicate(_thread, vector, start, end) {
+    /// Copies the element at `start` to all up to `end`. The elements are whole bytes.
+    "%VECTOR-REPLICATE" fn vector_replicate(thread, vector, start, end) {
+        if vector.to_vector().kind() == Kind::T {
+            fill_values(thread, vector, start.to_index()..end.to_index());
+            return Ok(vector);
+        }
         let size = vector.to_vector().kind().element_bits() / 8;
         let bytes = &mut vector.to_vector().bytes_mut()[size * start.to_index()..size * end.to_index()];
         match size {

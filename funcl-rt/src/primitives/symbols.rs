@@ -61,6 +61,12 @@ crate::primitives! {
         symbol_and_status(thread, symbol, found)
     }
 
+    /// Leaves out inherited symbols, as `shadow` must.
+    "%INTERN-PRESENT" fn intern_present(thread, name, length, package) {
+        let (symbol, found) = thread.intern_present(name_prefix(name, length), package);
+        symbol_and_status(thread, symbol, found)
+    }
+
     "%ADD-SYMBOL" fn add_symbol(thread, symbol, package, external) {
         thread.add_symbol(symbol, package, present_status(external));
         Ok(symbol)

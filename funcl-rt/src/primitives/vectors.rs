@@ -24,7 +24,46 @@ fn copy_bits(to: Vector, to_start: usize, from: Vector, from_start: usize, count
     if to_start <= from_start { words.for_each(copy_word) } else { words.rev().for_each(copy_word) }
 }
 
+/// Two elements of a vector. Another thread may write them at any time, so they are read once and neither is torn.
+#[derive(Clone, Copy)]
+#[repr(C, packed(8))]
+struct Pair(std::arch::x86_64::__m128i);
+
+/// Calls `copy` for each offset below `count`, in the direction that reads each element before it is overwritten.
+fn in_safe_order(count: usize, is_forward: bool, copy: impl FnMut(usize)) {
+    if is_forward { (0..count).for_each(copy) } else { (0..count).rev().for_each(copy) }
+}
+
 impl Thread {
+    /// The write barrier must see the very value that is stored, whatever other threads do to the source.
+    fn copy_values(&mut self, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
+        let source = from.value().slot_address(slot::vector::DATA + from_start);
+        let target = to.value().slot_address(slot::vector::DATA + to_start);
+        // SAFETY: The caller has checked that both vectors have `count` elements from those addresses on.
+        unsafe {
+            if to.value().is_young() && to.value() != from.value() {
+                let (pairs, last) = (count / 2, count.wrapping_sub(1));
+                (0..pairs).for_each(|at| {
+                    target.cast::<Pair>().add(at).write_volatile(source.cast::<Pair>().add(at).read_volatile())
+                });
+                if count % 2 == 1 {
+                    target.add(last).write_volatile(source.add(last).read_volatile());
+                }
+                return;
+            }
+            let is_old = !to.value().is_young();
+            in_safe_order(count, target <= source, |at| {
+                let (value, place) = (source.add(at).read_volatile(), target.add(at));
+                // A word that holds a young value is remembered already.
+                if is_old && value.is_young() && !place.read_volatile().is_young() {
+                    self.remember(place);
+                }
+                place.write_volatile(value);
+            });
+        }
+        self.bound_remembered();
+    }
+
     /// Copies elements between vectors of one kind. The ranges may overlap.
     pub fn copy_elements(&mut self, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
         let kind = to.kind();
@@ -32,13 +71,8 @@ impl Thread {
         if kind == Kind::Bit && count > 0 {
             return copy_bits(to, to_start, from, from_start, count);
         }
-        if kind == Kind::T && !to.value().is_young() {
-            let pairs = to.values()[to_start..].iter().zip(&from.values()[from_start..][..count]);
-            // A word that holds a young value is remembered already.
-            for (target, _) in pairs.filter(|(target, source)| source.is_young() && !target.is_young()) {
-                self.remember(std::ptr::from_ref(target).cast_mut());
-            }
-            self.bound_remembered();
+        if kind == Kind::T {
+            return self.copy_values(to, to_start, from, from_start, count);
         }
         let size = kind.element_bits() / 8;
         let element = |vector: Vector, index: usize| {

@@ -39,19 +39,33 @@ impl Thread {
 
     /// The same, with how the symbol was accessible before.
     pub fn intern(&mut self, name: Name, package: Value) -> (Value, Option<Accessibility>) {
-        let status = if package == self.global(Global::KeywordPackage) { Status::External } else { Status::Internal };
-        self.find_or_enter(name, package, status)
+        self.find_or_enter(name, package, self.first_status(package), accessible)
+    }
+
+    /// Like [`Thread::intern`], as if the package used no other.
+    pub fn intern_present(&mut self, name: Name, package: Value) -> (Value, Option<Accessibility>) {
+        self.find_or_enter(name, package, self.first_status(package), present)
+    }
+
+    fn first_status(&self, package: Value) -> Status {
+        if package == self.global(Global::KeywordPackage) { Status::External } else { Status::Internal }
     }
 
     /// The symbol that the name means now, or else the invisible record that interning it will adopt.
     pub fn reserve_symbol<'a>(&mut self, name: impl Into<Name<'a>>, package: Value) -> Value {
-        self.find_or_enter(name.into(), package, Status::Reserved).0
+        self.find_or_enter(name.into(), package, Status::Reserved, accessible).0
     }
 
-    fn find_or_enter(&mut self, name: Name, package: Value, status: Status) -> (Value, Option<Accessibility>) {
+    fn find_or_enter(
+        &mut self,
+        name: Name,
+        package: Value,
+        status: Status,
+        find: impl Fn(Name, u64, Value) -> Option<(Value, Accessibility)>,
+    ) -> (Value, Option<Accessibility>) {
         self.heap.hold();
         let hash = name.hash();
-        if let Some((symbol, accessibility)) = accessible(name, hash, package) {
+        if let Some((symbol, accessibility)) = find(name, hash, package) {
             return (symbol, Some(accessibility));
         }
         let mut table = Table::of(package);
