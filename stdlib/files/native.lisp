@@ -24,7 +24,8 @@
   size
   write-time
   owner
-  write-nanoseconds)
+  write-nanoseconds
+  link-count)
 
 (defun file-status-kind (status)
   "Return :REGULAR, :DIRECTORY, :LINK or :SPECIAL, or NIL if STATUS is an error number."
@@ -35,26 +36,14 @@
          (#o120000 :link)
          (t :special))))
 
-;;; Users
-
-(defun find-user-record (field value)
-  "Return the fields of the entry of the password file whose field number FIELD is VALUE, or NIL."
-  (with-open-file (stream (%parse-native-namestring "/etc/passwd")
-                          :if-does-not-exist nil :external-format '(:utf-8 :replacement #\?))
-    (loop for line = (and stream (read-line stream nil))
-          while line
-          do (let ((fields (split-at-character line #\:)))
-               (when (equal (nth field fields) value)
-                 (return fields))))))
+;;; Home directories
 
 (defun native-home-directory (user)
   "Return the home directory of the user named USER, or of this user if it is NIL. Return NIL if there is none."
   (let ((variable (and (null user) (%getenv "HOME"))))
     (if (plusp (length variable))
         variable
-        (sixth (if user
-                   (find-user-record 0 user)
-                   (find-user-record 2 (%integer-to-string (%os-user-id) 10)))))))
+        (nth-value 1 (find-user (or user (%os-user-id)))))))
 
 (defun user-homedir-pathname (&optional host)
   "Return the pathname of the user's home directory."
@@ -102,20 +91,53 @@
         (write-string type stream)))))
 
 (defun system-file-name (pathspec)
-  "Return the name to give the system for PATHSPEC, after merging it with the defaults."
+  "Return the name to give the system for PATHSPEC, after merging it with the defaults. A file of that name which this
+thread is still writing exists from then on."
   (let ((name (%native-namestring (merge-pathnames pathspec))))
+    (reveal-files name (designated-replacement pathspec))
     (if (string= name "") "." name)))
 
 (defun without-final-slash (name)
   (let ((trimmed (string-right-trim "/" name)))
     (if (string= trimmed "") name trimmed)))
 
-(defun sibling-file-name (name suffix)
-  "Return a name for a temporary file beside the file NAME, which no other process or thread uses."
-  (let ((prefix (concatenate 'string (subseq name 0 (1+ (or (position #\/ name :from-end t) -1)))
-                             ".funcl-" (%integer-to-string (%os-process-id) 10) "-"
-                             (%integer-to-string (%thread-id) 10) "-")))
-    (loop for count from 0
-          for candidate = (concatenate 'string prefix (%integer-to-string count 10) suffix)
-          unless (file-status-kind (%os-status candidate nil))
-            return candidate)))
+(defun native-folder (name)
+  "Return the part of NAME that ends with its last slash."
+  (subseq name 0 (1+ (or (position #\/ name :from-end t) -1))))
+
+;;; Descriptors
+
+;;; Linux flags of the open system call
+(defconstant +open-read+ 0)
+(defconstant +open-write+ 1)
+(defconstant +open-read-write+ 2)
+(defconstant +open-create+ #o100)
+(defconstant +open-exclusive+ #o200)
+(defconstant +open-truncate+ #o1000)
+(defconstant +open-append+ #o2000)
+(defconstant +open-no-link+ #o400000)
+(defconstant +open-path-only+ #o10000000)
+(defconstant +open-nameless+ #o20200000)
+
+;;; More Linux error numbers
+(defconstant +system-out-of-descriptors+ 23)
+(defconstant +out-of-descriptors+ 24)
+(defconstant +not-supported+ 95)
+
+(defun out-of-descriptors-p (result)
+  (or (eql result (- +out-of-descriptors+)) (eql result (- +system-out-of-descriptors+))))
+
+(defmacro retrying-open (form)
+  "Evaluate FORM, which needs a descriptor, until it is not interrupted. If there is none, close what was dropped and
+try once more. No interrupt runs between FORM and the return of its value."
+  (with-gensyms (reclaimed-p result)
+    `(let ((,reclaimed-p nil))
+       (loop (let ((,result ,form))
+               (cond ((not (typep ,result '(integer * -1))) (return ,result))
+                     ((= ,result (- +interrupted+)))
+                     ((or (shiftf ,reclaimed-p t) (not (out-of-descriptors-p ,result))) (return ,result))
+                     (t (reclaim-descriptors))))))))
+
+(defun open-descriptor (name flags &optional (mode #o666))
+  (declare (type string name) (type fixnum flags mode))
+  (retrying-open (%os-open name flags mode)))

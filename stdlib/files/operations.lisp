@@ -46,24 +46,44 @@ form. A link that leads nowhere, or is not to be resolved, is its own truename."
 
 (defun file-author (pathspec)
   "Return the name of the owner of the file PATHSPEC, or NIL if it is unknown."
-  (first (find-user-record 2 (%integer-to-string (file-status-owner (existing-file-status pathspec)) 10))))
+  (values (find-user (file-status-owner (existing-file-status pathspec)))))
+
+(defun publish-before-moving (filespec name action)
+  "What is renamed or deleted while it is being replaced is the new file. Return the replacements of the file NAME."
+  (let ((replacements (if (designated-replacement filespec)
+                          (list (designated-replacement filespec))
+                          (remove name (own-replacements name) :key #'replacement-spare :test #'equal))))
+    (dolist (replacement (reverse replacements) replacements)
+      (check-file-result (pathname filespec) action (publish-replacement replacement :share)))))
 
 (defun delete-file (filespec)
   "Delete the file FILESPEC. If it is a link, delete the link."
-  (check-file-result (pathname filespec) "delete" (%os-remove-file (system-file-name filespec)))
-  t)
+  (let ((name (system-file-name filespec)))
+    (publish-before-moving filespec name "delete")
+    (check-file-result (pathname filespec) "delete" (%os-remove-file name))
+    t))
 
 (defun rename-file (filespec new-name)
   "Give the file FILESPEC the name NEW-NAME, merged with its old one. Return that pathname, and the old and
 new truenames."
+  (when (designated-replacement filespec)
+    (flush-descriptor-stream filespec))
   (let* ((old-pathname (merge-pathnames filespec))
          (new-pathname (merge-pathnames new-name old-pathname))
-         (old-truename (truename old-pathname))
-         (name (system-file-name new-pathname)))
-    (check-file-result old-pathname "rename" (%os-rename (system-file-name old-pathname) name))
-    (when (typep filespec 'file-stream)
-      (setf (%file-stream-pathname filespec) new-pathname
-            (descriptor-name filespec) name))
+         (old-truename (truename filespec))
+         (old-name (system-file-name old-pathname))
+         (name (system-file-name new-pathname))
+         (replacements (publish-before-moving filespec old-name "rename")))
+    (check-file-result old-pathname "rename"
+                       (without-interrupts
+                         (let ((result (%os-rename old-name name)))
+                           (when (zerop result)
+                             (dolist (replacement replacements)
+                               (follow-renaming replacement name))
+                             (when (typep filespec 'file-stream)
+                               (setf (%file-stream-pathname filespec) new-pathname
+                                     (descriptor-name filespec) name)))
+                           result)))
     (values new-pathname old-truename (truename new-pathname))))
 
 (defun ensure-directories-exist (pathspec &key verbose (mode #o777))
@@ -92,7 +112,9 @@ Return PATHSPEC, and true if any was missing."
 
 (defun directory-entries (prefix)
   "Return the names in the directory PREFIX, which is empty or ends in a slash."
-  (let ((entries (%os-list-directory (concatenate 'string prefix "."))))
+  (let ((entries (retrying-open (%os-list-directory (concatenate 'string prefix ".")))))
+    (when (out-of-descriptors-p entries)
+      (system-file-error (%parse-native-namestring prefix) "list" entries))
     (and (listp entries) entries)))
 
 (defun map-matching-directories (function prefix words pathname)
@@ -134,6 +156,7 @@ is false, a link that matches stands for itself."
          (directory (%pathname-directory pathname))
          (found '()))
     (check-directory-ascent pathname)
+    (reveal-files nil nil)
     (map-matching-directories
      (lambda (prefix)
        (dolist (entry (matching-entries prefix (present-component (%pathname-name pathname))

@@ -54,7 +54,6 @@
   (list (optional-functions '() 'run-command-line 'preload-program 'read-sharpsign-dot)
         (optional-functions '((:named lambda) (:fact :macro)) 'lambda-expression-function)
         (optional-functions '((:called %callback-address)) '%attach-thread '%detach-thread)
-        (list :optional '((:called open)) (constantly nil) #'finish-unclosed-output)
         (list :optional '((:named name-char)) (constantly nil) #'unicode-name-char)
         (optional-functions '((:named equalp)) '%find-equalp-entry '%equalp-hash)
         (optional-functions '((:called read-char-past-window))

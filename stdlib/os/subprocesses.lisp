@@ -71,7 +71,7 @@
       ((eql :stream) (values (connect-pipe process number) t))
       ((or string pathname) (open-file specifier if-exists))
       (synonym-stream (connect-descriptor process number (synonym-target specifier) nil))
-      (descriptor-stream (flush-descriptor-stream specifier)
+      (descriptor-stream (share-descriptor-stream specifier)
                          specifier)
       (stream (values (connect-lisp-stream process number specifier) (zerop number))))))
 
@@ -97,7 +97,8 @@ pipe. ERROR may be :OUTPUT too. ENVIRONMENT is an association list of strings."
     (flet ((connect (number specifier if-exists)
              (multiple-value-bind (stream temporary-p) (connect-descriptor process number specifier if-exists)
                (when temporary-p
-                 (push stream temporaries))
+                 (push stream temporaries)
+                 (share-descriptor-stream stream))
                (live-descriptor stream))))
       (unwind-protect
            (let* ((in (connect 0 input nil))

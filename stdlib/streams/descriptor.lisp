@@ -24,6 +24,9 @@
 
 (defvar *ending-signal* nil "The number of the signal that the process is unwinding for, or NIL.")
 
+(defvar *output-patience* nil
+  "NIL, or the milliseconds after which output that waits for its reader throws :STALLED to OUTPUT-STALLED.")
+
 (defvar *process-generation* 0
   "The number of times that this heap has started. A descriptor belongs to one of them.")
 
@@ -133,25 +136,24 @@ characters and octets."
 
 ;;; Output
 
-(defun write-octets-to-descriptor (descriptor octets start end)
-  "Write all of a part of OCTETS. Return 0, or a negated error number."
-  (declare (type index start end))
-  (loop while (< start end)
-        do (let ((result (%os-write descriptor octets start end)))
-             (cond ((>= result 0) (incf start result))
-                   ((/= result (- +interrupted+)) (return result))))
-        finally (return 0)))
-
 (define-inline process-stream-p (stream)
   (or (eq stream *stdout*) (eq stream *stderr*) (eq stream *stdin*)))
+
+(defun send-octets-within (milliseconds descriptor octets start end)
+  "Return how many of the octets went, a negated error number, or NIL if the time passed first."
+  (let ((ready (%os-await descriptor t milliseconds)))
+    (cond ((plusp ready) (%os-write descriptor octets start (min end (+ start +atomic-write-size+))))
+          ((minusp ready) ready))))
 
 (define-inline send-some-octets (stream descriptor octets start end)
   "Return how many of the octets went, or a negated error number."
   (check-buffer-room octets start (- end start))
   (cond ((descriptor-abandoned-p stream) (- end start))
-        ((not (and *ending-signal* (process-stream-p stream))) (%os-write descriptor octets start end))
-        ((eql (%os-await descriptor t +ending-patience+) 0) (- +broken-pipe+))
-        (t (%os-write descriptor octets start (min end (+ start +atomic-write-size+))))))
+        (*output-patience* (or (send-octets-within *output-patience* descriptor octets start end)
+                               (throw 'output-stalled :stalled)))
+        ((and *ending-signal* (process-stream-p stream))
+         (or (send-octets-within +ending-patience+ descriptor octets start end) (- +broken-pipe+)))
+        (t (%os-write descriptor octets start end))))
 
 (defun transfer-retryable-p (stream result writing-p)
   "Return true if a transfer that failed with RESULT should be tried again. Whoever shares a stream of the

@@ -266,26 +266,6 @@ or everything up to PEEK-TYPE if it is a character."
   "Return the external format of STREAM."
   (values (%stream-control stream :external-format)))
 
-(defun %close-stream (stream abort)
-  "Do as CLOSE does, with no generic dispatch for a built-in stream."
-  (if (typep stream 'built-in-stream)
-      (%stream-control stream :close abort)
-      (close stream :abort abort)))
-
-(defmacro with-open-stream ((variable stream) &body body)
-  "Run BODY with VARIABLE bound to STREAM, then close it, aborting if BODY did not finish."
-  (multiple-value-bind (forms declarations) (%parse-body body)
-    (with-gensyms (opened abort)
-      `(let ((,opened ,stream)
-             (,abort t))
-         (unwind-protect (multiple-value-prog1 (let ((,variable ,opened))
-                                                 (declare (ignorable ,variable))
-                                                 ,@declarations
-                                                 ,@forms)
-                           (setq ,abort nil))
-           (when ,opened
-             (%close-stream ,opened ,abort)))))))
-
 ;;; Questions
 
 (defun ask-yes-or-no (yes no control arguments)

@@ -18,6 +18,8 @@
   (contended-mark '() :type list)
   ;; The lock, condition variable, semaphore or thread that it sleeps on, or NIL.
   (awaited nil :type (or null structure-object))
+  ;; True if C started it, so that it cannot be unwound.
+  (foreign-p nil :type boolean)
   ;; Its values, or a list of the condition that ended it.
   (results '() :type list))
 

@@ -1,4 +1,5 @@
-;;;; The end of a process: by FUNCL:EXIT, by a signal or by a closed pipe. Each unwinds, and then flushes.
+;;;; The end of a process: by FUNCL:EXIT, by a signal or by a closed pipe. Each unwinds the main thread, then
+;;;; the other threads, and then closes the streams.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -15,23 +16,30 @@
 
 (defvar *reporting-error* nil "True while an unhandled error is being printed.")
 
+(defvar *exiting-thread* nil "The thread that has finished unwinding and is ending the process, or NIL.")
+
+(defvar *thread-unwinder* nil "Once a thread has been started, the function that unwinds the other threads.")
+
 (defun finish-all-output ()
-  "Write out every buffer. Report each failure, and return true if there was none."
-  (flet ((succeeds-p (function)
-           (handler-case (progn (funcall function) t)
-             (stream-error (condition)
-               (ignore-errors (print-error-report condition)
-                              (finish-output *stderr*))
-               nil))))
-    (let ((files-p (succeeds-p #'finish-unclosed-output)))
-      (and (succeeds-p #'%flush-standard-streams) files-p))))
+  "Close what the program has left open, and write out the standard streams. Report each failure, and return true if
+there was none."
+  (let ((failures (append (and *unclosed-closer* (funcall *unclosed-closer*))
+                          (handler-case (progn (%flush-standard-streams) '())
+                            (stream-error (condition) (list condition))))))
+    (dolist (condition failures (null failures))
+      (ignore-errors (print-error-report condition)
+                     (finish-output *stderr*)))))
 
 (defun end-process (code)
-  (let* ((*exit-tag* nil)
-         (code (if (finish-all-output) code (max code 1))))
-    (if (eql (- code +signal-status-base+) *ending-signal*)
-        (%die-of-signal *ending-signal*)
-        (%exit-process code))))
+  "A thread that comes second leaves the work to the first. The runtime undoes what WITH-OPEN-FILE has left half done."
+  (let ((first (compare-and-swap *exiting-thread* nil (current-thread)))
+        (*exit-tag* nil))
+    (cond ((null first) (when *thread-unwinder* (funcall *thread-unwinder*)))
+          ((not (eq first (current-thread))) (loop (%os-sleep 1000000))))
+    (let ((code (if (finish-all-output) code (max code 1))))
+      (if (eql (- code +signal-status-base+) *ending-signal*)
+          (%die-of-signal *ending-signal*)
+          (%exit-process code)))))
 
 (defun exit (&optional (code 0))
   "Unwind the stack, write out what streams have buffered, and end the process with the status CODE."

@@ -11,8 +11,8 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 (defvar *arguments* '() "The list that FUNCL:ARGUMENTS copies.")
 
 (defvar *image-hidden-variables*
-  '(*session-on-terminal-p* *arguments* *exit-tag* *ending-signal* *ending-time* *unclosed-output*
-    *shared-output-p* + ++ +++ * ** *** / // /// -)
+  '(*session-on-terminal-p* *arguments* *exit-tag* *ending-signal* *ending-time* *exiting-thread* *unclosed*
+    *unclosed-closer* *replacements* *shared-output-p* + ++ +++ * ** *** / // /// -)
   "The variables whose global values belong to this process. They are NIL in a saved image.")
 
 (defun arguments ()

@@ -7,7 +7,8 @@
 (defvar *thread-tag* nil "In a thread that MAKE-THREAD started, the catch tag that ends it.")
 
 (defconstant +exit-patience+ 2
-  "How many seconds the main thread gets to begin its exit when another thread calls EXIT.")
+  "How many seconds the main thread gets to begin its exit when another thread calls EXIT, and how many the other
+threads get to unwind.")
 
 (defun all-threads ()
   "Return a fresh list of the threads that have not ended, oldest first."
@@ -30,6 +31,7 @@
 (defun enlist-thread (thread)
   (with-lock (*thread-list-lock*)
     (share-standard-streams)
+    (setf *thread-unwinder* #'unwind-other-threads)
     (push thread *later-threads*)))
 
 (defun delist-thread (thread state)
@@ -55,9 +57,24 @@
   (let ((heard (make-semaphore)))
     (interrupt-thread *main-thread* (lambda ()
                                       (signal-semaphore heard)
-                                      (exit code)))
-    (unless (wait-on-semaphore heard :timeout +exit-patience+)
+                                      (unless *exiting-thread*
+                                        (exit code))))
+    (unless (or *exiting-thread* (wait-on-semaphore heard :timeout +exit-patience+) *exiting-thread*)
       (end-process code))))
+
+(defun unwind-other-threads ()
+  "Have the threads that MAKE-THREAD started unwind, also those that they start meanwhile, and wait for a time."
+  (let ((deadline (%deadline +exit-patience+))
+        (asked (list (current-thread))))
+    (loop for threads = (loop for thread in (reverse *later-threads*)
+                              unless (or (thread-foreign-p thread) (%memq thread asked))
+                                collect thread)
+          while (and threads (< (%os-clock 1) deadline))
+          do (dolist (thread threads)
+               (push thread asked)
+               (send-interrupt thread #'abort-thread))
+             (dolist (thread threads)
+               (loop while (and (thread-alive-p thread) (%wait-until deadline thread :running)))))))
 
 (defun run-thread (thread function debugger)
   "It takes interrupts only within FUNCTION, so that none can skip the end."
@@ -96,6 +113,7 @@
 (defun %attach-thread ()
   "Make a thread that C started known, when it first calls back."
   (let ((thread (%new-thread "foreign" nil)))
+    (setf (thread-foreign-p thread) t)
     (become-thread thread)
     (without-interrupts (enlist-thread thread))))
 
@@ -115,9 +133,10 @@ DEFAULT and the cause, or without DEFAULT signal a JOIN-THREAD-ERROR."
     (if (eq state :returned)
         (values-list (thread-results thread))
         (let ((cause (if (eq state :running) :timeout (or (first (thread-results thread)) :aborted))))
-          (if default-p
-              (values default cause)
-              (error 'join-thread-error :thread thread :cause cause))))))
+          (cond (default-p (values default cause))
+                ;; Exit has ended both threads, so this is no failure of the program's.
+                ((and *exiting-thread* *thread-tag* (eq cause :aborted)) (abort-thread))
+                (t (error 'join-thread-error :thread thread :cause cause)))))))
 
 ;;; Interrupting
 

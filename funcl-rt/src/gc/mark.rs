@@ -41,7 +41,7 @@ pub(super) struct Marks {
     pub blocks: Bitmap,
     /// The words that point into the old space from outside it and outside those records, with what they hold.
     pub outside: Vec<(Place, Value)>,
-    pub has_weak_pointers: bool,
+    pub weak: weak::Findings,
     /// If threads have marked in parallel, the first words of some live objects, where work on them can be divided.
     pub landmarks: Vec<usize>,
 }
@@ -75,7 +75,7 @@ impl<'a> Marker<'a> {
                 records: Bitmap::new(heap.records.count),
                 blocks: heap.code.empty_marks(),
                 outside: Vec::new(),
-                has_weak_pointers: false,
+                weak: weak::Findings::default(),
                 landmarks: Vec::new(),
             },
             code: &heap.code,
@@ -302,7 +302,7 @@ impl Heap {
             threads.iter_mut().for_each(|thread| marker.visit_thread(heap, thread));
         }
         marker.drain();
-        marker.marks.has_weak_pointers = weak::settle(&mut marker);
+        marker.marks.weak = weak::settle(&mut marker);
         marker.marks
     }
 

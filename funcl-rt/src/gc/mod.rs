@@ -332,9 +332,9 @@ impl Thread {
         heap.code.sweep(&marks.blocks);
         self.with_all_threads(|_, threads| threads.iter_mut().for_each(|thread| thread.frame_maps.clear()));
         self.sweep_records(|index| marks.records.contains(index));
-        self.heap.policy.has_weak_pointers = marks.has_weak_pointers;
-        if marks.has_weak_pointers {
-            // The library runs the finalizers that are due.
+        self.heap.policy.has_weak_pointers = marks.weak.has_weak_pointers;
+        if marks.weak.has_weak_pointers || marks.weak.has_dropped_keys {
+            // The library runs the finalizers that are due, and closes the streams that were dropped.
             self.interrupt();
         }
 

@@ -3,6 +3,9 @@
 //! A weak vector is a simple vector of pairs, each a key and a value. A full collection keeps a pair only while its
 //! [`Weakness`] holds, and otherwise puts the unbound marker in both places. A minor collection keeps every pair.
 //! A vector of one pair is a weak pointer, whose breaking the program may be waiting for.
+//!
+//! A guard is a pair that hands its key back instead: once nothing else leads to the key, the value becomes
+//! [`DROPPED`]. That is how the library gets to write out and close a stream that the program has lost.
 
 use super::extent::Place;
 use crate::Value;
@@ -15,13 +18,24 @@ pub enum Weakness {
     Value,
     KeyAndValue,
     KeyOrValue,
+    Guard,
+}
+
+const DROPPED: Value = Value::fixnum(1);
+
+/// What a full collection has met that the library must hear of.
+#[derive(Clone, Copy, Default)]
+pub struct Findings {
+    pub has_weak_pointers: bool,
+    pub has_dropped_keys: bool,
 }
 
 impl Weakness {
     /// The weakness of the object that has this header.
     #[inline(always)]
     pub fn of_header(header: u64) -> Option<Weakness> {
-        const ALL: [Weakness; 4] = [Weakness::Key, Weakness::Value, Weakness::KeyAndValue, Weakness::KeyOrValue];
+        const ALL: [Weakness; 5] =
+            [Weakness::Key, Weakness::Value, Weakness::KeyAndValue, Weakness::KeyOrValue, Weakness::Guard];
         if header as u8 != ObjectType::Vector as u8 {
             return None;
         }
@@ -30,7 +44,7 @@ impl Weakness {
 
     fn keeps(self, key_lives: bool, value_lives: bool) -> bool {
         match self {
-            Weakness::Key => key_lives,
+            Weakness::Key | Weakness::Guard => key_lives,
             Weakness::Value => value_lives,
             Weakness::KeyAndValue => key_lives && value_lives,
             Weakness::KeyOrValue => key_lives || value_lives,
@@ -54,14 +68,40 @@ fn pairs(vector: Place) -> impl ExactSizeIterator<Item = (Weakness, Place)> {
     (0..length / 2).map(move |pair| (weakness, vector.plus(slot::vector::DATA + 2 * pair)))
 }
 
-/// Once all else is traced, keeps the pairs that stay and clears the rest. Keeping one pair can save another, so it
-/// goes round until none is saved, in each direction by turns, which settles a chain of either order in two rounds.
-/// Returns whether it has met a weak pointer.
-pub(super) fn settle(tracer: &mut impl Tracer) -> bool {
-    let (mut doubtful, mut has_pointers) = (Vec::new(), false);
+fn is_weak_pointer(vector: Place) -> bool {
+    pairs(vector).len() == 1 && Weakness::of_header(vector.get().bits()) != Some(Weakness::Guard)
+}
+
+/// Settles the weak vectors, once all else is traced. No weak reference leads to the key of a guard that is handed back.
+pub(super) fn settle(tracer: &mut impl Tracer) -> Findings {
+    let mut findings = Findings::default();
+    loop {
+        let mut dropped = lost_pairs(tracer, &mut findings);
+        dropped.retain(|&(weakness, key)| {
+            if weakness != Weakness::Guard {
+                key.set(Value::UNBOUND);
+                key.plus(1).set(Value::UNBOUND);
+            }
+            weakness == Weakness::Guard
+        });
+        if dropped.is_empty() {
+            return findings;
+        }
+        findings.has_dropped_keys = true;
+        for (_, key) in dropped {
+            key.plus(1).set(DROPPED);
+            tracer.keep(key);
+        }
+    }
+}
+
+/// Keeps the pairs that stay, and returns the rest. Keeping one pair can save another, so it goes round until none is
+/// saved, in each direction by turns, which settles a chain of either order in two rounds.
+fn lost_pairs(tracer: &mut impl Tracer, findings: &mut Findings) -> Vec<(Weakness, Place)> {
+    let mut doubtful = Vec::new();
     loop {
         for vector in tracer.take_weak_vectors() {
-            has_pointers |= pairs(vector).len() == 1;
+            findings.has_weak_pointers |= is_weak_pointer(vector);
             doubtful.extend(pairs(vector));
         }
         let before = doubtful.len();
@@ -74,22 +114,17 @@ pub(super) fn settle(tracer: &mut impl Tracer) -> bool {
             !stays
         });
         if doubtful.len() == before {
-            break;
+            return doubtful;
         }
         doubtful.reverse();
     }
-    for (_, key) in doubtful {
-        key.set(Value::UNBOUND);
-        key.plus(1).set(Value::UNBOUND);
-    }
-    has_pointers
 }
 
 crate::primitives! {
     /// Makes a new simple vector of even length weak, and returns it. `weakness` is the number of a [`Weakness`].
     "%WEAKEN-VECTOR" fn weaken_vector(thread, vector, weakness) {
-        thread.heap.policy.has_weak_pointers |= vector.to_vector().length() == 2;
         vector.set_slot_raw(0, Value::from_bits(vector.slot(0).bits() | (weakness.to_index() as u64) << 32));
+        thread.heap.policy.has_weak_pointers |= is_weak_pointer(Place(vector.address()));
         Ok(vector)
     }
 }

@@ -25,6 +25,7 @@ pub fn start(runtime_name: &str, primitives: Vec<Primitive>) -> u8 {
     if !has_own_image() {
         return describe(runtime_name);
     }
+    crate::primitives::os::files::reserve_standard_descriptors();
     let complaint = run(Source::Own, primitives, |thread| thread.call_library("%START", &[]).is_ok()).err();
     eprintln!("funcl: error: {}", complaint.as_deref().unwrap_or("a non-local exit left the program"));
     1

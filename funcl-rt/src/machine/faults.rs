@@ -31,11 +31,7 @@ extern "C" fn on_fault(signal: i32, info: &libc::siginfo_t, context: &mut libc::
             unsafe { (registers[libc::REG_RSP as usize] as *mut i64).write(instruction + 1) };
             &raw const funcl_report_fault
         }
-        _ => {
-            // SAFETY: Both calls are allowed in a handler. The signal ends the process when this returns.
-            unsafe { (libc::signal(signal, libc::SIG_DFL), libc::raise(signal)) };
-            return;
-        }
+        _ => return crate::primitives::os::undo::on_fatal_signal(signal, info),
     };
     registers[libc::REG_RIP as usize] = next as i64;
     registers[libc::REG_RBX as usize] = REPORTER.load(Ordering::Relaxed) as i64;

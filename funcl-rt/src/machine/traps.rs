@@ -144,9 +144,13 @@ impl Thread {
     }
 }
 
-extern "C" fn on_float_trap(_: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+extern "C" fn on_float_trap(signal: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
     const FPE_FLTDIV: i32 = 3;
     const FPE_FLTOVF: i32 = 4;
+    // A signal that another process has sent is no trap.
+    if info.si_code <= 0 {
+        return crate::primitives::os::undo::on_fatal_signal(signal, info);
+    }
     // SAFETY: The kernel points `fpregs` at the interrupted float state.
     let mode = unsafe { &mut (*context.uc_mcontext.fpregs).mxcsr };
     let registers = &mut context.uc_mcontext.gregs;

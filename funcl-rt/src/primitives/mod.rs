@@ -5,7 +5,7 @@ mod floats;
 mod foreign;
 mod integers;
 mod memory;
-mod os;
+pub(crate) mod os;
 mod scans;
 mod symbols;
 mod threads;
@@ -61,10 +61,12 @@ pub fn all() -> Vec<Primitive> {
         os::environment::PRIMITIVES,
         os::files::PRIMITIVES,
         os::process::PRIMITIVES,
+        os::replacing::PRIMITIVES,
         scans::PRIMITIVES,
         os::signals::PRIMITIVES,
         symbols::PRIMITIVES,
         threads::PRIMITIVES,
+        os::undo::PRIMITIVES,
         unicode::PRIMITIVES,
         vectors::PRIMITIVES,
     ];

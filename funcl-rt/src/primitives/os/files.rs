@@ -13,7 +13,7 @@ use crate::{Thread, Value};
 /// A vector can move while its thread is blocked, so bytes pass through the stack, at most so many at a time.
 const TRANSFER_BYTES: usize = 64 << 10;
 
-fn int(fixnum: Value) -> c_int {
+pub(super) fn int(fixnum: Value) -> c_int {
     fixnum.to_fixnum() as c_int
 }
 
@@ -21,7 +21,7 @@ fn text(string: Value) -> OsString {
     string.to_vector().native_text()
 }
 
-fn zero_or_failure(result: io::Result<()>) -> Value {
+pub(super) fn zero_or_failure(result: io::Result<()>) -> Value {
     result.map_or_else(failure, |()| Value::fixnum(0))
 }
 
@@ -40,6 +40,22 @@ fn metadata(thread: &mut Thread, file: Value, follow_links: bool) -> io::Result<
     }
 }
 
+/// Opens what can be neither read nor written, like a closed descriptor. Returns -1 if it cannot.
+pub(super) fn open_placeholder() -> c_int {
+    // SAFETY: The name ends in a NUL.
+    unsafe { libc::open(c"/".as_ptr(), libc::O_PATH) }
+}
+
+/// Fills those of descriptors 0, 1 and 2 that are closed, so that no file gets what is meant for a standard stream.
+pub fn reserve_standard_descriptors() {
+    for descriptor in 0..=libc::STDERR_FILENO {
+        // SAFETY: The call touches no memory.
+        if unsafe { libc::fcntl(descriptor, libc::F_GETFD) } < 0 {
+            open_placeholder();
+        }
+    }
+}
+
 crate::primitives! {
     /// open(2). Returns a descriptor, which other programs do not inherit.
     "%OS-OPEN" fn open(thread, name, flags, mode) {
@@ -52,10 +68,33 @@ crate::primitives! {
         Ok(thread.system_call(open).map_or_else(failure, Value::from_index))
     }
 
-    /// close(2). Returns 0.
+    /// close(2). Returns 0. The number of a standard stream stays reserved.
     "%OS-CLOSE" fn close(thread, descriptor) {
         // SAFETY: The library owns the descriptor.
-        Ok(thread.blocking(|| outcome(unsafe { libc::close(int(descriptor)) }.into())))
+        let result = thread.blocking(|| outcome(unsafe { libc::close(int(descriptor)) }.into()));
+        if int(descriptor) <= libc::STDERR_FILENO {
+            reserve_standard_descriptors();
+        }
+        Ok(result)
+    }
+
+    /// Makes `copy` lead where the descriptor does, or a new descriptor if that is `nil`. Returns it.
+    "%OS-DUPLICATE" fn duplicate(thread, descriptor, copy) {
+        // SAFETY: The library owns both.
+        let duplicate = || unsafe {
+            if copy.is_nil() {
+                libc::fcntl(int(descriptor), libc::F_DUPFD_CLOEXEC, 0)
+            } else {
+                libc::dup3(int(descriptor), int(copy), libc::O_CLOEXEC)
+            }
+        };
+        Ok(thread.blocking(|| outcome(duplicate().into())))
+    }
+
+    /// How many descriptors the process may have.
+    "%OS-DESCRIPTOR-LIMIT" fn descriptor_limit(_thread) {
+        // SAFETY: The call touches no memory.
+        Ok(Value::fixnum(unsafe { libc::sysconf(libc::_SC_OPEN_MAX) }))
     }
 
     /// read(2) into a part of a simple vector of octets. Returns how many came.
@@ -107,7 +146,7 @@ crate::primitives! {
         Ok(result.map_or_else(failure, Value::from_index))
     }
 
-    /// Whether two descriptors lead to one file, pipe or terminal.
+    /// Whether two descriptors lead to one file, pipe or terminal. The first may be a name instead.
     "%OS-SAME-FILE-P" fn is_same_file(thread, first, second) {
         let identity = |file| metadata(thread, file, true).ok().map(|status| (status.dev(), status.ino()));
         let [first, second] = [first, second].map(identity);
@@ -120,12 +159,18 @@ crate::primitives! {
         Ok(thread.boolean(unsafe { libc::isatty(int(descriptor)) } == 1))
     }
 
-    /// A list of the mode, size, Unix time of last writing, owner, and the nanoseconds of that time, of a file given
-    /// by its name or a descriptor.
+    /// A list of the mode, size, Unix time of last writing, owner, the nanoseconds of that time, and the number of
+    /// hard links, of a file given by its name or a descriptor.
     "%OS-STATUS" fn status(thread, file, follow_links) {
         Ok(metadata(thread, file, !follow_links.is_nil()).map_or_else(failure, |status| {
-            let fields: [i128; 5] =
-                [status.mode().into(), status.size().into(), status.mtime().into(), status.uid().into(), status.mtime_nsec().into()];
+            let fields: [i128; 6] = [
+                status.mode().into(),
+                status.size().into(),
+                status.mtime().into(),
+                status.uid().into(),
+                status.mtime_nsec().into(),
+                status.nlink().into(),
+            ];
             let fields = fields.map(|field| thread.integer(field));
             thread.list(&fields)
         }))
@@ -152,19 +197,21 @@ crate::primitives! {
         Ok(zero_or_failure(on_file(thread, name, fs::remove_dir)))
     }
 
+    /// readlink(2). Returns the text of the link.
+    "%OS-READ-LINK" fn read_link(thread, name) {
+        Ok(on_file(thread, name, fs::read_link).map_or_else(failure, |path| lisp_string(thread, path)))
+    }
+
     /// The absolute name of a file, free of links.
     "%OS-REAL-PATH" fn real_path(thread, name) {
         Ok(on_file(thread, name, fs::canonicalize).map_or_else(failure, |path| lisp_string(thread, path)))
     }
 
-    /// The sorted list of the names in a directory, without `.` and `..`.
+    /// The list of the names in a directory, without `.` and `..`.
     "%OS-LIST-DIRECTORY" fn list_directory(thread, name) {
         let names: io::Result<Vec<_>> =
             on_file(thread, name, |name| fs::read_dir(name)?.map(|entry| Ok(entry?.file_name())).collect());
-        Ok(names.map_or_else(failure, |mut names| {
-            names.sort_unstable();
-            lisp_strings(thread, names)
-        }))
+        Ok(names.map_or_else(failure, |names| lisp_strings(thread, names)))
     }
 
     /// The absolute name of the working directory.

@@ -4,7 +4,9 @@ pub mod children;
 pub mod environment;
 pub mod files;
 pub mod process;
+pub mod replacing;
 pub mod signals;
+pub mod undo;
 
 use std::ffi::{CString, OsStr};
 use std::io;

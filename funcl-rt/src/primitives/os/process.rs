@@ -25,7 +25,8 @@ crate::primitives! {
     }
 
     /// Ends the process at once with that status.
-    "%EXIT-PROCESS" fn exit_process(_thread, code) {
+    "%EXIT-PROCESS" fn exit_process(thread, code) {
+        thread.blocking(|| super::undo::before_exit());
         std::process::exit(code.to_fixnum() as i32)
     }
 

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicPtr};
 
+use super::undo;
 use crate::{Thread, Value};
 
 const CAUGHT: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
@@ -35,7 +36,7 @@ fn set_action(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_t 
 }
 
 /// From a handler of that signal, it takes effect when the handler returns.
-fn raise_unhandled(signal: c_int) {
+pub(super) fn raise_unhandled(signal: c_int) {
     set_action(signal, libc::SIG_DFL);
     // SAFETY: The call touches no memory.
     unsafe { libc::raise(signal) };
@@ -54,7 +55,7 @@ extern "C" fn on_signal(signal: c_int) {
         if PENDING.swap(signal, SeqCst) == 0 {
             PENDING_SINCE.store(milliseconds(), SeqCst);
         } else if milliseconds() - PENDING_SINCE.load(SeqCst) > PATIENCE {
-            raise_unhandled(signal);
+            undo::end_by_signal(signal);
         }
         receiver.interrupt();
     }
@@ -89,7 +90,8 @@ crate::primitives! {
     }
 
     /// Ends the process as that signal would have, so that its parent can tell.
-    "%DIE-OF-SIGNAL" fn die_of_signal(_thread, signal) {
+    "%DIE-OF-SIGNAL" fn die_of_signal(thread, signal) {
+        thread.blocking(|| undo::before_exit());
         raise_unhandled(signal.to_fixnum() as c_int);
         // The signal is blocked, or this is process 1.
         std::process::exit(128 + signal.to_fixnum() as i32)
