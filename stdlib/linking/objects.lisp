@@ -24,8 +24,9 @@
         nconc (loop for name in names
                     for entry = (find-slot-entry (standard-instance-wrapper metaobject) name)
                     for index = (and entry (slot-entry-location entry))
+                    for storage = (instance-storage metaobject)
                     when (typep index 'fixnum)
-                      collect (cons (or (instance-slot-vector metaobject index) metaobject) index))))
+                      collect (if storage (cons storage (1+ index)) (cons metaobject index)))))
 
 (defun sieves (conditions holders reader keys)
   "Return the rule that keeps an element of the list that READER finds in each of HOLDERS only if all that KEYS
@@ -160,6 +161,22 @@ returns for it are kept."
             %find-constructor %site-constructor-function find-class make-instance allocate-instance)
     ,@(metaobject-conditions)))
 
+(defun abstract-wrappers ()
+  "Return the wrappers of the classes of metaobjects that have no direct instances unless a program makes them."
+  (mapcar (lambda (name) (%class-wrapper (find-class name)))
+          '(metaobject specializer class slot-definition direct-slot-definition effective-slot-definition
+            standard-slot-definition method standard-accessor-method generic-function)))
+
+(defun vector-class-rule (conditions name)
+  "Return the rule by which the class NAME stands for its own subclasses for the kinds of vector."
+  (flet ((layout (class)
+           (wrapper-layout (%class-wrapper class))))
+    (list* :optional conditions (layout (find-class name))
+           (loop for class in (mapcar #'find-class *vector-class-names*)
+                 when (and (internal-symbol-p (%class-name class))
+                           (member (find-class name) (%class-direct-superclasses class)))
+                   collect (layout class)))))
+
 (defun plain-rules (generic-functions library)
   (let* ((conditions (object-system-conditions))
          (combining `((:called ,@(loop for function in generic-functions
@@ -167,12 +184,18 @@ returns for it are kept."
                                          collect (%function-record (%generic-function-name function))))
                       ,@conditions)))
     (list (optional-functions conditions
-                              'update-obsolete-instance 'allocate-structure 'method-object 'call-closure
+                              'update-obsolete-instance 'renewed-slot-entry 'allocate-structure
+                              'fill-structure-defaults 'method-object 'call-closure
                               '(setf find-class) 'gray-stream-control 'stream-read-char 'stream-write-char
                               'stream-read-char-no-hang 'stream-read-line 'stream-terpri 'stream-fresh-line
                               'stream-read-sequence 'stream-write-sequence)
           (list :optional '((:named make-condition error cerror signal warn)) (constantly nil) #'condition-class-within)
           (list :optional conditions #'make-plain-instance #'make-instance)
+          (list :optional conditions (constantly nil) #'accessor-shortcut)
+          (list :optional conditions #'%copy-instance #'copy-inline-instance)
+          (list* :cleared conditions (structure-slots (abstract-wrappers) 'entries))
+          (vector-class-rule `((:named class-of) ,@conditions) 'simple-string)
+          (vector-class-rule `((:named class-of) ,@conditions) 'simple-rank-one-array)
           (optional-functions combining 'combined-methods-function 'effective-method-closure 'eql-dispatcher)
           (optional-functions `((:named slot-value %set-cached-slot-value) ,@conditions) 'store-in-structure)
           (list :facts combining nil :method-combination)
@@ -196,7 +219,8 @@ returns for it are kept."
             (and (standard-combinations-only-p library) (effective-method-rules))
             (structure-rules (structure-descriptions library) '())
             (structure-rules (structure-descriptions (set-difference (list-all-packages) library))
-                             '((:called %declare-structure %install-structure-functions)))
+                             '((:called %declare-structure %install-structure-functions))
+                             '((:called fill-structure-defaults)))
             (metaobject-rules classes methods generic-functions)
             (and settled-p (settled-rules classes plain-p))
             (and plain-p (plain-rules generic-functions library))

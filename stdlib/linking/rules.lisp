@@ -77,6 +77,7 @@
   '((:facts () nil :source-transform :inline-definition :inline :ftype)
     (:facts ((:named macro-function macroexpand macroexpand-1 get-setf-expansion)) 0 :macro)
     (:facts ((:named compiler-macro-function)) nil :compiler-macro)
+    (:facts ((:named class-direct-subclasses)) nil :substructures)
     (:facts ((:called get-setf-expansion)) nil :setf-expander)
     (:facts ((:named documentation describe describe-object inspect)) nil
      :function-documentation :variable-documentation :type-documentation :structure-documentation
@@ -152,12 +153,15 @@
 (defun structure-descriptions (packages)
   (delete nil (mapcar #'%find-structure-description (home-symbols packages))))
 
-(defun structure-rules (descriptions conditions)
-  "Calls of a structure's functions are open-coded, so its description does not keep them."
+(defun structure-rules (descriptions conditions &optional default-conditions)
+  "Calls of a structure's functions are open-coded, so its description does not keep them. Its initforms and
+constructors are also kept under DEFAULT-CONDITIONS."
   (let ((slots (loop for description in descriptions append (structure-description-slots description))))
     (list (list* :cleared conditions
                  (nconc (structure-slots slots 'accessor) (structure-slots descriptions 'predicate 'copier)))
-          (list* :cleared `((:called read-sharpsign-s) ,@conditions) (structure-slots descriptions 'constructors))
-          (list* :cleared `((:named slot-definition-initform slot-definition-initfunction) ,@conditions)
+          (list* :cleared `((:called read-sharpsign-s) ,@conditions ,@default-conditions)
+                 (structure-slots descriptions 'constructors))
+          (list* :cleared `((:named slot-definition-initform slot-definition-initfunction) ,@conditions
+                            ,@default-conditions)
                  (structure-slots slots 'initform))
           (list* :names '() (structure-slots slots 'name)))))

@@ -1,4 +1,4 @@
-;;;; Objects (section 4.3): the names of classes, the class of every object, and the classes of structures.
+;;;; Objects (section 4.3): the names of classes, and the class of every object.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -10,19 +10,20 @@
           ((%info symbol :class))
           (errorp (error "There is no class called ~S." symbol)))))
 
-(defun-exclusive (setf find-class) (class symbol &optional errorp environment)
+(defun (setf find-class) (class symbol &optional errorp environment)
   (declare (type symbol symbol) (ignore errorp environment))
   (when class
-    (check-instance class 'class))
+    (check-instance class 'class)
+    (%check-type-name symbol))
   (unless (eq class (find-class symbol nil))
     (when (and (%standard-symbol-p symbol) (not *booting*))
       (cerror "Name the class anyway." "~S is a standard name, which a program may not give to a class." symbol))
-    (setf (%info symbol :class) class
-          (%info symbol :structure) nil)
-    (when class
-      (setf (%info symbol :deftype) nil))
-    (when (%info symbol :constructors)
-      (reset-initialization-caches)))
+    (with-atomic-definition
+      (when (or (shiftf (%info symbol :class) class) (%info symbol :constructors))
+        (reset-initialization-caches))
+      (setf (%info symbol :structure) nil)
+      (when class
+        (setf (%info symbol :deftype) nil))))
   class)
 
 (defun designated-class (designator)
@@ -43,6 +44,15 @@
         ((instance-of-p class 'forward-referenced-class) :forward)
         (t :built-in)))
 
+(defun-exclusive %add-direct-subclass (superclass subclass)
+  (pushnew subclass (%class-direct-subclasses superclass) :test #'eq)
+  (values))
+
+(defun-exclusive %remove-direct-subclass (superclass subclass)
+  (setf (%class-direct-subclasses superclass)
+        (remove subclass (the list (%class-direct-subclasses superclass)) :test #'eq))
+  (values))
+
 (defun link-superclasses (class superclasses)
   (setf (%class-direct-superclasses class) superclasses)
   (dolist (superclass superclasses)
@@ -50,8 +60,45 @@
 
 ;;; The class of an object
 
+(defmacro define-vector-classes (&rest rows)
+  "Give each kind of simple vector a class. A row is the class's name, with its superclass if it is not predefined."
+  `(progn
+     (defparameter *vector-class-names* ',(mapcar #'first rows))
+     (defvar *vector-layouts*)
+     ,@(loop for (name superclass) in rows
+             for kind from 0
+             when superclass
+               collect `(deftype ,name () '(simple-array ,(%kind-element-type kind) (*)))
+               and collect `(setf *predefined-classes*
+                                  (append *predefined-classes* '((,name (,superclass) built-in-class)))))))
+
+(define-vector-classes
+  (simple-vector)
+  (simple-nil-string simple-string)
+  (simple-base-string)
+  (simple-character-string simple-string)
+  (simple-bit-vector)
+  (simple-unsigned-7-vector simple-rank-one-array)
+  (simple-unsigned-8-vector simple-rank-one-array)
+  (simple-signed-8-vector simple-rank-one-array)
+  (simple-unsigned-15-vector simple-rank-one-array)
+  (simple-unsigned-16-vector simple-rank-one-array)
+  (simple-signed-16-vector simple-rank-one-array)
+  (simple-unsigned-31-vector simple-rank-one-array)
+  (simple-unsigned-32-vector simple-rank-one-array)
+  (simple-signed-32-vector simple-rank-one-array)
+  (simple-unsigned-62-vector simple-rank-one-array)
+  (simple-fixnum-vector simple-rank-one-array)
+  (simple-unsigned-63-vector simple-rank-one-array)
+  (simple-unsigned-64-vector simple-rank-one-array)
+  (simple-signed-64-vector simple-rank-one-array)
+  (simple-single-float-vector simple-rank-one-array)
+  (simple-double-float-vector simple-rank-one-array)
+  (simple-complex-double-float-vector simple-rank-one-array))
+
 (defmacro define-built-in-layouts (&rest class-names)
-  "Define BUILT-IN-LAYOUT to return the layout of the first of CLASS-NAMES that its argument belongs to."
+  "Define BUILT-IN-LAYOUT to return the layout of the first of CLASS-NAMES that its argument belongs to. For
+SIMPLE-RANK-ONE-ARRAY it is that of the subclass for the vector's kind."
   `(progn
      (defparameter *built-in-layout-names* ',class-names)
      (defvar *built-in-layouts*)
@@ -60,37 +107,46 @@
        (declare (optimize (safety 0)))
        (if (and (typep object '%funcallable) (typep (%funcallable-layout object) '%layout))
            (%funcallable-layout object)
-           (svref *built-in-layouts*
-                  (typecase object
-                    ,@(loop for name in class-names
-                            for index from 0
-                            collect (list name index))))))))
+           (typecase object
+             ,@(loop for name in class-names
+                     for index from 0
+                     collect (if (eq name 'simple-rank-one-array)
+                                 `(,name (svref *vector-layouts* (%vector-kind object)))
+                                 `(,name (svref *built-in-layouts* ,index)))))))))
 
 (define-built-in-layouts
-  fixnum cons null symbol character double-float single-float function simple-base-string simple-string
-  simple-vector simple-bit-vector simple-rank-one-array base-string string bit-vector vector simple-array array
-  bignum ratio complex package t)
+  fixnum cons null symbol character double-float single-float function simple-rank-one-array base-string string
+  bit-vector vector simple-array array bignum ratio complex package t)
 
 (define-inline dispatch-layout (object)
   (if (typep object '%instance)
       (%instance-layout object)
       (built-in-layout object)))
 
-(define-inline object-wrapper (object)
-  "Return the wrapper of any OBJECT. It may be obsolete."
-  (let ((descriptor (%layout-descriptor (dispatch-layout object))))
+(define-inline layout-wrapper (layout)
+  (let ((descriptor (%layout-descriptor layout)))
     (if (wrapper-p descriptor)
         descriptor
         (structure-wrapper descriptor))))
+
+(define-inline object-wrapper (object)
+  "Return the wrapper of any OBJECT. It may be obsolete."
+  (layout-wrapper (dispatch-layout object)))
 
 (defun current-wrapper (object)
   "Return the wrapper of OBJECT, after updating OBJECT if its class has changed."
   (loop (let ((wrapper (object-wrapper object)))
           (if (wrapper-obsolete-p wrapper)
-              (with-definition-lock
-                (when (eq (object-wrapper object) wrapper)
-                  (update-obsolete-instance object wrapper)))
+              (update-obsolete-instance object wrapper)
               (return wrapper)))))
+
+(defun current-layout (object)
+  "Return the layout of OBJECT, after updating OBJECT if its class has changed. Another thread can change it again, so
+what is cached under a layout is worked out from that layout alone."
+  (loop (let ((wrapper (current-wrapper object))
+              (layout (dispatch-layout object)))
+          (when (eq (layout-wrapper layout) wrapper)
+            (return layout)))))
 
 (defun class-of (object)
   "Return the class of which OBJECT is a direct instance."
@@ -118,102 +174,11 @@
   (%class-typep object (%info name :class)))
 
 (defun built-in-prototype (class)
-  (dolist (object (list nil :symbol '(nil) 0 (1+ most-positive-fixnum) 1/2 0f0 0d0 (complex 0 1) #\a
-                        (vector) (make-string 0 :element-type 'base-char) (make-array 0 :element-type 'bit)
-                        #'identity (symbol-package 'nil) (make-hash-table))
+  (dolist (object (append (list nil :symbol '(nil) 0 (1+ most-positive-fixnum) 1/2 0f0 0d0 (complex 0 1) #\a
+                                #'identity (symbol-package 'nil) (make-hash-table) *random-state*
+                                (symbol-value '*default-pathname-defaults*) (symbol-value '*readtable*)
+                                (symbol-value '*standard-output*))
+                          (loop for kind from (1- +array-kind-count+) downto 0 collect (%make-vector kind 0)))
                   (error "~S has no prototype." class))
     (when (%class-typep object class)
       (return object))))
-
-;;; Structures get their classes when something first asks for one.
-
-(defun built-in-structure-p (description)
-  "Return true if DESCRIPTION implements a system class, whose slots are not a program's business."
-  (if (structure-description-parent description)
-      (built-in-structure-p (structure-description-parent description))
-      (member (structure-description-name description)
-              '(hash-table pathname readtable random-state restart built-in-stream))))
-
-(defun structure-superclass (description)
-  (let ((parent (structure-description-parent description)))
-    (cond (parent (wrapper-class (structure-wrapper parent)))
-          ((eq (structure-description-name description) 'built-in-stream) (find-class 'stream))
-          ((built-in-structure-p description) (find-class t))
-          (t (find-class 'structure-object)))))
-
-(defun evaluate-slot-initform (initform)
-  (eval initform))
-
-(defun structure-slot-definition (slot class-name)
-  (let ((initform (slot-description-initform slot)))
-    (make-plain-metaobject class-name
-                           :name (slot-description-name slot) :type (slot-description-type slot)
-                           :initform initform :initfunction (lambda () (evaluate-slot-initform initform)))))
-
-(defun update-structure-class (class wrapper description)
-  "Make CLASS describe the structure DESCRIPTION, whose instances have WRAPPER."
-  (let ((parent (structure-description-parent description)))
-    (dolist (old (%class-direct-superclasses class))
-      (setf (%class-direct-subclasses old) (remove class (the list (%class-direct-subclasses old)) :test #'eq)))
-    (link-superclasses class (list (second (wrapper-precedence wrapper))))
-    (setf (%class-wrapper class) wrapper
-          (%class-prototype class) nil
-          (%class-finalized-p class) t
-          (%class-precedence-list class) (wrapper-precedence wrapper)
-          (%class-slots class) (mapcar #'slot-entry-definition (wrapper-entries wrapper))
-          (%class-direct-slots class)
-          (loop for entry in (nthcdr (length (and parent (structure-description-slots parent)))
-                                     (wrapper-entries wrapper))
-                collect (structure-slot-definition (slot-entry-location entry)
-                                                   'standard-direct-slot-definition)))))
-
-(defun structure-slot-entry (slot)
-  (let ((definition (structure-slot-definition slot 'standard-effective-slot-definition)))
-    (setf (%slot-definition-location definition) (slot-description-index slot))
-    (make-slot-entry :name (slot-description-name slot) :location slot :definition definition :access :direct)))
-
-(defun make-structure-wrapper (description)
-  "Return a wrapper for DESCRIPTION. Every definition of one name shares a class, so methods stay applicable."
-  (let* ((name (structure-description-name description))
-         (built-in-p (built-in-structure-p description))
-         (class (or (%info name :structure-class)
-                    (setf (%info name :structure-class)
-                          (make-plain-metaobject (if built-in-p 'built-in-class 'structure-class) :name name))))
-         (wrapper (%make-wrapper class)))
-    (setf (wrapper-layout wrapper) (structure-description-layout description)
-          (wrapper-precedence wrapper) (cons class (%class-precedence-list (structure-superclass description)))
-          (wrapper-entries wrapper) (and (not built-in-p)
-                                         (mapcar #'structure-slot-entry (structure-description-slots description))))
-    (when (or (null (%class-wrapper class)) (eq description (%find-structure-description name)))
-      (update-structure-class class wrapper description))
-    wrapper))
-
-(defun structure-wrapper (description)
-  (the wrapper (or (structure-description-class description)
-                   (with-definition-lock
-                     (or (structure-description-class description)
-                         (setf (structure-description-class description) (make-structure-wrapper description)))))))
-
-(defun placeholder-of-type (type)
-  "Return something of TYPE to fill a structure's slot until it is initialized, or NIL if none is at hand."
-  (dolist (object (list nil 0 1 0f0 0d0 #\a :symbol '(nil) #'identity)
-                  (loop for kind from 0 below +array-kind-count+
-                        for vector = (%make-vector kind 0)
-                        when (%typep vector type)
-                          return vector))
-    (when (%typep object type)
-      (return object))))
-
-(defun allocate-structure (class)
-  (let* ((layout (wrapper-layout (%class-wrapper class)))
-         (description (%layout-descriptor layout)))
-    (when (wrapper-p description)
-      (error "~S has no direct instances." class))
-    (let ((instance (%allocate-instance layout (structure-description-length description)
-                                        (structure-description-raw-start description)
-                                        (structure-description-raw-count description))))
-      (dolist (slot (structure-description-slots description) instance)
-        (if (slot-description-raw-p slot)
-            (setf (%instance-double instance (slot-description-index slot)) 0d0)
-            (setf (%instance-ref instance (slot-description-index slot))
-                  (placeholder-of-type (slot-description-type slot))))))))

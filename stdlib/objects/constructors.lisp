@@ -19,25 +19,33 @@
   "How to make an instance without calling the standard methods."
   (template nil)                        ; An instance that holds the constant values.
   (keys '() :type list)
-  (targets '() :type list)              ; For each key, the locations that get its value.
+  (targets '() :type list)              ; For each key, an index, or a list of locations and checks, for its value.
   (initforms '() :type list)            ; The entries of the slots whose initforms must run.
   (constant-initargs '() :type list)    ; The default initargs that follow the keys.
   (after nil :type (or null function))) ; The :AFTER methods, as a function of the instance and the initargs.
 
-(define-inline store-initarg (instance locations value)
+(defun store-in-targets (instance targets value)
   (declare (optimize (safety 0)))
-  (dolist (location locations)
-    (if (consp location)
-        (setf (cdr location) value)
-        (setf (%instance-ref instance location) value))))
+  (dolist (target targets)
+    (typecase target
+      (fixnum (setf (%instance-ref instance target) value))
+      (cons (setf (cdr target) value))
+      (t (funcall (the function target) value)))))
+
+(define-inline store-initarg (instance target value)
+  (declare (optimize (safety 0)))
+  (cond ((typep target 'fixnum) (setf (%instance-ref instance target) value))
+        (target (store-in-targets instance target value))))
 
 (defun run-initforms (instance entries)
+  (declare (optimize (safety 0)))
   (dolist (entry entries)
     (let ((location (slot-entry-location entry)))
-      (cond ((atom location)
-             (setf (%instance-ref instance location) (funcall (slot-entry-initfunction entry))))
-            ((eq (cdr location) (%unbound))
-             (setf (cdr location) (funcall (slot-entry-initfunction entry))))))))
+      (when (or (atom location) (eq (cdr location) (%unbound)))
+        (let ((value (checked-slot-value entry (funcall (the function (slot-entry-initfunction entry))))))
+          (if (atom location)
+              (setf (%instance-ref instance location) value)
+              (setf (cdr location) value)))))))
 
 (defun planned-constructor (plan)
   "Return a function of the values that follows PLAN."
@@ -77,9 +85,9 @@
         (t (let ((keys keys)
                  (targets targets))
              (lambda (&rest values)
-               (construct ((loop for locations in targets
+               (construct ((loop for target in targets
                                  for value in values
-                                 do (store-initarg instance locations value)))
+                                 do (store-initarg instance target value)))
                           ((nconc (pair-initargs keys values) constants))))))))))
 
 (defun after-methods-function (generic-function arguments)
@@ -114,17 +122,21 @@ The second value is true if the program has no other methods on them that apply 
             (constant (find-initarg entry constants))
             (initfunction (slot-entry-initfunction entry)))
         (cond (position
-               (push location (nth position targets)))
+               (push location (nth position targets))
+               (when (slot-entry-check entry)
+                 (push (slot-entry-check entry) (nth position targets))))
               (constant
-               (setf (%instance-ref template location) (second constant)))
+               (setf (entry-contents template entry) (second constant)))
               ((null initfunction))
               ((and (local-slot-p entry)
                     (literal-form-p (%slot-definition-initform (slot-entry-definition entry)))
                     (direct-instance-p (slot-entry-definition entry) 'standard-effective-slot-definition))
-               (setf (%instance-ref template location) (funcall initfunction)))
+               (setf (entry-contents template entry) (funcall initfunction)))
               (t
                (push entry initforms)))))
-    (make-construction-plan :template template :keys keys :targets targets :initforms (nreverse initforms)
+    (make-construction-plan :template template :keys keys :initforms (nreverse initforms)
+                            :targets (loop for places in targets
+                                           collect (if (typep places '(cons fixnum null)) (first places) places))
                             :constant-initargs constants :after after)))
 
 (defun constant-defaults-p (wrapper defaults)
@@ -158,7 +170,7 @@ CLASS. Return NIL unless that is a standard class, for which they are valid init
         (if (and standard-p
                  (<= (wrapper-size wrapper) +inline-slot-limit+)
                  (sole-method-p #'allocate-instance (list class))
-                 (every (lambda (entry) (and (slot-entry-location entry) (direct-slot-access-p blank entry)))
+                 (every (lambda (entry) (and (slot-entry-location entry) (direct-slot-access-p entry)))
                         (wrapper-entries wrapper)))
             (direct-constructor wrapper keys defaults after)
             (lambda (&rest values)
@@ -174,9 +186,9 @@ CLASS. Return NIL unless that is a standard class, for which they are valid init
         (lambda (&rest values)
           (apply #'make-instance designator (pair-initargs keys values))))))
 
-(defun-exclusive choose-constructor-function (constructor)
-  (let ((function (compute-constructor-function (instance-constructor-class constructor)
-                                                (instance-constructor-keys constructor))))
+(defun choose-constructor-function (constructor)
+  (filling-cache (function (compute-constructor-function (instance-constructor-class constructor)
+                                                         (instance-constructor-keys constructor)))
     (push (lambda () (reset-constructor constructor)) *initialization-cache-resets*)
     (setf (instance-constructor-function constructor) function)))
 
@@ -240,15 +252,18 @@ CLASS. Return NIL unless that is a standard class, for which they are valid init
 
 (defun note-initargs (class wrapper maker initargs)
   (cond ((null maker)
-         (let ((keys (loop for key in initargs by #'cddr collect key)))
-           (when (and (< (length (wrapper-makers wrapper)) +constructor-site-limit+)
+         (let ((keys (loop for key in initargs by #'cddr collect key))
+               (makers (wrapper-makers wrapper)))
+           (when (and (< (length makers) +constructor-site-limit+)
                       (evenp (length initargs))
                       (every #'symbolp keys))
-             (push (make-instance-maker keys) (wrapper-makers wrapper)))))
-        ((= (incf (instance-maker-uses maker)) +uses-worth-planning+)
-         (with-definition-lock
+             ;; A plain store could bring back the makers that a definition has just dropped.
+             (compare-and-swap (wrapper-makers wrapper) makers (cons (make-instance-maker keys) makers)))))
+        ((>= (incf (instance-maker-uses maker)) +uses-worth-planning+)
+         (filling-cache (function (standard-creation-function class (instance-maker-keys maker)))
            (push (lambda () (setf (wrapper-makers wrapper) '())) *initialization-cache-resets*)
-           (setf (instance-maker-function maker) (standard-creation-function class (instance-maker-keys maker)))))))
+           (setf (instance-maker-function maker) function
+                 (instance-maker-uses maker) most-negative-fixnum)))))
 
 (defun make-instance-from-initargs (class initargs)
   "Do what MAKE-STANDARD-INSTANCE does, through a constructor function once the same keys have often come."

@@ -10,11 +10,14 @@
 (defun superclass-for-definition (designator)
   (cond ((not (symbolp designator)) designator)
         ((find-class designator nil))
-        (t (setf (find-class designator) (make-metaobject 'forward-referenced-class :name designator)))))
+        (t (remember-class-name designator)
+           (setf (find-class designator) (make-metaobject 'forward-referenced-class :name designator)))))
 
 (defun %ensure-class-using-class (class name &rest options
                                   &key (metaclass 'standard-class) (direct-superclasses '() superclasses-p)
                                   &allow-other-keys)
+  (when (symbolp name)
+    (%check-type-name name))
   (when (member name direct-superclasses)
     (%simple-program-error "The class ~S would be a superclass of itself." name))
   (when (and class (or (member (%class-kind class) '(:built-in :structure)) (assoc name *predefined-classes*)))
@@ -26,19 +29,22 @@
                 (eq metaclass (find-class 'forward-referenced-class)))
       (error "The metaclass of ~S is ~S; expected a subclass of STANDARD-CLASS or ~S."
              name metaclass 'funcallable-standard-class))
-    (when superclasses-p
-      (setf initargs (list* :direct-superclasses (mapcar #'superclass-for-definition direct-superclasses)
-                            initargs)))
-    (cond ((null class)
-           (setf (find-class name) (apply #'make-metaobject metaclass :name name initargs)))
-          ((eq (class-of class) metaclass)
-           (apply #'reinitialize-instance class initargs)
-           class)
-          (t
-           (let ((defaults (missing-default-initargs (ensure-finalized metaclass) initargs)))
-             (change-class class metaclass)
-             (apply #'reinitialize-instance class (append-default-initargs initargs defaults))
-             class)))))
+    (with-rollback (name)
+      (when superclasses-p
+        (setf initargs (list* :direct-superclasses (mapcar #'superclass-for-definition direct-superclasses)
+                              initargs)))
+      (cond ((null class)
+             (remember-class-name name)
+             (setf (find-class name) (apply #'make-metaobject metaclass :name name initargs)))
+            ((eq (class-of class) metaclass)
+             (apply #'reinitialize-instance class initargs)
+             class)
+            (t
+             (let ((defaults (missing-default-initargs (ensure-finalized metaclass) initargs)))
+               (remember-class-and-subclasses class)
+               (change-class class metaclass)
+               (apply #'reinitialize-instance class (append-default-initargs initargs defaults))
+               class))))))
 
 (defun literal-form-p (form)
   "Return true if FORM is quoted or evaluates to itself."
@@ -156,4 +162,5 @@
                      :direct-superclasses ',superclasses
                      :direct-slots (list ,@(nreverse slot-forms))
                      :direct-default-initargs ,(default-initargs-form name (rest (assoc :default-initargs options)))
+                     ,@(when (safe-code-p '()) '('%safe-p t))
                      ,@(class-option-forms name options standard-p)))))

@@ -190,14 +190,16 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
 
 ;;; DEFGENERIC
 
-(defun-exclusive %define-generic-function (name options &rest descriptions)
-  (let ((old (existing-generic-function name)))
-    (when old
-      (dolist (method (shiftf (%generic-function-initial-methods old) '()))
-        (remove-method old method))))
-  (let ((generic-function (apply #'ensure-generic-function name options)))
-    (dolist (description descriptions generic-function)
-      (push (%define-method name description) (%generic-function-initial-methods generic-function)))))
+(defun %define-generic-function (name options &rest descriptions)
+  (with-rollback ()
+    (remember-generic-function-name name)
+    (let ((old (existing-generic-function name)))
+      (when old
+        (dolist (method (shiftf (%generic-function-initial-methods old) '()))
+          (remove-method old method))))
+    (let ((generic-function (apply #'ensure-generic-function name options)))
+      (dolist (description descriptions generic-function)
+        (push (%define-method name description) (%generic-function-initial-methods generic-function))))))
 
 (defun check-generic-declarations (name specifiers)
   (dolist (specifier specifiers)

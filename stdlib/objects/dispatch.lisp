@@ -3,6 +3,9 @@
 ;;;; A discriminating function is a decision tree of closures, grown as calls arrive. Each node looks at one
 ;;;; argument, narrows the candidate methods, and tail-calls its child; a leaf is an effective method. An
 ;;;; argument that no remaining candidate specializes is not looked at.
+;;;;
+;;;; Another thread can change the class of an argument during a call. So a branch is grown from the layouts that
+;;;; lead to it, whose PRECEDENCES are a (position . class precedence list) for each argument that was looked at.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -13,19 +16,27 @@
   (arity nil :type (or null index))
   (effective-methods '() :type list))   ; (methods . function), kept where making one may need the compiler.
 
-(defstruct (dispatch-node (:include layout-table) (:constructor make-dispatch-node (tree methods position))
-                          (:copier nil) (:predicate nil))
+(defstruct (dispatch-node (:include layout-table) (:copier nil) (:predicate nil)
+                          (:constructor make-dispatch-node (tree methods position precedences)))
   "Maps the layout of the argument at POSITION to a function, or to the index of a slot to read or write."
   (tree nil :type dispatch-tree)
   (methods '() :type list)
-  (position 0 :type index))
+  (position 0 :type index)
+  (precedences '() :type list))
 
 (defun method-specializer-at (method position)
   (nth position (%method-specializers method)))
 
-(defun methods-accepting (methods position object)
-  (remove-if-not (lambda (method) (specializer-accepts-p (method-specializer-at method position) object))
+(defun methods-accepting (methods position precedence)
+  "Return those of METHODS that apply if the argument at POSITION has the class precedence list PRECEDENCE. Their EQL
+specializers are known to accept it."
+  (remove-if-not (lambda (method)
+                   (let ((specializer (method-specializer-at method position)))
+                     (or (member specializer precedence :test #'eq) (eql-specializer-p specializer))))
                  methods))
+
+(defun sort-branch-methods (tree methods precedences)
+  (sort-methods (dispatch-tree-generic-function tree) methods (lambda (position) (cdr (assoc position precedences)))))
 
 (defun standard-combination-p (generic-function)
   (eq (%method-combination-name (%generic-function-method-combination generic-function)) 'standard))
@@ -40,8 +51,8 @@
               (push (cons methods function) (dispatch-tree-effective-methods tree))
               function)))))
 
-(defun dispatch-subtree (tree methods start arguments)
-  "Return the function that chooses among METHODS, which all accept the ARGUMENTS before position START."
+(defun dispatch-subtree (tree methods start precedences)
+  "Return the function that chooses among METHODS, which all accept the arguments before position START."
   (let ((position (and methods
                        (loop for position from start below (length (%method-specializers (first methods)))
                              when (find (%info t :class) methods
@@ -49,46 +60,67 @@
                                         :test-not #'eq)
                                return position))))
     (cond ((null position)
-           (tree-effective-method
-            tree (sort-methods-for-arguments (dispatch-tree-generic-function tree) methods arguments)))
+           (tree-effective-method tree (sort-branch-methods tree methods precedences)))
           ((some (lambda (method) (eql-specializer-p (method-specializer-at method position))) methods)
-           (eql-dispatcher tree methods position))
+           (eql-dispatcher tree methods position precedences))
           (t
-           (class-dispatcher tree methods position)))))
+           (class-dispatcher tree methods position precedences)))))
 
 ;;; Nodes that look at a class
 
 (defun accessor-method-p (method)
   (and (instance-of-p method 'standard-accessor-method) (%method-maker method)))
 
-(defun accessed-slot-index (node methods arguments)
-  "Return the index of the slot if all that the applicable METHODS do is to read or write it, and otherwise NIL."
-  (let ((generic-function (dispatch-tree-generic-function (dispatch-node-tree node))))
-    (when (and (eql (1+ (dispatch-node-position node)) (dispatch-tree-arity (dispatch-node-tree node)))
+(defun storage-accessor (entry writing-p general)
+  "Return a function that reads or writes the slot ENTRY in an instance's storage, and leaves rare cases to GENERAL."
+  (declare (type function general) (optimize (safety 0)))
+  (let ((wrapper (slot-entry-wrapper entry))
+        (location (slot-entry-location entry)))
+    (if writing-p
+        (lambda (value object)
+          (let ((storage (instance-storage object)))
+            (if (eq (storage-wrapper storage) wrapper)
+                (setf (storage-slot storage location) value)
+                (funcall general value object))))
+        (lambda (object)
+          (let* ((storage (instance-storage object))
+                 (value (if (eq (storage-wrapper storage) wrapper) (storage-slot storage location) (%unbound))))
+            (if (eq value (%unbound)) (funcall general object) value))))))
+
+(defun accessor-shortcut (node methods precedences layout general)
+  "If all that the applicable METHODS do is to read or write a slot, return its index in the instances that have LAYOUT,
+or a function that is quicker than GENERAL, their effective method. Otherwise return NIL."
+  (let* ((tree (dispatch-node-tree node))
+         (generic-function (dispatch-tree-generic-function tree))
+         (writing-p (= (dispatch-node-position node) 1)))
+    (when (and (eql (1+ (dispatch-node-position node)) (dispatch-tree-arity tree))
                (some #'accessor-method-p methods)
                (notany #'%method-qualifiers methods)
                (direct-instance-p generic-function 'standard-generic-function)
                (standard-combination-p generic-function))
-      (let* ((method (first (sort-methods-for-arguments generic-function methods arguments)))
+      (let* ((method (first (sort-branch-methods tree methods precedences)))
              (location (and (accessor-method-p method)
                             (cacheable-slot-location
-                             (nth (dispatch-node-position node) arguments)
-                             (%slot-definition-name (%accessor-method-slot-definition method))))))
-        (and (typep location 'fixnum) location)))))
+                             layout (%slot-definition-name (%accessor-method-slot-definition method)) writing-p))))
+        (typecase location
+          (fixnum location)
+          (slot-entry (and (not (and writing-p (slot-entry-check location)))
+                           (storage-accessor location writing-p general))))))))
 
 (defun-exclusive teach-dispatch-node (node arguments)
   "Teach NODE the class of its argument, and return the function that goes on with the call."
   (let* ((position (dispatch-node-position node))
-         (object (nth position arguments)))
-    (current-wrapper object)
-    (let* ((layout (dispatch-layout object))
-           (known (layout-table-lookup node layout)))
-      (if (functionp known)
-          known
-          (let* ((methods (methods-accepting (dispatch-node-methods node) position object))
-                 (function (dispatch-subtree (dispatch-node-tree node) methods (1+ position) arguments)))
-            (layout-table-store node layout (or (accessed-slot-index node methods arguments) function))
-            function)))))
+         (layout (current-layout (nth position arguments)))
+         (known (layout-table-lookup node layout)))
+    (if (functionp known)
+        known
+        (let* ((precedence (wrapper-precedence (layout-wrapper layout)))
+               (precedences (acons position precedence (dispatch-node-precedences node)))
+               (methods (methods-accepting (dispatch-node-methods node) position precedence))
+               (function (dispatch-subtree (dispatch-node-tree node) methods (1+ position) precedences))
+               (target (or (accessor-shortcut node methods precedences layout function) function)))
+          (with-atomic-definition (layout-table-store node layout target))
+          function))))
 
 (defun dispatch-miss (node arguments)
   (check-generic-argument-count (dispatch-tree-generic-function (dispatch-node-tree node)) arguments)
@@ -121,9 +153,9 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
 (define-dispatcher writer-dispatcher dispatch-on-second (value object) writer (index)
   (setf (%instance-ref object index) value))
 
-(defun class-dispatcher (tree methods position)
+(defun class-dispatcher (tree methods position precedences)
   (declare (type index position))
-  (let ((node (make-dispatch-node tree methods position))
+  (let ((node (make-dispatch-node tree methods position precedences))
         (arity (dispatch-tree-arity tree)))
     (cond ((eql arity 1) (reader-dispatcher node))
           ((and (eql arity 2) (= position 1)) (writer-dispatcher node))
@@ -145,17 +177,18 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
                          (apply (with-definition-lock (setf (cdr branch) (funcall compute arguments))) arguments)))
     branch))
 
-(defun eql-branch (tree methods position object)
+(defun eql-branch (tree methods position precedences object)
   (make-lazy-branch object
                     (lambda (arguments)
                       (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
                       ;; A standard object can change its class, so its identity does not settle the rest.
                       (if (standard-instance-wrapper object)
-                          (class-dispatcher tree methods position)
-                          (dispatch-subtree tree (methods-accepting methods position object) (1+ position)
-                                            arguments)))))
+                          (class-dispatcher tree methods position precedences)
+                          (let ((precedence (wrapper-precedence (object-wrapper object))))
+                            (dispatch-subtree tree (methods-accepting methods position precedence) (1+ position)
+                                              (acons position precedence precedences)))))))
 
-(defun eql-dispatcher (tree methods position)
+(defun eql-dispatcher (tree methods position precedences)
   (declare (type index position))
   (let ((table (make-hash-table :test 'eql))
         (branches '())
@@ -168,7 +201,7 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
             (push method class-methods))))
     (maphash (lambda (object own-methods)
                (push (setf (gethash object table)
-                           (eql-branch tree (append own-methods class-methods) position object))
+                           (eql-branch tree (append own-methods class-methods) position precedences object))
                      branches))
              table)
     (let ((table (and (> (hash-table-count table) +eql-search-limit+) table))
@@ -176,7 +209,7 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
           (default (make-lazy-branch
                     nil (lambda (arguments)
                           (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
-                          (dispatch-subtree tree class-methods position arguments)))))
+                          (dispatch-subtree tree class-methods position precedences)))))
       (arity-lambda arity
         (let ((object (argument-at position)))
           (pass-arguments (%cdr (if table
@@ -215,16 +248,16 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
             (direct-instance-p generic-function 'standard-generic-function)
             (and (sole-method-p #'compute-applicable-methods query)
                  (sole-method-p #'compute-applicable-methods-using-classes query)))
-        (dispatch-subtree tree (%generic-function-methods generic-function) 0 arguments)
+        (dispatch-subtree tree (%generic-function-methods generic-function) 0 '())
         (protocol-dispatcher tree))))
 
 (defun %compute-discriminating-function (generic-function)
   (let ((root nil))
     (lambda (&rest arguments)
       (apply (or root
-                 (with-definition-lock
+                 (filling-cache (new-root (dispatch-root generic-function arguments))
                    (push (lambda () (setf root nil)) *layout-cache-resets*)
-                   (setf root (dispatch-root generic-function arguments))))
+                   (setf root new-root)))
              arguments))))
 
 (defvar *dispatch-interposers* '()
@@ -232,23 +265,30 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
 
 (defun-exclusive reset-dispatch (generic-function)
   "Make GENERIC-FUNCTION forget what it has learned about its methods and their arguments."
+  (incf *cache-generation*)
   (let ((interposer (cdr (assoc generic-function *dispatch-interposers*))))
-    (if interposer
-        (setf (%funcallable-function generic-function)
-              (funcall interposer (compute-discriminating-function generic-function)))
-        (reset-direct-dispatch generic-function))))
+    (setf (%funcallable-function generic-function)
+          (cond (interposer
+                 (funcall interposer (compute-discriminating-function generic-function)))
+                ((direct-instance-p generic-function 'standard-generic-function)
+                 (lambda (&rest arguments)
+                   (apply (install-dispatch-root generic-function arguments) arguments)))
+                (t
+                 (the function (compute-discriminating-function generic-function)))))))
 
-(defun-exclusive install-dispatch-root (generic-function arguments)
-  (let ((root (dispatch-root generic-function arguments)))
-    (push (lambda ()
-            (when (eq (%funcallable-function generic-function) root)
-              (reset-dispatch generic-function)))
-          *layout-cache-resets*)
-    (setf (%funcallable-function generic-function) root)))
-
-(defun reset-direct-dispatch (generic-function)
+(defun-exclusive postpone-dispatch (generic-function)
+  "Have GENERIC-FUNCTION reset its dispatch when it is next called. Unlike that, this runs no method."
+  (incf *cache-generation*)
   (setf (%funcallable-function generic-function)
-        (if (direct-instance-p generic-function 'standard-generic-function)
-            (lambda (&rest arguments)
-              (apply (install-dispatch-root generic-function arguments) arguments))
-            (the function (compute-discriminating-function generic-function)))))
+        (lambda (&rest arguments)
+          (reset-dispatch generic-function)
+          (apply generic-function arguments))))
+
+(defun install-dispatch-root (generic-function arguments)
+  (filling-cache (root (dispatch-root generic-function arguments))
+    (unless (assoc generic-function *dispatch-interposers*)
+      (push (lambda ()
+              (when (eq (%funcallable-function generic-function) root)
+                (reset-dispatch generic-function)))
+            *layout-cache-resets*)
+      (setf (%funcallable-function generic-function) root))))

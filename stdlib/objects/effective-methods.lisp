@@ -153,11 +153,12 @@ MORE are further arguments for its method function."
           do (%unknown-keyword-error key)))
 
 (defun add-keyword-check (function signature methods)
-  "Wrap FUNCTION in the check of section 7.6.5, if SIGNATURE or one of METHODS has keyword parameters."
+  "Wrap FUNCTION in the check of section 7.6.5, for METHODS. A generic function whose SIGNATURE has &REST
+and no &KEY passes on any keyword, since its callers cannot know which methods it has."
   (let* ((signatures (cons signature (mapcar #'%method-signature methods)))
          (keywords (accepted-keywords signatures))
          (start (signature-positional-count signature)))
-    (if (and (listp keywords) (some #'signature-key-p signatures))
+    (if (and (listp keywords) (signature-key-p signature))
         (lambda (&rest arguments)
           (let ((keys (nthcdr start arguments)))
             (when keys

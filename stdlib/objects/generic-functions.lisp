@@ -31,13 +31,12 @@
         ((eql-specializer-p specializer) (eql object (%eql-specializer-object specializer)))
         (t (%class-typep object specializer))))
 
-(defun %add-direct-method (specializer method)
+(defun-exclusive %add-direct-method (specializer method)
   (push method (%specializer-direct-methods specializer))
   (values))
 
-(defun %remove-direct-method (specializer method)
-  (setf (%specializer-direct-methods specializer)
-        (remove method (%specializer-direct-methods specializer) :count 1))
+(defun-exclusive %remove-direct-method (specializer method)
+  (setf (%specializer-direct-methods specializer) (remove method (%specializer-direct-methods specializer) :count 1))
   (values))
 
 ;;; Applicable methods (section 7.6.6.1)
@@ -167,9 +166,11 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
     (unless (or (null class) (%subclassp class (find-class 'generic-function)))
       (error "The class ~S is not a subclass of GENERIC-FUNCTION." class))
     (cond (generic-function
-           (unless (or (null class) (eq class (class-of generic-function)))
-             (change-class generic-function class))
-           (apply #'reinitialize-instance generic-function initargs)
+           (with-rollback ()
+             (remember-generic-function generic-function)
+             (unless (or (null class) (eq class (class-of generic-function)))
+               (change-class generic-function class))
+             (apply #'reinitialize-instance generic-function initargs))
            generic-function)
           (t
            (let ((new (apply #'make-metaobject (or class 'standard-generic-function) :name name initargs)))
@@ -227,8 +228,8 @@ NIL, and returns a function of the generic function's own arguments."
            (error "~S has no method with the qualifiers ~:S and the specializers ~:S."
                   generic-function qualifiers specializers))))
 
-(defun note-changed-methods (generic-function operation method)
-  "Empty the caches that rest on the methods of GENERIC-FUNCTION."
+(defun reset-protocol-caches (generic-function)
+  "Empty the caches of instances and slots that rest on the methods of GENERIC-FUNCTION."
   (let ((name (%generic-function-name generic-function)))
     (cond ((member name '(make-instance allocate-instance initialize-instance reinitialize-instance
                           shared-initialize update-instance-for-different-class
@@ -239,42 +240,49 @@ NIL, and returns a function of the generic function's own arguments."
                                slot-makunbound-using-class)
                         :test #'equal))
            (setf *custom-slot-access-p* t)
-           (reset-layout-caches))))
-  (reset-dispatch generic-function)
-  (notify-dependents generic-function operation method))
+           (reset-layout-caches)))))
+
+(defmacro changing-methods ((generic-function operation method) &body body)
+  "Run BODY, in which OPERATION adds METHOD to GENERIC-FUNCTION or removes it, as one change."
+  `(progn (with-rollback ()
+            (remember-generic-function ,generic-function)
+            ,@body
+            (reset-protocol-caches ,generic-function)
+            (reset-dispatch ,generic-function))
+          (notify-dependents ,generic-function ',operation ,method)))
 
 (defun-exclusive %add-method (generic-function method)
   (let ((owner (%method-generic-function method)))
     (when (and owner (not (eq owner generic-function)))
       (error "~S already belongs to ~S." method owner)))
-  (unless (%generic-function-signature generic-function)
-    (set-generic-lambda-list generic-function (implied-generic-lambda-list (%method-signature method)) '()))
-  (check-congruence generic-function (%generic-function-lambda-list generic-function)
-                    (%generic-function-signature generic-function) method)
-  (let ((old (matching-method generic-function (%method-qualifiers method) (%method-specializers method))))
-    (when old
-      (remove-method generic-function old)))
-  (push method (%generic-function-methods generic-function))
-  (setf (%method-generic-function method) generic-function)
-  (dolist (specializer (remove-duplicates (%method-specializers method)))
-    (via-protocol (add-direct-method specializer method)))
-  (note-changed-methods generic-function 'add-method method)
+  (when (%generic-function-signature generic-function)
+    (check-congruence generic-function (%generic-function-lambda-list generic-function)
+                      (%generic-function-signature generic-function) method))
+  (changing-methods (generic-function add-method method)
+    (unless (%generic-function-signature generic-function)
+      (set-generic-lambda-list generic-function (implied-generic-lambda-list (%method-signature method)) '()))
+    (let ((old (matching-method generic-function (%method-qualifiers method) (%method-specializers method))))
+      (when old
+        (remove-method generic-function old)))
+    (push method (%generic-function-methods generic-function))
+    (setf (%method-generic-function method) generic-function)
+    (dolist (specializer (remove-duplicates (%method-specializers method)))
+      (via-protocol (add-direct-method specializer method))))
   generic-function)
 
 (defun-exclusive %remove-method (generic-function method)
   (when (member method (%generic-function-methods generic-function))
-    (setf (%generic-function-methods generic-function)
-          (remove method (%generic-function-methods generic-function))
-          (%method-generic-function method) nil)
-    (dolist (specializer (remove-duplicates (%method-specializers method)))
-      (remove-direct-method specializer method))
-    (note-changed-methods generic-function 'remove-method method))
+    (changing-methods (generic-function remove-method method)
+      (setf (%generic-function-methods generic-function) (remove method (%generic-function-methods generic-function))
+            (%method-generic-function method) nil)
+      (dolist (specializer (remove-duplicates (%method-specializers method)))
+        (remove-direct-method specializer method))))
   generic-function)
 
 ;;; Readers and writers
 
 (defun accessor-method-maker (slot-name role)
-  (let* ((cache (%slot-cache slot-name))
+  (let* ((cache (%slot-cache slot-name (eq role :writer)))
          (function (ecase role
                      (:reader (lambda (object) (%cached-slot-value object cache)))
                      (:writer (lambda (value object) (%set-cached-slot-value value object cache))))))

@@ -16,6 +16,12 @@
       (visit root))
     order))
 
+(defun class-and-subclasses (class)
+  "Return CLASS and all that inherit from it, each before its own subclasses."
+  (if (%class-direct-subclasses class)
+      (topological-order class #'%class-direct-subclasses)
+      (list class)))
+
 (defun linearize-superclasses (class direct-superclasses)
   "Return the precedence list of CLASS, given the function DIRECT-SUPERCLASSES."
   (let ((classes (topological-order class direct-superclasses))
@@ -47,6 +53,10 @@
 (defun undefined-superclass (class)
   "Return a forward-referenced class among CLASS and its superclasses, or NIL."
   (find :forward (topological-order class #'%class-direct-superclasses) :key #'%class-kind))
+
+(defun inheritable-p (class)
+  "Return true if DEFCLASS can name CLASS as a superclass."
+  (or (member (%class-kind class) '(:standard :funcallable :forward)) (instance-of-p class 'system-class)))
 
 (defun %compute-class-precedence-list (class)
   (let ((undefined (undefined-superclass class)))
@@ -110,7 +120,10 @@
                     class)))
     (or (assoc name (%class-shared-cells owner))
         (let* ((initfunction (%slot-definition-initfunction slot))
+               (check (and initfunction (slot-type-check class slot)))
                (cell (cons name (if initfunction (funcall initfunction) (%unbound)))))
+          (when check
+            (funcall check (cdr cell)))
           (push cell (%class-shared-cells owner))
           cell))))
 
@@ -129,21 +142,40 @@
 
 ;;; Finalization
 
-(defun slot-definition-entry (slot)
+(defun slot-type-check (class slot)
+  "Return the function that checks the values of the effective SLOT of CLASS, or NIL if they are not checked."
+  (let ((type (%slot-definition-type slot)))
+    (and (%class-safe-p class)
+         (not (eq type t))
+         ;; A slip in the slots of a condition must not hide the error that it reports.
+         (not (%subclassp class (find-class 'condition)))
+         (lambda (value)
+           (unless (%typep value type)
+             (%type-error value type))))))
+
+(defun slot-definition-entry (class slot)
   (make-slot-entry :name (%slot-definition-name slot)
                    :location (%slot-definition-location slot)
                    :initargs (via-protocol (slot-definition-initargs slot))
                    :initfunction (via-protocol (slot-definition-initfunction slot))
-                   :definition slot))
+                   :definition slot
+                   :check (slot-type-check class slot)))
 
-(defun same-local-slots-p (entries other-entries)
+(defun fresh-slot-entry (entry)
+  "Return a copy of ENTRY for another wrapper."
+  (let ((copy (copy-structure entry)))
+    (setf (slot-entry-access copy) :unknown)
+    copy))
+
+(defun same-own-slots-p (entries other-entries)
+  "Return true if two lists of entries agree on the slots that are not shared, wherever a metaclass keeps those."
   (flet ((places (entries)
            (loop for entry in entries
-                 when (local-slot-p entry)
+                 unless (consp (slot-entry-location entry))
                    collect (cons (slot-entry-name entry) (slot-entry-location entry)))))
     (equal (places entries) (places other-entries))))
 
-(defun replace-wrapper (class entries)
+(defun-atomic replace-wrapper (class entries)
   (let ((old (%class-wrapper class))
         (new (make-wrapper class (and (symbolp (%class-name class)) (%class-name class)) entries)))
     (setf (wrapper-precedence new) (%class-precedence-list class)
@@ -153,35 +185,50 @@
       (setf (wrapper-obsolete-p old) t)
       (reset-layout-caches))))
 
-(defun-exclusive %make-instances-obsolete (class)
+(defun-atomic retire-wrapper (class)
+  "Make the instances of CLASS, which is not finalized, wait for that when they are next used."
   (when (%class-wrapper class)
-    (replace-wrapper class (wrapper-entries (%class-wrapper class))))
-  class)
+    (setf (wrapper-obsolete-p (%class-wrapper class)) t)
+    (reset-layout-caches)))
+
+(defun-atomic %make-instances-obsolete (class)
+  (dolist (subclass (class-and-subclasses class) class)
+    (if (%class-finalized-p subclass)
+        (replace-wrapper subclass (mapcar #'fresh-slot-entry (wrapper-entries (%class-wrapper subclass))))
+        (retire-wrapper subclass))))
 
 (defun install-class-slots (class slots)
   "Make the instances of CLASS have SLOTS. Those that exist become obsolete if their local slots change."
   (let ((wrapper (%class-wrapper class))
-        (entries (mapcar #'slot-definition-entry slots)))
+        (entries (mapcar (lambda (slot) (slot-definition-entry class slot)) slots)))
     (setf (%class-slots class) slots)
     (cond ((or (null wrapper) (wrapper-obsolete-p wrapper))
            (replace-wrapper class entries))
-          ((same-local-slots-p entries (wrapper-entries wrapper))
-           (setf (wrapper-entries wrapper) entries
-                 (wrapper-precedence wrapper) (%class-precedence-list class))
+          ((same-own-slots-p entries (wrapper-entries wrapper))
+           (adopt-slot-entries wrapper entries)
+           (setf (wrapper-precedence wrapper) (%class-precedence-list class))
            (reset-layout-caches))
           (t
            (make-instances-obsolete class)
            (replace-wrapper class entries)))))
 
-(defun-exclusive %finalize-inheritance (class)
-  (setf (%class-precedence-list class) (via-protocol (compute-class-precedence-list class)))
-  (mapc #'ensure-finalized (%class-direct-superclasses class))
-  (install-class-slots class (if *protocol-ready-p*
-                                 (compute-slots class)
-                                 (assign-slot-locations class (%compute-slots class))))
-  (setf (%class-default-initargs class) (via-protocol (compute-default-initargs class))
-        (%class-finalized-p class) t)
+(defun %finalize-inheritance (class)
+  (with-rollback ()
+    (remember-class class)
+    (setf (%class-precedence-list class) (via-protocol (compute-class-precedence-list class)))
+    (mapc #'ensure-finalized (%class-direct-superclasses class))
+    (install-class-slots class (if *protocol-ready-p*
+                                   (compute-slots class)
+                                   (assign-slot-locations class (%compute-slots class))))
+    (let ((defaults (via-protocol (compute-default-initargs class))))
+      (setf (%class-default-initargs class) defaults)
+      (when (shiftf (%class-finalized-p class) t)
+        (reset-initialization-caches))))
   (values))
+
+(defun unfinalize-class (class)
+  (setf (%class-finalized-p class) nil
+        (%class-precedence-list class) '()))
 
 (defun ensure-finalized (class)
   (unless (%class-finalized-p class)
@@ -196,27 +243,15 @@
 (defun update-inheritance (class)
   "Bring CLASS, which has been defined or redefined, and its subclasses up to date.
 A class with a metaclass of its own waits for its first use, so that its initialization methods can finish."
-  (let* ((classes (topological-order class #'%class-direct-subclasses))
+  (let* ((classes (class-and-subclasses class))
          (due (remove-if-not (lambda (class)
                                (or (%class-finalized-p class) (direct-instance-p class 'standard-class)))
-                             classes))
-         (complete nil))
-    (dolist (class classes)
-      (setf (%class-finalized-p class) nil
-            (%class-precedence-list class) '()))
-    (unwind-protect
-         (dolist (class due (setf complete t))
-           (if (undefined-superclass class)
-               (retire-wrapper class)
-               (ensure-finalized class)))
-      (unless complete
-        (mapc #'retire-wrapper (remove-if #'%class-finalized-p classes))))))
-
-(defun retire-wrapper (class)
-  "Make the instances of CLASS, which cannot be finalized yet, try again when they are next used."
-  (when (%class-wrapper class)
-    (setf (wrapper-obsolete-p (%class-wrapper class)) t)
-    (reset-layout-caches)))
+                             classes)))
+    (mapc #'unfinalize-class classes)
+    (dolist (class due)
+      (if (undefined-superclass class)
+          (retire-wrapper class)
+          (ensure-finalized class)))))
 
 ;;; Initialization and reinitialization of a class
 
@@ -260,6 +295,7 @@ A class with a metaclass of its own waits for its first use, so that its initial
   (let ((slots (mapcar (lambda (initargs) (make-direct-slot class initargs)) specifications)))
     (dolist (method (shiftf (%class-accessor-methods class) '()))
       (when (%method-generic-function method)
+        (remember-generic-function (%method-generic-function method))
         (remove-method (%method-generic-function method) method)))
     (setf (%class-direct-slots class) slots
           (%class-shared-cells class)
@@ -269,14 +305,21 @@ A class with a metaclass of its own waits for its first use, so that its initial
                   collect it))
     (dolist (slot slots)
       (dolist (name (slot-definition-readers slot))
+        (remember-generic-function-name name)
         (add-accessor-method name class slot :reader))
       (dolist (name (slot-definition-writers slot))
+        (remember-generic-function-name name)
         (add-accessor-method name class slot :writer)))))
 
-(defun-exclusive initialize-class (class &key (direct-superclasses '() superclasses-p) (direct-slots '() slots-p)
-                                   &allow-other-keys)
-  (when (or superclasses-p (null (%class-direct-superclasses class)))
-    (set-direct-superclasses class direct-superclasses))
-  (when slots-p
-    (set-direct-slots class direct-slots))
-  (update-inheritance class))
+(defun initialize-class (class &key (direct-superclasses '() superclasses-p) (direct-slots '() slots-p)
+                                 ((%safe-p safe-p))
+                         &allow-other-keys)
+  "Finish the initialization of CLASS. SAFE-P says that its slots are defined in safe code, which checks their types."
+  (with-rollback ((class-subject class))
+    (remember-class-and-subclasses class)
+    (when (or superclasses-p (null (%class-direct-superclasses class)))
+      (set-direct-superclasses class direct-superclasses))
+    (when slots-p
+      (setf (%class-safe-p class) safe-p)
+      (set-direct-slots class direct-slots))
+    (update-inheritance class)))

@@ -17,6 +17,9 @@
   (:documentation "Return a new instance of CLASS, a class or its name, initialized from INITARGS.")
   (:method ((class symbol) &rest initargs)
     (apply #'make-instance (find-class class) initargs))
+  (:method ((class structure-class) &rest initargs)
+    (check-initargs (%class-wrapper class) initargs 'make-instance (lambda () (creation-calls class)))
+    (allocate-and-initialize class initargs))
   (:method ((class class) &rest initargs)
     (declare (ignore initargs))
     (error "MAKE-INSTANCE cannot make an instance of ~S." class)))
@@ -30,20 +33,24 @@
   (:documentation "Fill the slots of INSTANCE from INITARGS, then the unbound ones among SLOT-NAMES, or among all
 if that is T, from their initforms.")
   (:method ((instance standard-object) slot-names &rest initargs)
-    (%shared-initialize instance slot-names initargs)))
+    (%shared-initialize instance slot-names initargs))
+  (:method ((instance structure-object) slot-names &rest initargs)
+    (declare (ignore initargs))
+    (fill-structure-defaults instance slot-names)))
 
 (defgeneric initialize-instance (instance &rest initargs &key &allow-other-keys)
   (:documentation "Initialize INSTANCE, which is new.")
   (:method ((instance standard-object) &rest initargs)
+    (apply #'shared-initialize instance t initargs))
+  (:method ((instance structure-object) &rest initargs)
     (apply #'shared-initialize instance t initargs)))
 
 (defgeneric reinitialize-instance (instance &rest initargs &key &allow-other-keys)
   (:documentation "Change the slots of INSTANCE as INITARGS say, and return it.")
   (:method ((instance standard-object) &rest initargs)
-    (check-initargs (current-wrapper instance) initargs 'reinitialize-instance
-                    (lambda () `((reinitialize-instance ,instance) (shared-initialize ,instance nil))))
-    (apply #'shared-initialize instance '() initargs)
-    instance))
+    (%reinitialize-instance instance initargs))
+  (:method ((instance structure-object) &rest initargs)
+    (%reinitialize-instance instance initargs)))
 
 (defgeneric update-instance-for-redefined-class
     (instance added-slots discarded-slots property-list &rest initargs &key &allow-other-keys)
@@ -91,8 +98,8 @@ if that is T, from their initforms.")
 ;;; Metaobjects
 
 (define-standard-class-methods shared-initialize :after
-    ((class any-standard-class) slot-names &rest initargs &key direct-superclasses direct-slots)
-  (declare (ignore direct-superclasses direct-slots))
+    ((class any-standard-class) slot-names &rest initargs &key direct-superclasses direct-slots ((%safe-p safe-p)))
+  (declare (ignore direct-superclasses direct-slots safe-p))
   (apply #'initialize-class class initargs))
 
 (defmethod shared-initialize :before ((class built-in-class) slot-names &key)
@@ -108,6 +115,16 @@ if that is T, from their initforms.")
   (when function-p
     (setf (%method-maker method) nil))
   (initialize-method method))
+
+(define-standard-class-methods reinitialize-instance ((class any-standard-class) &key)
+  (with-rollback ((class-subject class))
+    (remember-class-and-subclasses class)
+    (call-next-method)))
+
+(defmethod reinitialize-instance ((generic-function standard-generic-function) &key)
+  (with-rollback ()
+    (remember-generic-function generic-function)
+    (call-next-method)))
 
 (defmethod reinitialize-instance :after ((metaobject metaobject) &rest initargs)
   (apply #'notify-dependents metaobject initargs))

@@ -42,6 +42,14 @@
                            append (mapcar #'%method-signature
                                           (%compute-applicable-methods (fdefinition name) arguments)))))
 
+(defun learn-method-keywords (wrapper operation calls)
+  "Return the keywords that the methods for CALLS accept. WRAPPER remembers them, if its class alone settles them."
+  (filling-cache (keywords (applicable-keywords calls))
+    (when (notany (lambda (call) (has-eql-methods-p (fdefinition (first call)))) calls)
+      (unless (wrapper-method-keywords wrapper)
+        (push (lambda () (setf (wrapper-method-keywords wrapper) '())) *initialization-cache-resets*))
+      (setf (getf (wrapper-method-keywords wrapper) operation) keywords))))
+
 (defun invalid-initargs (wrapper initargs operation list-calls)
   "Return the keys in INITARGS that neither a slot of WRAPPER nor a method accepts.
 LIST-CALLS returns the calls whose methods count. The wrapper remembers their keywords under OPERATION."
@@ -57,13 +65,7 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
       (when (and keys
                  (not (getf initargs :allow-other-keys))
                  (rejected keys (getf (wrapper-method-keywords wrapper) operation)))
-        (let ((calls (funcall list-calls)))
-          (with-definition-lock
-            (when (notany (lambda (call) (has-eql-methods-p (fdefinition (first call)))) calls)
-              (unless (wrapper-method-keywords wrapper)
-                (push (lambda () (setf (wrapper-method-keywords wrapper) '())) *initialization-cache-resets*))
-              (setf (getf (wrapper-method-keywords wrapper) operation) (applicable-keywords calls))))
-          (rejected keys (applicable-keywords calls)))))))
+        (rejected keys (learn-method-keywords wrapper operation (funcall list-calls)))))))
 
 (defun check-initargs (wrapper initargs operation list-calls)
   (check-keyword-pairs initargs)
@@ -75,7 +77,9 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
 
 (defun creation-calls (class)
   "Return the calls that make an instance of CLASS, with a blank instance in place of the new one."
-  (let ((instance (%allocate-standard-instance class)))
+  (let ((instance (if (instance-of-p class 'structure-class)
+                      (allocate-structure class)
+                      (%allocate-standard-instance class))))
     `((make-instance ,class) (allocate-instance ,class)
       (initialize-instance ,instance) (shared-initialize ,instance t))))
 
@@ -101,15 +105,13 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
     (check-initargs wrapper initargs 'make-instance (lambda () (creation-calls class)))
     (allocate-and-initialize class initargs)))
 
-;;; Changes of shape
+(defun %reinitialize-instance (instance initargs)
+  (check-initargs (current-wrapper instance) initargs 'reinitialize-instance
+                  (lambda () `((reinitialize-instance ,instance) (shared-initialize ,instance nil))))
+  (apply #'shared-initialize instance '() initargs)
+  instance)
 
-(defmacro with-restored-shape ((instance snapshot) &body body)
-  "Run BODY. If it does not return, give INSTANCE the class and the slots of SNAPSHOT again."
-  (with-gensyms (complete)
-    `(let ((,complete nil))
-       (unwind-protect (progn ,@body (setf ,complete t))
-         (unless ,complete
-           (restore-instance ,instance ,snapshot))))))
+;;; Changes of shape
 
 (defun added-slot-names (old-wrapper new-wrapper)
   (loop for entry in (wrapper-entries new-wrapper)
@@ -117,39 +119,56 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
                   (not (find-slot-entry old-wrapper (slot-entry-name entry))))
           collect (slot-entry-name entry)))
 
-(defun update-obsolete-instance (instance old-wrapper)
-  "Give INSTANCE the slots that its class now has, as section 4.3.6 says."
-  (let ((wrapper (finalized-wrapper (wrapper-class old-wrapper)))
-        (previous (snapshot-instance instance))
-        (discarded '())
-        (values '()))
-    (reshape-instance instance wrapper)
-    (dolist (old (wrapper-entries old-wrapper))
-      (when (slot-entry-location old)
-        (let* ((name (slot-entry-name old))
-               (new (find-slot-entry wrapper name))
-               (value (location-contents previous (slot-entry-location old))))
-          (cond ((and new (local-slot-p new))
-                 (setf (standard-instance-access instance (slot-entry-location new)) value))
-                ((local-slot-p old)
-                 (push name discarded)
-                 (unless (eq value (%unbound))
-                   (setf values (list* value name values))))))))
-    (with-restored-shape (instance previous)
-      (update-instance-for-redefined-class instance (added-slot-names old-wrapper wrapper)
-                                           (nreverse discarded) (nreverse values)))))
+(defun discarded-slots (previous old-wrapper new-wrapper)
+  "Return the names of the slots of its own that PREVIOUS loses with NEW-WRAPPER, and a property list of their values."
+  (loop for old in (wrapper-entries old-wrapper)
+        for new = (find-slot-entry new-wrapper (slot-entry-name old))
+        for value = (if (local-slot-p old) (entry-contents previous old) (%unbound))
+        when (if (local-slot-p old)
+                 (not (and new (local-slot-p new)))
+                 (and (null (slot-entry-location old)) (or (null new) (slot-entry-location new))))
+          collect (slot-entry-name old) into names
+          and unless (eq value (%unbound))
+                collect (slot-entry-name old) into values and collect value into values
+        finally (return (values names values))))
+
+(defun-exclusive update-obsolete-instance (instance old-wrapper)
+  "Give INSTANCE the slots that its class now has, as section 4.3.6 says, unless another thread has done so."
+  (when (and (wrapper-obsolete-p old-wrapper) (eq (object-wrapper instance) old-wrapper))
+    (let ((wrapper (finalized-wrapper (wrapper-class old-wrapper)))
+          (others *instances-being-updated*))
+      (flet ((finish (previous)
+               (multiple-value-call #'update-instance-for-redefined-class
+                 instance (added-slot-names old-wrapper wrapper) (discarded-slots previous old-wrapper wrapper))))
+        (without-interrupts
+          (setf *instances-being-updated* (cons instance others))
+          (unwind-protect (with-local-interrupts (call-with-new-shape instance old-wrapper wrapper '() #'finish))
+            (setf *instances-being-updated* others)))))))
+
+(defun slots-copied-by-protocol (old-wrapper new-wrapper)
+  "Return the entries of NEW-WRAPPER whose values come from OLD-WRAPPER, with a method taking part on either side."
+  (and *custom-slot-access-p*
+       (loop for new in (wrapper-entries new-wrapper)
+             for old = (find-slot-entry old-wrapper (slot-entry-name new))
+             when (and old
+                       (not (consp (slot-entry-location new)))
+                       (not (and (direct-slot-access-p old) (direct-slot-access-p new))))
+               collect new)))
 
 (defun %change-class (instance class initargs)
-  (let ((old-wrapper (current-wrapper instance))
-        (wrapper (finalized-wrapper class)))
-    (unless (eq (functionp instance) (eq (%class-kind class) :funcallable))
-      (error "~S cannot become an instance of ~S, because only one of them is funcallable." instance class))
-    (let ((previous (snapshot-instance instance)))
-      (with-restored-shape (instance previous)
-        (reshape-instance instance wrapper)
-        (dolist (new (wrapper-entries wrapper))
-          (let ((old (find-slot-entry old-wrapper (slot-entry-name new))))
-            (when (and old (not (consp (slot-entry-location new))) (entry-boundp previous old))
-              (setf (entry-value instance new) (entry-value previous old)))))
-        (apply #'update-instance-for-different-class previous instance initargs)))
-    instance))
+  (loop (let* ((old-wrapper (current-wrapper instance))
+               (wrapper (finalized-wrapper class))
+               (withheld (slots-copied-by-protocol old-wrapper wrapper)))
+          (unless (eq (functionp instance) (eq (%class-kind class) :funcallable))
+            (error "~S cannot become an instance of ~S, because only one of them is funcallable." instance class))
+          (flet ((finish (previous)
+                   (dolist (new (wrapper-entries wrapper))
+                     (cond ((member new withheld :test #'eq)
+                            (let ((old (find-slot-entry old-wrapper (slot-entry-name new))))
+                              (when (entry-boundp previous old)
+                                (setf (entry-value instance new) (entry-value previous old)))))
+                           ((and (slot-entry-check new) (local-slot-p new))
+                            (checked-slot-value new (entry-contents instance new)))))
+                   (apply #'update-instance-for-different-class previous instance initargs)))
+            (when (call-with-new-shape instance old-wrapper wrapper withheld #'finish)
+              (return instance))))))

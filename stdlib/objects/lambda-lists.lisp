@@ -47,7 +47,7 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
              (defaulted (name fields)
                (list (parameter-name name) (second fields) (and (cddr fields) (parameter-name (third fields)))))
              (required (item)
-               (parameter-name (if (eq kind :method) (first (fields item 2)) item)))
+               (parameter-name (if (and (eq kind :method) (typep item '(cons t (cons t null)))) (first item) item)))
              (optional (item)
                (let ((fields (fields item 3)))
                  (defaulted (first fields) fields)))
@@ -122,6 +122,7 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
          "only one of them has &REST or &KEY")
         ((and (signature-key-p method)
               (not (signature-allow-other-keys-p method))
+              (not (signature-allow-other-keys-p generic))
               (not (subsetp (signature-keywords generic) (signature-keywords method))))
          "the method does not accept all the keywords of the generic function")))
 

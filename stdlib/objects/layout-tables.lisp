@@ -77,9 +77,25 @@
 (defvar *initialization-cache-resets* '()
   "Functions that empty the caches which also rest on class names and on the initialization methods.")
 
-(defun-exclusive reset-initialization-caches ()
+(defvar *cache-generation* 0 "Counts the changes that have emptied some cache.")
+
+(defun-atomic reset-initialization-caches ()
+  (incf *cache-generation*)
   (mapc #'funcall (shiftf *initialization-cache-resets* '())))
 
-(defun-exclusive reset-layout-caches ()
+(defun-atomic reset-layout-caches ()
   (mapc #'funcall (shiftf *layout-cache-resets* '()))
   (reset-initialization-caches))
+
+(defun-exclusive call-filling-cache (compute store)
+  (let* ((generation *cache-generation*)
+         (value (funcall compute)))
+    (with-atomic-definition
+      (when (eql generation *cache-generation*)
+        (funcall store value)))
+    value))
+
+(defmacro filling-cache ((variable form) &body body)
+  "Return the value of FORM, after BODY has stored it, as VARIABLE, and has registered its reset in the same step.
+BODY is skipped if the value may be stale: FORM can run methods and interrupts, which can change definitions."
+  `(call-filling-cache (lambda () ,form) (lambda (,variable) ,@body)))

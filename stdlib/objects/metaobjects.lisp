@@ -14,21 +14,16 @@
                                                      "FUNCL-INTERNALS"))
             ,@arguments))
 
-(defun metaobject-slot-location (metaobject name owner)
-  (let* ((wrapper (standard-instance-wrapper metaobject))
-         (entry (and wrapper
-                     (find-slot-entry (if (wrapper-obsolete-p wrapper) (current-wrapper metaobject) wrapper)
-                                      name))))
-    (if entry
-        (slot-entry-location entry)
+(defun metaobject-slot-entry (metaobject name owner)
+  (let ((wrapper (standard-instance-wrapper metaobject)))
+    (or (and wrapper (find-slot-entry (if (wrapper-obsolete-p wrapper) (current-wrapper metaobject) wrapper) name))
         (%type-error metaobject owner))))
 
 (defun search-metaobject-slot (metaobject name owner cache)
-  (let* ((location (metaobject-slot-location metaobject name owner))
-         (value (location-contents metaobject location)))
-    (when (and (typep metaobject '%instance) (typep location 'fixnum) (not *booting*)
-               (null (instance-slot-vector metaobject location)))
-      (setf (car cache) (cons (%instance-layout metaobject) location)))
+  (let* ((entry (metaobject-slot-entry metaobject name owner))
+         (value (entry-contents metaobject entry)))
+    (when (and (local-slot-p entry) (not *booting*) (null (instance-storage metaobject)))
+      (setf (car cache) (cons (wrapper-layout (slot-entry-wrapper entry)) (slot-entry-location entry))))
     (if (eq value (%unbound))
         (values (slot-unbound (class-of metaobject) metaobject name))
         value)))
@@ -45,7 +40,7 @@ CACHE is a list of the layout that was last seen, paired with the index of the s
         value)))
 
 (defun (setf metaobject-slot) (value metaobject name owner)
-  (setf (location-contents metaobject (metaobject-slot-location metaobject name owner)) value))
+  (setf (entry-contents metaobject (metaobject-slot-entry metaobject name owner)) value))
 
 (defmacro define-predefined-classes (&body specifications)
   "Record each (name superclasses metaclass . slots) for the bootstrap, and define an accessor for each slot.
@@ -78,7 +73,7 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
     (%class-name :initarg :name :reader class-name)
     (%class-wrapper)
     (%class-direct-superclasses :reader class-direct-superclasses)
-    (%class-direct-subclasses :reader class-direct-subclasses)
+    (%class-direct-subclasses)
     (%class-direct-slots :reader class-direct-slots)
     (%class-direct-default-initargs :initarg :direct-default-initargs :reader class-direct-default-initargs)
     (%class-finalized-p :reader class-finalized-p)
@@ -88,6 +83,7 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
     (%class-prototype)
     (%class-shared-cells)
     (%class-accessor-methods)
+    (%class-safe-p)
     (%class-constructors))
   (built-in-class (class) standard-class)
   ;; Like a built-in class, but a standard class may inherit from it.

@@ -17,16 +17,25 @@
   "Signal that METHOD has no place in the method combination."
   (error "The method ~S is not valid: ~?" method format-control arguments))
 
-(defun %define-method-combination (name documentation function)
+(defun-atomic %define-method-combination (name documentation function &optional valid-options)
+  "VALID-OPTIONS are the lists of options that the combination takes. NIL leaves it to FUNCTION to check them."
   (when (shiftf (%info name :method-combination) function)
     (reset-layout-caches))
-  (setf (%info name :method-combination-documentation) documentation)
+  (setf (%info name :method-combination-documentation) documentation
+        (%info name :method-combination-options) valid-options)
   name)
+
+(defun check-combination-options (name options)
+  (let ((valid (%info name :method-combination-options)))
+    (unless (or (null valid) (member options valid :test #'equal))
+      (%simple-program-error "The method combination ~S has the options ~:S; expected ~{~:S~^ or ~}."
+                             name options valid))))
 
 (defvar *standard-method-combination* (make-metaobject 'method-combination :name 'standard))
 
 (defun %find-method-combination (generic-function name options)
   (declare (ignore generic-function) (type symbol name) (type list options))
+  (check-combination-options name options)
   (cond ((not (%info name :method-combination))
          (error "There is no method combination called ~S." name))
         ((and (eq name 'standard) (null options))
@@ -76,7 +85,8 @@ A selector is the name of a predicate or a list of qualifier patterns."
 (defun %check-method-group-order (methods)
   "Signal an error if two of METHODS, which play one role, have nothing to order them."
   (loop for (method next) on methods
-        when (and next (equal (%method-specializers method) (%method-specializers next)))
+        for specializers = (%method-specializers method)
+        when (and next specializers (equal specializers (%method-specializers next)))
           do (method-combination-error "~S and ~S have the same role and the same specializers." method next))
   methods)
 
@@ -91,9 +101,7 @@ A selector is the name of a predicate or a list of qualifier patterns."
       form))
 
 (defun combine-standard-methods (generic-function methods options)
-  (declare (ignore generic-function))
-  (when options
-    (method-combination-error "standard method combination takes no options, but has ~S." options))
+  (declare (ignore generic-function options))
   (destructuring-bind (primary around before after)
       (%group-methods methods '((()) ((:around)) ((:before)) ((:after))))
     (%arrange-method-group 'primary primary :most-specific-first t)
@@ -103,6 +111,9 @@ A selector is the name of a predicate or a list of qualifier patterns."
       (when before
         (setf form `(progn ,@(method-calls before) ,form)))
       (wrap-in-around-methods form around))))
+
+(defparameter *order-options* '(() (:most-specific-first) (:most-specific-last))
+  "The options that a combination of the short form takes.")
 
 (defun %operator-combination (name operator identity-p)
   "Return the combining function of the short form of DEFINE-METHOD-COMBINATION."
@@ -116,10 +127,10 @@ A selector is the name of a predicate or a list of qualifier patterns."
                                       `(,operator ,@calls))
                                   around))))))
 
-(%define-method-combination 'standard nil #'combine-standard-methods)
+(%define-method-combination 'standard nil #'combine-standard-methods '(()))
 
 (dolist (name '(+ and append list max min nconc or progn))
-  (%define-method-combination name nil (%operator-combination name name (not (eq name 'list)))))
+  (%define-method-combination name nil (%operator-combination name name (not (eq name 'list))) *order-options*))
 
 ;;; The long form
 
@@ -186,14 +197,24 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
             order
             (and required t)))))
 
-(defun exact-qualifier-patterns-p (selector)
-  (and (listp selector)
-       (every (lambda (pattern) (and (%proper-list-p pattern) (not (member '* pattern)))) selector)))
+(defun ordered-groups-p (groups)
+  "Return false if the method GROUPS are one that takes every method, whose combination is left to order them."
+  (not (and (null (rest groups)) (equal (second (first groups)) '(*)))))
+
+(defun check-long-form-options (name options)
+  (loop for (option . more) on options
+        do (when (assoc (first option) more)
+             (%simple-program-error "The method combination ~S has the option ~S twice." name (first option)))
+           (when (and (eq (first option) :generic-function)
+                      (not (typep (rest option) '(cons (and symbol (not (satisfies constantp))) null))))
+             (%simple-program-error "The method combination ~S has the option ~S; expected ~A."
+                                    name option "(:GENERIC-FUNCTION variable)"))))
 
 (defun expand-long-method-combination (name lambda-list specifiers body)
   (let ((options (loop while (typep (first body) '(cons (member :arguments :generic-function)))
                        collect (pop body)))
         (groups (mapcar #'parse-method-group specifiers)))
+    (check-long-form-options name options)
     (multiple-value-bind (forms declarations documentation) (%parse-body body t)
       (with-gensyms (generic-function methods combination-options members)
         (let* ((function-variable (second (assoc :generic-function options)))
@@ -206,7 +227,7 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
                                               collect `(,variable
                                                         (%arrange-method-group
                                                          ',variable
-                                                         ,(if (exact-qualifier-patterns-p selector)
+                                                         ,(if (ordered-groups-p groups)
                                                               `(%check-method-group-order (pop ,members))
                                                               `(pop ,members))
                                                          ,order ,required-p))))
@@ -234,4 +255,5 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
       (destructuring-bind (&key documentation identity-with-one-argument (operator name)) definition
         `(%define-method-combination
           ',name ',documentation
-          (%operator-combination ',name ',operator ',identity-with-one-argument)))))
+          (%operator-combination ',name ',operator ',identity-with-one-argument)
+          *order-options*))))

@@ -18,11 +18,18 @@
     (reinitialize-instance class :name new-name)
     new-name))
 
+(defgeneric class-direct-subclasses (class)
+  (:documentation "Return the classes that name CLASS as a direct superclass, or the structures that include it.")
+  (:method ((class class))
+    (reveal-structure-subclasses class)
+    (%class-direct-subclasses class)))
+
 (defun check-finalized (class)
-  "Return CLASS, once it is finalized or far enough into finalization to have a precedence list."
-  (if (%class-precedence-list class)
+  "Return CLASS, once it is finalized or this thread is far enough into that for it to have a precedence list."
+  (if (%class-finalized-p class)
       class
-      (ensure-finalized class)))
+      (with-definition-lock
+        (if (%class-precedence-list class) class (ensure-finalized class)))))
 
 (defgeneric class-precedence-list (class)
   (:documentation "Return CLASS and its superclasses, most specific first.")
@@ -63,14 +70,12 @@
 (defgeneric add-direct-subclass (superclass subclass)
   (:documentation "Record that SUBCLASS names SUPERCLASS as a direct superclass.")
   (:method ((superclass class) (subclass class))
-    (pushnew subclass (%class-direct-subclasses superclass))
-    (values)))
+    (%add-direct-subclass superclass subclass)))
 
 (defgeneric remove-direct-subclass (superclass subclass)
   (:documentation "Record that SUBCLASS has stopped naming SUPERCLASS as a direct superclass.")
   (:method ((superclass class) (subclass class))
-    (setf (%class-direct-subclasses superclass) (remove subclass (%class-direct-subclasses superclass)))
-    (values)))
+    (%remove-direct-subclass superclass subclass)))
 
 (defgeneric finalize-inheritance (class)
   (:documentation "Compute all that CLASS inherits, so that it can have instances.")
@@ -130,31 +135,29 @@
 
 ;;; Slots
 
-(defun definition-location (object slot)
-  "Return the location in OBJECT, brought up to date, of the effective SLOT."
-  (let ((entry (object-slot-entry object (%slot-definition-name slot))))
-    (if entry
-        (slot-entry-location entry)
-        (error "~S is not a slot of ~S." slot (class-of object)))))
+(defun definition-entry (object slot)
+  "Return the entry that OBJECT, brought up to date, has for the effective SLOT."
+  (or (object-slot-entry object (%slot-definition-name slot))
+      (error "~S is not a slot of ~S." slot (class-of object))))
 
 (defgeneric slot-value-using-class (class object slot)
   (:documentation "Return the value of the effective SLOT of OBJECT, whose class is CLASS.")
   (:method ((class class) object (slot effective-slot-definition))
-    (bound-slot-contents object (definition-location object slot) (%slot-definition-name slot))))
+    (bound-slot-contents object (definition-entry object slot))))
 
 (defgeneric (setf slot-value-using-class) (value class object slot)
   (:method (value (class class) object (slot effective-slot-definition))
-    (setf (location-contents object (definition-location object slot)) value)))
+    (setf (entry-contents object (definition-entry object slot)) value)))
 
 (defgeneric slot-boundp-using-class (class object slot)
   (:documentation "Return true if the effective SLOT of OBJECT, whose class is CLASS, has a value.")
   (:method ((class class) object (slot effective-slot-definition))
-    (not (eq (location-contents object (definition-location object slot)) (%unbound)))))
+    (not (eq (entry-contents object (definition-entry object slot)) (%unbound)))))
 
 (defgeneric slot-makunbound-using-class (class object slot)
   (:documentation "Take the value away from the effective SLOT of OBJECT, whose class is CLASS.")
   (:method ((class class) object (slot effective-slot-definition))
-    (make-location-unbound object (definition-location object slot))))
+    (make-entry-unbound object (definition-entry object slot))))
 
 (defgeneric slot-missing (class object slot-name operation &optional new-value)
   (:documentation "Called when OPERATION names a slot that OBJECT does not have.")
@@ -265,13 +268,14 @@ methods as two lists. The second value holds more initargs for the method.")
 (defgeneric add-dependent (metaobject dependent)
   (:documentation "Have UPDATE-DEPENDENT called on DEPENDENT whenever METAOBJECT changes.")
   (:method ((metaobject metaobject) dependent)
-    (pushnew dependent (%metaobject-dependents metaobject))
+    (with-definition-lock (pushnew dependent (%metaobject-dependents metaobject)))
     (values)))
 
 (defgeneric remove-dependent (metaobject dependent)
   (:documentation "Stop telling DEPENDENT about the changes of METAOBJECT.")
   (:method ((metaobject metaobject) dependent)
-    (setf (%metaobject-dependents metaobject) (remove dependent (%metaobject-dependents metaobject)))
+    (with-definition-lock
+      (setf (%metaobject-dependents metaobject) (remove dependent (%metaobject-dependents metaobject))))
     (values)))
 
 (defgeneric map-dependents (metaobject function)

@@ -6,49 +6,58 @@
 (defvar *custom-slot-access-p* nil
   "True once a program has changed the methods of SLOT-VALUE-USING-CLASS or its relatives.")
 
-(defun-exclusive decide-slot-access (object entry)
-  (let ((arguments (list (class-of object) object (slot-entry-definition entry))))
-    (push (lambda () (setf (slot-entry-access entry) :unknown)) *layout-cache-resets*)
-    (setf (slot-entry-access entry)
-          (if (and (sole-method-p #'slot-value-using-class arguments)
-                   (sole-method-p #'(setf slot-value-using-class) (cons nil arguments))
-                   (sole-method-p #'slot-boundp-using-class arguments)
-                   (sole-method-p #'slot-makunbound-using-class arguments))
-              :direct
-              :protocol))))
+(defun customizes-slot-p (generic-function entry)
+  "Return true if a method of GENERIC-FUNCTION other than the standard one can apply to the slot ENTRY of some instance,
+with some new value."
+  (let ((wrapper (slot-entry-wrapper entry)))
+    (flet ((may-apply-p (method)
+             (destructuring-bind (class object slot) (last (%method-specializers method) 3)
+               (and (specializer-accepts-p class (wrapper-class wrapper))
+                    (or (eql-specializer-p object) (member object (wrapper-precedence wrapper)))
+                    (specializer-accepts-p slot (slot-entry-definition entry))))))
+      (/= (count-if #'may-apply-p (%generic-function-methods generic-function)) 1))))
 
-(defun direct-slot-access-p (object entry)
-  "Return true if no method of the program takes part in access to the slot ENTRY of OBJECT."
+(defun decide-slot-access (entry)
+  (filling-cache (access (if (some (lambda (generic-function) (customizes-slot-p generic-function entry))
+                                   (list #'slot-value-using-class #'(setf slot-value-using-class)
+                                         #'slot-boundp-using-class #'slot-makunbound-using-class))
+                             :protocol
+                             :direct))
+    (push (lambda () (setf (slot-entry-access entry) :unknown)) *layout-cache-resets*)
+    (setf (slot-entry-access entry) access)))
+
+(defun direct-slot-access-p (entry)
+  "Return true if no method of the program takes part in access to the slot ENTRY."
   (let ((access (slot-entry-access entry)))
-    (not (eq (if (and *custom-slot-access-p* (eq access :unknown)) (decide-slot-access object entry) access)
+    (not (eq (if (and *custom-slot-access-p* (eq access :unknown)) (decide-slot-access entry) access)
              :protocol))))
 
-(defun bound-slot-contents (object location name)
-  (let ((value (location-contents object location)))
+(defun bound-slot-contents (object entry)
+  (let ((value (entry-contents object entry)))
     (if (eq value (%unbound))
-        (values (slot-unbound (class-of object) object name))
+        (values (slot-unbound (class-of object) object (slot-entry-name entry)))
         value)))
 
-(defun make-location-unbound (object location)
+(defun make-entry-unbound (object entry)
   (unless (standard-instance-wrapper object)
     (error "The slots of the structure ~S cannot be made unbound." object))
-  (setf (location-contents object location) (%unbound))
+  (setf (entry-contents object entry) (%unbound))
   object)
 
 (defun entry-value (object entry)
-  (if (direct-slot-access-p object entry)
-      (bound-slot-contents object (slot-entry-location entry) (slot-entry-name entry))
+  (if (direct-slot-access-p entry)
+      (bound-slot-contents object entry)
       (values (slot-value-using-class (class-of object) object (slot-entry-definition entry)))))
 
 (defun (setf entry-value) (value object entry)
-  (if (direct-slot-access-p object entry)
-      (setf (location-contents object (slot-entry-location entry)) value)
+  (if (direct-slot-access-p entry)
+      (setf (entry-contents object entry) value)
       (setf (slot-value-using-class (class-of object) object (slot-entry-definition entry)) value))
   value)
 
 (defun entry-boundp (object entry)
-  (if (direct-slot-access-p object entry)
-      (not (eq (location-contents object (slot-entry-location entry)) (%unbound)))
+  (if (direct-slot-access-p entry)
+      (not (eq (entry-contents object entry) (%unbound)))
       (values (slot-boundp-using-class (class-of object) object (slot-entry-definition entry)))))
 
 (defun object-slot-entry (object name)
@@ -81,8 +90,8 @@
   (let ((entry (object-slot-entry object slot-name)))
     (cond ((null entry)
            (slot-missing (class-of object) object slot-name 'slot-makunbound))
-          ((direct-slot-access-p object entry)
-           (make-location-unbound object (slot-entry-location entry)))
+          ((direct-slot-access-p entry)
+           (make-entry-unbound object entry))
           (t
            (slot-makunbound-using-class (class-of object) object (slot-entry-definition entry))))
     object))
@@ -91,54 +100,69 @@
   "Return true if OBJECT has a slot called SLOT-NAME."
   (and (object-slot-entry object slot-name) t))
 
+(defun %swap-slot-value (old new object name)
+  "Compare and swap the slot NAME of OBJECT, which must have a value."
+  (slot-value object name)
+  (let ((entry (object-slot-entry object name)))
+    (unless (and entry (standard-instance-wrapper object) (direct-slot-access-p entry))
+      (error "The slot ~S of ~S cannot be changed atomically." name object))
+    (let ((found (swap-entry-contents old new object entry)))
+      ;; The slots have moved, or another thread has made this one unbound.
+      (if (eq found (%unbound))
+          (%swap-slot-value old new object name)
+          found))))
+
 ;;; Caches
 
-(defstruct (slot-cache (:include layout-table) (:constructor make-slot-cache (name)) (:copier nil)
+(defstruct (slot-cache (:include layout-table) (:constructor make-slot-cache (name writing-p)) (:copier nil)
                        (:predicate nil))
-  "Maps the layouts of instances to the locations of their slot NAME."
-  (name nil :type symbol))
+  "Maps the layouts of instances to the ways to read their slot NAME, or to write it."
+  (name nil :type symbol)
+  (writing-p nil :type boolean))
 
-(defun-exclusive %slot-cache (name)
-  (or (%info name :slot-cache)
-      (setf (%info name :slot-cache) (make-slot-cache name))))
+(defun-exclusive %slot-cache (name &optional writing-p)
+  (let ((key (if writing-p :slot-writing-cache :slot-cache)))
+    (or (%info name key)
+        (setf (%info name key) (make-slot-cache name writing-p)))))
 
-(defun cacheable-slot-location (object name)
-  "Return the location of the slot NAME of OBJECT if that alone says how to reach it, and otherwise NIL.
-An index is one into the instance itself."
-  (let* ((wrapper (current-wrapper object))
+(defun cacheable-slot-location (layout name writing-p)
+  "Return how to reach the slot NAME of the instances that have LAYOUT, or NIL if they lack it or a method takes part.
+That is its location if this says all, so an index is one into the instance itself. Otherwise it is its entry."
+  (let* ((wrapper (layout-wrapper layout))
          (entry (find-slot-entry wrapper name)))
-    (and entry
-         (typep object '%instance)
-         (not (eq (%instance-layout object) (wrapper-indirect-layout wrapper)))
-         (direct-slot-access-p object entry)
-         (slot-entry-location entry))))
-
-(defun-exclusive cache-slot-location (cache object)
-  (let ((location (cacheable-slot-location object (slot-cache-name cache))))
-    (when location
-      (when (zerop (layout-table-count cache))
-        (push (lambda () (layout-table-clear cache)) *layout-cache-resets*))
-      (layout-table-store cache (%instance-layout object) location))))
+    (cond ((not (and entry (direct-slot-access-p entry))) nil)
+          ((and writing-p (slot-entry-check entry)) entry)
+          ((and (local-slot-p entry) (not (eq layout (wrapper-layout wrapper)))) entry)
+          (t (slot-entry-location entry)))))
 
 (defun fill-slot-cache (cache object)
   "Enter the layout of OBJECT in CACHE if that is possible, and return the name of the slot."
-  (when (cacheable-slot-location object (slot-cache-name cache))
-    (cache-slot-location cache object))
-  (slot-cache-name cache))
+  (let ((name (slot-cache-name cache))
+        (layout (current-layout object)))
+    (flet ((find-location ()
+             (and (not (wrapper-obsolete-p (layout-wrapper layout)))
+                  (cacheable-slot-location layout name (slot-cache-writing-p cache)))))
+      (when (and (typep object '%instance) (not (layout-table-lookup cache layout)) (find-location))
+        (filling-cache (location (find-location))
+          (when location
+            (when (zerop (layout-table-count cache))
+              (push (lambda () (layout-table-clear cache)) *layout-cache-resets*))
+            (layout-table-store cache layout location)))))
+    name))
 
 (define-inline cached-slot-location (object cache)
   (and (typep object '%instance)
        (layout-table-lookup cache (%instance-layout object))))
 
-(define-inline cached-slot-contents (object cache)
-  "Return the contents of the slot, or the unbound marker if CACHE does not know where it is."
+(define-inline located-slot-contents (object location)
+  "Return the contents of the slot that a cache has at LOCATION, or the unbound marker if that is NIL."
   (declare (optimize (safety 0)))
-  (let ((location (cached-slot-location object cache)))
-    (typecase location
-      (fixnum (%instance-ref object location))
-      (null (%unbound))
-      (cons (cdr location))
-      (t (%structure-slot-value object location)))))
+  (typecase location
+    (fixnum (%instance-ref object location))
+    (null (%unbound))
+    (cons (cdr location))
+    (slot-entry (entry-contents object location))
+    (t (%structure-slot-value object location))))
 
 (defun %cached-slot-value (object cache)
   (let* ((location (instance-first-guess (%truly-the layout-table cache) object))
@@ -149,16 +173,18 @@ An index is one into the instance itself."
 
 (defun search-cached-slot-value (object cache)
   (declare (notinline slot-value))
-  (let ((value (cached-slot-contents object cache)))
+  (let ((value (located-slot-contents object (cached-slot-location object cache))))
     (if (eq value (%unbound))
         (slot-value object (fill-slot-cache cache object))
         value)))
 
 (defun %cached-slot-boundp (object cache)
   (declare (notinline slot-boundp))
-  (if (cached-slot-location object cache)
-      (not (eq (cached-slot-contents object cache) (%unbound)))
-      (slot-boundp object (fill-slot-cache cache object))))
+  (let ((location (cached-slot-location object cache)))
+    (cond ((not (eq (located-slot-contents object location) (%unbound))) t)
+          ;; An inline slot is also emptied when its value moves to a storage.
+          ((and location (not (and (typep location 'fixnum) (storage-word object)))) nil)
+          (t (slot-boundp object (fill-slot-cache cache object))))))
 
 (defun %set-cached-slot-value (value object cache)
   (declare (notinline (setf slot-value)))
@@ -167,6 +193,7 @@ An index is one into the instance itself."
       (fixnum (setf (%instance-ref object location) value))
       (null (setf (slot-value object (fill-slot-cache cache object)) value))
       (cons (setf (cdr location) value))
+      (slot-entry (setf (entry-contents object location) value))
       (t (store-in-structure value object location)))))
 
 (defun literal-symbol-p (form)
@@ -180,7 +207,7 @@ An index is one into the instance itself."
 
 (define-source-transform (setf slot-value) (&whole form value object name)
   (if (literal-symbol-p name)
-      `(%set-cached-slot-value ,value ,object (load-time-value (%slot-cache ,name)))
+      `(%set-cached-slot-value ,value ,object (load-time-value (%slot-cache ,name t)))
       form))
 
 (define-source-transform slot-boundp (&whole form object name)

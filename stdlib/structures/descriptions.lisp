@@ -133,9 +133,16 @@
     `(,@(%structure-path (structure-description-parent description))
       (,(structure-description-name description) . ,(structure-description-fingerprint description)))))
 
+(defun %note-substructure (name parent)
+  "Record, for CLASS-DIRECT-SUBCLASSES, that NAME is about to include the description PARENT, or nothing."
+  (let ((old (%info name :structure-description)))
+    (unless (and old (eq (structure-description-parent old) parent))
+      (push name (%info (if parent (structure-description-name parent) 'structure-object) :substructures)))))
+
 (defun %register-structure (description)
   (let ((name (structure-description-name description))
         (parent (structure-description-parent description)))
+    (%note-substructure name parent)
     (setf (%info name :structure-description) description)
     (if (structure-description-representation description)
         (setf (%info name :structure) nil)

@@ -16,14 +16,6 @@
   (declare (type simple-vector vector))
   (%swap-svref old new vector (%check-index vector index (%vector-length vector))))
 
-(defun %swap-slot-value (old new object name)
-  (slot-value object name)
-  (let ((location (cacheable-slot-location object name)))
-    (typecase location
-      (fixnum (%swap-instance-ref old new object location))
-      (cons (%swap-cdr old new location))
-      (t (error "The slot ~S of ~S cannot be changed atomically." name object)))))
-
 (defun %structure-slot-place (place environment)
   "If PLACE names a writable slot of a structure that holds any object, return the slot's type, a form for the
 instance and the index."

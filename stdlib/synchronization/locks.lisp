@@ -142,10 +142,25 @@ woken in its place."
 (defmacro with-definition-lock (&body body)
   `(call-with-definition-lock (lambda () ,@body)))
 
-(defmacro defun-exclusive (name lambda-list &body body)
-  "Define a function whose body runs under the definition lock."
+(defun call-atomically (function)
+  (declare (type function function))
+  (with-definition-lock (without-interrupts (funcall function))))
+
+(defmacro with-atomic-definition (&body body)
+  "Run BODY under the definition lock and without interrupts. It must run no code of the program's."
+  `(call-atomically (lambda () ,@body)))
+
+(defun %guarded-definition (guard name lambda-list body)
   (multiple-value-bind (forms declarations documentation) (%parse-body body t)
     `(defun ,name ,lambda-list
        ,@(and documentation (list documentation))
        ,@declarations
-       (with-definition-lock (block ,(%block-name name) ,@forms)))))
+       (,guard (block ,(%block-name name) ,@forms)))))
+
+(defmacro defun-exclusive (name lambda-list &body body)
+  "Define a function whose body runs under the definition lock."
+  (%guarded-definition 'with-definition-lock name lambda-list body))
+
+(defmacro defun-atomic (name lambda-list &body body)
+  "Define a function whose body runs as that of WITH-ATOMIC-DEFINITION does."
+  (%guarded-definition 'with-atomic-definition name lambda-list body))

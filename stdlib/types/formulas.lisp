@@ -155,7 +155,6 @@
     (:built-in (or (primitive-type-formula (%expand-type (%class-name class)) nil)
                    `(:class ,(domain-mask instance funcallable) ,class)))
     (:structure `(:class ,(domain-mask instance) ,class))
-    (:forward `(:opaque ,(domain-mask instance funcallable) ,class))
     (t `(:class ,(domain-mask instance funcallable) ,class))))
 
 (defun type-formula (type environment)

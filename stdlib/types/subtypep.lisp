@@ -156,22 +156,25 @@ POSITIVES and none in NEGATIVES?"
              :yes))))
 
 (defun classes-inhabited (funcallable-p required excluded)
-  "Two classes overlap only through a common subclass that exists now (section 4.2.2)."
+  "Two classes overlap only through a common subclass that exists now (section 4.2.2). A class that has an undefined
+superclass may yet inherit from others."
   (let ((function-class (and required (find-class 'function)))
         (seen '()))
-    (labels ((witness-p (class)
+    (labels ((verdict (class)
                (unless (or (member class seen :test #'eq)
                            (loop for (other) in excluded thereis (%subclassp class other)))
                  (push class seen)
-                 (or (and (eq funcallable-p (and (%subclassp class function-class) t))
-                          (loop for (other) in required always (%subclassp class other)))
-                     (loop for subclass in (%class-direct-subclasses class) thereis (witness-p subclass))))))
-      (and (or (null required) (loop for (class) in required thereis (witness-p class)))
-           :yes))))
+                 (let ((open-p (and (not (%class-finalized-p class)) (undefined-superclass class))))
+                   (verdict-or (and (or open-p (eq funcallable-p (%subclassp class function-class)))
+                                    (loop for (other) in required
+                                          always (or (%subclassp class other) (and open-p (inheritable-p other))))
+                                    (if open-p :maybe :yes))
+                               (some-verdict #'verdict (%class-direct-subclasses class)))))))
+      (if required (some-verdict #'verdict (mapcar #'first required)) :yes))))
 
 (defun subtypep (type-1 type-2 &optional environment)
   "Return whether TYPE-1 is a subtype of TYPE-2, and whether that answer is certain.
-It is uncertain only where SATISFIES, the list form of FUNCTION or an undefined type matters."
+It is uncertain only where SATISFIES, the list form of FUNCTION or an undefined type or superclass matters."
   (let ((verdict (formula-inhabited `(:and ,(type-formula type-1 environment)
                                            ,(formula-not (type-formula type-2 environment))))))
     (values (null verdict) (not (eq verdict :maybe)))))

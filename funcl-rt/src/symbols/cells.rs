@@ -118,7 +118,7 @@ impl Thread {
     pub fn find_layout(&mut self, name: Value, fingerprint: i64) -> Value {
         let mut layout = self.info(name, Value::fixnum(fingerprint));
         if layout.is_nil() {
-            layout = self.layout_record(name, name.symbol_hash() ^ fingerprint as u64);
+            layout = self.layout_record(name, scramble(name.symbol_hash() ^ fingerprint as u64));
             self.set_info(name, Value::fixnum(fingerprint), layout);
         }
         layout
@@ -127,16 +127,19 @@ impl Thread {
     /// A layout that is different from every other.
     pub fn make_layout(&mut self, name: Value) -> Value {
         self.heap.counters.layouts_made += 1;
-        self.layout_record(name, self.heap.counters.layouts_made as u64)
+        // A table's place comes from the low bits above the last. With an odd multiplier, the layouts of any run of
+        // classes that is no longer than the table get different places.
+        let spread = (self.heap.counters.layouts_made as u32).wrapping_mul(0x9E37_79B1);
+        self.layout_record(name, u64::from(spread) << 1)
     }
 
-    fn layout_record(&mut self, name: Value, identity: u64) -> Value {
+    fn layout_record(&mut self, name: Value, hash: u64) -> Value {
         let layout = self.allocate_record();
         layout.set_slot_raw(0, Value::from_bits(ObjectType::Layout.header(0, slot::layout::HASH)));
         layout.set_slot_raw(slot::symbol::ENTRY, Value::fixnum(0));
         layout.set_layout_parent(Value::NIL);
         layout.set_slot_raw(slot::layout::DESCRIPTOR, Value::NIL);
-        layout.set_slot_raw(slot::layout::HASH, Value::fixnum(scramble(identity) as i64));
+        layout.set_slot_raw(slot::layout::HASH, Value::fixnum(hash as i64));
         self.store(layout, slot::layout::NAME, name);
         layout
     }
