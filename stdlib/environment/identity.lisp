@@ -31,7 +31,7 @@
 
 (defun machine-version ()
   "Return the model name of the processor, or NIL if the system does not tell it."
-  (with-open-file (stream (%parse-native-namestring "/proc/cpuinfo") :if-does-not-exist nil)
+  (with-open-file (stream (%parse-native-namestring "/proc/cpuinfo") :if-does-not-exist nil :external-format :utf-8)
     (loop for line = (and stream (read-line stream nil))
           while line
           when (eql (mismatch "model name" line) (length "model name"))

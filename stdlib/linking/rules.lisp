@@ -62,6 +62,8 @@
         (optional-functions '((:called read-byte read-sequence-by-elements)) 'descriptor-read-byte)
         (optional-functions '((:called write-byte)) 'descriptor-write-byte)
         (optional-functions '((:called file-position)) 'set-descriptor-position 'descriptor-position)
+        (optional-functions '((:called file-string-length)) 'descriptor-string-length)
+        (optional-functions '((:called begin-reading)) 'stop-reading)
         (optional-functions '((:called listen read-char-no-hang clear-input)) 'descriptor-listen)
         (optional-functions '((:called clear-input)) 'discard-typed-input)
         (optional-functions '((:named *break-on-signals*)) 'break-on-signal)

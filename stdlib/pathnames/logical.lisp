@@ -103,7 +103,8 @@
   (declare (type string host))
   (unless (lookup-logical-host host)
     (with-open-file (stream (make-pathname :host :unspecific :directory '(:absolute :home ".config" "funcl")
-                                           :name (string-downcase host) :type "translations"))
+                                           :name (string-downcase host) :type "translations")
+                            :external-format :utf-8)
       (setf (logical-pathname-translations host) (with-standard-io-syntax (read stream))))
     t))
 

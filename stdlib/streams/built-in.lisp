@@ -7,9 +7,6 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(deftype character-buffer () '(simple-array character (*)))
-(deftype octet-buffer () '(simple-array (unsigned-byte 8) (*)))
-
 (defvar *standard-input*)
 (defvar *standard-output*)
 (defvar *error-output*)
@@ -156,14 +153,6 @@
       (let ((char (stream-read-char stream)))
         (if (eq char :eof) nil (the character char)))))
 
-(defun stream-race-error ()
-  (error "A stream's buffer has changed during an operation. Two threads are using the stream without a lock."))
-
-(define-inline check-buffer-room (buffer start count)
-  "Threads that race on a stream can leave its indices and its buffers at odds. That must not damage the heap."
-  (unless (and (>= count 0) (<= (+ (the index start) (the fixnum count)) (%vector-length buffer)))
-    (stream-race-error)))
-
 (defmacro if-in-window ((window index) (stream window-reader index-reader limit-reader) then else)
   "Evaluate THEN if STREAM has a next place in a window, with that bound to WINDOW and INDEX."
   `(block in-window
@@ -262,15 +251,19 @@
   (index 0 :type index)
   (column 0 :type index))
 
+(define-inline column-after (string start end column)
+  "Return the column that writing part of STRING leads to from COLUMN."
+  (declare (type index start end column))
+  (loop for index from (1- end) downto start
+        when (char= (schar string index) #\Newline)
+          return (- end index 1)
+        finally (return (+ column (max 0 (- end start))))))
+
 (defun tally-column (tally stream)
   "Bring TALLY up to the output index of STREAM, and return the column there."
   (declare (type column-tally tally) (type built-in-stream stream))
-  (let ((window (%stream-output-window stream))
-        (start (column-tally-index tally))
-        (end (%stream-output-index stream)))
-    (setf (column-tally-index tally) end)
-    (setf (column-tally-column tally)
-          (loop for index from (1- end) downto start
-                when (char= (schar window index) #\Newline)
-                  return (- end index 1)
-                finally (return (+ (column-tally-column tally) (- end start)))))))
+  (let* ((end (%stream-output-index stream))
+         (column (column-after (%stream-output-window stream) (column-tally-index tally) end
+                               (column-tally-column tally))))
+    (setf (column-tally-index tally) end
+          (column-tally-column tally) column)))

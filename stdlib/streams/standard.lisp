@@ -14,12 +14,12 @@
   "Make STREAM a fresh open stream on its descriptor, which is 0, 1 or 2."
   (let ((number (descriptor-number stream)))
     (release-descriptor-buffers stream)
-    (configure-descriptor-stream stream (= number 0) (/= number 0) :default :utf-8)
+    (enable-descriptor-transfers stream (= number 0) (/= number 0) :default)
     (setf (%stream-open-p stream) t
           (%stream-control-function stream) #'descriptor-control
           (descriptor-lock stream) nil
           (descriptor-abandoned-p stream) nil
-          (descriptor-replacement stream) (code-char +replacement-code+)
+          (descriptor-seekable stream) :unknown
           (descriptor-generation stream) *process-generation*
           (descriptor-line-buffered-p stream) (/= number 0)
           (column-tally-column (descriptor-tally stream)) 0)

@@ -28,13 +28,15 @@
               (%stream-input-index stream) position
               (%stream-input-limit stream) end)
         (let ((count (min 256 (- end position))))
+          ;; While the window is being filled, the stream is at POSITION with nothing in it.
+          (setf (string-input-window-start stream) position
+                (%stream-input-index stream) 0
+                (%stream-input-limit stream) 0)
           (when (< (length (%stream-input-window stream)) count)
             (setf (%stream-input-window stream) (make-string count)))
           (when (plusp count)
             (copy-into-window (%stream-input-window stream) 0 data position (+ position count)))
-          (setf (string-input-window-start stream) position
-                (%stream-input-index stream) 0
-                (%stream-input-limit stream) count)))
+          (setf (%stream-input-limit stream) count)))
     stream))
 
 (define-inline string-input-data-index (stream)
@@ -121,8 +123,10 @@ INDEX the index of the first character that was not read."
               (%stream-output-limit stream) (length (the character-buffer larger)))))))
 
 (defun string-output-write-char (stream char)
+  (declare (type string-output-stream stream))
   (reserve-string-output stream 1)
-  (%write-char char stream))
+  (setf (schar (%stream-output-window stream) (%stream-output-index stream)) char)
+  (incf (%stream-output-index stream)))
 
 (defun string-output-write-string (stream string start end)
   (declare (type string-output-stream stream) (type index start end))

@@ -2,51 +2,43 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defvar *source-external-format* :utf-8 "What :DEFAULT means for a source file. The option --encoding sets it.")
+(defvar *source-external-format* :default "What :DEFAULT means for a source file. The option --encoding sets it.")
 
 (defun %set-source-encoding (name)
   "Read source files in the encoding that the string NAME names. Return false if there is none."
-  (and (%convert-to-utf-8 (%make-vector 6 0) (%simple-string name))
-       (setf *source-external-format* (intern (string-upcase name) "KEYWORD"))))
+  (let ((keyword (intern (string-upcase name) "KEYWORD")))
+    (and (or (find-encoding keyword) (%convert-to-utf-8 (%make-vector 6 0) (%simple-string name)))
+         (setf *source-external-format* keyword))))
 
-(defun decode-source-octets (octets encoding replacement)
-  "Return the text in OCTETS, and the position of each REPLACEMENT that stands for bad data."
-  (declare (type octet-buffer octets))
-  (let* ((limit (length octets))
-         (text (make-string limit))
-         (count 0)
-         (index 0)
-         (bad-positions '()))
-    (declare (type index count index))
-    (when (and (eq encoding :utf-8) (>= limit 3) (not (mismatch octets #(#xEF #xBB #xBF) :end1 3)))
-      (setf index 3))
-    ;; In a file whose first line ends in a bare linefeed, a return is there on purpose, as part of a string.
-    (loop with returns-p = (let ((end (position 10 octets)))
-                             (or (null end) (and (plusp end) (= (aref octets (1- end)) 13))))
-          while (< index limit)
-          do (multiple-value-bind (code length)
-                 (let ((octet (aref octets index)))
-                   (cond ((>= octet #x80) (decode-sequence encoding octets index limit))
-                         ((and (= octet 13) returns-p)
-                          (values 10 (if (and (< (1+ index) limit) (= (aref octets (1+ index)) 10)) 2 1)))
-                         (t (values octet 1))))
-               (setf (schar text count) (cond ((typep code 'fixnum) (code-char code))
-                                              (t (push count bad-positions)
-                                                 replacement)))
-               (incf count)
-               (incf index length)))
-    (values (if (= count limit) text (subseq text 0 count)) (nreverse bad-positions))))
+(defun returns-end-lines-p (text)
+  "In a file whose first line ends in a bare linefeed, a return is there on purpose, as part of a string."
+  (declare (type character-buffer text))
+  (let ((end (position #\Newline text)))
+    (if end
+        (and (plusp end) (char= (schar text (1- end)) #\Return))
+        (find #\Return text))))
 
-(defun source-encoding (octets external-format)
-  "Return OCTETS or their conversion, and then what PARSE-EXTERNAL-FORMAT returns for those."
-  (destructuring-bind (name &rest options) (if (consp external-format) external-format (list external-format))
-    (let ((converted (and (not (find-encoding name))
-                          (or (%convert-to-utf-8 octets (%simple-string name))
-                              (error "The encoding ~A is unknown; expected a name such as UTF-8, LATIN-1, ~
-                                      WINDOWS-1252 or UTF-16." name)))))
-      (multiple-value-call #'values
-        (or converted octets)
-        (parse-external-format (if converted (cons :utf-8 options) external-format))))))
+(defun decode-source-octets (octets text-format)
+  "Return the text in OCTETS, and the position of each replacement character that stands for bad data."
+  (let* ((bad-positions '())
+         (start (multiple-value-bind (code length)
+                    (and (plusp (length octets)) (not (text-format-mark text-format))
+                         (decode-character text-format octets 0 (length octets) t))
+                  (if (eql code +byte-order-mark+) length 0)))
+         (text (decode-octets text-format octets start (length octets)
+                              (lambda (position)
+                                (push position bad-positions)
+                                (text-format-replacement *lenient-utf-8*)))))
+    (if (and (eq (text-format-newline text-format) :lf) (returns-end-lines-p text))
+        (decode-source-octets octets (vary-text-format text-format :newline :any))
+        (values text (nreverse bad-positions)))))
+
+(defun source-text-format (octets external-format)
+  "Return OCTETS and their text format. Those in an encoding that only the compiler has are converted."
+  (multiple-value-bind (name options) (external-format-parts external-format)
+    (let ((converted (and (symbolp name) (not (find-encoding name))
+                          (%convert-to-utf-8 octets (%simple-string (symbol-name name))))))
+      (values (or converted octets) (parse-external-format (cons (if converted :utf-8 name) options))))))
 
 (defun skip-script-line (source)
   (let ((text (source-text-string source)))
@@ -57,15 +49,13 @@
 (defun octets-source-text (octets name external-format)
   (when (eq external-format :default)
     (setf external-format *source-external-format*))
-  (multiple-value-bind (octets encoding replacement) (source-encoding octets external-format)
-    (multiple-value-bind (text bad-positions)
-        (decode-source-octets octets encoding (or replacement (code-char +replacement-code+)))
-      (let ((source (make-source-text name text)))
-        (unless replacement
-          (setf (source-text-bad-positions source) bad-positions
-                (source-text-external-format source) external-format))
-        (skip-script-line source)
-        source))))
+  (multiple-value-bind (text bad-positions)
+      (multiple-value-call #'decode-source-octets (source-text-format octets external-format))
+    (let ((source (make-source-text name text)))
+      (setf (source-text-bad-positions source) bad-positions
+            (source-text-external-format source) (external-format-parts external-format))
+      (skip-script-line source)
+      source)))
 
 (defun source-text-hash (source)
   "Return the number by which objects know SOURCE. The ends of its lines, and of its last, make no difference."

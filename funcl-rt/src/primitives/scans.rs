@@ -78,6 +78,15 @@ crate::primitives! {
         Ok(find(vector.to_vector(), item, start.to_index(), end.to_index()).map_or(Value::NIL, Value::from_index))
     }
 
+    /// How often an octet occurs in a part of a simple vector of octets.
+    "%COUNT-OCTET" fn count_octet(_thread, octet, octets, start, end) {
+        let octet = octet.to_fixnum() as u8;
+        // Each count fits in an octet, so one instruction adds a block of them.
+        let runs = octets.to_vector().bytes()[start.to_index()..end.to_index()].chunks(14 * BLOCK);
+        let counts = runs.map(|run| run.iter().fold(0u8, |count, &it| count.wrapping_add((it == octet).into())));
+        Ok(Value::from_index(counts.map(usize::from).sum()))
+    }
+
     /// How many elements are the same bits before two differ. The vectors have one kind, whose elements are whole bytes.
     "%VECTOR-COMMON-PREFIX" fn vector_common_prefix(_thread, left, left_start, right, right_start, count) {
         let size = left.to_vector().kind().element_bits() / 8;

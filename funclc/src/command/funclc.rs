@@ -46,7 +46,7 @@ struct Arguments {
     emit: Option<Listing>,
 
     /// The encoding of the source files, such as latin-1, windows-1252 or utf-16 [default: utf-8]
-    #[arg(long, value_name = "NAME", value_parser = known_encoding, conflicts_with = "system")]
+    #[arg(long, value_name = "NAME", conflicts_with = "system")]
     encoding: Option<String>,
 
     /// Fail if there is any warning
@@ -79,11 +79,6 @@ enum MessageFormat {
     Human,
     /// One object on each line of standard output
     Json,
-}
-
-fn known_encoding(name: &str) -> Result<String> {
-    primitives::encodings::find(name).context("expected a name such as latin-1, windows-1252 or utf-16")?;
-    Ok(name.to_owned())
 }
 
 pub fn main() -> ExitCode {
@@ -134,8 +129,11 @@ impl Arguments {
 
     fn configure(&self, thread: &mut Thread) -> Result<(), Unwind> {
         if let Some(name) = &self.encoding {
-            let name = thread.string(name);
-            thread.call_library("%SET-SOURCE-ENCODING", &[name])?;
+            let lisp_name = thread.string(name);
+            if thread.call_library("%SET-SOURCE-ENCODING", &[lisp_name])?.is_nil() {
+                let message = format!("unknown encoding '{name}'; expected a name such as latin-1 or utf-16");
+                Arguments::command().error(ErrorKind::InvalidValue, message).exit();
+            }
         }
         let flags = [self.deny_warnings, self.message_format == MessageFormat::Json].map(|flag| thread.boolean(flag));
         thread.call_library("%CONFIGURE-DIAGNOSTICS", &flags).map(drop)
@@ -180,7 +178,7 @@ fn build_executable(arguments: &Arguments, output: &str) -> Result<ExitCode> {
     let status = command.status().context("cannot start the compiler")?;
     if !status.success() {
         ensure!(status.code().is_some(), "the compiler failed ({status})");
-        return Ok(ExitCode::FAILURE);
+        return Ok(if status.code() == Some(2) { ExitCode::from(2) } else { ExitCode::FAILURE });
     }
     let input = |(index, source): (usize, &String)| {
         Ok(Input { name: object_name(source), bytes: fs::read(temporary_object(folder.path(), index))? })

@@ -3,7 +3,7 @@
 mod character_names;
 mod compiler;
 mod diagnostics;
-pub mod encodings;
+mod encodings;
 mod line_editor;
 
 use funcl_rt::primitives::Primitive;
