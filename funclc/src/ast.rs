@@ -114,7 +114,7 @@ pub enum Node {
     Local(VariableId),
     SetLocal(VariableId, Box<Node>),
     /// The value of a special variable, which is checked to be bound. `Primitive::Set(Place::SymbolValue)` sets it.
-    Special(LiteralId),
+    Special(LiteralId, IfUnbound),
     /// The function of a symbol or a `setf` record, which is checked to be defined.
     GlobalFunction(LiteralId),
     /// A function of an enclosing `Labels`, or the root.
@@ -308,4 +308,15 @@ pub enum FloatOperation {
     /// The bits, as a signed integer.
     Bits,
     FromBits,
+}
+
+/// What reading a special variable does if it has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IfUnbound {
+    /// Gives the unbound marker.
+    Marker,
+    /// Signals an error that cannot be resumed. That takes the least code.
+    Trap,
+    /// Calls the library, which signals an error and returns the value that a handler supplies.
+    Ask,
 }

@@ -168,7 +168,7 @@
 (defgeneric slot-unbound (class instance slot-name)
   (:documentation "Called when a slot of INSTANCE that has no value is read. Its value is used instead.")
   (:method (class instance slot-name)
-    (error 'unbound-slot :name slot-name :instance instance)))
+    (%ask-for-slot-value instance slot-name)))
 
 ;;; Specializers and methods
 

@@ -51,21 +51,54 @@ one of its dimensions, so this takes the largest of those that it exceeds."
 (defun %unbound-variable-error (symbol)
   (error 'unbound-variable :name symbol))
 
+(defun ask-for-cell-contents (condition retry-p store-p)
+  "Signal CONDITION, a CELL-ERROR, with the restart USE-VALUE, and with CONTINUE if RETRY-P and STORE-VALUE if STORE-P.
+Return the name of the restart that is chosen, and its argument."
+  (restart-case (error condition)
+    (continue ()
+      :report (lambda (stream) (format stream "Look for ~S again." (cell-error-name condition)))
+      :test (lambda (condition) (declare (ignore condition)) retry-p)
+      'continue)
+    (use-value (value)
+      :report "Use another value this time."
+      :interactive %read-evaluated-form
+      (values 'use-value value))
+    (store-value (value)
+      :report (lambda (stream) (format stream "Give ~S a value, and use that." (cell-error-name condition)))
+      :interactive %read-evaluated-form
+      :test (lambda (condition) (declare (ignore condition)) store-p)
+      (values 'store-value value))))
+
+(declaim (ftype (function (t) (values t &optional)) %ask-for-variable-value) (%slow-path %ask-for-variable-value))
+(defun %ask-for-variable-value (symbol)
+  "Signal that the variable SYMBOL is unbound. Return the value to use instead."
+  (multiple-value-bind (choice value)
+      (ask-for-cell-contents (designated-condition 'unbound-variable (list :name symbol) nil) t t)
+    (chosen-variable-value symbol choice value)))
+
+(defun chosen-variable-value (symbol choice value)
+  "Carry out the restart CHOICE. Checking VALUE takes all of TYPEP, which a program that invokes no restart is spared."
+  (case choice
+    (continue (let ((value (%symbol-value symbol)))
+                (if (eq value (%unbound)) (%ask-for-variable-value symbol) value)))
+    (use-value (%check-assignment symbol value) value)
+    (t (set symbol value))))
+
+(defun %ask-for-slot-value (instance name)
+  "Signal that the slot NAME of INSTANCE is unbound. Return the value to use instead."
+  (multiple-value-bind (choice value)
+      (ask-for-cell-contents (designated-condition 'unbound-slot (list :name name :instance instance) nil) nil t)
+    (if (eq choice 'store-value) (setf (slot-value instance name) value) value)))
+
 (defun %undefined-function-error (record)
   "Signal that the function cell of RECORD is empty. Return the function to call instead."
   (let ((name (if (logtest 4 (%symbol-flags record))
                   (list 'setf (%symbol-global-value record))
                   record)))
-    (restart-case (error 'undefined-function :name name)
-      (retry ()
-        :report (lambda (stream) (format stream "Look for ~S again." name))
-        (if (eq (%symbol-function record) (%unbound))
-            (%undefined-function-error record)
-            (%symbol-function record)))
-      (use-value (function)
-        :report "Use another function."
-        :interactive %read-evaluated-form
-        (%coerce-to-function function)))))
+    (multiple-value-bind (choice value)
+        (ask-for-cell-contents (designated-condition 'undefined-function (list :name name) nil) t nil)
+      (let ((function (if (eq choice 'continue) (%symbol-function record) (%coerce-to-function value))))
+        (if (eq function (%unbound)) (%undefined-function-error record) function)))))
 
 (defun %argument-count-error (function-name count)
   (%simple-program-error "~:[An anonymous function~;~:*~S~] does not accept ~D argument~:P."

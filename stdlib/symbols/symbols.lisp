@@ -63,7 +63,7 @@ If COPY-PROPERTIES is true it gets the value, the function and a copy of the pro
   "Return the value of the dynamic variable SYMBOL."
   (let ((value (%symbol-value (the symbol symbol))))
     (if (eq value (%unbound))
-        (%unbound-variable-error symbol)
+        (%ask-for-variable-value symbol)
         value)))
 
 (defun (setf symbol-value) (value symbol)

@@ -137,7 +137,7 @@ fn for_each_part<'a>(node: &'a Node, mut visit: impl FnMut(&'a Node, bool)) {
     };
     let one = std::slice::from_ref;
     match node {
-        Node::Constant(_) | Node::Local(_) | Node::Special(_) | Node::GlobalFunction(_) => {}
+        Node::Constant(_) | Node::Local(_) | Node::Special(..) | Node::GlobalFunction(_) => {}
         Node::Function(_) | Node::Go(..) => {}
         Node::SetLocal(_, part) | Node::Is(_, part) | Node::IsKnown(_, part) | Node::ValuesList(part) => {
             sequence(one(part), 1);

@@ -11,7 +11,7 @@ use super::assembler::Alu;
 use super::memory::object_word;
 use super::operand::{Condition, Memory, Operand};
 use super::{Emitter, Reg};
-use crate::ast::{Constant, LiteralId};
+use crate::ast::{Constant, IfUnbound, LiteralId};
 use crate::backend::Reference;
 use crate::ir::Op;
 
@@ -59,7 +59,7 @@ impl Emitter<'_> {
                 self.asm.bind(done);
                 self.asm.mov(result, Reg::R11);
             }
-            Op::Special { symbol, checked } => self.special(symbol, checked, result, args),
+            Op::Special { symbol, if_unbound } => self.special(symbol, if_unbound, result, args),
             Op::SetSpecial(symbol) => self.set_special(symbol, args),
             Op::Bind(symbol, record) => self.bind(symbol, record, args),
             Op::Unbind(record) => {
@@ -110,18 +110,21 @@ impl Emitter<'_> {
         [Reg::THREAD.indexed(Reg::R11, 8, field::BINDINGS), object_word(record, slot::symbol::VALUE)]
     }
 
-    fn special(&mut self, symbol: Option<LiteralId>, checked: bool, result: Reg, args: &[Operand]) {
+    fn special(&mut self, symbol: Option<LiteralId>, if_unbound: IfUnbound, result: Reg, args: &[Operand]) {
         let [binding, global] = self.cells(symbol, args.first());
         let value = if symbol.is_some() { result } else { Reg::R11 };
         self.asm.mov(value, binding);
         self.asm.cmp(value, immediate::NO_BINDING);
         self.asm.move_if(Condition::Equal, value, global);
         self.asm.mov(result, value);
-        if let Some(symbol) = symbol.filter(|_| checked) {
-            let name = self.constant(Constant::Literal(symbol));
+        let Some(symbol) = symbol.filter(|_| if_unbound != IfUnbound::Marker) else { return };
+        let name = self.constant(Constant::Literal(symbol));
+        self.asm.cmp(result, immediate::UNBOUND);
+        if if_unbound == IfUnbound::Trap {
             let unbound = self.trap(Trap::UnboundVariable, [Reg::RAX; 2], Some(name));
-            self.asm.cmp(result, immediate::UNBOUND);
             self.asm.jump_if(Condition::Equal, unbound);
+        } else {
+            self.ask_library_if_equal("%ASK-FOR-VARIABLE-VALUE", name, result);
         }
     }
 
@@ -165,17 +168,22 @@ impl Emitter<'_> {
 
     fn global_function(&mut self, symbol: LiteralId, result: Reg) {
         let symbol = self.symbol(Reference::Constant(Constant::Literal(symbol)));
-        let (undefined, defined) = self.detour(move |emitter| {
-            emitter.asm.mov(buffer(0), symbol);
-            emitter.asm.mov(Reg::R11, 1);
-            emitter.slow_call("%UNDEFINED-FUNCTION-ERROR");
-            emitter.asm.mov(result, Reg::R11);
-        });
         self.asm.mov(result, symbol);
         self.asm.mov(result, object_word(result, slot::symbol::FUNCTION));
         self.asm.cmp(result, immediate::UNBOUND);
-        self.asm.jump_if(Condition::Equal, undefined);
-        self.asm.bind(defined);
+        self.ask_library_if_equal("%UNDEFINED-FUNCTION-ERROR", symbol, result);
+    }
+
+    /// If the last comparison found a cell of `symbol` empty, has the library's `function` supply `result`.
+    fn ask_library_if_equal(&mut self, function: &'static str, symbol: Operand, result: Reg) {
+        let (empty, filled) = self.detour(move |emitter| {
+            emitter.asm.mov(buffer(0), symbol);
+            emitter.asm.mov(Reg::R11, 1);
+            emitter.slow_call(function);
+            emitter.asm.mov(result, Reg::R11);
+        });
+        self.asm.jump_if(Condition::Equal, empty);
+        self.asm.bind(filled);
     }
 
     /// Calls the library on `r11` words of the buffer, keeping all registers. The value is in `r11`.

@@ -64,7 +64,7 @@ pub fn has_one_value(node: &Node) -> bool {
     match node {
         Node::Check { value, .. } | Node::Assume(_, value) | Node::At(_, value) => has_one_value(value),
         Node::Values(values) => values.len() == 1,
-        Node::Constant(_) | Node::Local(_) | Node::Special(_) | Node::Primitive(..) | Node::Is(..) => true,
+        Node::Constant(_) | Node::Local(_) | Node::Special(..) | Node::Primitive(..) | Node::Is(..) => true,
         _ => false,
     }
 }

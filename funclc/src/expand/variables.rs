@@ -8,7 +8,7 @@ use super::expander::{Expander, has_flag, home};
 use super::literals::type_of;
 use super::nodes::{assume, primitive, progn};
 use super::scope::{Chain, Level, Meaning, Scope, Variable};
-use crate::ast::{Node, Place, Primitive};
+use crate::ast::{IfUnbound, Node, Place, Primitive};
 use crate::types::Type;
 
 impl Expander<'_> {
@@ -102,14 +102,16 @@ impl Expander<'_> {
     fn special_reference(&mut self, name: Value, safe: bool) -> Node {
         let value = self.thread.symbol_value(name);
         if !has_flag(name, symbol_flag::CONSTANT) || value == Value::UNBOUND {
-            return Node::Special(self.symbol_literal(name));
+            // The library's variables have values, unless a program that is in error takes them away.
+            let if_unbound = if self.is_library_symbol(name) { IfUnbound::Trap } else { IfUnbound::Ask };
+            return Node::Special(self.symbol_literal(name), if_unbound);
         }
         let ty = type_of(value);
         // Loading a compiled file would make another object of anything else.
         if ty.is_subtype_of(&Type::NUMBER.join(&Type::CHARACTER)) || value.is_symbol() && !home(value).is_nil() {
             return self.quoted(value);
         }
-        assume(vec![if safe { Type::ANY } else { ty }], Node::Special(self.symbol_literal(name)))
+        assume(vec![if safe { Type::ANY } else { ty }], Node::Special(self.symbol_literal(name), IfUnbound::Trap))
     }
 
     pub fn setq_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {

@@ -6,7 +6,7 @@ use funcl_rt::machine::stubs::Stub;
 use funcl_rt::machine::traps::Trap;
 
 use super::{TableId, TypeId};
-use crate::ast::{Constant, LiteralId, Primitive, VariableId};
+use crate::ast::{Constant, IfUnbound, LiteralId, Primitive, VariableId};
 use crate::closures::BodyId;
 use crate::foreign::Foreign;
 use crate::routines::Routine;
@@ -53,10 +53,10 @@ pub enum Op {
     Listify(u32),
     /// A list, which is copied to the buffer from that index on. It gives the next index.
     Spread(u32),
-    /// Nothing, or a symbol's record. With `checked` it signals rather than give the unbound marker.
+    /// Nothing, or a symbol's record. Only a literal symbol is checked to be bound.
     Special {
         symbol: Option<LiteralId>,
-        checked: bool,
+        if_unbound: IfUnbound,
     },
     /// The value, and perhaps a record.
     SetSpecial(Option<LiteralId>),
@@ -335,7 +335,7 @@ impl Op {
             Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount | Op::Copy => Effect::Reads,
             Op::Buffer(_) | Op::BufferOr(..) | Op::Listify(_) | Op::Allocate(_) | Op::NewExitTag => Effect::Reads,
             Op::Load { .. } | Op::StringCode | Op::ListPart { checked: false, .. } => Effect::Reads,
-            Op::Special { checked: false, .. } => Effect::Reads,
+            Op::Special { if_unbound: IfUnbound::Marker, .. } => Effect::Reads,
             _ => Effect::Writes,
         }
     }

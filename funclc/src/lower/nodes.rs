@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
                 self.write(*variable, value);
                 value
             }
-            Node::Special(symbol) => self.emit(Op::Special { symbol: Some(*symbol), checked: true }, &[]),
+            &Node::Special(symbol, if_unbound) => self.emit(Op::Special { symbol: Some(symbol), if_unbound }, &[]),
             Node::GlobalFunction(symbol) => self.emit(Op::GlobalFunction(*symbol), &[]),
             Node::Primitive(primitive, operands) if predicate(*primitive).is_none() => {
                 let operands = self.operands(operands);

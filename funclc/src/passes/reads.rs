@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::ast::{Constant, Place, Primitive};
+use crate::ast::{Constant, IfUnbound, Place, Primitive};
 use crate::ir::{Arguments, BlockId, Effect, Function, Graph, Op, ValueId, Visit};
 
 type Versions = [u32; 3];
@@ -31,7 +31,7 @@ enum Access {
 fn access(function: &mut Function, value: ValueId) -> Access {
     let args = function.values[value].args.clone();
     match function.op(value) {
-        Op::Special { symbol: Some(symbol), checked: true } => {
+        Op::Special { symbol: Some(symbol), if_unbound: IfUnbound::Trap | IfUnbound::Ask } => {
             Access::Read(Place::SymbolValue, Arguments::from_slice(&[function.constant(Constant::Literal(symbol))]))
         }
         Op::Primitive(Primitive::ListCar { .. }) => Access::Read(Place::Car, args),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Program;
+use crate::ast::IfUnbound;
 use crate::foreign::Foreign;
 use crate::ir::{Conversion, Function, Op, Repr, Test, ValueId};
 
@@ -50,6 +51,7 @@ fn can_collect(op: Op) -> bool {
             | Op::Listify(_)
             | Op::Generic(..)
             | Op::GlobalFunction(_)
+            | Op::Special { if_unbound: IfUnbound::Ask, .. }
             | Op::Convert(Conversion::BoxSigned | Conversion::BoxUnsigned | Conversion::BoxDouble)
             | Op::Branch(Test::Numbers(..))
     )

@@ -3,7 +3,7 @@
 use funcl_rt::layout::{Kind, ObjectType, slot, tag};
 
 use super::Specializer;
-use crate::ast::{Constant, Place, Primitive};
+use crate::ast::{Constant, IfUnbound, Place, Primitive};
 use crate::ir::{Address, Arguments, Binary, Failure, Fixnum, Object, Op, Repr, ValueId};
 use crate::routines::Routine;
 use crate::types::{Range, Type, class};
@@ -232,7 +232,7 @@ impl Specializer<'_> {
             self.load(&cell)
         } else if place == Place::SymbolValue {
             let (symbol, args) = self.with_symbol(&[], args[0]);
-            self.emit(Op::Special { symbol, checked: false }, Repr::Tagged, &args)
+            self.emit(Op::Special { symbol, if_unbound: IfUnbound::Marker }, Repr::Tagged, &args)
         } else if kinds == 1 << Kind::Bit as u32 {
             let (cell, index) = self.bit_cell(args);
             let word = self.load(&cell);
