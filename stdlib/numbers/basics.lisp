@@ -219,7 +219,7 @@
   (cond ((zerop number) number)
         ((rationalp number) (if (< number 0) -1 1))
         ((floatp number) (float-sign number))
-        (t (/ number (abs number)))))
+        (t (%complex-signum number))))
 
 (define-inline signum (number)
   "Return NUMBER divided by its magnitude, or NUMBER if it is zero."

@@ -224,16 +224,24 @@ then follows from the low words."
                    (%truly-the double-float ,remainder)
                    ,remainder)))))
 
-(defun %quotient-as-float (quotient remainder)
-  (values (if (floatp remainder) (float quotient remainder) (%to-single quotient)) remainder))
+(defun %quotient-as-float (quotient remainder number divisor)
+  "Return QUOTIENT as a float, and REMAINDER. A zero has the sign that NUMBER over DIVISOR has."
+  (flet ((negative-p (real)
+           (if (floatp real) (%float-sign-bit-p real) (< real 0))))
+    (let ((float (if (floatp remainder) (float quotient remainder) (%to-single quotient))))
+      (if (eql quotient 0)
+          (values (if (eq (negative-p number) (negative-p divisor)) float (- float))
+                  (if (zerop remainder) (abs remainder) remainder))
+          (values float remainder)))))
 
 (defun %float-rounding-form (number name float-name)
   "Return a form that does what FLOAT-NAME does with the form NUMBER, by way of NAME if that is a known float."
   (with-gensyms (real)
     `(let ((,real ,number))
        (if (or (%known-typep ,real 'double-float) (%known-typep ,real 'single-float))
-           (multiple-value-bind (quotient remainder) (,name ,real)
-             (values (%float-like quotient ,real) remainder))
+           (let* ((quotient (,name ,real))
+                  (whole (if (eql quotient 0) (* ,real 0f0) (%float-like quotient ,real))))
+             (values whole (- ,real whole)))
            (locally (declare (notinline ,float-name)) (,float-name ,real))))))
 
 (defmacro define-division ((name documentation) (float-name float-documentation) &key words floats general)
@@ -249,7 +257,7 @@ then follows from the low words."
      (defun ,float-name (number &optional (divisor 1))
        ,float-documentation
        (multiple-value-bind (quotient remainder) (,general number divisor)
-         (%quotient-as-float quotient remainder)))
+         (%quotient-as-float quotient remainder number divisor)))
      (define-source-transform ,float-name (&whole form number &optional (divisor 1))
        (if (eql divisor 1) (%float-rounding-form number ',name ',float-name) form))))
 

@@ -5,23 +5,37 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defmacro define-transcendental (name documentation &key kernel (domain t) (zero-x 0d0) (zero-y 0d0) complex)
+(defmacro define-transcendental (name documentation
+                                 &key kernel (domain t) (parts '(values values)) (zero-x 0d0) (zero-y 0d0) complex)
   "Define NAME to call KERNEL on a real X that satisfies DOMAIN, and else to compute COMPLEX from X and Y.
-ZERO-X and ZERO-Y stand for parts that are exactly zero or missing."
+PARTS names the functions that make doubles of a rational X and Y; without it COMPLEX gets them exact, and serves for
+the rationals of DOMAIN too. ZERO-X and ZERO-Y stand for parts that are exactly zero or missing."
   `(defun ,name (number)
      ,documentation
-     (%like-argument (%with-double-parts (x y) number
-                       (cond ((and (realp number) ,domain) (,kernel x))
-                             (t (let ((x (if (eql (realpart number) 0) ,zero-x x))
-                                      (y (if (realp number) ,zero-y y)))
-                                  ,complex))))
+     (%like-argument (%with-double-parts (x y ,@parts) number
+                       (let ((real-p (and (realp number) ,domain)))
+                         (if (and real-p (typep x '(or double-float (signed-byte 54))))
+                             (,kernel (%to-double x))
+                             (let* ((x (if (eql (realpart number) 0) ,zero-x x))
+                                    (y (if (realp number) ,zero-y y))
+                                    (result ,complex))
+                               (if real-p (realpart result) result)))))
                      ',name number)))
 
 (define-inline %times-minus-i (number)
   (complex (imagpart number) (- (realpart number))))
 
-(define-inline %opposite-zero (double)
-  (if (> double 0d0) -0d0 0d0))
+(define-inline %opposite-zero (real)
+  (if (> real 0) -0d0 0d0))
+
+(defun %times-cosh (factor x)
+  "Return FACTOR times the hyperbolic cosine of X, which can be finite though that cosine is not."
+  (declare (type double-float factor x))
+  (if (< (abs x) 709d0) (* factor (%double-cosh x)) (%times-exp (* 0.5d0 factor) (abs x))))
+
+(defun %times-sinh (factor x)
+  (declare (type double-float factor x))
+  (if (< (abs x) 709d0) (* factor (%double-sinh x)) (%times-cosh (* factor (float-sign x)) x)))
 
 (defun %complex-tanh (x y)
   (declare (type double-float x y))
@@ -34,62 +48,79 @@ ZERO-X and ZERO-Y stand for parts that are exactly zero or missing."
              (divisor (+ 1d0 (* secant-squared sine sine))))
         (complex (/ (* secant-squared sine (%double-cosh x)) divisor) (/ tangent divisor)))))
 
-(defmacro %with-unit-roots ((x y) &body body)
-  "With z = X + iY, bind A + iB to the square root of 1 - z, and C + iD to that of 1 + z."
-  `(multiple-value-bind (a b) (%complex-sqrt (- 1d0 ,x) (- ,y))
-     (multiple-value-bind (c d) (%complex-sqrt (+ 1d0 ,x) ,y)
-       ,@body)))
+;;; The inverses take parts that are doubles or rationals, since rounding a rational near one would lose its distance
+;;; from the branch point.
+
+(defun %moderate-parts (x y)
+  "Return X and Y over a power of two that lets doubles hold their products, and the logarithm of that power."
+  (let ((size (max (abs x) (abs y))))
+    (if (< size 1d150)
+        (values x y 0d0)
+        (let ((shift (- (integer-length (floor size)) 64)))
+          (flet ((scale (part)
+                   (if (floatp part) (scale-float part (- shift)) (/ part (ash 1 shift)))))
+            (values (scale x) (scale y) (* shift +log-of-two+)))))))
+
+(defmacro %from-unit-roots ((x y) real imaginary-sine)
+  "Return REAL plus i times the inverse hyperbolic sine of IMAGINARY-SINE. With z = X + iY, those see A + iB as the
+square root of 1 - z, and C + iD as that of 1 + z. Scaling a huge z changes only that inverse sine, by a logarithm."
+  `(multiple-value-bind (,x ,y excess) (%moderate-parts ,x ,y)
+     (multiple-value-bind (a b) (%complex-sqrt (%to-double (- 1 ,x)) (- (%to-double ,y)))
+       (multiple-value-bind (c d) (%complex-sqrt (%to-double (+ 1 ,x)) (%to-double ,y))
+         (let ((imaginary (%double-asinh ,imaginary-sine)))
+           (complex ,real (+ imaginary (float-sign imaginary excess))))))))
 
 (defun %complex-asin (x y)
-  (%with-unit-roots (x y)
-    (complex (%double-atan2 x (- (* a c) (* b d))) (%double-asinh (- (* a d) (* b c))))))
+  (%from-unit-roots (x y) (%double-atan2 (%to-double x) (- (* a c) (* b d))) (- (* a d) (* b c))))
 
 (defun %complex-acos (x y)
-  (%with-unit-roots (x y)
-    (complex (* 2d0 (%double-atan2 a c)) (%double-asinh (- (* c b) (* d a))))))
+  (%from-unit-roots (x y) (* 2d0 (%double-atan2 a c)) (- (* c b) (* d a))))
 
 (defun %complex-acosh (x y)
   (let ((angle (%complex-acos x y)))
-    (complex (abs (imagpart angle)) (float-sign y (realpart angle)))))
+    (complex (abs (imagpart angle)) (float-sign (%saturated-double y) (realpart angle)))))
 
-(defun %complex-atanh (x y operation number)
-  "Return the inverse hyperbolic tangent of X + iY. At its poles, blame OPERATION on NUMBER."
-  (declare (type double-float x y))
-  (let ((distance (abs x)))
-    (cond ((and (= distance 1d0) (= y 0d0))
+(defun %complex-atanh (real imaginary operation number)
+  "Return the inverse hyperbolic tangent of the number with these parts. At its poles, blame OPERATION on NUMBER."
+  (let* ((x (%saturated-double real))
+         (y (%saturated-double imaginary))
+         (distance (abs x))
+         (exact-gap (- 1 (abs real))))
+    (cond ((and (= exact-gap 0) (= imaginary 0))
            (%arithmetic-error 'division-by-zero operation number))
           ((> (max distance (abs y)) 1d150)
            (let ((radius (%double-hypot (* 0.5d0 x) (* 0.5d0 y))))
              (complex (/ (/ (* 0.25d0 x) radius) radius) (float-sign y (/ pi 2d0)))))
-          (t (let* ((gap (- 1d0 distance))
+          (t (let* ((gap (%to-double exact-gap))
                     (gap-squared (+ (* gap gap) (* y y))))
                (complex (float-sign x (if (< gap-squared 1d-300)
-                                          (* 0.5d0 (- (%double-log 2d0) (%double-log (abs y))))
+                                          (let ((offset (complex (rational exact-gap) (rational imaginary))))
+                                            (* 0.5d0 (- +log-of-two+ (realpart (%natural-log offset)))))
                                           (* 0.25d0 (%double-log1p (/ (* 4d0 distance) gap-squared)))))
                         (* 0.5d0 (%double-atan2 (* 2d0 y) (- (* gap (+ 1d0 distance)) (* y y))))))))))
 
 (define-transcendental sin "Return the sine of NUMBER radians."
-  :kernel %double-sin
-  :complex (complex (* (%double-sin x) (%double-cosh y)) (* (%double-cos x) (%double-sinh y))))
+  :kernel %double-sin :parts (%reduced-angle %saturated-double)
+  :complex (complex (%times-cosh (%double-sin x) y) (%times-sinh (%double-cos x) y)))
 
 (define-transcendental cos "Return the cosine of NUMBER radians."
-  :kernel %double-cos
-  :complex (complex (* (%double-cos x) (%double-cosh y)) (- (* (%double-sin x) (%double-sinh y)))))
+  :kernel %double-cos :parts (%reduced-angle %saturated-double)
+  :complex (complex (%times-cosh (%double-cos x) y) (- (%times-sinh (%double-sin x) y))))
 
 (define-transcendental tan "Return the tangent of NUMBER radians."
-  :kernel %double-tan
+  :kernel %double-tan :parts (%reduced-angle %saturated-double)
   :complex (%times-minus-i (%complex-tanh (- y) x)))
 
 (define-transcendental sinh "Return the hyperbolic sine of NUMBER."
-  :kernel %double-sinh
-  :complex (complex (* (%double-sinh x) (%double-cos y)) (* (%double-cosh x) (%double-sin y))))
+  :kernel %double-sinh :parts (%saturated-double %reduced-angle)
+  :complex (complex (%times-sinh (%double-cos y) x) (%times-cosh (%double-sin y) x)))
 
 (define-transcendental cosh "Return the hyperbolic cosine of NUMBER."
-  :kernel %double-cosh
-  :complex (complex (* (%double-cosh x) (%double-cos y)) (* (%double-sinh x) (%double-sin y))))
+  :kernel %double-cosh :parts (%saturated-double %reduced-angle)
+  :complex (complex (%times-cosh (%double-cos y) x) (%times-sinh (%double-sin y) x)))
 
 (define-transcendental tanh "Return the hyperbolic tangent of NUMBER."
-  :kernel %double-tanh
+  :kernel %double-tanh :parts (%saturated-double %reduced-angle)
   :complex (%complex-tanh x y))
 
 (define-transcendental asin "Return the principal arc sine of NUMBER."
