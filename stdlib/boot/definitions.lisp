@@ -12,8 +12,7 @@
   (declare (symbol symbol))
   (and (%memq symbol '(block catch eval-when flet function go if labels let let* load-time-value locally
                        macrolet multiple-value-call multiple-value-prog1 progn progv quote return-from
-                       setq symbol-macrolet tagbody the throw unwind-protect
-                       %truly-the %known-typep %layout %bind))
+                       setq symbol-macrolet tagbody the throw unwind-protect))
        t))
 
 (defun fboundp (name)
@@ -104,6 +103,24 @@
   `(progn (declaim (inline ,name))
           (defun ,name ,lambda-list ,@body)))
 
+;;; The compiler implements these operators itself. Their macros say the same in standard terms, for code walkers.
+
+(defmacro %truly-the (type form)
+  `(the ,type ,form))
+
+(defmacro %known-typep (form type)
+  (declare (ignore type))
+  `(progn ,form nil))
+
+(defmacro %layout (name fingerprint)
+  `(load-time-value (%find-layout ',name ,fingerprint) t))
+
+(defmacro %bind (symbol value &body body)
+  `(progv (list ,symbol) (list ,value) ,@body))
+
+;; A walker may move the declaration that names a lambda from the first place, where alone it has a meaning.
+(setf (%info '%named-lambda :declaration) t)
+
 ;;; Types
 
 (defun %deftype (name expander documentation)
@@ -116,7 +133,7 @@
   "Define NAME as an abbreviation for the type specifier that BODY returns."
   (%check-symbol name 'deftype)
   (multiple-value-bind (expander documentation) (%expander-lambda 'deftype name lambda-list body)
-    (%at-all-times `(%deftype ',name #',expander ,documentation))))
+    (%at-all-times `(%deftype ',name ,(%function-form expander) ,documentation))))
 
 (deftype index ()
   "A position in an array or a list, or the length of one."
@@ -143,7 +160,7 @@
   "Define an expander that the compiler may apply to calls of NAME. It declines by returning the form."
   (multiple-value-bind (expander documentation)
       (%expander-lambda 'compiler-macro-function name lambda-list body)
-    (%at-all-times `(%define-compiler-macro ',name #',expander ,documentation))))
+    (%at-all-times `(%define-compiler-macro ',name ,(%function-form expander) ,documentation))))
 
 (defun %define-source-transform (name expander)
   (setf (%info (%function-record name) :source-transform) expander)

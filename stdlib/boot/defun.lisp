@@ -37,6 +37,12 @@
           (or (null environment) (free-p form)))))
   "Return true if FORM mentions no name that ENVIRONMENT binds.")
 
+(%defun '%function-form
+  #'(%named-lambda %function-form (named-lambda)
+      (let ((parts (cdr named-lambda)))
+        `(function (lambda ,(car (cdr parts)) (declare (%named-lambda ,(car parts))) ,@(cdr (cdr parts))))))
+  "Return a form for the function of NAMED-LAMBDA that has only standard syntax, for code walkers.")
+
 (%defmacro 'defun
   #'(%named-lambda (macro-function defun) (form environment)
       (let* ((arguments (%macro-arguments form 2))
@@ -50,5 +56,5 @@
                               `(',definition))))
             `(progn
                (eval-when (:compile-toplevel) (%note-function ',name ,@inline))
-               (%defun ',name #',definition ,documentation ,@inline))))))
+               (%defun ',name ,(%function-form definition) ,documentation ,@inline))))))
   "Define a global function.")

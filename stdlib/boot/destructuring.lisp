@@ -258,7 +258,7 @@ KIND labels it. The default of a DEFTYPE is *, and a COMPILER-MACRO-FUNCTION dec
       (let ((arguments (%macro-arguments form 2)))
         (multiple-value-bind (expander documentation)
             (%macro-lambda (first arguments) (second arguments) (cddr arguments))
-          (%at-all-times `(%defmacro ',(first arguments) #',expander ,documentation)))))
+          (%at-all-times `(%defmacro ',(first arguments) ,(%function-form expander) ,documentation)))))
   "Define a global macro.")
 
 (defmacro destructuring-bind (lambda-list expression &body body)

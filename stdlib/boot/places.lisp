@@ -12,7 +12,7 @@
   (%check-symbol name 'define-setf-expander)
   (multiple-value-bind (expander documentation)
       (%expander-lambda 'define-setf-expander name lambda-list body)
-    (%at-all-times `(%define-setf-expander ',name #',expander ,documentation))))
+    (%at-all-times `(%define-setf-expander ',name ,(%function-form expander) ,documentation))))
 
 (defun %defsetf (name store-count writer documentation)
   "WRITER is the name of an updating operator, or an expander for the form (NAME stores . arguments)."
@@ -35,7 +35,7 @@
        (destructuring-bind ((&rest stores) &body body) more
          (multiple-value-bind (expander documentation)
              (%expander-lambda 'defsetf name (cons stores updater) body)
-           `(%defsetf ',name ,(%count-conses stores) #',expander ,documentation)))
+           `(%defsetf ',name ,(%count-conses stores) ,(%function-form expander) ,documentation)))
        (destructuring-bind (&optional documentation) more
          (%check-symbol updater 'defsetf)
          `(%defsetf ',name 1 ',updater ',documentation)))))

@@ -69,7 +69,7 @@
       `(function
         (lambda (,method ,next)
           (function
-           (%named-lambda ,name
+           (lambda
                (,@required
                 ,@(when optional `(&optional ,@optional))
                 ,@(when rest `(&rest ,rest))
@@ -78,6 +78,7 @@
                                    for (value . more) in keys
                                    collect `((,keyword ,value) ,@more))
                            &allow-other-keys)))
+             (declare (%named-lambda ,name))
              (flet (,(call-next-method-definition method next required optional rest (safe-code-p declarations))
                     (next-method-p () (and ,next t)))
                (declare (ignorable #'call-next-method #'next-method-p) (inline call-next-method next-method-p))

@@ -78,7 +78,13 @@ impl Expander<'_> {
         (lambda.car() == self.words.lambda).then(|| self.root(lambda))
     }
 
-    /// Parses `(lambda ...)` or `(%named-lambda ...)`.
+    /// The name in `(declare (%named-lambda name))`.
+    fn declared_name(&mut self, form: Handle) -> Option<Handle> {
+        let specifier = self.sole_argument(self.get(form), self.words.declare)?;
+        self.sole_argument(specifier, self.words.named_lambda).map(|name| self.root(name))
+    }
+
+    /// Parses `(lambda ...)`, whose first declaration may name it, or `(%named-lambda ...)`.
     pub fn parse_lambda(&mut self, expression: Handle) -> Outcome<LambdaExpression> {
         let head = self.get(expression).car();
         let is_named = head == self.words.named_lambda;
@@ -87,12 +93,16 @@ impl Expander<'_> {
         }
         let parts = self.arguments(expression)?;
         self.check_count(head, parts.len(), 1 + usize::from(is_named), usize::MAX)?;
-        if !is_named {
+        let (name, list) = if is_named {
+            (parts[0], parts[1])
+        } else if let Some(name) = parts.get(1).and_then(|&form| self.declared_name(form)) {
+            (name, parts[0])
+        } else {
             let name = self.root(head);
             return self.parse_definition(expression, name, parts[0], &parts[1..]);
-        }
-        let global = self.function_name(self.get(parts[0])).filter(|name| !name.symbol.is_nil());
-        Ok(LambdaExpression { global, ..self.parse_definition(expression, parts[0], parts[1], &parts[2..])? })
+        };
+        let global = self.function_name(self.get(name)).filter(|name| !name.symbol.is_nil());
+        Ok(LambdaExpression { global, ..self.parse_definition(expression, name, list, &parts[2..])? })
     }
 
     pub fn parse_definition(
