@@ -13,7 +13,7 @@
   (let ((variable (and (not (eq kind :truth)) (or name (make-symbol "RESULT"))))
         (zero (or (loop-zero type) 0)))
     (case kind
-      (:list (loop-bind variable nil))
+      (:list (loop-bind variable nil (loop-type-with-default type nil)))
       ((:sum :extremum) (loop-bind variable zero (loop-type-with-default type zero))))
     (let ((state (case kind
                    (:list (loop-temporary "LAST" nil))
@@ -39,10 +39,14 @@
 (defun loop-list-clause (operation)
   "Read the rest of a clause whose OPERATION is :COLLECT, :APPEND or :NCONC, and return its form."
   (let* ((form (loop-form-or-it))
-         (accumulator (loop-ensure-accumulator (loop-optional-into) :list t))
+         (name (loop-optional-into))
+         (accumulator (loop-ensure-accumulator name :list (loop-optional-type)))
          (last (loop-accumulator-state accumulator))
          (new (make-symbol "NEW")))
-    `(let ((,new ,(case operation (:collect `(list ,form)) (:append `(copy-list ,form)) (t form))))
+    `(let ((,new ,(case operation
+                    (:collect `(list ,form))
+                    (:append `(let ((,new ,form)) (if (consp ,new) (copy-list ,new) ,new)))
+                    (t form))))
        (if ,last
            (rplacd ,last ,new)
            (setq ,(loop-accumulator-variable accumulator) ,new))

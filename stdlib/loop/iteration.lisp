@@ -88,6 +88,17 @@
                       :fetch `(,(loop-assignment pattern type `(aref ,vector ,position))
                                (setq ,position (+ ,position 1))))))
 
+(defun loop-for-elements (pattern type)
+  "Iterate over a list or a vector."
+  (loop-expect :in :of)
+  (let ((sequence (loop-temporary "SEQUENCE" (loop-form) 'sequence))
+        (position (loop-temporary "POSITION" 0 'index)))
+    (loop-bind-defaults pattern type)
+    (make-loop-driver :end-test `(if (listp ,sequence) (endp ,sequence) (>= ,position (length ,sequence)))
+                      :fetch `(,(loop-assignment pattern type
+                                                 `(if (listp ,sequence) (pop ,sequence) (aref ,sequence ,position)))
+                               (setq ,position (+ ,position 1))))))
+
 (defun loop-iterator-fetch (iterator &rest targets)
   "Return forms that call the local macro ITERATOR and store its values in TARGETS, each (pattern type)."
   (let ((more (make-symbol "MORE"))
@@ -125,7 +136,8 @@
 (defun loop-for-being (pattern type)
   (loop-expect :each :the)
   (case (loop-expect :hash-key :hash-keys :hash-value :hash-values :symbol :symbols
-                     :present-symbol :present-symbols :external-symbol :external-symbols)
+                     :present-symbol :present-symbols :external-symbol :external-symbols :element :elements)
+    ((:element :elements) (loop-for-elements pattern type))
     ((:hash-key :hash-keys) (loop-for-hash-table pattern type t))
     ((:hash-value :hash-values) (loop-for-hash-table pattern type nil))
     ((:symbol :symbols) (loop-for-package pattern type '(:internal :external :inherited)))
@@ -134,7 +146,7 @@
 
 (defun loop-for-subclause ()
   (let* ((pattern (loop-next "a variable"))
-         (type (loop-optional-type)))
+         (type (loop-optional-type pattern)))
     (if (member (loop-peek) '(:from :upfrom :downfrom :to :upto :downto :below :above :by))
         (loop-for-arithmetic pattern type)
         (case (loop-accept :in :on := :across :being)

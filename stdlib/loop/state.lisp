@@ -71,10 +71,24 @@
   (do ((forms '() (cons (pop *loop-tokens*) forms)))
       ((atom (first *loop-tokens*)) (nreconc forms '()))))
 
-(defun loop-optional-type ()
-  "Consume the type that may follow a variable. Return it, or T."
+(defun loop-word-p (symbol)
+  "Return true if SYMBOL means something to LOOP where a type is optional."
+  (member (loop-keyword symbol)
+          '(:= :and :else :end :in :on :across :being :from :upfrom :downfrom :to :upto :downto :below :above :by
+            :for :as :with :repeat :initially :finally :while :until :always :never :thereis :do :doing :return
+            :if :when :unless :collect :collecting :append :appending :nconc :nconcing :sum :summing
+            :count :counting :maximize :maximizing :minimize :minimizing)))
+
+(defun loop-bare-type-p (token pattern)
+  "Return true if TOKEN, which follows the variable or the tree of variables PATTERN, is a type without OF-TYPE."
+  (cond ((member token '(fixnum float t nil)))
+        ((consp token) (or (consp pattern) (loop-bare-type-p (first token) nil)))
+        (t (and (symbolp token) (not (loop-word-p token)) (%type-name-p token)))))
+
+(defun loop-optional-type (&optional pattern)
+  "Consume the type that may follow PATTERN. Return it, or T."
   (cond ((loop-accept :of-type) (or (loop-next "a type") t))
-        ((and *loop-tokens* (member (first *loop-tokens*) '(fixnum float t nil)))
+        ((and *loop-tokens* (loop-bare-type-p (first *loop-tokens*) pattern))
          (or (pop *loop-tokens*) t))
         (t t)))
 
