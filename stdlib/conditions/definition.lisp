@@ -21,14 +21,17 @@
   (with-gensyms (condition stream)
     (let ((report (second option)))
       `(defmethod print-object ((,condition ,name) ,stream)
-         (if *print-escape*
+         (if (or *print-escape* (%info ',name :report-withdrawn))
              (call-next-method)
              ,(if (stringp report)
                   `(write-string ,report ,stream)
                   `(funcall (function ,report) ,condition ,stream)))
          ,condition))))
 
-(defun check-condition-parents (name parents)
+(defun prepare-condition-definition (name parents report-p)
+  "Check the PARENTS of the condition type NAME. Without REPORT-P, the report of an earlier definition must lapse."
+  (when (find-class name nil)
+    (setf (%info name :report-withdrawn) (not report-p)))
   (dolist (parent parents)
     (let ((class (find-class parent nil)))
       (when (and class
@@ -43,7 +46,7 @@ string, or a function of the condition and a stream, that describes it."
     (when (rest reports)
       (%simple-program-error "DEFINE-CONDITION ~S has more than one :REPORT option" name))
     `(progn
-       (check-condition-parents ',name ',parent-types)
+       (prepare-condition-definition ',name ',parent-types ,(and reports t))
        (defclass ,name ,(or parent-types '(condition)) ,slots
          ,@(remove :report options :key #'first))
        ,@(and reports (list (report-method-form name (first reports))))

@@ -77,7 +77,9 @@ With TRIM-P the fraction loses its trailing zeros. An empty part becomes a zero 
                     (multiple-value-bind (digits point) (significant-digits number)
                       (let* ((point (+ point scale))
                              (needed (- (length digits) point)))
-                        (max 0 (if width (min needed (- width (length sign) 1 (max point 0))) needed)))))))
+                        (max 0 (if (and width (> width 1))
+                                   (min needed (- width (length sign) 1 (max point 0)))
+                                   needed)))))))
     (multiple-value-bind (whole fraction) (split-at-point (rounded-digits number (+ shown scale)) shown)
       (output-float-field sign whole fraction "" (null places) width overflowchar padchar stream))))
 

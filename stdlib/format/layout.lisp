@@ -4,7 +4,7 @@
 
 (defconstant +default-justification-line-width+ 72)
 
-(define-format-directive (format-tabulate #\T) ((target index 1) (increment index 1))
+(define-format-directive (format-tabulate #\T) ((target :count 1) (increment :count 1))
   (let ((pretty (find-pretty-stream stream)))
     (cond (colon-p (pprint-tab (if at-sign-p :section-relative :section) target increment stream))
           (pretty (enqueue-tab pretty (if at-sign-p :line-relative :line) target increment))

@@ -69,6 +69,9 @@
         (optional-functions '((:named *break-on-signals*)) 'break-on-signal)
         (optional-functions '((:named array simple-array vector)) 'unusual-element-type-kind)
         (optional-functions '((:named slot-definition-initfunction)) 'evaluate-slot-initform)
+        (optional-functions '((:named use-value store-value continue restart-name)
+                              (:called invoke-restart invoke-restart-interactively))
+                            'chosen-variable-value)
         (optional-functions '((:called invoke-restart-interactively)) '%read-evaluated-form 'ask-for-new-key)
         (list* :optional '((:called call-reader-macro get-macro-character get-dispatch-macro-character))
                #'dropped-function #'read-dispatch-macro (remove #'read-sharpsign-dot (standard-macro-functions)))))
@@ -124,8 +127,8 @@
                                                           'operator-entries 'general-entries))
                   (optional-functions `(,*computed-controls* (:named %format-literally-to)) 'format-into-string)
                   (optional-functions '((:named *print-readably* :readably) (:called %call-with-standard-io-syntax))
-                                      'output-evaluated-form 'array-creation-form 'pathname-creation-form
-                                      'namestring-reads-back-p))
+                                      'output-evaluated-form 'output-described-array 'output-hash-table-readably
+                                      'refuse-to-print 'pathname-creation-form 'namestring-reads-back-p))
             (map 'list (lambda (character) (directive-rule character pretty)) "<_IW/")
             (map 'list (lambda (character) (directive-rule character `(,*computed-controls* (:directives ,character))))
                  "FEG$RCT("))))

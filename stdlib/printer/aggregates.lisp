@@ -93,16 +93,21 @@ This counts as a level, and is a logical block when printing is pretty."
             for index from 0 below (first dimensions)
             collect (array-contents-list array (rest dimensions) (+ start (* index stride))))))
 
-(defun array-creation-form (array)
-  (let ((dimensions (printed-dimensions array))
-        (type (array-element-type array)))
-    `(make-array ',dimensions :element-type ',type
-                 ,@(and type `(:initial-contents ',(array-contents-list array dimensions 0))))))
+(defun output-described-array (array stream)
+  "Print ARRAY with its dimensions and its element type: as #. and a form, or else as #A with no rank."
+  (let* ((dimensions (printed-dimensions array))
+         (type (array-element-type array))
+         (contents (and type (array-contents-list array dimensions 0))))
+    (cond (*read-eval*
+           (output-evaluated-form
+            array `(make-array ',dimensions :element-type ',type ,@(and type `(:initial-contents ',contents))) stream))
+          (t (%write-string "#A" stream)
+             (output-label-object (list* dimensions type contents) stream)))))
 
 (defun output-array (array stream)
   "Print an array that is not a string."
   (cond ((and *print-readably* (not (bit-vector-p array)) (not (array-syntax-suffices-p array)))
-         (output-evaluated-form array (array-creation-form array) stream))
+         (output-described-array array stream))
         ((or (not (or *print-array* *print-readably*)) (null (array-element-type array)) (displaced-too-far-p array))
          (print-unreadable-object (array stream :type t :identity t)))
         ((bit-vector-p array) (output-bit-vector array stream))
@@ -139,9 +144,35 @@ This counts as a level, and is a logical block when printing is pretty."
              (output-structure-name description stream)
              (%write-char #\) stream)))))
 
+;;; Hash tables
+
+(defun hash-table-entries (table)
+  (loop for key being the hash-keys of table using (hash-value value)
+        collect (cons key value)))
+
+(defun %fill-hash-table (table entries)
+  "Enter the association list ENTRIES in TABLE, and return that."
+  (loop for (key . value) in entries
+        do (setf (gethash key table) value))
+  table)
+
+(defun empty-hash-table-form (table)
+  "Return a form that makes an empty hash table like TABLE."
+  (append (list 'make-hash-table :test (list 'quote (hash-table-test table)))
+          (and (hash-table-weakness table) (list :weakness (hash-table-weakness table)))
+          (and (hash-table-synchronized-p table) (list :synchronized t))))
+
+(defun output-hash-table-readably (table stream)
+  "The keys and the values take part in the labelling of the whole output. The form around them shares nothing."
+  (%write-string "#." stream)
+  (output-object (list '%fill-hash-table (empty-hash-table-form table) (list 'quote (hash-table-entries table)))
+                 stream))
+
 (defun output-hash-table (table stream)
-  (print-unreadable-object (table stream :type t :identity t)
-    (%write-string ":TEST " stream)
-    (output-label-object (hash-table-test table) stream)
-    (%write-string " :COUNT " stream)
-    (output-digits (hash-table-count table) 10 stream)))
+  (if (and *print-readably* *read-eval*)
+      (output-hash-table-readably table stream)
+      (print-unreadable-object (table stream :type t :identity t)
+        (%write-string ":TEST " stream)
+        (output-label-object (hash-table-test table) stream)
+        (%write-string " :COUNT " stream)
+        (output-digits (hash-table-count table) 10 stream))))

@@ -5,6 +5,8 @@
 (defstruct (pprint-entry (:constructor make-pprint-entry (type function priority))
                          (:copier nil) (:predicate nil))
   (type nil :read-only t)
+  ;; True once every type that TYPE names has been seen to be defined.
+  (defined-p nil :type boolean)
   (function nil :type (or symbol function) :read-only t)
   ;; NIL for a standard entry, which ranks below every number.
   (priority nil :type (or null real) :read-only t))
@@ -44,13 +46,21 @@
           (entry (setf (gethash operator (pprint-table-operator-entries table)) entry))
           (t (remhash operator (pprint-table-operator-entries table))))))
 
+(defun pprint-entry-applies-p (entry object)
+  "An entry for a type that has yet to be defined applies to nothing."
+  (let ((type (pprint-entry-type entry)))
+    (if (eq type 'cons)
+        (consp object)
+        (and (or (pprint-entry-defined-p entry)
+                 (setf (pprint-entry-defined-p entry) (and (%defined-type-p type) t)))
+             (typep object type)))))
+
 (defun find-pprint-function (object table)
   "Return the function designator that TABLE has for OBJECT, or NIL."
   (let ((best (and (consp object) (gethash (car object) (pprint-table-operator-entries table)))))
     (dolist (entry (pprint-table-general-entries table))
       (cond ((and best (not (pprint-entry-outranks-p entry best))) (return))
-            ((let ((type (pprint-entry-type entry)))
-               (if (eq type 'cons) (consp object) (typep object type)))
+            ((pprint-entry-applies-p entry object)
              (setf best entry)
              (return))))
     (and best (pprint-entry-function best))))
@@ -80,6 +90,8 @@
 (defun set-pprint-dispatch (type-specifier function &optional (priority 0) (table *print-pprint-dispatch*))
   "Make FUNCTION, of a stream and an object, pretty print the objects of a type. NIL removes the entry."
   (declare (type (or symbol function cons) function) (type real priority) (type pprint-dispatch-table table))
+  (unless (or (typep type-specifier '(or symbol cons)) (%classp type-specifier))
+    (%type-error type-specifier '(or symbol cons class)))
   (when (eq table *standard-pprint-dispatch*)
     (cerror "Change it anyway."
             "The standard pprint dispatch table must not change; use a copy from COPY-PPRINT-DISPATCH."))

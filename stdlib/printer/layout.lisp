@@ -25,7 +25,8 @@
 
 (defstruct (layout-event (:constructor make-layout-event (kind position depth argument increment))
                          (:copier nil) (:predicate nil))
-  ;; :BEGIN or :END of a block; :LITERAL or a kind of PPRINT-NEWLINE; a kind of PPRINT-INDENT or PPRINT-TAB.
+  ;; :BEGIN or :END of a block; :LITERAL or a kind of PPRINT-NEWLINE; a kind of PPRINT-INDENT or PPRINT-TAB;
+  ;; or :KEEP-BLANKS, after blanks that a line break must not drop.
   (kind nil :type symbol :read-only t)
   (position 0 :type index :read-only t)
   ;; The number of blocks around the event.
@@ -210,6 +211,7 @@ OUTLOOK says what follows the waiting text: :MORE, a forced :BREAK, or the :END 
          (when verdict
            (enter-layout-block stream (layout-event-argument event) (eq verdict :fits)))))
       (:end (pop (pretty-blocks stream)))
+      (:keep-blanks (release-held-blanks stream) t)
       ((:linear :fill :miser :mandatory :literal)
        (let ((verdict (judge-newline stream event block outlook)))
          (when (eq verdict :overflows)

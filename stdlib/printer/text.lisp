@@ -3,12 +3,15 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun output-character-syntax (char stream)
-  "Write CHAR as the #\\ syntax reads it. A bare space would not survive the pretty printer's line breaks."
+  "Write CHAR as the #\\ syntax reads it."
   (%write-string "#\\" stream)
   (let ((name (and (or (not (graphic-char-p char)) (and *print-readably* (char= char #\Space))) (char-name char))))
     (if name
         (write-string name stream)
-        (%write-char char stream))))
+        (%write-char char stream))
+    (let ((pretty (and (char= char #\Space) (find-pretty-stream stream))))
+      (when pretty
+        (enqueue-layout-event pretty :keep-blanks)))))
 
 (defun output-character (char stream)
   (if (printer-escaping-p)
@@ -35,6 +38,12 @@
             (setf start index)))))
     (%write-string string stream start))
   (%write-char delimiter stream))
+
+(define-inline string-has-characters-p (string)
+  "False if STRING is not empty and yet has no elements that can be read."
+  (or (typep string '(or character-buffer simple-base-string))
+      (and (or (array-element-type string) (zerop (length string)))
+           (not (displaced-too-far-p string)))))
 
 (defun output-string (string stream)
   (let ((simple (if (typep string '(or character-buffer simple-base-string)) string (%simple-string string))))

@@ -6,10 +6,20 @@
   (let ((*print-circle* nil) (*print-length* nil) (*print-level* nil) (*print-pretty* nil))
     (output-object (type-of object) stream)))
 
+(defun refuse-to-print (object stream)
+  "Signal that OBJECT cannot be printed readably. A handler may supply another to print in its place."
+  (output-object (restart-case (error 'print-not-readable :object object)
+                   (use-value (substitute)
+                     :report "Print another object in its place."
+                     :interactive %read-evaluated-form
+                     substitute))
+                 stream)
+  nil)
+
 (defun output-unreadable-object (object stream type-p identity-p body)
   "Do the work of PRINT-UNREADABLE-OBJECT. BODY is a function of no arguments, or NIL for no forms."
   (when *print-readably*
-    (error 'print-not-readable :object object))
+    (return-from output-unreadable-object (refuse-to-print object stream)))
   (%write-string "#<" stream)
   (when type-p
     (output-type-name object stream)
@@ -38,7 +48,7 @@
 (defun output-evaluated-form (object form stream)
   "Print OBJECT as #. and a FORM that makes it, unless the output must be readable without #."
   (when (and *print-readably* (not *read-eval*))
-    (error 'print-not-readable :object object))
+    (return-from output-evaluated-form (refuse-to-print object stream)))
   (%write-string "#." stream)
   (let ((*print-escape* t) (*print-circle* nil) (*print-length* nil) (*print-level* nil) (*print-array* t))
     (output-object form stream)))

@@ -33,7 +33,7 @@
     (symbol (output-symbol object stream))
     (integer (output-integer object stream))
     (cons (output-list object stream))
-    (string (if (displaced-too-far-p object) (output-array object stream) (output-string object stream)))
+    (string (if (string-has-characters-p object) (output-string object stream) (output-array object stream)))
     (character (output-character object stream))
     (float (output-float object stream))
     (ratio (output-ratio object stream))

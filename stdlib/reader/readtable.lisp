@@ -57,7 +57,7 @@
   (declare (character char) (type readtable readtable))
   (if (< (char-code char) 128)
       (aref (%readtable-syntax-types readtable) (char-code char))
-      (%truly-the (unsigned-byte 8) (or (car (extended-syntax-entry char readtable)) +constituent+))))
+      (the (unsigned-byte 8) (or (car (extended-syntax-entry char readtable)) +constituent+))))
 
 (define-inline char-macro-function (char readtable)
   (declare (character char) (type readtable readtable))
@@ -84,8 +84,11 @@
   (= (char-syntax-type char *readtable*) +whitespace+))
 
 (defun set-char-syntax (char readtable syntax-type &optional function)
-  (declare (character char) (type readtable readtable))
   (check-readtable-is-modifiable readtable)
+  (store-char-syntax char readtable syntax-type function))
+
+(defun store-char-syntax (char readtable syntax-type function)
+  (declare (character char) (type readtable readtable))
   (if (< (char-code char) 128)
       (setf (aref (%readtable-syntax-types readtable) (char-code char)) syntax-type
             (svref (%readtable-functions readtable) (char-code char)) function)
@@ -96,10 +99,12 @@
 
 (defun set-char-dispatch-table (char readtable syntax-type table)
   "Make CHAR dispatch through TABLE."
-  (set-char-syntax char readtable syntax-type *dispatching-function*)
-  (setf (%readtable-dispatch-tables readtable)
-        (acons char table (remove char (%readtable-dispatch-tables readtable) :key #'car)))
-  t)
+  (declare (character char))
+  (check-readtable-is-modifiable readtable)
+  (without-interrupts
+    (setf (%readtable-dispatch-tables readtable)
+          (acons char table (remove char (%readtable-dispatch-tables readtable) :key #'car)))
+    (store-char-syntax char readtable syntax-type *dispatching-function*)))
 
 (defun copy-character-table (table)
   (let ((copy (make-hash-table)))
@@ -129,13 +134,17 @@
         (to (or to-readtable (%make-readtable))))
     (unless (eq from to)
       (check-readtable-is-modifiable to)
-      (replace (%readtable-syntax-types to) (%readtable-syntax-types from))
-      (replace (%readtable-functions to) (%readtable-functions from))
-      (setf (%readtable-extended to) (and (%readtable-extended from)
-                                          (copy-character-table (%readtable-extended from)))
-            (%readtable-dispatch-tables to) (loop for (char . table) in (%readtable-dispatch-tables from)
-                                                  collect (cons char (copy-character-table table)))
-            (%readtable-case to) (%readtable-case from)))
+      (let ((syntax-types (copy-seq (%readtable-syntax-types from)))
+            (functions (copy-seq (%readtable-functions from)))
+            (extended (let ((table (%readtable-extended from))) (and table (copy-character-table table))))
+            (dispatch-tables (loop for (char . table) in (%readtable-dispatch-tables from)
+                                   collect (cons char (copy-character-table table)))))
+        ;; No interrupt comes between these stores, so TO is never a mixture.
+        (setf (%readtable-syntax-types to) syntax-types
+              (%readtable-functions to) functions
+              (%readtable-extended to) extended
+              (%readtable-dispatch-tables to) dispatch-tables
+              (%readtable-case to) (%readtable-case from))))
     to))
 
 (defun set-syntax-from-char (to-char from-char &optional (to-readtable *readtable*) from-readtable)

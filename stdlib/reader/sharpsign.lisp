@@ -8,16 +8,16 @@
   "The symbols that #+ and #- take to be true.")
 
 (defmacro define-sharpsign (name (stream &optional number) &body body)
-  "Define the function of a sub-character. Without a NUMBER variable, it refuses a numeric argument."
+  "Define the function of a sub-character. Without a NUMBER variable, it warns of a numeric argument."
   (with-gensyms (sub-char argument)
     `(defun ,name (,stream ,sub-char ,(or number argument))
        (declare (ignorable ,sub-char))
-       ,@(unless number `((when ,argument (refuse-sharpsign-number ,stream ,sub-char ,argument))))
+       ,@(unless number `((when ,argument (ignore-sharpsign-number ,sub-char ,argument))))
        ,@body)))
 
-(defun refuse-sharpsign-number (stream sub-char number)
+(defun ignore-sharpsign-number (sub-char number)
   (unless *read-suppress*
-    (%reader-error stream "The syntax #~C has the numeric argument ~D; expected none." sub-char number)))
+    (warn "The syntax #~C takes no numeric argument, so ~D is ignored." sub-char number)))
 
 (defun read-sharpsign-invalid (stream sub-char number)
   (declare (ignore number))
@@ -49,7 +49,7 @@
   (let* ((*backquote-depth* 0)
          (*reading-feature-expression* nil)
          (form (read-inner-object stream)))
-    (if *read-suppress* nil (values (eval form)))))
+    (if *read-suppress* nil (eval form))))
 
 (define-sharpsign read-sharpsign-bar (stream)
   (let ((depth 1)
@@ -105,10 +105,20 @@
                     (setf level (loop for row in level nconc (map 'list #'identity row)))
                     (or (first lengths) 0)))))
 
+(defun described-array (description stream)
+  "Return the array of #A(dimensions element-type . contents)."
+  (unless (typep description '(cons list cons))
+    (%reader-error stream "The syntax #A needs a rank, as in #2A, or (dimensions element-type . contents)."))
+  (destructuring-bind (dimensions type . contents) description
+    (handler-case (if type
+                      (make-array dimensions :element-type type :initial-contents contents)
+                      (make-array dimensions :element-type nil))
+      (error (condition) (%reader-error stream "The syntax #A describes no array: ~A" condition)))))
+
 (define-sharpsign read-sharpsign-a (stream rank)
   (let ((contents (read-outside-backquote stream)))
     (cond (*read-suppress* nil)
-          ((null rank) (%reader-error stream "The syntax #A needs a rank, as in #2A."))
+          ((null rank) (described-array contents stream))
           ((>= rank array-rank-limit) (%reader-error stream "The rank ~D is too large for an array." rank))
           (t (make-array (read-array-dimensions contents rank stream) :initial-contents contents)))))
 
@@ -143,12 +153,13 @@
           ((typep namestring '(or string pathname)) (values (parse-namestring namestring)))
           (t (%reader-error stream "The syntax #P has ~S; expected a string." namestring)))))
 
-(defun read-structure-constructor (name stream)
+(defun read-structure-description (name stream)
   (let ((description (and (symbolp name) (%find-structure-description name))))
     (unless description
       (%reader-error stream "The syntax #S has ~S; expected the name of a structure." name))
-    (or (structure-description-constructor description)
-        (%reader-error stream "The structure ~S has no keyword constructor for #S to call." name))))
+    (unless (structure-description-constructor description)
+      (%reader-error stream "The structure ~S has no keyword constructor for #S to call." name))
+    description))
 
 (define-sharpsign read-sharpsign-s (stream)
   (let ((list (read-outside-backquote stream)))
@@ -157,10 +168,10 @@
                    (loop for slot in (rest list) by #'cddr
                          always (typep slot '(or symbol string character))))
         (%reader-error stream "The syntax #S has ~S; expected a name, then slot names and values." list))
-      (apply (read-structure-constructor (first list) stream)
-             (loop for (slot value) on (rest list) by #'cddr
-                   collect (intern (string slot) (%symbol-package :keyword))
-                   collect value)))))
+      (read-structure (read-structure-description (first list) stream)
+                      (loop for (slot value) on (rest list) by #'cddr
+                            collect (intern (string slot) (%symbol-package :keyword))
+                            collect value)))))
 
 ;;; Feature expressions
 

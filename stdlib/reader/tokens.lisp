@@ -234,7 +234,18 @@
           (live-package *package*))
         (retry ()
           :report "Look for the package again."
-          (reader-package name stream)))))
+          (reader-package name stream))
+        (use-value (package)
+          :report "Use another package."
+          :interactive %read-evaluated-form
+          (reader-package package stream)))))
+
+(defun read-in-prefix-package (token stream)
+  "TOKEN ends in a colon. If it is a package's name and two of them, read the next object in that package."
+  (unless (and (= (token-colons token) 2) (plusp (token-first-colon token)))
+    (%reader-error stream "The token ~A has no symbol name after its colon." (token-string token)))
+  (let ((*package* (reader-package (token-string token 0 (token-first-colon token)) stream)))
+    (read-inner-object stream)))
 
 (defun qualified-token-symbol (token stream)
   (declare (type token token))
@@ -245,7 +256,7 @@
     (unless (and (<= (token-colons token) 2) (= (- start first) (token-colons token)))
       (%reader-error stream "The token ~A has too many colons." (token-string token)))
     (when (and (zerop length) (not (token-escaped-name-p token)))
-      (%reader-error stream "The token ~A has no symbol name after its colon." (token-string token)))
+      (return-from qualified-token-symbol (read-in-prefix-package token stream)))
     (let ((internal-p (= (token-colons token) 2))
           (prefix (and (or (plusp first) (token-escaped-prefix-p token)) (token-string token 0 first))))
       (when (and prefix *reading-feature-expression* (not (find-package prefix)))
@@ -272,9 +283,11 @@
         always (char= (schar (token-characters token) index) #\.)))
 
 (defun token-object (token stream)
-  "Return the number or the symbol that TOKEN denotes."
+  "Return the number or the symbol that TOKEN denotes, or the object that follows it if it is only a package prefix."
   (declare (type token token))
-  (cond (*read-suppress* nil)
+  (cond ((and (zerop (token-length token)) (not (token-escaped-p token)))
+         (%reader-error stream "The macro character ~S has no function." (%read-char stream)))
+        (*read-suppress* nil)
         ((plusp (token-colons token)) (qualified-token-symbol token stream))
         ((and (not (token-escaped-p token))
               (let ((first (schar (token-characters token) 0)))

@@ -22,6 +22,9 @@ The list that a RESTART-CASE makes is also the tag that it catches.")
 (defvar *condition-restarts* '()
   "An association list from conditions to the restarts that belong to them.")
 
+(defvar *restarts-under-test* '()
+  "The restarts whose tests are running. They are hidden from those tests, which may look for restarts.")
+
 (defun restart-name (restart)
   "Return the name of RESTART, or NIL if it is anonymous."
   (declare (type restart restart))
@@ -46,7 +49,10 @@ The list that a RESTART-CASE makes is also the tag that it catches.")
                      (return t)
                      (setq owned-p t))))))
        (let ((test (%restart-test restart)))
-         (or (null test) (funcall test condition)))))
+         (or (null test)
+             (and (not (member restart *restarts-under-test* :test #'eq))
+                  (let ((*restarts-under-test* (cons restart *restarts-under-test*)))
+                    (funcall test condition)))))))
 
 (defun compute-restarts (&optional condition)
   "Return the active restarts that apply to CONDITION, innermost first."

@@ -59,7 +59,10 @@ signalled. With FUNCL_BACKTRACE=full the library's own are there too."
                         *package*
                         (%symbol-package 't)))
          (*print-readably* nil)
+         (*print-pprint-dispatch* *standard-pprint-dispatch*)
+         (*print-lines* nil)
          (*print-base* 10)
+         (*print-radix* nil)
          (*print-circle* t)
          (*print-length* (or *print-length* 50))
          (*print-level* (or *print-level* 10)))

@@ -3,13 +3,8 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun hash-table-load-forms (table)
-  (values `(make-hash-table :test ',(hash-table-test table) :weakness ',(hash-table-weakness table))
-          `(%fill-hash-table ',table ',(loop for key being the hash-keys of table using (hash-value value)
-                                             collect (cons key value)))))
-
-(defun %fill-hash-table (table entries)
-  (loop for (key . value) in entries
-        do (setf (gethash key table) value)))
+  (values (empty-hash-table-form table)
+          `(%fill-hash-table ',table ',(hash-table-entries table))))
 
 (defun pathname-load-form (pathname)
   `(make-pathname :host ',(and (typep pathname 'logical-pathname) (host-namestring pathname))
@@ -17,13 +12,17 @@
                   :name ',(pathname-name pathname) :type ',(pathname-type pathname)
                   :version ',(pathname-version pathname) :defaults (%parse-native-namestring "")))
 
+(defun random-state-load-form (state)
+  `(%make-random-state :a ,(%random-state-a state) :b ,(%random-state-b state)
+                       :c ,(%random-state-c state) :d ,(%random-state-d state)))
+
 (defun %literal-load-forms (object)
   "Return the forms that make and initialise the literal OBJECT when its file is loaded."
   (handler-case
       (typecase object
         (hash-table (hash-table-load-forms object))
         (pathname (values (pathname-load-form object) nil))
-        (random-state (make-load-form-saving-slots object))
+        (random-state (values (random-state-load-form object) nil))
         (t (if (and (functionp object) (not (typep object '%funcallable)))
                (error "a function cannot be externalized")
                (multiple-value-bind (creation initialization) (make-load-form object)

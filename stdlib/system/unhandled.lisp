@@ -6,8 +6,18 @@
   (%library-class-typep object 'interactive-interrupt))
 
 (defun condition-report-text (condition)
-  (handler-case (princ-to-string condition)
-    ((and serious-condition (not (satisfies interactive-interrupt-p))) () "(its report could not be printed)")))
+  "Return the report of CONDITION. If that fails, return its format control, or else as much as it printed."
+  (let ((stream (%make-string-output-stream)))
+    (handler-case (output-unescaped condition stream)
+      ((and serious-condition (not (satisfies interactive-interrupt-p))) ()
+        (let ((control (and (typep condition 'simple-condition) (simple-condition-format-control condition))))
+          (when (stringp control)
+            (%take-output-string stream)
+            (write-string control stream)))
+        (unless (eql (%stream-column stream) 0)
+          (%write-char #\Space stream))
+        (%write-string "(its report could not be printed)" stream)))
+    (%take-output-string stream)))
 
 (defun condition-type-name (condition)
   "Return the most specific type of CONDITION that a program can name."
