@@ -1,3 +1,5 @@
+//! Links the programs that hold the compiler as the runtimes are linked.
+
 #[path = "../funcl-rt/build/link_options.rs"]
 mod link_options;
 

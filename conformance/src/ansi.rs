@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -35,6 +36,20 @@ pub fn run(references: &Path, chapter: Option<&str>) -> Result<Report> {
 
 /// The same with those environment variables.
 pub fn run_with(references: &Path, chapter: Option<&str>, variables: &[(&str, &str)]) -> Result<Report> {
+    let mut command = project::tool("funcl");
+    command.arg("--script").arg(project::data("ansi/driver.lisp")).envs(variables.iter().copied());
+    run_driver(command, references, chapter, chapter.unwrap_or("all"))
+}
+
+/// Runs the whole suite in a static executable, which has its own copy of the C library.
+pub fn run_static(references: &Path) -> Result<Report> {
+    let folder = tempfile::tempdir()?;
+    let (source, driver) = (project::data("ansi/driver.lisp"), folder.path().join("driver"));
+    project::tool("funclc").args(["--exe", "--static"]).arg(source).arg("-o").arg(&driver).succeed()?;
+    run_driver(Command::new(driver), references, None, "static")
+}
+
+fn run_driver(mut driver: Command, references: &Path, chapter: Option<&str>, log_name: &str) -> Result<Report> {
     let suite = references.join("ansi-tests");
     let chapters = chapters(&project::read(&suite.join("gclload2.lsp"))?);
     if let Some(chapter) = chapter.filter(|name| !chapters.iter().any(|known| known == name)) {
@@ -43,10 +58,8 @@ pub fn run_with(references: &Path, chapter: Option<&str>, variables: &[(&str, &s
     let expected_failures = parse_expected_failures(&project::read(&project::data("ansi/expected-failures.txt"))?)?;
 
     let folder = copy_suite(references)?;
-    let mut command = project::tool("funcl");
-    command.current_dir(&folder).arg("--script").arg(project::data("ansi/driver.lisp")).args(chapter);
-    let outcome = command.envs(variables.iter().copied()).run_with("", TIME_LIMIT)?;
-    let log = project::output_folder("ansi")?.join(format!("{}.log", chapter.unwrap_or("all")));
+    let outcome = driver.current_dir(&folder).args(chapter).run_with("", TIME_LIMIT)?;
+    let log = project::output_folder("ansi")?.join(format!("{log_name}.log"));
     fs::write(&log, format!("{}\n{}", outcome.stdout, outcome.stderr))?;
     let outcome = outcome.exited(0).with_context(|| format!("the suite did not finish; see {}", log.display()))?;
 

@@ -1,3 +1,7 @@
-/* The kernel starts the C heap at a random place up to 1 GiB above the last segment. This segment keeps it
-   clear of the Lisp heap's spaces, which end here. */
-SECTIONS { .funcl.top 0x80000000 : { . += 8; } } INSERT AFTER .bss;
+/* The kernel starts the C heap at a random place up to 1 GiB above the last segment. The segment of .funcl.top keeps it
+   clear of the Lisp heap's spaces, which end here. An image takes the place of that segment, so nothing else may be in
+   it: the section that a static C library has after .bss is put first. */
+SECTIONS {
+    __libc_freeres_ptrs : { *(__libc_freeres_ptrs) }
+    .funcl.top 0x80000000 : { . += 8; }
+} INSERT AFTER .bss;

@@ -17,6 +17,7 @@ pub fn register(suite: &mut Suite) {
         eprint!("{report}");
         report.check()
     });
+    suite.add_needing("static-ansi", outside::references(), |_, references| ansi::run_static(&references)?.check());
     let software = outside::references().and_then(|references| Ok((references, Sbcl::find()?)));
     suite.add_needing("gabriel", software, |here, (references, sbcl)| gabriel(here, &references, &sbcl));
     suite.add_needing("random-programs", Sbcl::find(), |_, sbcl| fuzz::run(sbcl, 0..1000).map(drop));

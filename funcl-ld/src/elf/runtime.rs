@@ -1,6 +1,9 @@
-//! Takes a runtime executable apart, leaving out whatever an earlier link added to it.
+//! Takes a runtime executable apart, leaving out whatever an earlier link added to it. Anything else that it would
+//! have to leave out is an error.
 
-use anyhow::{Context, Result, ensure};
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::{EM_X86_64, ET_EXEC};
 use goblin::elf::program_header::{PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
@@ -13,6 +16,10 @@ use crate::debug::{DebugSections, Stubs, Unwinding};
 
 /// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
 pub(super) const OWN_DEBUG_SIZES: &str = ".debug_funcl_runtime";
+/// The segment that only keeps the C heap away from Lisp's, as an image does. See `funcl-rt/build/fixed-address.ld`.
+const PLACEHOLDER: Range<u64> = 0x8000_0000..0x8000_0008;
+/// The names of its section and of an image's start like this.
+const OWN_SECTION_PREFIX: &[u8] = b".funcl.";
 const STUB_PREFIX: &[u8] = b"funcl_";
 /// See `funcl-rt/build/without_backtraces.rs`.
 const SLIM_RUNTIME_SYMBOL: &[u8] = b"print_no_backtrace";
@@ -57,8 +64,8 @@ impl<'a> Runtime<'a> {
             symbols: vec![],
             debug: DebugSections::new(),
         };
-        runtime.take_segments(file)?;
         runtime.take_sections(file)?;
+        runtime.take_segments(file)?;
         runtime.drop_added_debug_information();
         Ok(runtime)
     }
@@ -119,6 +126,13 @@ impl<'a> Runtime<'a> {
                     let bytes = slice(file, segment.p_offset, segment.p_filesz)?;
                     self.loads.push((segment, bytes));
                 }
+                PT_LOAD if segment.p_vaddr >= SEGMENTS_BASE => {
+                    let addresses = segment.p_vaddr..segment.p_vaddr.saturating_add(segment.p_memsz);
+                    ensure!(
+                        addresses == PLACEHOLDER || funcl_rt::image::SPACES.contains(&(addresses.start as usize)),
+                        "it has a segment at {addresses:#x?}, which would be lost; expected all below {SEGMENTS_BASE:#x}"
+                    );
+                }
                 PT_LOAD | PT_PHDR => {}
                 _ => self.annotations.push(segment),
             }
@@ -149,6 +163,9 @@ impl<'a> Runtime<'a> {
             } else if !is_rebuilt && header.sh_addr < SEGMENTS_BASE {
                 new_indices[index] = Some(self.sections.len());
                 self.sections.push(Section { name, header: header.clone(), bytes: contents(index)? });
+            } else if !is_rebuilt && header.sh_size != 0 && !name.starts_with(OWN_SECTION_PREFIX) {
+                let (name, address) = (String::from_utf8_lossy(name), header.sh_addr);
+                bail!("its section {name} at {address:#x} would be lost; expected all below {SEGMENTS_BASE:#x}");
             }
         }
         if let Some(index) = symbols_index {

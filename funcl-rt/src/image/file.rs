@@ -13,8 +13,8 @@ use goblin::elf::{Elf, ProgramHeader};
 use crate::layout::space;
 use crate::os::PAGE_BYTES;
 
-/// In address order.
-const SPACES: [usize; 5] =
+/// Where the segments of an image start, in address order.
+pub const SPACES: [usize; 5] =
     [space::CODE.start, space::SYMBOLS.start, space::SIDE_RECORDS.start, space::CELLS.start, space::IMAGE.start];
 
 /// The segments of the file's image. The linker puts all headers in the first page.

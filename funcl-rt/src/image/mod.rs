@@ -11,7 +11,7 @@ use std::path::Path;
 
 use rustc_hash::FxHasher;
 
-pub use self::file::holds_image;
+pub use self::file::{SPACES, holds_image};
 pub use self::start::{is_static, start};
 use crate::gc::{Counters, Heap, Mapped};
 use crate::layout::{Kind, ObjectType, slot, space};
