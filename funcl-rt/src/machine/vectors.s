@@ -323,9 +323,11 @@ stub funcl_vector_copy
     cmp r10, rsi
     je 9f
     add r11, rcx
+    jc 9f
     cmp r11, [r10 + {VECTOR_LENGTH} - 3]
     ja 9f
     add rcx, [r14 + {BUFFER} + 24]
+    jc 9f
     cmp rcx, [rsi + {VECTOR_LENGTH} - 3]
     ja 9f
     movzx ecx, byte ptr [r10 - 2]

@@ -1,4 +1,5 @@
-//! The functions that Lisp calls and Rust implements. They trust the library to pass the right types.
+//! The functions that Lisp calls and Rust implements. They trust the library to pass the right types, but not to
+//! pass indices that fit, nor an array to stay the same: see [`Thread::elements`].
 
 mod debugging;
 mod floats;

@@ -41,7 +41,7 @@ fn replicate<const SIZE: usize>(bytes: &mut [u8]) {
 /// Reads the first element once, since another thread may store a young value there at any time.
 fn fill_values(thread: &mut Thread, vector: Value, range: Range<usize>) {
     let slots = slot::vector::DATA + range.start..slot::vector::DATA + range.end;
-    let item = vector.slot(slots.start);
+    let item = std::hint::black_box(vector.slot(slots.start));
     if item.is_young() && !vector.is_young() {
         slots.for_each(|index| thread.store(vector, index, item));
         thread.bound_remembered();
@@ -74,8 +74,9 @@ fn find(vector: Vector, item: Value, start: usize, end: usize) -> Option<usize> 
 crate::primitives! {
     /// The index of the first element that is `eq` to the item, or `NIL`. The vector holds any objects, characters,
     /// octets or bits.
-    "%VECTOR-POSITION" fn vector_position(_thread, item, vector, start, end) {
-        Ok(find(vector.to_vector(), item, start.to_index(), end.to_index()).map_or(Value::NIL, Value::from_index))
+    "%VECTOR-POSITION" fn vector_position(thread, item, vector, start, end) {
+        let (vector, range) = thread.elements_between(vector, start, end)?;
+        Ok(find(vector, item, range.start, range.end).map_or(Value::NIL, Value::from_index))
     }
 
     /// How often an octet occurs in a part of a simple vector of octets.
@@ -88,37 +89,41 @@ crate::primitives! {
     }
 
     /// How many elements are the same bits before two differ. The vectors have one kind, whose elements are whole bytes.
-    "%VECTOR-COMMON-PREFIX" fn vector_common_prefix(_thread, left, left_start, right, right_start, count) {
-        let size = left.to_vector().kind().element_bits() / 8;
-        let run = |vector: Value, start: Value| &vector.to_vector().bytes()[size * start.to_index()..][..size * count.to_index()];
-        Ok(Value::from_index(common_prefix(run(left, left_start), run(right, right_start)) / size))
+    "%VECTOR-COMMON-PREFIX" fn vector_common_prefix(thread, left, left_start, right, right_start, count) {
+        let left = thread.elements(left, left_start, count.to_index())?;
+        let right = thread.elements(right, right_start, count.to_index())?;
+        let size = left.0.kind().element_bits() / 8;
+        if size == 0 || left.0.kind().element_bits() != right.0.kind().element_bits() {
+            return Err(thread.changed_in_use());
+        }
+        let [left, right] = [left, right].map(|(vector, range)| &vector.bytes()[size * range.start..size * range.end]);
+        Ok(Value::from_index(common_prefix(left, right) / size))
     }
 
     /// Copies some ASCII from octets to a string of characters, or the other way, and returns how much.
-    "%COPY-ASCII" fn copy_ascii(_thread, to, to_start, from, start, end) {
-        let (to, from) = (to.to_vector(), from.to_vector());
-        let (place, range) = (to_start.to_index(), start.to_index()..end.to_index());
+    "%COPY-ASCII" fn copy_ascii(thread, to, to_start, from, start, end) {
+        let (to, place) = thread.elements(to, to_start, 0)?;
+        let (from, range) = thread.elements_between(from, start, end)?;
         Ok(Value::from_index(match from.kind() {
-            Kind::U8 => convert_ascii(&from.bytes()[range], &mut to.codes()[place..], u32::from),
-            _ => convert_ascii(&from.codes()[range], &mut to.bytes_mut()[place..], |code| code as u8),
+            Kind::U8 => convert_ascii(&from.bytes()[range], &mut to.codes()[place.start..], u32::from),
+            _ => convert_ascii(&from.codes()[range], &mut to.bytes_mut()[place.start..], |code| code as u8),
         }))
     }
 
     /// Copies the element at `start` to all up to `end`. The elements are whole bytes.
     "%VECTOR-REPLICATE" fn vector_replicate(thread, vector, start, end) {
-        if vector.to_vector().kind() == Kind::T {
-            fill_values(thread, vector, start.to_index()..end.to_index());
-            return Ok(vector);
-        }
-        let size = vector.to_vector().kind().element_bits() / 8;
-        let bytes = &mut vector.to_vector().bytes_mut()[size * start.to_index()..size * end.to_index()];
+        let (vector, range) = thread.elements_between(vector, start, end)?;
+        let size = vector.kind().element_bits() / 8;
+        let bytes = &mut vector.bytes_mut()[size * range.start..size * range.end];
         match size {
+            _ if bytes.is_empty() => {}
+            _ if vector.kind() == Kind::T => fill_values(thread, vector.value(), range),
             1 => bytes.fill(bytes[0]),
             2 => replicate::<2>(bytes),
             4 => replicate::<4>(bytes),
             8 => replicate::<8>(bytes),
             _ => replicate::<16>(bytes),
         }
-        Ok(vector)
+        Ok(vector.value())
     }
 }

@@ -1,12 +1,35 @@
 //! Symbols, the symbol table and packages.
 
-use crate::layout::slot;
+use smallvec::SmallVec;
+
+use crate::layout::{Kind, slot};
 use crate::machine::trampolines;
 use crate::symbols::{self, Accessibility, Global, Name, Status};
 use crate::{Thread, Unwind, Value};
 
-fn name_prefix<'a>(string: Value, length: Value) -> Name<'a> {
-    Name::prefix(string.to_vector(), length.to_index())
+fn name_prefix<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
+    Ok(Name::prefix(thread.elements(string, Value::fixnum(0), length)?.0, length))
+}
+
+/// Lends `keep` a name that no other thread can change. It is hashed, measured and copied in separate passes, and a
+/// symbol whose hash was that of another name could be interned a second time.
+#[inline]
+fn with_steady_name<R>(
+    thread: &mut Thread,
+    string: Value,
+    length: usize,
+    keep: impl FnOnce(&mut Thread, Name) -> R,
+) -> Result<R, Unwind> {
+    let (mut name, mut copy) = (name_prefix(thread, string, length)?, SmallVec::<[u32; 64]>::new());
+    if !thread.has_room(2 * Kind::Character.vector_words(length)) {
+        return Err(thread.exhausted("HEAP"));
+    }
+    if !thread.is_alone() {
+        copy.resize(length, 0);
+        copy.iter_mut().zip(string.to_vector().characters()).for_each(|(place, code)| *place = code);
+        name = Name::Codes(std::hint::black_box(&copy));
+    }
+    Ok(keep(thread, name))
 }
 
 fn present_status(external: Value) -> Status {
@@ -26,7 +49,7 @@ fn symbol_and_status(thread: &mut Thread, symbol: Value, found: Option<Accessibi
 
 crate::primitives! {
     "%MAKE-SYMBOL" fn make_symbol(thread, name) {
-        Ok(thread.make_symbol(name.to_vector()))
+        with_steady_name(thread, name, name.to_vector().length(), |thread, name| thread.make_symbol(name))
     }
 
     /// The hidden symbol that stands for `(setf symbol)`.
@@ -47,23 +70,27 @@ crate::primitives! {
     }
 
     "%FIND-SYMBOL" fn find_symbol(thread, name, length, package) {
-        let (symbol, found) = thread.find_symbol(name_prefix(name, length), package).unzip();
+        let name = name_prefix(thread, name, length.to_index())?;
+        let (symbol, found) = thread.find_symbol(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
     "%FIND-PRESENT" fn find_present(thread, name, length, package) {
-        let (symbol, found) = thread.find_present(name_prefix(name, length), package).unzip();
+        let name = name_prefix(thread, name, length.to_index())?;
+        let (symbol, found) = thread.find_present(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
     "%INTERN" fn intern(thread, name, length, package) {
-        let (symbol, found) = thread.intern(name_prefix(name, length), package);
+        let (symbol, found) =
+            with_steady_name(thread, name, length.to_index(), |thread, name| thread.intern(name, package))?;
         symbol_and_status(thread, symbol, found)
     }
 
     /// Leaves out inherited symbols, as `shadow` must.
     "%INTERN-PRESENT" fn intern_present(thread, name, length, package) {
-        let (symbol, found) = thread.intern_present(name_prefix(name, length), package);
+        let (symbol, found) =
+            with_steady_name(thread, name, length.to_index(), |thread, name| thread.intern_present(name, package))?;
         symbol_and_status(thread, symbol, found)
     }
 
@@ -90,7 +117,7 @@ crate::primitives! {
     }
 
     "%MAKE-PACKAGE" fn make_package(thread, name) {
-        Ok(thread.make_package(name.to_vector()))
+        with_steady_name(thread, name, name.to_vector().length(), |thread, name| thread.make_package(name))
     }
 
     "%UNREGISTER-PACKAGE" fn unregister_package(thread, package) {

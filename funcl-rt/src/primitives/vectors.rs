@@ -86,9 +86,13 @@ impl Thread {
 crate::primitives! {
     /// Returns the target.
     "%VECTOR-COPY" fn vector_copy(thread, to, to_start, from, from_start, count) {
-        let (to_start, from_start) = (to_start.to_index(), from_start.to_index());
-        thread.copy_elements(to.to_vector(), to_start, from.to_vector(), from_start, count.to_index());
-        Ok(to)
+        let (to, target) = thread.elements(to, to_start, count.to_index())?;
+        let (from, source) = thread.elements(from, from_start, count.to_index())?;
+        if to.kind() != from.kind() {
+            return Err(thread.changed_in_use());
+        }
+        thread.copy_elements(to, target.start, from, source.start, count.to_index());
+        Ok(to.value())
     }
 }
 
@@ -110,6 +114,21 @@ mod tests {
                     expected.copy_within(from..from + count, to);
                     thread.copy_elements(vector, to, vector, from, count);
                     assert_eq!(bits(vector), expected, "{count} bits from {from} to {to}");
+                }
+            }
+        });
+    }
+
+    #[test]
+    fn values_are_copied_like_a_slice() {
+        with_thread(|thread| {
+            for (to, from, count) in [(0, 1, 399), (1, 0, 399), (130, 3, 256), (3, 130, 129), (7, 7, 0)] {
+                for vector in [thread.vector(Kind::T, 400), thread.old_vector(Kind::T, 400)] {
+                    let mut expected: Vec<_> = (0..400).map(Value::fixnum).collect();
+                    (slot::vector::DATA..).zip(&expected).for_each(|(at, &it)| vector.value().set_slot_raw(at, it));
+                    expected.copy_within(from..from + count, to);
+                    thread.copy_elements(vector, to, vector, from, count);
+                    assert_eq!(vector.values(), expected, "{count} values from {from} to {to}");
                 }
             }
         });

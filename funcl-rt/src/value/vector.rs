@@ -1,7 +1,13 @@
 //! Simple vectors, strings among them.
+//!
+//! The kind and the length of a vector never change, but another thread can change its elements at any time. So what
+//! the heap depends on is decided from a copy of an element, never from a second look at it.
+
+use std::ops::Range;
 
 use super::Value;
 use crate::layout::{Kind, ObjectType, slot};
+use crate::{Thread, Unwind};
 
 /// A value that is known to be a simple vector. The slices that it lends are valid as long as the value is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +26,35 @@ impl Value {
 
     pub fn as_string(self) -> Option<Vector> {
         self.as_vector().filter(|vector| matches!(vector.kind(), Kind::BaseChar | Kind::Character))
+    }
+}
+
+impl Thread {
+    /// The vector, and the range of `count` of its elements from `start` on. The library has measured that, but perhaps
+    /// in another vector: a thread can adjust an array, or use a stream, between another's look and its call.
+    #[inline]
+    pub fn elements(&mut self, vector: Value, start: Value, count: usize) -> Result<(Vector, Range<usize>), Unwind> {
+        let start = start.as_fixnum().unwrap_or(-1) as usize;
+        match (vector.as_vector(), start.checked_add(count)) {
+            (Some(vector), Some(end)) if end <= vector.length() => Ok((vector, start..end)),
+            _ => Err(self.changed_in_use()),
+        }
+    }
+
+    /// The same for the elements from `start` below `end`.
+    #[inline]
+    pub fn elements_between(
+        &mut self,
+        vector: Value,
+        start: Value,
+        end: Value,
+    ) -> Result<(Vector, Range<usize>), Unwind> {
+        self.elements(vector, start, end.to_index().wrapping_sub(start.to_index()))
+    }
+
+    #[cold]
+    pub fn changed_in_use(&mut self) -> Unwind {
+        self.error("An array was changed while it was in use, as by another thread.")
     }
 }
 
@@ -43,7 +78,7 @@ impl Vector {
     #[inline]
     fn storage<'a, T>(self) -> &'a mut [T] {
         let count = (self.length() * self.kind().element_bits()).div_ceil(8) / size_of::<T>();
-        // SAFETY: The elements follow the length and are aligned to a word. Only this thread touches the heap.
+        // SAFETY: The elements follow the length and are aligned to a word.
         unsafe { std::slice::from_raw_parts_mut(self.0.slot_address(slot::vector::DATA).cast(), count) }
     }
 

@@ -35,7 +35,7 @@ impl Destination for Thread {
 impl Thread {
     #[cold]
     fn build_elsewhere(&mut self, negative: bool, length: usize, fill: &mut dyn FnMut(&mut [u64])) -> Option<Value> {
-        self.has_room(1 + length).then(|| {
+        (self.has_room(1 + length) && has_scratch(8 * length)).then(|| {
             let mut magnitude = vec![0; length];
             fill(&mut magnitude);
             self.integer_from_words(negative, &magnitude)
@@ -68,15 +68,20 @@ fn view(integer: Value, word: &mut [u64; 1]) -> Signed<'_> {
     Signed { negative, magnitude }
 }
 
-/// Signals exhaustion unless there is memory to work on these integers and on `more_words`. The kernels take theirs
-/// from Rust's allocator, which ends the process when it has none.
+/// Whether Rust's allocator has so many bytes. It ends the process when it has none.
+#[inline]
+fn has_scratch(bytes: usize) -> bool {
+    const NEGLIGIBLE_BYTES: usize = 4 << 20;
+    bytes < NEGLIGIBLE_BYTES || crate::os::can_map(bytes)
+}
+
+/// Signals exhaustion unless the kernels have memory to work on these integers and on `more_words`.
 #[inline]
 fn require_scratch(thread: &mut Thread, integers: &[Value], more_words: usize) -> Result<(), Unwind> {
-    const NEGLIGIBLE_WORDS: usize = 1 << 16;
     const BYTES_PER_WORD: usize = 8 * 8;
     let length = |integer: &Value| integer.as_bignum().map_or(0, |(_, magnitude)| magnitude.len());
     let words = integers.iter().map(length).sum::<usize>() + more_words;
-    if words < NEGLIGIBLE_WORDS || crate::os::can_map(words.saturating_mul(BYTES_PER_WORD)) {
+    if has_scratch(words.saturating_mul(BYTES_PER_WORD)) {
         return Ok(());
     }
     Err(thread.exhausted("HEAP"))
@@ -220,13 +225,14 @@ crate::primitives! {
 
     /// The value of the characters from `start` to `end` of a simple string. All are digits; none at all give 0.
     "%PARSE-DIGITS" fn parse_digits(thread, string, start, end, radix) {
-        let (string, range) = (string.to_vector(), start.to_index()..end.to_index());
+        let (string, range) = thread.elements_between(string, start, end)?;
+        require_scratch(thread, &[], range.len() / 8)?;
         let mut digits = String::from("0");
         match string.kind() {
             Kind::BaseChar => digits.extend(string.bytes()[range].iter().map(|&code| char::from(code))),
             _ => digits.extend(string.codes()[range].iter().map(|&code| char::from(code as u8))),
         }
-        let magnitude = UBig::from_str_radix(&digits, radix.to_index() as u32).expect("the library passes digits");
+        let magnitude = UBig::from_str_radix(&digits, radix.to_index() as u32).map_err(|_| thread.changed_in_use())?;
         from_dashu(thread, false, &magnitude)
     }
 }

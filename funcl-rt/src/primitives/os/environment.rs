@@ -1,4 +1,6 @@
 //! What a process passes on to its children: the environment variables and the working directory.
+//!
+//! Setting a variable can free the array that another thread is searching. So whatever uses them holds the heap's lock.
 
 use std::io;
 
@@ -19,12 +21,14 @@ fn change_variable(name: Value, value: Value) -> io::Result<Value> {
 
 crate::primitives! {
     /// setenv(3), or unsetenv(3) if `value` is `nil`. Returns 0.
-    "%SETENV" fn setenv(_thread, name, value) {
+    "%SETENV" fn setenv(thread, name, value) {
+        thread.heap.hold();
         Ok(change_variable(name, value).unwrap_or_else(failure))
     }
 
     /// The list of the names and values of the environment variables, by turns.
     "%ENVIRONMENT" fn environment(thread) {
+        thread.heap.hold();
         Ok(lisp_strings(thread, std::env::vars_os().flat_map(<[_; 2]>::from)))
     }
 

@@ -99,9 +99,10 @@ crate::primitives! {
 
     /// read(2) into a part of a simple vector of octets. Returns how many came.
     "%OS-READ" fn read(thread, descriptor, octets, start, end) {
-        let (octets, start) = (thread.root(octets), start.to_index());
+        let range = thread.elements_between(octets, start, end)?.1;
+        let (octets, start) = (thread.root(octets), range.start);
         let mut room = [MaybeUninit::<u8>::uninit(); TRANSFER_BYTES];
-        let room = &mut room[..TRANSFER_BYTES.min(end.to_index() - start)];
+        let room = &mut room[..TRANSFER_BYTES.min(range.len())];
         // SAFETY: The system writes only within `room`.
         let result = thread.system_call(|| unsafe { libc::read(int(descriptor), room.as_mut_ptr().cast(), room.len()) });
         Ok(result.map_or_else(failure, |count| {
@@ -114,7 +115,8 @@ crate::primitives! {
 
     /// write(2) from a part of a simple vector of octets. Returns how many went.
     "%OS-WRITE" fn write(thread, descriptor, octets, start, end) {
-        let bytes = &octets.to_vector().bytes()[start.to_index()..end.to_index()];
+        let (octets, range) = thread.elements_between(octets, start, end)?;
+        let bytes = &octets.bytes()[range];
         let (mut copy, count) = ([MaybeUninit::<u8>::uninit(); TRANSFER_BYTES], bytes.len().min(TRANSFER_BYTES));
         // SAFETY: Both have so many bytes.
         unsafe { bytes.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), count) };

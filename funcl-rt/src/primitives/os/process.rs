@@ -1,8 +1,10 @@
 //! The process, its environment and the clocks.
 
 use std::ffi::c_char;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::time::Duration;
+
+use rustc_hash::FxBuildHasher;
 
 use super::{lisp_string, lisp_strings};
 use crate::{Thread, Value};
@@ -21,6 +23,7 @@ crate::primitives! {
 
     /// The value of an environment variable, or `nil`.
     "%GETENV" fn getenv(thread, name) {
+        thread.heap.hold();
         Ok(std::env::var_os(name.to_vector().native_text()).map_or(Value::NIL, |value| lisp_string(thread, value)))
     }
 
@@ -79,6 +82,8 @@ crate::primitives! {
     /// The local zone's offset at a Unix time, in seconds east of UTC, and whether that includes daylight saving.
     /// A time beyond the system's calendar is in UTC.
     "%OS-TIME-ZONE" fn time_zone(thread, unix_seconds) {
+        // It reads the environment.
+        thread.heap.hold();
         let (offset, daylight) = unix_seconds
             .as_fixnum()
             .and_then(|seconds| {
@@ -95,6 +100,13 @@ crate::primitives! {
 
     /// 32 bits that differ from call to call and from process to process.
     "%ENTROPY" fn entropy(_thread) {
-        Ok(Value::fixnum((RandomState::new().hash_one(()) >> 32) as i64))
+        // SAFETY: Every processor has the counter, and the system writes only to `bits`.
+        let bits = unsafe {
+            // These stand if the system refuses.
+            let mut bits = FxBuildHasher.hash_one((std::arch::x86_64::_rdtsc(), std::process::id())) as u32;
+            libc::getrandom((&raw mut bits).cast(), size_of_val(&bits), libc::GRND_NONBLOCK);
+            bits
+        };
+        Ok(Value::fixnum(bits.into()))
     }
 }
