@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::Object;
 
 /// Compiled code works only with the runtime of the same stamp.
-pub const STAMP: &str = concat!("funcl ", env!("CARGO_PKG_VERSION"), ", format 8");
+pub const STAMP: &str = concat!("funcl ", env!("CARGO_PKG_VERSION"), ", format 9");
 
 pub(crate) const METADATA_SECTION: &str = ".funcl.meta";
 pub(crate) const CHECKSUM_BYTES: usize = 4;

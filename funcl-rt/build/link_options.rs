@@ -19,10 +19,12 @@ pub fn configure(static_programs: &[&str]) {
     let unwinder = stand_ins(&out.join("unwinder"), &[("gcc_s", "libgcc_eh.a")]);
     println!("cargo::rustc-link-arg=-L{}", unwinder.display());
 
-    // The threads that shared libraries start must not inherit Lisp's float traps.
+    // A thread has to know when a shared library blocks the signals that Lisp needs.
     for program in static_programs.iter().filter_map(|name| name.strip_suffix("-static")) {
-        let options = "--defsym=pthread_create=funcl_create_thread,--export-dynamic-symbol=pthread_create";
-        println!("cargo::rustc-link-arg-bin={program}=-Wl,{options}");
+        for name in ["sigprocmask", "pthread_sigmask"] {
+            let options = format!("--defsym={name}=funcl_{name},--export-dynamic-symbol={name}");
+            println!("cargo::rustc-link-arg-bin={program}=-Wl,{options}");
+        }
     }
 
     if has_archive("libc.a") {

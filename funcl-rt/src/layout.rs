@@ -215,5 +215,7 @@ pub mod space {
     pub const CELLS: Range<usize> = 0x7800_0000..0x8000_0000;
     /// The heap of the image. Its objects neither move nor die.
     pub const IMAGE: Range<usize> = 0x1_0000_0000..0x40_0000_0000;
+    /// Mapped and never touched. See [`crate::os::reserve`].
+    pub const RESERVE: Range<usize> = 0x80_0000_0000..0x100_0000_0000;
     pub const OLD: Range<usize> = 0x100_0000_0000..0x200_0000_0000;
 }

@@ -129,12 +129,29 @@ Return the name of the restart that is chosen, and its argument."
 
 (defvar *exhaustions* 0 "How many times the handlers that are running have been called for lack of a resource.")
 
+(defconstant +most-abandoned-handlers+ 100
+  "A recursion can leave a handler in each of its frames, and to try them all would take hours.")
+
+(defun shared-handlers (left right)
+  "Return the longest tail that the lists LEFT and RIGHT have in common."
+  (declare (type list left right))
+  (let ((excess (- (length left) (length right))))
+    (do ((left (nthcdr (max excess 0) left) (cdr left))
+         (right (nthcdr (max (- excess) 0) right) (cdr right)))
+        ((eq left right) left))))
+
 (defun %exhausted-error (resource)
-  "Handlers that run out twice themselves are passed over, while there is still room to report, unwind and flush."
-  (let ((*exhaustions* (1+ *exhaustions*)))
-    (if (> *exhaustions* 2)
-        (report-error-and-exit (make-condition 'resource-exhausted :resource resource))
-        (error 'resource-exhausted :resource resource))))
+  "Signal that RESOURCE has run out. Handlers that run out twice themselves have no room left, so they are abandoned,
+and the first exhaustion goes on to those that have not been tried."
+  (let ((*exhaustions* (1+ *exhaustions*))
+        (*handlers* *handlers*))
+    (case *exhaustions*
+      (1 (dotimes (attempt +most-abandoned-handlers+)
+           (setq *handlers* (shared-handlers (catch '*exhaustions* (error 'resource-exhausted :resource resource))
+                                             *handlers*)))
+         (report-error-and-exit (make-condition 'resource-exhausted :resource resource)))
+      (2 (error 'resource-exhausted :resource resource))
+      (t (throw '*exhaustions* *handlers*)))))
 
 (defun %runtime-error (message)
   (error "~A" message))

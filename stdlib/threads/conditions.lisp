@@ -8,6 +8,9 @@
 
 (define-condition simple-thread-error (simple-condition thread-error) ())
 
+(define-condition thread-refused (simple-thread-error storage-condition) ()
+  (:documentation "The system has no memory for another thread, or allows no more of them."))
+
 (define-condition lock-error (simple-thread-error)
   ((lock :initarg :lock :reader lock-error-lock))
   (:documentation "A thread takes a lock that it holds, or gives back one that it does not."))

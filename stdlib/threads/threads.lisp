@@ -107,7 +107,8 @@ threads get to unwind.")
                          (atomic-exchange (thread-id thread) result))
                      result))))
     (when (minusp result)
-      (signal-thread-error thread "Cannot start a thread: ~A." (%os-error-message (- result))))
+      (error 'thread-refused :thread thread :format-control "Cannot start a thread: ~A."
+                             :format-arguments (list (%os-error-message (- result)))))
     thread))
 
 (defun %attach-thread ()

@@ -6,6 +6,7 @@ use crate::os::Region;
 
 /// A hole that cannot take a request of up to this size is not looked at again until the next sweep.
 const SMALL_BYTES: usize = 2048;
+const LARGE_HOLE_BYTES: usize = 1 << 20;
 
 pub(super) struct Arena {
     pub region: Region,
@@ -38,6 +39,12 @@ impl Arena {
         };
         *start += bytes;
         *start - bytes
+    }
+
+    /// The bytes that are free in a space with that end, not counting small holes.
+    pub fn room(&self, space_end: usize) -> usize {
+        let holes = self.holes.iter().map(Range::len).filter(|&bytes| bytes >= LARGE_HOLE_BYTES);
+        space_end - self.end + holes.sum::<usize>()
     }
 
     /// Frees everything but these ranges, which are in address order.

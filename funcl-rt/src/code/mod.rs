@@ -25,6 +25,10 @@ use crate::{Thread, Value};
 pub const FIRST_BLOCK: usize = space::CODE.start + trampolines::BYTES.len();
 /// How many bytes of code can be installed between full collections, at least.
 const ALLOWANCE: usize = 16 << 20;
+/// The same when the space is nearly full.
+const LAST_ALLOWANCE: usize = 1 << 20;
+/// The space is nearly full with less room than this.
+const MARGIN: usize = 32 << 20;
 const CACHED_FRAME_MAPS: usize = 512;
 
 /// A block's index in a bitmap over the code space.
@@ -167,8 +171,17 @@ impl CodeSpace {
             starts.grow(granule(self.blocks.end));
             marks.ones().for_each(|index| starts.set(index));
         }
-        let room = space::CODE.end - self.blocks.end;
-        self.trigger = self.blocks.bytes_in_use + self.blocks.bytes_in_use.min(room / 2).max(ALLOWANCE);
+        let usual = self.blocks.bytes_in_use.min(self.room() / 2).max(ALLOWANCE);
+        self.trigger = self.blocks.bytes_in_use + if self.is_nearly_full() { LAST_ALLOWANCE } else { usual };
+    }
+
+    /// The bytes of blocks that still fit. A block is at least as large as its cells.
+    fn room(&self) -> usize {
+        self.blocks.room(space::CODE.end).min(self.cells.room(space::CELLS.end))
+    }
+
+    pub(crate) fn is_nearly_full(&self) -> bool {
+        self.room() < MARGIN
     }
 
     /// Tells `perf` the names of a block's functions, if `FUNCL_PERF_MAP` is set. The first time, it tells all.

@@ -23,6 +23,25 @@ fn load(target: fn(ReferenceId) -> Target) -> Code {
     code(&[&[0x48, 0x8B, 0x04, 0x25, 0, 0, 0, 0], &[0xF8, 0xC3]], 0, site, Vec::new())
 }
 
+#[test]
+fn a_nearly_full_code_space_is_a_shortage_until_code_dies() {
+    with_thread(|thread| {
+        let mut large = load(Target::Cell);
+        large.bytes.resize(8 << 20, 0xCC);
+        let kept = thread.scope(|thread| {
+            (1..).find(|_| {
+                let function = thread.install_code(&large, &[Value::NIL, Value::NIL]);
+                thread.root(function);
+                thread.collect(false);
+                thread.heap.shortage.take().is_some()
+            })
+        });
+        assert!((60..64).contains(&kept.unwrap()), "{kept:?} blocks of 8 MiB");
+        thread.collect(true);
+        assert!(thread.heap.shortage.is_none());
+    });
+}
+
 /// Keeps its argument in the last word of its frame while it calls the symbol on it, and then returns it.
 fn keep_across_call(frame_words: u8) -> Code {
     let (frame, last) = (8 * u32::from(frame_words), 8 * u32::from(frame_words - 1));

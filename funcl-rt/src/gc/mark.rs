@@ -9,8 +9,9 @@ use super::weak::{self, Weakness};
 use super::{Bitmap, Heap};
 use crate::code::CodeSpace;
 use crate::layout::{ObjectType, slot, space};
+use crate::os::processor_count;
 use crate::symbols::{record_at, record_index, record_slots};
-use crate::threads::{in_parallel, processor_count};
+use crate::threads::in_parallel;
 use crate::{Thread, Value};
 
 /// A longer vector is traced in pieces, to keep the stack of the marker short.

@@ -6,6 +6,7 @@
 mod bitmap;
 mod compact;
 mod extent;
+mod headroom;
 mod mark;
 mod minor;
 mod nursery;
@@ -22,13 +23,14 @@ use std::time::{Duration, Instant};
 
 pub(crate) use bitmap::Bitmap;
 pub use extent::Extent;
+pub(crate) use headroom::AMPLE_BYTES;
 
 use self::extent::Place;
 use self::nursery::{LARGE_BYTES, Nursery};
 use self::policy::Policy;
 use crate::code::CodeSpace;
 use crate::layout::{Kind, ObjectType, slot, space, tag};
-use crate::os::Region;
+use crate::os::{self, Region};
 use crate::symbols::Records;
 use crate::threads::Member;
 use crate::value::Vector;
@@ -69,6 +71,21 @@ pub struct Usage {
     pub longest_pause: Duration,
 }
 
+/// A table of a fixed size that is nearly full. Its last part is for the handlers, and for Rust between safepoints.
+#[derive(Clone, Copy)]
+pub(crate) enum Shortage {
+    Symbols,
+    Bindings,
+    Code,
+}
+
+impl Shortage {
+    /// What [`Thread::exhausted`] calls it.
+    pub fn name(self) -> &'static str {
+        ["SYMBOLS", "BINDINGS", "CODE"][self as usize]
+    }
+}
+
 pub struct Heap {
     /// A simple vector of all that the runtime itself keeps alive. See [`crate::symbols::Global`].
     pub globals: Value,
@@ -93,6 +110,10 @@ pub struct Heap {
     should_close_gaps: bool,
     image_end: usize,
     policy: Policy,
+    /// So little spare room calls for a full collection. See [`headroom`].
+    scant_bytes: usize,
+    /// What the next safepoint is to signal.
+    pub(crate) shortage: Option<Shortage>,
     full_collection_requested: bool,
     /// Not counting what is in the nursery now.
     bytes_allocated: usize,
@@ -152,6 +173,8 @@ impl Heap {
             should_close_gaps: false,
             image_end: mapped.image_end,
             policy,
+            scant_bytes: headroom::SCANT_BYTES,
+            shortage: None,
             full_collection_requested: false,
             bytes_allocated: 0,
             collection_time: Duration::ZERO,
@@ -175,7 +198,7 @@ impl Heap {
         }
         match threads.iter().filter(|thread| thread.is_busy()).count() {
             1 => 1,
-            busy => busy.min(crate::threads::processor_count()),
+            busy => busy.min(os::processor_count()),
         }
     }
 
@@ -184,6 +207,9 @@ impl Heap {
     fn give_back_memory(&mut self, all: bool) {
         let reused = if all { 0 } else { self.policy.bytes_before_trigger(self.old_bytes()) };
         self.dirty_end = self.dirty_end.min(self.old.shrink(self.old_top + reused));
+        if all {
+            self.records.give_back_memory();
+        }
     }
 
     fn old_bytes(&self) -> usize {
@@ -204,11 +230,6 @@ impl Heap {
     pub(crate) fn stresses_polls(&self) -> bool {
         self.policy.stresses_polls()
     }
-
-    /// Whether the last full collection left too many symbols. It is true once for each such collection.
-    pub fn take_symbol_exhaustion(&mut self) -> bool {
-        std::mem::take(&mut self.records.exhausted)
-    }
 }
 
 impl Thread {
@@ -226,9 +247,10 @@ impl Thread {
         let start = heap.old_top;
         heap.old_top += 8 * words;
         heap.bytes_allocated += 8 * words;
+        let was_refused = !heap.old.try_reach(heap.old_top);
         heap.old.reach(heap.old_top);
         Place(start).fill(0, heap.old_top.min(heap.dirty_end).saturating_sub(start));
-        self.collection_requested |= heap.policy.is_over_trigger(heap.old_bytes());
+        self.collection_requested |= was_refused || heap.policy.is_over_trigger(heap.old_bytes());
         start
     }
 
@@ -246,7 +268,7 @@ impl Thread {
         let bytes = words.saturating_mul(8);
         bytes < LARGE_BYTES || {
             let heap = &mut *self.heap;
-            bytes <= heap.room() && heap.old.try_reach(heap.old_top + bytes)
+            bytes <= heap.room() && heap.old.try_reach(heap.old_top + bytes) && !heap.lacks_headroom(bytes)
         }
     }
 
@@ -299,10 +321,12 @@ impl Thread {
                 || heap.full_collection_requested
                 || heap.policy.is_over_trigger(heap.old_bytes())
                 || heap.policy.weak_pointers_want_full(heap.old_bytes() + heap.other_bytes())
-                || heap.policy.stress_wants_full(heap.counters.collections);
-            let has_room = !full || thread.collect_everything(old_bytes);
+                || heap.policy.stress_wants_full(heap.counters.collections)
+                || heap.lacks_headroom(0);
+            let mut has_room = !full || thread.collect_everything(old_bytes);
             if full {
                 thread.heap.give_back_memory(is_asked_for);
+                has_room &= thread.heap.regain_headroom();
             }
             thread.with_all_threads(|heap, all| all.iter_mut().for_each(|thread| thread.copy_counts(heap)));
             thread.heap.reset_nursery(busy_threads, young_bytes);
@@ -310,7 +334,7 @@ impl Thread {
                 thread.verify_heap("after");
             }
             thread.refill_buffer(young_bytes);
-            thread.collection_requested = thread.heap.records.exhausted;
+            thread.collection_requested = thread.heap.shortage.is_some();
             let pause = started.elapsed();
             thread.heap.collection_time += pause;
             thread.heap.longest_pause = thread.heap.longest_pause.max(pause);
@@ -345,6 +369,11 @@ impl Thread {
         let coming_bytes = if coming_bytes <= room { coming_bytes } else { 0 };
         heap.policy.note_full_collection(heap.old_bytes() + coming_bytes, heap.other_bytes(), heap.nursery.shares);
         heap.records.plan(room);
+        if heap.records.are_too_many() {
+            heap.shortage = Some(Shortage::Symbols);
+        } else if heap.code.is_nearly_full() {
+            heap.shortage = Some(Shortage::Code);
+        }
         room > 0
     }
 

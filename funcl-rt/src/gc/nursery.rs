@@ -30,6 +30,8 @@ pub(super) struct Nursery {
     owners: Vec<ThreadId>,
     /// A collection is due when the buffers reach this address.
     budget_end: usize,
+    /// The budget that the policy asks for, which the system may have no room for.
+    pub wanted_budget: usize,
     /// How many threads the budget is meant for.
     pub shares: usize,
     /// The bytes of objects in the buffers that threads have given up.
@@ -39,7 +41,13 @@ pub(super) struct Nursery {
 impl Nursery {
     pub fn new(budget: usize) -> Nursery {
         let region = Region::data(space::NURSERY, space::NURSERY.start);
-        Nursery { region, owners: Vec::new(), budget_end: space::NURSERY.start + budget, shares: 1, bytes_in_use: 0 }
+        let budget_end = space::NURSERY.start + budget;
+        Nursery { region, owners: Vec::new(), budget_end, wanted_budget: budget, shares: 1, bytes_in_use: 0 }
+    }
+
+    /// It must be empty.
+    pub fn give_back_memory(&mut self) {
+        self.region.shrink(space::NURSERY.start);
     }
 
     pub fn top(&self) -> usize {
@@ -77,7 +85,8 @@ impl Heap {
     /// Empties the nursery, whose buffers have been given up. It then has room for at least `bytes`.
     pub(super) fn reset_nursery(&mut self, busy_threads: usize, bytes: usize) {
         let idle_bytes = if self.policy.stress.is_some() { 0 } else { GRANULE * (self.threads.len() - 1) };
-        let budget = (self.policy.nursery_bytes() * busy_threads + idle_bytes).min(LARGEST_BUDGET);
+        self.nursery.wanted_budget = (self.policy.budget_for(busy_threads) + idle_bytes).min(LARGEST_BUDGET);
+        let budget = self.nursery.wanted_budget.min(self.affordable_budget());
         let nursery = &mut self.nursery;
         nursery.owners.clear();
         (nursery.shares, nursery.bytes_in_use) = (busy_threads, 0);

@@ -6,6 +6,8 @@ use crate::os::{self, setting};
 
 /// The nursery starts near the size of the second-level cache.
 const SMALLEST_NURSERY: usize = 1 << 20;
+/// Up to this size it need not find out how much memory there is.
+const HARMLESS_NURSERY: usize = 4 << 20;
 /// It grows past this only in step with the live data, or with a stack that takes long to read.
 const MODEST_NURSERY: usize = 8 << 20;
 const LARGEST_NURSERY: usize = 32 << 20;
@@ -53,6 +55,14 @@ impl Policy {
 
     pub fn nursery_bytes(&self) -> usize {
         self.stress.unwrap_or(self.nursery_bytes)
+    }
+
+    /// The size of the nursery for so many threads. It and its survivors must fit in the memory beyond the limit.
+    pub fn budget_for(&self, busy_threads: usize) -> usize {
+        match self.nursery_bytes() * busy_threads {
+            bytes if bytes <= HARMLESS_NURSERY => bytes,
+            bytes => bytes.min((self.limit() / 4).max(1).next_multiple_of(HARMLESS_NURSERY)),
+        }
     }
 
     /// More live bytes than this are a condition.

@@ -3,6 +3,7 @@
 use super::thread::{Handle, Thread, Unwind};
 use super::{stubs, traps};
 use crate::Value;
+use crate::gc::Shortage;
 use crate::layout::{ObjectType, slot};
 
 impl Thread {
@@ -48,7 +49,7 @@ impl Thread {
         self.signal("%RUNTIME-ERROR", &[message])
     }
 
-    /// Signals that the `STACK`, the `HEAP` or the `SYMBOLS` have run out.
+    /// Signals that the `STACK`, the `HEAP` or what a [`crate::gc::Shortage`] names has run out.
     pub fn exhausted(&mut self, resource: &str) -> Unwind {
         let resource = self.keyword(resource);
         self.signal("%EXHAUSTED-ERROR", &[resource])
@@ -184,8 +185,8 @@ fn make_room(thread: &mut Thread, bytes: usize) -> Result<(), Unwind> {
     if thread.heap.stresses_polls() {
         thread.request_poll();
     }
-    if thread.heap.take_symbol_exhaustion() {
-        return Err(thread.exhausted("SYMBOLS"));
+    if let Some(shortage) = thread.heap.shortage.take() {
+        return Err(thread.exhausted(shortage.name()));
     }
     if has_room { Ok(()) } else { Err(thread.exhausted("HEAP")) }
 }
@@ -201,9 +202,15 @@ pub(super) extern "C" fn flush_remembered(thread: &mut Thread) {
     thread.bound_remembered();
 }
 
+/// An exit shows in the thread, where the stub looks for it. As after a trap, the caller does not go on.
 pub(super) extern "C" fn assign_binding_index(thread: &mut Thread, record: Value) -> usize {
-    let index = thread.binding_index(record);
-    thread.heap.release();
+    let index = if thread.has_binding_index_left() {
+        thread.binding_index(record)
+    } else {
+        let _: Unwind = thread.exhausted(Shortage::Bindings.name());
+        0
+    };
+    thread.return_to_lisp();
     index
 }
 

@@ -1,7 +1,4 @@
 //! Calls into C, and calls from C back into Lisp. `foreign.s` documents the stubs.
-//!
-//! C runs in Lisp's float mode until one of its operations traps, as Rust does, since changing the mode costs ten times
-//! as much as a call.
 
 use std::arch::global_asm;
 use std::ffi::c_int;
@@ -9,8 +6,8 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering;
 
 use super::thread::field;
-use super::traps;
 use crate::layout::{slot, space};
+use crate::os::signals::{self, Signals};
 use crate::os::{self, PAGE_BYTES};
 use crate::threads::Activity;
 use crate::{Thread, Value};
@@ -24,11 +21,15 @@ global_asm!(
     VALUE_COUNT = const offset_of!(Thread, value_count),
     LIVE_BUFFER = const offset_of!(Thread, live_buffer),
     ACTIVITY = const field::ACTIVITY,
-    MUST_STOP = const field::MUST_STOP,
+    DUTIES = const field::DUTIES,
+    LISP_FLOAT_MODE = const field::LISP_FLOAT_MODE,
+    C_FLOAT_MODE = const field::C_FLOAT_MODE,
     RUNNING = const Activity::Running as u8,
     OUTSIDE = const Activity::Outside as u8,
     SYMBOL_ENTRY = const 8 * slot::symbol::ENTRY - 3,
-    create_thread = sym create_thread,
+    LAST_FLOAT_MODE = const field::LAST_FLOAT_MODE,
+    sigprocmask = sym sigprocmask,
+    pthread_sigmask = sym pthread_sigmask,
     calling_thread = sym calling_thread,
     callback = sym enter_callback,
 );
@@ -75,13 +76,17 @@ extern "C" fn enter_callback(frame: usize, dispatcher: Value, number: usize) -> 
     })
 }
 
-/// A thread inherits the float mode, and one that blocks all
-/// signals, as the workers of many libraries do, would not survive its first trap.
-extern "C" fn create_thread(thread: usize, attributes: usize, start: usize, argument: usize) -> c_int {
-    type Create = extern "C" fn(usize, usize, usize, usize) -> c_int;
-    // SAFETY: The C library defines the function, whose arguments are four pointers.
-    let create: Create = unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"pthread_create".as_ptr())) };
-    traps::with_traps_masked(|| create(thread, attributes, start, argument))
+/// Takes the place of the C library's function, so that a thread knows when C has blocked signals. Asking the system at
+/// each call and callback would cost fifty times as much as they do.
+unsafe extern "C" fn sigprocmask(how: c_int, new: Option<&Signals>, old: *mut Signals) -> c_int {
+    // SAFETY: C passes null or the address of a set.
+    unsafe { signals::change_mask(how, new.copied(), old) }
+}
+
+/// The same, but it returns the number of an error.
+unsafe extern "C" fn pthread_sigmask(how: c_int, new: Option<&Signals>, old: *mut Signals) -> c_int {
+    // SAFETY: As above, and the address is that of this thread's `errno`.
+    keeping_errno(|| unsafe { if sigprocmask(how, new, old) == 0 { 0 } else { *libc::__errno_location() } })
 }
 
 /// `mov r10d, number`, `mov r11d, dispatcher`, `mov rax, stub` and `jmp rax`.
@@ -99,8 +104,8 @@ fn write_entry(entry: &mut [u8], number: usize, dispatcher: Value) {
 pub fn callback_address(number: usize, dispatcher: Value) -> Option<usize> {
     let address = Some(space::CALLBACKS.start + number * ENTRY_BYTES).filter(|it| space::CALLBACKS.contains(it))?;
     let first = number / ENTRIES_PER_PAGE * ENTRIES_PER_PAGE;
-    os::map_code_page(address / PAGE_BYTES * PAGE_BYTES, |page| {
+    let is_mapped = os::map_code_page(address / PAGE_BYTES * PAGE_BYTES, |page| {
         page.chunks_mut(ENTRY_BYTES).zip(first..).for_each(|(entry, number)| write_entry(entry, number, dispatcher));
     });
-    Some(address)
+    is_mapped.then_some(address)
 }

@@ -7,6 +7,16 @@
 \name:
 .endm
 
+// Marks the thread as running, in Lisp's float mode. It clears the zero flag if Rust has more to do, and changes r10.
+.macro leave_c thread
+    stmxcsr [\thread + {LAST_FLOAT_MODE}]
+    ldmxcsr [\thread + {LISP_FLOAT_MODE}]
+    mov byte ptr [\thread + {ACTIVITY}], {RUNNING}
+    mov r10d, [\thread + {LAST_FLOAT_MODE}]
+    xor r10d, [\thread + {C_FLOAT_MODE}]
+    or r10d, [\thread + {DUTIES}]
+.endm
+
 // Calls the C function in r11 on its registers, of which eax counts the floats, and on the first r10 words of the
 // buffer. Compiled code makes a call that needs no buffer by itself.
 foreign_stub funcl_long_foreign_call
@@ -20,24 +30,26 @@ foreign_stub funcl_long_foreign_call
     mov [rsp + 8 * r10 - 8], rbp
     dec r10
     jnz 1b
+    ldmxcsr [r14 + {C_FLOAT_MODE}]
     mov byte ptr [r14 + {ACTIVITY}], {OUTSIDE}
     call r11
     mov rsp, rbx
-    mov byte ptr [r14 + {ACTIVITY}], {RUNNING}
-    cmp word ptr [r14 + {MUST_STOP}], 0
+    leave_c r14
     je 2f
     call funcl_rejoin
 2:  mov r15, [r14 + {POINTER}]
     ret
 
-// Where a thread goes on that has faulted in C. It makes the foreign call a call of the symbol in rbx on rbp.
+// Where a thread goes on that has faulted in C. It makes the foreign call a call of the stub in r12, with rbx in r11.
 foreign_stub funcl_abandon_c
     mov rsp, [r14 + {EXIT_FRAME}]
+    leave_c r14
     call funcl_rejoin
     mov r15, [r14 + {POINTER}]
-    jmp funcl_report_fault
+    mov r11, rbx
+    jmp r12
 
-// The same after a fault in Lisp, with the return address pushed.
+// Calls the symbol in rbx on rbp.
 foreign_stub funcl_report_fault
     mov r10, rbx
     mov rdi, rbp
@@ -65,8 +77,7 @@ foreign_stub funcl_callback
     mov rbp, rax
     test rax, rax
     jz 3f
-    mov byte ptr [rbp + {ACTIVITY}], {RUNNING}
-    cmp word ptr [rbp + {MUST_STOP}], 0
+    leave_c rbp
     jne 2f
     add rdx, rdx
     mov [rbp + {BUFFER}], rdx
@@ -81,17 +92,21 @@ foreign_stub funcl_callback
     cmp qword ptr [rbp + {TARGET}], 0
     jne 1f
     mov byte ptr [rbp + {ACTIVITY}], {OUTSIDE}
+5:  ldmxcsr [rbp + {C_FLOAT_MODE}]
 4:  mov rax, [rsp]
     movq xmm0, rax
     add rsp, 112
     pop rbp
     ret
-    // Rust does the same where the thread must first stop, or unmask its traps, or be attached.
+    // Rust does the same where the thread has duties, or must be attached.
 2:  mov byte ptr [rbp + {ACTIVITY}], {OUTSIDE}
 3:  mov rdi, rsp
     call {callback}
     test rax, rax
-    jz 4b
+    jnz 1f
+    test rbp, rbp
+    jnz 5b
+    jmp 4b
     // An exit abandons the frames of C, as longjmp does.
 1:  mov r14, rax
     call funcl_rejoin
@@ -104,8 +119,10 @@ foreign_stub funcl_callback
 
 .popsection
 
-// The dynamic executables export this as pthread_create. The static ones drop its section.
-.pushsection .text.funcl_create_thread, "ax", @progbits
-foreign_stub funcl_create_thread
-    jmp {create_thread}
+// The dynamic executables export these without their prefix. The static ones drop their section.
+.pushsection .text.funcl_signal_masks, "ax", @progbits
+foreign_stub funcl_sigprocmask
+    jmp {sigprocmask}
+foreign_stub funcl_pthread_sigmask
+    jmp {pthread_sigmask}
 .popsection

@@ -7,6 +7,7 @@
 
 mod calls;
 pub mod faults;
+pub(crate) mod float_modes;
 pub mod foreign;
 pub mod frames;
 pub mod math;

@@ -15,7 +15,9 @@ pub fn with_room<R>(bytes: usize, body: impl FnOnce() -> R) -> R {
         return body();
     }
     let bytes = (bytes + CERTAIN_BYTES).next_multiple_of(os::PAGE_BYTES);
-    let start = os::map_anywhere(bytes).unwrap_or_else(|_| os::refused("a stack for deeply nested code"));
+    let mut map = || os::map_anywhere(bytes).ok();
+    let start = map().or_else(|| os::reserve::insist(bytes, &mut map));
+    let start = start.unwrap_or_else(|| os::refused("a stack for deeply nested code"));
     let (mut body, mut result) = (Some(body), None);
     // A panic cannot cross the change of stacks.
     stubs::on_stack(start + bytes, &mut || {

@@ -10,7 +10,6 @@ use super::thread::{BUFFER_WORDS, Thread, field};
 use super::traps::{self, Trap};
 use crate::Value;
 use crate::layout::{Kind, ObjectType, immediate, slot, space, tag};
-use crate::threads::Activity;
 
 macro_rules! stubs {
     ($($variant:ident = $label:ident),* $(,)?) => {
@@ -114,10 +113,6 @@ global_asm!(
     BUFFER = const field::BUFFER,
     POINTER = const offset_of!(Thread, allocation_pointer),
     EXIT_FRAME = const offset_of!(Thread, exit_frame),
-    ACTIVITY = const field::ACTIVITY,
-    MUST_STOP = const field::MUST_STOP,
-    RUNNING = const Activity::Running as u8,
-    OUTSIDE = const Activity::Outside as u8,
     REMEMBERED_TOP = const offset_of!(Thread, remembered_top),
     REMEMBERED_END = const offset_of!(Thread, remembered_end),
     VALUE_COUNT = const offset_of!(Thread, value_count),

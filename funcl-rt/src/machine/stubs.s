@@ -79,22 +79,8 @@
     .endr
 .endm
 
-// Lets other threads collect while C runs. The thread's exit frame must be set.
-.macro leave_lisp
-    mov [r14 + {POINTER}], r15
-    mov byte ptr [r14 + {ACTIVITY}], {OUTSIDE}
-.endm
-
-// Undoes that. It keeps rax, rdx, xmm0, xmm1, errno and the registers that C keeps.
-.macro return_to_lisp
-    mov byte ptr [r14 + {ACTIVITY}], {RUNNING}
-    cmp byte ptr [r14 + {MUST_STOP}], 0
-    je 9f
-    call funcl_rejoin
-9:  mov r15, [r14 + {POINTER}]
-.endm
-
-// Waits while another thread has the world stopped. The collector may be at work, so it leaves the thread alone.
+// Does what the thread's status asks for on the way back from C, such as waiting while the world is stopped. The
+// collector may be at work, so it leaves the thread alone. It keeps rax, rdx, xmm0, xmm1 and errno.
 stub funcl_rejoin
     push rbp
     mov rbp, rsp
@@ -230,6 +216,8 @@ stub funcl_binding_index
     save_registers
     mov rsi, r10
     call_rust {binding_index}
+    test rax, rax
+    jz .Lresume_exit
     mov r11, rax
     restore_registers
     ret

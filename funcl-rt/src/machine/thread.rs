@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicUsize;
 
+use super::float_modes::FloatMode;
 use super::stubs::{self, Stub};
 use crate::code::FrameMapCache;
 use crate::primitives::Primitive;
@@ -50,6 +51,10 @@ pub struct Thread {
     pub(super) remembered_top: usize,
     pub(super) remembered_end: usize,
     pub(crate) status: Status,
+    pub(crate) lisp_float_mode: FloatMode,
+    pub(crate) c_float_mode: FloatMode,
+    /// The mode in which C last returned or called back. Compiled code calls Rust if it is not the one above.
+    pub(crate) last_float_mode: FloatMode,
     /// The heap's counts of all collections and of full ones, as fixnums.
     pub(crate) collections: [Value; 2],
     /// How many values the last call or the running primitive returns.
@@ -106,8 +111,11 @@ pub mod field {
     pub const EXIT_FRAME: i32 = offset_of!(Thread, exit_frame) as i32;
     /// A byte that holds a [`crate::threads::Activity`].
     pub const ACTIVITY: i32 = (offset_of!(Thread, status) + offset_of!(Status, activity)) as i32;
-    /// A byte that is not zero while another thread stops the world.
-    pub const MUST_STOP: i32 = (offset_of!(Thread, status) + offset_of!(Status, must_stop)) as i32;
+    /// Four bytes that are not all zero if a return from C has more to do.
+    pub const DUTIES: i32 = offset_of!(Thread, status) as i32;
+    pub const LISP_FLOAT_MODE: i32 = offset_of!(Thread, lisp_float_mode) as i32;
+    pub const C_FLOAT_MODE: i32 = offset_of!(Thread, c_float_mode) as i32;
+    pub const LAST_FLOAT_MODE: i32 = offset_of!(Thread, last_float_mode) as i32;
     pub const COLLECTIONS: i32 = offset_of!(Thread, collections) as i32;
     pub const FULL_COLLECTIONS: i32 = COLLECTIONS + 8;
     pub const BUFFER: i32 = offset_of!(Thread, buffer) as i32;
@@ -134,6 +142,7 @@ impl OwnedThread {
         }
         let mut thread = OwnedThread(address);
         thread.stubs = stubs::addresses();
+        thread.lisp_float_mode = FloatMode::LISP;
         thread.remembered_top = thread.newly_remembered.as_ptr() as usize;
         thread.remembered_end = thread.newly_remembered.as_ptr_range().end as usize;
         (thread.stack_start, thread.stack_end) = (stack_start, stack_start + stack_bytes);

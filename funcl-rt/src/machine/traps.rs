@@ -2,9 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
+use super::faults::{self, Report};
+use super::float_modes::FloatMode;
 use super::stubs::{self, Stub};
 use super::thread::STACK_RESERVE;
 use crate::layout::space;
+use crate::os::signals::{self, Action};
+use crate::primitives::os::undo::on_fatal_signal;
 use crate::{Thread, Unwind, Value};
 
 pub(super) const TOO_MANY_VALUES: &str = "There are more arguments or values than CALL-ARGUMENTS-LIMIT allows.";
@@ -113,64 +117,41 @@ pub(super) fn stack_exhausted(thread: &mut Thread) -> Unwind {
     unwind
 }
 
-/// Round to nearest; trap on invalid operations, division by zero and overflow.
-const LISP_FLOAT_MODE: u32 = 0x1900;
-const ALL_TRAPS_MASKED: u32 = 0x1F80;
-
-fn set_float_mode(mode: u32) {
-    // SAFETY: Rust code cannot tell: a trap in it is masked and the operation repeated.
-    unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
-}
-
-/// Runs `body` with the traps masked, and then goes back to the mode that there was.
-pub(crate) fn with_traps_masked<R>(body: impl FnOnce() -> R) -> R {
-    let mut mode = 0u32;
-    // SAFETY: The instruction writes only to `mode`.
-    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut mode, options(nostack)) };
-    set_float_mode(mode | ALL_TRAPS_MASKED);
-    let result = body();
-    set_float_mode(mode);
-    result
-}
-
-impl Thread {
-    /// Rust and C run in Lisp's float mode until an operation traps. The handler then masks the traps.
-    #[inline]
-    pub(crate) fn restore_float_traps(&self) {
-        if self.status.traps_masked.load(Ordering::Relaxed) {
-            self.status.traps_masked.store(false, Ordering::Relaxed);
-            set_float_mode(LISP_FLOAT_MODE);
-        }
-    }
-}
-
 extern "C" fn on_float_trap(signal: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    const FPE_INTDIV: i32 = 1;
     const FPE_FLTDIV: i32 = 3;
     const FPE_FLTOVF: i32 = 4;
-    // A signal that another process has sent is no trap.
-    if info.si_code <= 0 {
-        return crate::primitives::os::undo::on_fatal_signal(signal, info);
-    }
+    /// The processor's number for the exceptions that MXCSR can mask.
+    const SIMD_EXCEPTION: i64 = 19;
+    let trap = match info.si_code {
+        // Another process has sent the signal.
+        ..=0 => return on_fatal_signal(signal, info),
+        FPE_INTDIV | FPE_FLTDIV => Trap::DivisionByZero,
+        FPE_FLTOVF => Trap::FloatOverflow,
+        _ => Trap::FloatInvalid,
+    };
     // SAFETY: The kernel points `fpregs` at the interrupted float state.
     let mode = unsafe { &mut (*context.uc_mcontext.fpregs).mxcsr };
     let registers = &mut context.uc_mcontext.gregs;
     let address = registers[libc::REG_RIP as usize];
     let is_in_stub = stubs::float_stubs().contains(&(address as usize));
     if !is_in_stub && !space::CODE.contains(&(address as usize)) {
-        if *mode & ALL_TRAPS_MASKED == ALL_TRAPS_MASKED {
-            // SAFETY: No mask stops this fault, such as C's division of integers by zero, so it ends the process.
-            unsafe { libc::signal(libc::SIGFPE, libc::SIG_DFL) };
+        if registers[libc::REG_TRAPNO as usize] == SIMD_EXCEPTION {
+            *mode |= FloatMode::ALL_MASKS;
+            Thread::with_current(|thread| thread.status.traps_masked.store(true, Ordering::Relaxed));
+        } else if !faults::abandon_c(context, Report::Trap(trap)) {
+            on_fatal_signal(signal, info);
         }
-        *mode |= ALL_TRAPS_MASKED;
-        Thread::with_current(|thread| thread.status.traps_masked.store(true, Ordering::Relaxed));
         return;
     }
-    *mode = LISP_FLOAT_MODE;
-    let trap = match info.si_code {
-        FPE_FLTDIV => Trap::DivisionByZero,
-        FPE_FLTOVF => Trap::FloatOverflow,
-        _ => Trap::FloatInvalid,
-    };
+    let lisp_mode = Thread::with_current(|thread| thread.lisp_float_mode).unwrap_or(FloatMode::LISP);
+    let mark_mode_as_changed = |thread: &Thread| !thread.status.traps_masked.swap(true, Ordering::Relaxed);
+    if lisp_mode.has_flag_of_trap() && Thread::with_current(mark_mode_as_changed) == Some(true) {
+        // The flags that came from C hide which trap this is, so the operation is repeated without them.
+        *mode &= !FloatMode::ALL_FLAGS;
+        return;
+    }
+    *mode = lisp_mode.0;
     registers[libc::REG_R11 as usize] = trap.descriptor(0, 0).into();
     registers[libc::REG_RIP as usize] = stubs::addresses()[Stub::Trap as usize] as i64;
     if is_in_stub {
@@ -182,11 +163,5 @@ extern "C" fn on_float_trap(signal: i32, info: &libc::siginfo_t, context: &mut l
 }
 
 pub(crate) fn install_float_handler() {
-    // SAFETY: A cleared `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        action.sa_sigaction = on_float_trap as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO;
-        libc::sigaction(libc::SIGFPE, &action, std::ptr::null_mut());
-    }
+    signals::set_action(libc::SIGFPE, Action::Handle(on_float_trap));
 }

@@ -4,12 +4,18 @@ use std::time::Duration;
 
 use crate::Value;
 use crate::layout::slot;
-use crate::threads::{self, ThreadId};
+use crate::threads::ThreadId;
 
 crate::primitives! {
     /// Calls the function in a new thread. Returns the thread, or a negated error number.
     "%START-THREAD" fn start_thread(thread, function) {
-        Ok(match thread.start(function) {
+        let function = thread.root(function);
+        // Garbage may hold the memory that the thread needs.
+        let started = thread.start(thread.get(function)).or_else(|_| {
+            thread.collect(true);
+            thread.start(thread.get(function))
+        });
+        Ok(match started {
             Ok(id) => Value::from_index(id.0),
             Err(error) => Value::fixnum(-i64::from(error.raw_os_error().unwrap_or(libc::EAGAIN))),
         })
@@ -66,6 +72,6 @@ crate::primitives! {
     }
 
     "%PROCESSOR-COUNT" fn processor_count(_thread) {
-        Ok(Value::from_index(threads::processor_count()))
+        Ok(Value::from_index(crate::os::processor_count()))
     }
 }

@@ -1,6 +1,7 @@
 //! What a symbol holds: its value, its function, and the records that hang from its info list.
 
 use super::name::scramble;
+use crate::gc::Shortage;
 use crate::layout::{ObjectType, SYMBOL_HEADER, slot, symbol_flag};
 use crate::machine::thread::BINDING_WORDS;
 use crate::machine::trampolines;
@@ -8,6 +9,12 @@ use crate::{Thread, Value};
 
 /// The key of a symbol's `setf` record in its info list. The other fixnums there are the fingerprints of layouts.
 const SETF_RECORD_KEY: Value = Value::fixnum(0);
+
+/// Giving more symbols than this an index among the bindings is a condition. The rest are for code that is being
+/// installed, which is told at the next safepoint.
+const BINDING_LIMIT: usize = 1_000_000;
+/// From half of that on, a full collection looks for the indices of dead symbols after so many new ones.
+const BINDINGS_PER_SWEEP: usize = 1 << 16;
 
 /// The cons of a symbol's info list that holds the key's value, or `NIL`.
 fn info_cell(symbol: Value, key: Value) -> Value {
@@ -104,10 +111,21 @@ impl Thread {
         (record.header() >> 32) as usize
     }
 
+    /// Whether another symbol can have an index within the limit.
+    pub(crate) fn has_binding_index_left(&self) -> bool {
+        self.heap.counters.binding_count < BINDING_LIMIT || !self.heap.records.free_bindings.is_empty()
+    }
+
     fn new_binding_index(&mut self) -> u64 {
         let index = self.heap.counters.binding_count;
         if index == BINDING_WORDS {
             self.fatal("too many different symbols have been bound dynamically");
+        }
+        if index >= BINDING_LIMIT {
+            self.heap.shortage = Some(Shortage::Bindings);
+            self.request_full_collection();
+        } else if index > BINDING_LIMIT / 2 && index.is_multiple_of(BINDINGS_PER_SWEEP) {
+            self.request_full_collection();
         }
         self.heap.counters.binding_count += 1;
         self.heap.threads.iter().for_each(|thread| thread.clear_binding(index));

@@ -51,8 +51,6 @@ pub(crate) struct Records {
     pub(super) free_bindings: Vec<u32>,
     /// So many records in use call for a full collection.
     trigger: usize,
-    /// Whether the last sweep left too many. Whoever signals that clears it.
-    pub exhausted: bool,
 }
 
 impl Records {
@@ -67,7 +65,6 @@ impl Records {
             free: Vec::new(),
             free_bindings: Vec::new(),
             trigger: bytes / RECORD_BYTES + ALLOWANCE,
-            exhausted: false,
         }
     }
 
@@ -79,16 +76,28 @@ impl Records {
         2 * RECORD_BYTES * self.in_use()
     }
 
-    fn try_reach(&mut self, count: usize) -> bool {
-        self.main.try_reach(space::SYMBOLS.start + count * RECORD_BYTES)
-            && self.side.try_reach(space::SIDE_RECORDS.start + count * RECORD_BYTES)
+    pub fn are_too_many(&self) -> bool {
+        self.in_use() >= LIMIT
+    }
+
+    /// Maps so many records, and returns whether that went without the reserve.
+    fn reach(&mut self, count: usize) -> bool {
+        let ends = [space::SYMBOLS.start, space::SIDE_RECORDS.start].map(|start| start + count * RECORD_BYTES);
+        let was_granted = self.main.try_reach(ends[0]) && self.side.try_reach(ends[1]);
+        self.main.reach(ends[0]);
+        self.side.reach(ends[1]);
+        was_granted
+    }
+
+    pub fn give_back_memory(&mut self) {
+        self.main.shrink(space::SYMBOLS.start + self.count * RECORD_BYTES);
+        self.side.shrink(space::SIDE_RECORDS.start + self.count * RECORD_BYTES);
     }
 
     /// Sets the next trigger after a sweep. New records may take half of the bytes that the heap has left.
     pub fn plan(&mut self, room: usize) {
         let live = self.in_use();
         let allowance = live.max(ALLOWANCE).min(LIMIT.saturating_sub(live)).min(room / 2 / (2 * RECORD_BYTES));
-        self.exhausted = live >= LIMIT;
         self.trigger = live + allowance.max(LAST_ALLOWANCE);
     }
 }
@@ -103,11 +112,13 @@ impl Thread {
         if let Some(index) = records.free.pop() {
             return record_at(index as usize);
         }
-        if !records.try_reach(records.count + 1) {
+        let index = records.count;
+        if index == CAPACITY {
             self.fatal("there is no room for another symbol");
         }
         records.count += 1;
-        record_at(records.count - 1)
+        self.collection_requested |= !records.reach(index + 1);
+        record_at(index)
     }
 
     /// Frees the records that a full collection did not reach. The live objects must be at their new addresses.

@@ -16,16 +16,6 @@ pub fn wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
     unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, expected, timeout) };
 }
 
-/// How many processors the calling thread may run on.
-pub fn processor_count() -> usize {
-    // SAFETY: A cleared set is valid, and the system writes only within it.
-    unsafe {
-        let mut set: libc::cpu_set_t = std::mem::zeroed();
-        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-        libc::CPU_COUNT(&set).max(1) as usize
-    }
-}
-
 pub fn wake_all(word: &AtomicU32) {
     // SAFETY: The kernel uses only the address.
     unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, i32::MAX) };

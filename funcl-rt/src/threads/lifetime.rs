@@ -3,12 +3,14 @@
 use std::cell::{Cell, OnceCell};
 use std::ffi::c_void;
 use std::io;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::{Activity, HEAP, SharedHeap, ThreadId, lock};
-use crate::gc::Heap;
+use crate::gc::{AMPLE_BYTES, Heap};
+use crate::machine::float_modes::FloatMode;
 use crate::machine::thread::{OwnedThread, STACK_RESERVE};
 use crate::machine::traps;
+use crate::os::signals::{self, Signals};
 use crate::primitives::Primitive;
 use crate::symbols::Global;
 use crate::{Thread, Value, os};
@@ -42,6 +44,8 @@ impl OwnedThread {
         thread.bindings[..heap.counters.binding_count].fill(Value::NO_BINDING);
         thread.status.activity.store(Activity::Outside as u8, SeqCst);
         thread.status.must_stop.store(heap.is_stopping, SeqCst);
+        let must_fence = heap.threads.first().is_some_and(|other| other.get().status.must_fence.load(SeqCst));
+        thread.status.must_fence.store(must_fence, SeqCst);
         heap.threads.push(thread.member());
         Ok(thread)
     }
@@ -52,14 +56,18 @@ impl OwnedThread {
         OwnedThread::enlist(heap, primitives, LATER_STACK_BYTES)
     }
 
-    /// Runs `body` on the thread's own stack. The thread is a running one for just that long.
+    /// Runs `body` on the thread's own stack. The thread is a running one for just that long. The float mode and
+    /// the blocked signals that it finds are C's, which gets them back.
     fn enter<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> std::thread::Result<R> {
         // SAFETY: The call has no preconditions.
         self.native = unsafe { libc::pthread_self() };
         CURRENT.set(self.member().0);
         self.rejoin();
-        self.status.traps_masked.store(true, SeqCst);
-        let result = traps::with_traps_masked(|| self.on_own_stack(body));
+        self.keep_float_mode_of_c(FloatMode::current());
+        let blocked = self.admit_signals();
+        let result = self.on_own_stack(body);
+        blocked.block();
+        self.c_float_mode.install();
         self.leave();
         CURRENT.set(std::ptr::null_mut());
         result
@@ -96,6 +104,7 @@ impl Drop for Attached {
 extern "C" fn run_started_thread(thread: *mut c_void) -> *mut c_void {
     // SAFETY: `Thread::start` has given the box up.
     let mut thread = *unsafe { Box::from_raw(thread.cast::<OwnedThread>()) };
+    thread.c_float_mode.install();
     thread.enter(|thread| thread.call(thread.roots[0], &[])).ok();
     thread.end();
     std::ptr::null_mut()
@@ -106,7 +115,10 @@ impl Thread {
     pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
         let mut thread = OwnedThread::enlist(lock(&HEAP).insert(Box::new(heap)), primitives, FIRST_STACK_BYTES)
             .unwrap_or_else(|_| os::refused("memory for a thread"));
+        os::reserve::hold(AMPLE_BYTES);
+        signals::keep_statuses_of_children();
         traps::install_float_handler();
+        FloatMode::current().with_inexact_flag().install();
         let result = thread.enter(body);
         thread.end();
         result.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
@@ -116,9 +128,14 @@ impl Thread {
     pub fn start(&mut self, function: Value) -> io::Result<ThreadId> {
         if self.heap.threads_made == 1 {
             super::stopping::prepare_to_stop();
+            if os::limits_address_space() {
+                // SAFETY: The call only sets an option. Each further arena would take 64 MiB of the address space.
+                unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+            }
         }
         let mut thread = OwnedThread::enlist_later(&mut self.heap)?;
         thread.root(function);
+        thread.c_float_mode = self.c_float_mode;
         let (id, thread) = (thread.id, Box::into_raw(Box::new(thread)));
         // SAFETY: The attributes are initialised before they are used. The new thread owns the box if there is one.
         unsafe {
@@ -144,12 +161,21 @@ impl Thread {
         unsafe { CURRENT.get().as_ref() }.map(body)
     }
 
+    /// Unblocks the signals that Lisp needs, and returns those that were blocked.
+    pub(super) fn admit_signals(&self) -> Signals {
+        self.status.blocks_signals.store(false, Relaxed);
+        signals::admit_needed()
+    }
+
     /// Runs `body` for C code that calls back. A thread that Lisp does not know yet is attached.
     pub fn from_c<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: The thread's own Rust code is suspended in its call of Lisp, and Lisp in its call of C.
         if let Some(thread) = unsafe { CURRENT.get().as_mut() } {
             thread.rejoin();
+            thread.notice_float_mode_of_c();
+            let blocked = thread.admit_signals();
             let result = body(thread);
+            blocked.block();
             thread.leave();
             return result;
         }

@@ -16,7 +16,6 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use futex::processor_count;
 pub(crate) use lifetime::stack_limit;
 pub use stopping::Activity;
 pub(crate) use stopping::{in_parallel, rejoin};
@@ -71,14 +70,20 @@ impl DerefMut for SharedHeap {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ThreadId(pub usize);
 
-/// The part of a thread that others read and write while it runs.
-#[repr(C)]
+/// The part of a thread that others read and write while it runs. On the way from C to Lisp, one instruction tests the
+/// first four fields, and [`rejoin`] is called if any is set.
+#[repr(C, align(4))]
 pub(crate) struct Status {
+    /// Whether another thread is stopping the world.
+    pub must_stop: AtomicBool,
+    /// Whether the thread has to order its own accesses, because the kernel will not. See [`stopping`].
+    must_fence: AtomicBool,
+    /// Whether C has blocked signals that Lisp needs.
+    pub blocks_signals: AtomicBool,
+    /// Whether Lisp's float mode has to be put in force again.
+    pub traps_masked: AtomicBool,
     /// An [`Activity`].
     pub activity: AtomicU8,
-    pub must_stop: AtomicBool,
-    /// Whether the float mode is not Lisp's. A return from C tests this and the byte before it at once.
-    pub traps_masked: AtomicBool,
     /// Whether the thread's next poll is to run its interrupts.
     interrupted: AtomicBool,
     in_system_call: AtomicBool,

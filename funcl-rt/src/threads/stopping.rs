@@ -1,15 +1,16 @@
 //! Stopping the world, and sharing out the work that is done meanwhile.
 //!
 //! A thread sets its activity and then reads `must_stop`; the stopper sets `must_stop` and then reads the activity.
-//! Calls of C do their half with plain instructions, so the stopper has the kernel order every thread's accesses.
+//! Calls of C do their half with plain instructions, so the stopper has the kernel order every thread's accesses. Where
+//! the kernel refuses, every return from C takes the slow way through [`rejoin`], whose instructions keep their order.
 
 use std::hint::black_box;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, PoisonError, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::futex::Event;
+use super::futex::{self, Event};
 use super::{Member, ThreadId, lock};
 use crate::Thread;
 use crate::gc::Heap;
@@ -28,6 +29,8 @@ pub enum Activity {
 
 /// A thread that enters C does not announce that, so the stopper looks again after this time.
 const LOOK_AGAIN: Duration = Duration::from_micros(200);
+/// A store leaves its processor within a microsecond, and at the latest with the next tick of the kernel's timer.
+const LONGEST_STORE: Duration = Duration::from_millis(20);
 
 /// What the stopper waits for: a thread has stopped, or has finished a task.
 static FOR_STOPPER: Event = Event::new();
@@ -51,12 +54,10 @@ pub(super) fn prepare_to_stop() -> bool {
 }
 
 /// Makes every thread's earlier stores visible, and makes its later loads see this thread's.
-fn order_all_threads() {
+/// It returns false if the kernel refuses.
+fn order_all_threads() -> bool {
     let order = || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-    if !(order() || prepare_to_stop() && order()) {
-        eprintln!("funcl: fatal error: threads need membarrier(2): {}", std::io::Error::last_os_error());
-        std::process::exit(1);
-    }
+    order() || prepare_to_stop() && order()
 }
 
 impl Member {
@@ -142,7 +143,14 @@ impl Thread {
             other.status.must_stop.store(true, SeqCst);
             other.request_poll();
         }
-        order_all_threads();
+        if !self.status.must_fence.load(SeqCst) && !order_all_threads() {
+            self.heap.threads.iter().for_each(|thread| thread.get().status.must_fence.store(true, SeqCst));
+            // A thread that has just come back from C the fast way may not be seen to be running yet.
+            let start = Instant::now();
+            while start.elapsed() < LONGEST_STORE {
+                futex::wait(&AtomicU32::new(0), 0, Some(LONGEST_STORE));
+            }
+        }
         FOR_STOPPER.wait_until(Some(LOOK_AGAIN), &mut || {
             let all_have_stopped = !self.others().any(|other| other.is(Activity::Running));
             if !all_have_stopped {
@@ -179,9 +187,14 @@ impl Thread {
     }
 }
 
-/// What compiled code calls when it returns from C and finds that it must stop, or that the traps are masked.
+/// What compiled code calls when it returns from C and finds that its status asks for something, or that C's
+/// float mode has changed.
 pub(crate) extern "C" fn rejoin(thread: &mut Thread) {
-    keeping_errno(|| thread.rejoin());
+    keeping_errno(|| {
+        thread.rejoin();
+        thread.admit_signals();
+    });
+    thread.notice_float_mode_of_c();
     thread.restore_float_traps();
 }
 

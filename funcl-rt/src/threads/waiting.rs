@@ -6,13 +6,11 @@ use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use super::{Member, ThreadId, futex, lock};
+use crate::os::signals::{self, Action, WAKING_SIGNAL};
 use crate::{Thread, Unwind, Value};
 
 /// The threads that wait on an object, earliest first. The lock also covers their `awaited`.
 static WAITERS: Mutex<Vec<Member>> = Mutex::new(Vec::new());
-
-/// Ends a system call. Programs ignore it unless they ask for it.
-const WAKING_SIGNAL: i32 = libc::SIGURG;
 
 impl Thread {
     fn wake_up(&self) {
@@ -95,22 +93,14 @@ impl Thread {
     /// Sends a signal if the thread has been interrupted and is in a system call, and returns whether it did. A signal
     /// can arrive just before the call starts, so the interrupter repeats this until it returns false.
     pub fn end_system_call(&self) -> bool {
-        extern "C" fn do_nothing(_: i32) {}
         static HANDLER: Once = Once::new();
 
         if !(self.status.in_system_call.load(SeqCst) && self.status.interrupted.load(SeqCst)) {
             return false;
         }
-        // SAFETY: A cleared `sigaction` is valid, and a thread that is in a system call has its native name.
-        unsafe {
-            HANDLER.call_once(|| {
-                let mut action: libc::sigaction = std::mem::zeroed();
-                action.sa_sigaction = do_nothing as *const () as usize;
-                libc::sigaction(WAKING_SIGNAL, &action, std::ptr::null_mut());
-            });
-            libc::pthread_kill(self.native, WAKING_SIGNAL);
-        }
-        true
+        HANDLER.call_once(|| signals::set_action(WAKING_SIGNAL, Action::Handle(signals::do_nothing)));
+        // SAFETY: A thread that is in a system call has its native name.
+        unsafe { libc::pthread_kill(self.native, WAKING_SIGNAL) == 0 }
     }
 
     /// The threads' part of a poll.

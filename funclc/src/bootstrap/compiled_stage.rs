@@ -5,20 +5,20 @@ use std::path::{self, Path};
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use funcl_rt::{Thread, Value, os};
+use funcl_rt::{Thread, Value};
 use rayon::prelude::*;
 
 use super::library::{self, Library};
 use super::{activity, create_folder, object_name, read};
+use crate::toplevel::batch::workers;
 
 /// Writes the object of every file into `folder`. One that fails does not stop the others.
 pub fn compile(library: &Library, compiler: &Path, folder: &Path) -> Result<()> {
     let (compiler, folder) = (path::absolute(compiler)?, path::absolute(folder)?);
     let compile = |file: &String| compile_file(library, &compiler, file, &folder.join(object_name(file))).err();
-    let failures: Vec<_> = if os::limits_address_space() {
-        library.files.iter().filter_map(compile).collect()
-    } else {
-        library.files.par_iter().with_max_len(1).filter_map(compile).collect()
+    let failures: Vec<_> = match workers() {
+        Some(pool) => pool.install(|| library.files.par_iter().with_max_len(1).filter_map(compile).collect()),
+        None => library.files.iter().filter_map(compile).collect(),
     };
     let failures: Vec<String> = failures.iter().map(|error| format!("\n  {error:#}")).collect();
     ensure!(failures.is_empty(), "cannot compile the library:{}", failures.concat());

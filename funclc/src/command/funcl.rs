@@ -18,6 +18,7 @@ pub fn main() -> ExitCode {
     if image::has_own_image() {
         return image::start("funcl", primitives::all()).into();
     }
+    funcl_rt::os::signals::keep_statuses_of_children();
     let outcome = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [task, sources, output] if task == "--bootstrap" => bootstrap::build_all(sources.as_ref(), output.as_ref()),
         [task, stage, sources, output] if task == "--stage" => {

@@ -82,6 +82,7 @@ enum MessageFormat {
 }
 
 pub fn main() -> ExitCode {
+    funcl_rt::os::signals::keep_statuses_of_children();
     let arguments = Arguments::parse();
     if let Err(error) = arguments.check() {
         Arguments::command().error(ErrorKind::ArgumentConflict, error).exit();

@@ -51,6 +51,7 @@ impl Emitter<'_> {
     /// which the collector walks the stack meanwhile.
     fn call_c(&mut self) {
         const BYTES_TO_RETURN: i32 = 34;
+        dynasm!(self.asm; .arch x64; ldmxcsr [r14 + field::C_FLOAT_MODE]);
         let start = self.asm.offset().0;
         dynasm!(self.asm; .arch x64
             ; lea r10, [rip + BYTES_TO_RETURN]
@@ -66,9 +67,13 @@ impl Emitter<'_> {
         self.safepoint();
         let (rejoin, rejoined) = self.detour(|emitter| emitter.asm.call_stub(Stub::Rejoin));
         dynasm!(self.asm; .arch x64
+            ; stmxcsr [r14 + field::LAST_FLOAT_MODE]
+            ; ldmxcsr [r14 + field::LISP_FLOAT_MODE]
             ; mov rsp, rbx
             ; mov BYTE [r14 + field::ACTIVITY], Activity::Running as i8
-            ; cmp WORD [r14 + field::MUST_STOP], BYTE 0
+            ; mov r10d, [r14 + field::LAST_FLOAT_MODE]
+            ; xor r10d, [r14 + field::C_FLOAT_MODE]
+            ; or r10d, [r14 + field::DUTIES]
         );
         self.asm.jump_if(Condition::NotEqual, rejoin);
         self.asm.bind(rejoined);

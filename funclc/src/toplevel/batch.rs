@@ -14,6 +14,17 @@ const PARALLEL_MINIMUM: usize = 8;
 
 type Job = Box<dyn FnOnce() -> Compiled + Send>;
 
+/// A thread for each processor that the process may use, or as many as `RAYON_NUM_THREADS` says. Under a limit on
+/// threads or on address space there are none, and the calling thread does the work.
+pub fn workers() -> Option<ThreadPool> {
+    if os::limits_address_space() {
+        return None;
+    }
+    // Given no count, rayon reads the variable.
+    let count = if std::env::var_os("RAYON_NUM_THREADS").is_some() { 0 } else { os::processor_count() };
+    ThreadPoolBuilder::new().num_threads(count).stack_size(WORKER_STACK_BYTES).build().ok()
+}
+
 #[derive(Default)]
 pub struct Batch {
     workers: Option<ThreadPool>,
@@ -25,9 +36,8 @@ pub struct Batch {
 impl Batch {
     pub fn add(&mut self, job: impl FnOnce() -> Compiled + Send + 'static) {
         self.waiting.push(Box::new(job));
-        // Under a limit on threads or on address space, the calling thread does the work.
-        if self.workers.is_none() && self.waiting.len() == PARALLEL_MINIMUM && !os::limits_address_space() {
-            self.workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK_BYTES).build().ok();
+        if self.workers.is_none() && self.waiting.len() == PARALLEL_MINIMUM {
+            self.workers = workers();
         }
         let Some(workers) = &self.workers else { return };
         for job in self.waiting.drain(..) {

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicPtr};
 
 use super::undo;
+use crate::os::signals::{Action, Signals, die_of, is_ignored, set_action};
 use crate::{Thread, Value};
 
 const CAUGHT: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
@@ -24,25 +25,7 @@ fn milliseconds() -> i64 {
     time.tv_sec * 1000 + time.tv_nsec / 1_000_000
 }
 
-/// Sets what a signal does, and returns what it did. A handler makes system calls fail with `EINTR`.
-fn set_action(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
-    // SAFETY: A cleared `sigaction` is valid, and the only handler here has the right signature.
-    unsafe {
-        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        new.sa_sigaction = handler;
-        libc::sigaction(signal, &new, &mut old);
-        old.sa_sigaction
-    }
-}
-
-/// From a handler of that signal, it takes effect when the handler returns.
-pub(super) fn raise_unhandled(signal: c_int) {
-    set_action(signal, libc::SIG_DFL);
-    // SAFETY: The call touches no memory.
-    unsafe { libc::raise(signal) };
-}
-
-extern "C" fn on_signal(signal: c_int) {
+extern "C" fn on_signal(signal: c_int, _: &libc::siginfo_t, _: &mut libc::ucontext_t) {
     // SAFETY: The receiver is set before this handler is, and only its atomic and fixed fields are used.
     // `errno` is this thread's, and is put back for the code that was interrupted.
     let (receiver, errno, own) =
@@ -64,22 +47,19 @@ extern "C" fn on_signal(signal: c_int) {
 
 crate::primitives! {
     /// Has SIGHUP, SIGINT and SIGTERM interrupt the calling thread, or else end the process at once.
-    /// One that the process was told to ignore stays so.
+    /// One that the process was told to ignore stays so, but none stays blocked.
     "%CATCH-SIGNALS" fn catch_signals(thread, catching) {
-        let handler = if catching.is_nil() { libc::SIG_DFL } else { on_signal as *const () as usize };
+        let action = if catching.is_nil() { Action::Default } else { Action::Handle(on_signal) };
         RECEIVER.store(thread, SeqCst);
-        for signal in CAUGHT {
-            if set_action(signal, handler) == libc::SIG_IGN {
-                set_action(signal, libc::SIG_IGN);
-            }
-        }
+        CAUGHT.into_iter().filter(|&signal| !is_ignored(signal)).for_each(|signal| set_action(signal, action));
+        Signals::of(&CAUGHT).unblock();
         Ok(Value::NIL)
     }
 
     /// Makes a write to a closed pipe, or beyond the limit on a file's size, fail rather than end the process.
     "%OS-IGNORE-BROKEN-PIPES" fn ignore_broken_pipes(_thread) {
-        set_action(libc::SIGPIPE, libc::SIG_IGN);
-        set_action(libc::SIGXFSZ, libc::SIG_IGN);
+        set_action(libc::SIGPIPE, Action::Disregard);
+        set_action(libc::SIGXFSZ, Action::Disregard);
         Ok(Value::NIL)
     }
 
@@ -92,8 +72,8 @@ crate::primitives! {
     /// Ends the process as that signal would have, so that its parent can tell.
     "%DIE-OF-SIGNAL" fn die_of_signal(thread, signal) {
         thread.blocking(|| undo::before_exit());
-        raise_unhandled(signal.to_fixnum() as c_int);
-        // The signal is blocked, or this is process 1.
+        die_of(signal.to_fixnum() as c_int);
+        // This is process 1.
         std::process::exit(128 + signal.to_fixnum() as i32)
     }
 }

@@ -13,8 +13,8 @@ use std::sync::{Mutex, PoisonError};
 use super::c_string;
 use super::files::{int, open_placeholder};
 use super::replacing::{copy_contents, status};
-use super::signals::raise_unhandled;
 use crate::Value;
+use crate::os::signals::die_of;
 
 enum Action {
     Remove,
@@ -136,7 +136,7 @@ fn undo_everything() -> bool {
 pub(super) fn end_by_signal(signal: c_int) {
     ENDING.store(signal, SeqCst);
     if undo_everything() {
-        raise_unhandled(signal);
+        die_of(signal);
     }
 }
 
@@ -145,7 +145,7 @@ pub(crate) extern "C" fn on_fatal_signal(signal: c_int, info: &libc::siginfo_t) 
     const FAULTS: [c_int; 5] = [libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGTRAP];
     end_by_signal(signal);
     if info.si_code > 0 && FAULTS.contains(&signal) {
-        raise_unhandled(signal);
+        die_of(signal);
     }
 }
 

@@ -1,0 +1,18 @@
+;; Binding too many symbols is a storage-condition, and so is exhausting the stack in handler after handler.
+(defun endless (n) (1+ (endless n)))
+(defun under-handlers (count)
+  (if (zerop count)
+      (endless 0)
+      (handler-bind ((storage-condition #'endless)) (1+ (under-handlers (1- count))))))
+(dolist (count '(1 2 3 4 20))
+  (print (handler-case (under-handlers count) (storage-condition () count))))
+
+(defvar *symbols* (loop repeat 1100000 collect (make-symbol "S")))
+(defun bind-each ()
+  (handler-case (dolist (symbol *symbols* :all) (progv (list symbol) '(1) (assert (eql (symbol-value symbol) 1))))
+    (storage-condition () :caught)))
+(print (list (bind-each) (bind-each) (progv (list (first *symbols*)) '(2) (symbol-value (first *symbols*)))))
+(setf *symbols* (loop repeat 1000 collect (make-symbol "S")))
+(funcl:gc :full t)
+(print (bind-each))
+(terpri)

@@ -1,0 +1,12 @@
+//! What the runtime asks of the system: memory, pages of code, signals, and how much of the machine it may use.
+
+mod cgroups;
+mod code_pages;
+mod limits;
+mod mapping;
+pub mod reserve;
+pub mod signals;
+
+pub use code_pages::map_code_page;
+pub use limits::{address_space_limit, limits_address_space, physical_memory, processor_count, setting};
+pub use mapping::{HUGE_PAGE_BYTES, PAGE_BYTES, Region, can_map, discard, guard_page, map_anywhere, refused, unmap};
