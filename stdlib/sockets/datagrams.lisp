@@ -18,7 +18,7 @@
       (flet ((send (target target-size)
                (retry-socket-call socket +poll-output+ (%socket-send-timeout socket) "send a datagram on"
                                   (lambda (descriptor)
-                                    (socket-call :sendto descriptor data size +do-not-wait+ target target-size)))))
+                                    (system-call :sendto descriptor data size +do-not-wait+ target target-size)))))
         (if (or host port)
             (with-socket-address (target (host-address-for socket host) port)
               (send target +socket-address-size+))
@@ -39,6 +39,6 @@ the sender's address and port."
       (with-room-for-socket-address (sender size)
         (let ((count (retry-socket-call socket +poll-input+ (%socket-receive-timeout socket) "receive a datagram on"
                                         (lambda (descriptor)
-                                          (socket-call :recvfrom descriptor data room +do-not-wait+ sender size)))))
+                                          (system-call :recvfrom descriptor data room +do-not-wait+ sender size)))))
           (replace octets (copy-from-foreign (pointer-word data) (%make-vector 6 count) 0 count) :start1 start)
           (multiple-value-call #'values count (read-socket-address sender)))))))

@@ -25,7 +25,7 @@
            (with-foreign-memory (cell 8)
              (setf (foreign-ref cell :int 4) 4)
              (check-socket-result
-              (socket-call :getsockopt (socket-descriptor socket) level number cell (pointer+ cell 4))
+              (system-call :getsockopt (socket-descriptor socket) level number cell (pointer+ cell 4))
               "read an option of" socket)
              (if flag-p (/= (foreign-ref cell :int) 0) (foreign-ref cell :int))))))))
 
@@ -41,6 +41,6 @@
             (setf (values (foreign-ref cell :long) (foreign-ref cell :long 8))
                   (floor (if value (max 1 (socket-microseconds value)) 0) 1000000))
             (setf (foreign-ref cell :int) (if flag-p (if value 1 0) value)))
-        (check-socket-result (socket-call :setsockopt (socket-descriptor socket) level number cell 16)
+        (check-socket-result (system-call :setsockopt (socket-descriptor socket) level number cell 16)
                              "set an option of" socket)))
     value))

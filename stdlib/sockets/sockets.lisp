@@ -8,15 +8,17 @@
 (defconstant +close-on-exec+ #x80000)
 (defconstant +non-blocking+ #x800)
 
-(defstruct (socket (:constructor allocate-socket (number protocol name)) (:conc-name %socket-)
+(defstruct (socket (:constructor allocate-socket (protocol name)) (:conc-name %socket-)
                    (:copier nil) (:predicate nil))
   "An end of a connection, a listener or a source of datagrams."
-  ;; The descriptor, or NIL once it is closed.
+  ;; The descriptor, while it is open.
   (number nil :type (or null fixnum))
   (generation *process-generation* :type fixnum)
   (protocol :tcp :type (member :tcp :udp))
   ;; What reports call it.
   (name "" :type string)
+  ;; The stream of a connection.
+  (stream nil :type (or null paired-stream))
   (receive-timeout nil :type socket-time-limit)
   (send-timeout nil :type socket-time-limit))
 
@@ -40,8 +42,7 @@
 
 (defun socket-descriptor (socket)
   (let ((bad-descriptor 9))
-    (if (socket-live-p socket)
-        (%socket-number socket)
+    (or (and (socket-live-p socket) (%socket-number socket))
         (signal-socket-error bad-descriptor "use the closed socket" (%socket-name socket)))))
 
 (defun check-socket-result (result action socket)
@@ -63,27 +64,50 @@
 
 ;;; Opening and closing
 
+(defun close-dropped-socket (socket)
+  (if (%socket-stream socket)
+      (close-unclosed-stream (%socket-stream socket))
+      (close-socket socket)))
+
+(defun call-opening-socket (protocol name function)
+  "Return what FUNCTION makes of a socket that has no descriptor yet. Close the socket unless it returns."
+  (let ((socket (allocate-socket protocol name))
+        (result nil))
+    (unwind-protect (let ((made (funcall function socket)))
+                      (close-when-dropped socket :open-test #'socket-live-p :closer #'close-dropped-socket)
+                      (setf result made))
+      (unless result
+        (without-interrupts (close-socket socket))))))
+
+(defmacro give-socket-descriptor (socket form)
+  "Have SOCKET own the descriptor that FORM makes without waiting, before any interrupt. Return the value of FORM."
+  (with-gensyms (result)
+    `(without-interrupts
+       (let ((,result (retrying-open ,form)))
+         (when (>= ,result 0)
+           (setf (%socket-number ,socket) ,result))
+         ,result))))
+
 (defun call-with-new-socket (protocol address port function)
   "Return what FUNCTION makes of a new non-blocking socket for that endpoint. Close the socket unless it returns."
-  (let* ((name (endpoint-string address port))
-         (type (logior (ecase protocol (:tcp 1) (:udp 2)) +close-on-exec+ +non-blocking+))
-         (number (socket-call :socket (address-family address) type 0)))
-    (when (minusp number)
-      (signal-socket-error (- number) "make a socket for" name))
-    (let ((socket (allocate-socket number protocol name))
-          (result nil))
-      (unwind-protect (setf result (funcall function socket))
-        (unless result
-          (close-socket socket))))))
+  (let ((family (address-family address))
+        (type (logior (ecase protocol (:tcp 1) (:udp 2)) +close-on-exec+ +non-blocking+)))
+    (call-opening-socket protocol (endpoint-string address port)
+                         (lambda (socket)
+                           (check-socket-result (give-socket-descriptor socket (system-call :socket family type 0))
+                                                "make a socket for" socket)
+                           (funcall function socket)))))
 
 (defun close-socket (socket)
-  (let* ((live-p (socket-live-p socket))
-         (number (shiftf (%socket-number socket) nil)))
-    (when (and live-p number)
-      ;; Closing alone would not wake the threads that wait for input.
-      (socket-call :shutdown number 0)
-      (%os-close number)
-      t)))
+  (without-interrupts
+    (let ((number (atomic-exchange (%socket-number socket) nil))
+          (stream (%socket-stream socket)))
+      (when (and number (eql (%socket-generation socket) *process-generation*))
+        ;; Closing alone would not wake the threads that wait for input. This would end another program's input too.
+        (unless (and stream (descriptor-lent-p (paired-input stream)))
+          (system-call :shutdown number 0))
+        (%os-close number)
+        t))))
 
 (defun socket-close (socket)
   "Close a socket or a socket stream."
@@ -95,14 +119,14 @@
     (when (and (streamp socket) (not (eq direction :input)))
       (finish-output socket))
     (let ((socket (designated-socket socket)))
-      (check-socket-result (socket-call :shutdown (socket-descriptor socket) how) "shut down" socket)
+      (check-socket-result (system-call :shutdown (socket-descriptor socket) how) "shut down" socket)
       nil)))
 
 ;;; Addresses
 
 (defun bind-socket (socket address port)
   (with-socket-address (pointer address port)
-    (let ((result (socket-call :bind (socket-descriptor socket) pointer +socket-address-size+)))
+    (let ((result (system-call :bind (socket-descriptor socket) pointer +socket-address-size+)))
       (when (minusp result)
         (signal-socket-error (- result) "bind a socket to" (endpoint-string address port))))))
 
@@ -110,8 +134,8 @@
   (with-room-for-socket-address (pointer size)
     (let ((descriptor (socket-descriptor socket)))
       (check-socket-result (if peer-p
-                               (socket-call :getpeername descriptor pointer size)
-                               (socket-call :getsockname descriptor pointer size))
+                               (system-call :getpeername descriptor pointer size)
+                               (system-call :getsockname descriptor pointer size))
                            "find the address of" socket))
     (read-socket-address pointer)))
 

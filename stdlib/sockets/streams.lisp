@@ -20,7 +20,8 @@
                      (lambda (action number) (signal-socket-error number action (%socket-name socket) stream)))
                (configure-descriptor-stream half input-p (not input-p) element-type external-format))))
       (setf (paired-input stream) (half t)
-            (paired-output stream) (half nil)))
+            (paired-output stream) (half nil)
+            (%socket-stream socket) stream))
     (when timeout
       (setf (socket-option socket :receive-timeout) timeout
             (socket-option socket :send-timeout) timeout))
@@ -32,8 +33,9 @@
         (output (paired-output stream)))
     (unwind-protect (when (and (not abort) (socket-live-p socket))
                       (flush-descriptor-stream output))
-      (mapc #'mark-stream-closed (list stream output (paired-input stream)))
-      (close-socket socket))
+      (without-interrupts
+        (mapc #'mark-stream-closed (list stream output (paired-input stream)))
+        (close-socket socket)))
     t))
 
 (defun socket-stream-control (stream operation argument)
@@ -47,14 +49,14 @@
   (let ((descriptor (socket-descriptor socket))
         (set-non-blocking #x5421))
     (with-socket-address (pointer address port)
-      (let ((result (socket-call :connect descriptor pointer +socket-address-size+)))
+      (let ((result (system-call :connect descriptor pointer +socket-address-size+)))
         (when (= result (- +in-progress+))
           (await-socket socket +poll-output+ deadline "connect to")
           (setf result (- (socket-option socket :error))))
         (check-socket-result result "connect to" socket)))
     (with-foreign-memory (flag 4)
       (setf (foreign-ref flag :int) 0)
-      (check-socket-result (socket-call :ioctl descriptor set-non-blocking flag) "connect to" socket))))
+      (check-socket-result (system-call :ioctl descriptor set-non-blocking flag) "connect to" socket))))
 
 (defun socket-connect (host port &key (protocol :tcp) (element-type :default) (external-format :default)
                                    timeout (connect-timeout timeout) local-host local-port)
@@ -82,22 +84,27 @@
   (declare (type (unsigned-byte 31) backlog))
   (open-bound-socket :tcp host port reuse-address
                      (lambda (socket)
-                       (check-socket-result (socket-call :listen (socket-descriptor socket) backlog)
+                       (check-socket-result (system-call :listen (socket-descriptor socket) backlog)
                                             "listen at" socket))))
+
+(defun accept-connection (listener socket)
+  "Make SOCKET the next connection to LISTENER."
+  (with-room-for-socket-address (peer size)
+    (retry-socket-call listener +poll-input+ (%socket-receive-timeout listener) "accept a connection at"
+                       (lambda (descriptor)
+                         (give-socket-descriptor socket (system-call :accept4 descriptor peer size +close-on-exec+))))
+    (setf (%socket-name socket) (multiple-value-call #'endpoint-string (read-socket-address peer))))
+  ;; A connection starts with the timeouts of its listener.
+  (dolist (option '(:receive-timeout :send-timeout))
+    (when (socket-option listener option)
+      (setf (socket-option socket option) nil))))
 
 (defun socket-accept (listener &key (element-type :default) (external-format :default) timeout)
   "Wait for a connection to LISTENER, for its :RECEIVE-TIMEOUT at most, and return its stream. TIMEOUT limits each
 read and write of that."
   (declare (type socket listener) (type socket-time-limit timeout))
   (let ((element-type (socket-stream-format element-type external-format)))
-    (with-room-for-socket-address (peer size)
-      (let* ((number (retry-socket-call listener +poll-input+ (%socket-receive-timeout listener)
-                                        "accept a connection at"
-                                        (lambda (descriptor)
-                                          (socket-call :accept4 descriptor peer size +close-on-exec+))))
-             (socket (allocate-socket number :tcp (multiple-value-call #'endpoint-string (read-socket-address peer)))))
-        ;; A connection starts with the timeouts of its listener.
-        (dolist (option '(:receive-timeout :send-timeout))
-          (when (socket-option listener option)
-            (setf (socket-option socket option) nil)))
-        (make-socket-stream socket element-type external-format timeout)))))
+    (call-opening-socket :tcp ""
+                         (lambda (socket)
+                           (accept-connection listener socket)
+                           (make-socket-stream socket element-type external-format timeout)))))

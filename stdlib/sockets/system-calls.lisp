@@ -2,10 +2,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defmacro socket-call (name &rest arguments)
+(defmacro system-call (name &rest arguments)
   "Make the system call NAME on integers and pointers. Return its result, or the negated error number."
-  (let ((number (getf '(:ioctl 16 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48 :bind 49
-                        :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :accept4 288)
+  (let ((number (getf '(:ioctl 16 :access 21 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48 :bind 49
+                        :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :fcntl 72
+                        :accept4 288)
                       name)))
     `(let ((result (foreign-call "syscall" :int (:long ,number)
                                  ,@(mapcar (lambda (argument) `(:long (system-call-word ,argument))) arguments))))
@@ -29,21 +30,27 @@
 (defconstant +poll-input+ 1)
 (defconstant +poll-output+ 4)
 
+(defun poll-requests (requests milliseconds)
+  "Wait for any (descriptor . events) of REQUESTS. Return a list of the events of each, NIL if the time has passed,
+or :INTERRUPTED. A failure or a hang-up is always an event."
+  (let ((count (length requests)))
+    (with-foreign-memory (memory (* 8 count))
+      (loop for (descriptor . events) in requests
+            for offset from 0 below (* 8 count) by 8
+            do (setf (foreign-ref memory :int offset) descriptor
+                     (foreign-ref memory :int (+ offset 4)) events))
+      (let ((result (%os-poll (pointer-word memory) count (min milliseconds #x7FFFFFFF))))
+        (cond ((plusp result) (loop repeat count for offset from 6 by 8 collect (foreign-ref memory :short offset)))
+              ((= result (- +interrupted+)) :interrupted)
+              ((minusp result) (signal-socket-error (- result) "wait for" "input or output")))))))
+
 (defun poll-descriptors (descriptors event deadline)
   "Wait until some of DESCRIPTORS are ready for EVENT or have failed, and return those. Return NIL at DEADLINE."
-  (let ((count (length descriptors)))
-    (with-foreign-memory (requests (* 8 count))
-      (loop for descriptor in descriptors
-            for offset from 0 by 8
-            do (setf (foreign-ref requests :int offset) descriptor
-                     (foreign-ref requests :int (+ offset 4)) event))
-      (loop (let* ((milliseconds (if deadline (max 0 (ceiling (- deadline (%os-clock 1)) 1000)) -1))
-                   (result (%os-poll (pointer-word requests) count (min milliseconds #x7FFFFFFF))))
-              (cond ((plusp result)
-                     (return (loop for descriptor in descriptors
-                                   for offset from 6 by 8
-                                   unless (zerop (foreign-ref requests :short offset))
-                                     collect descriptor)))
-                    ((and (minusp result) (/= result (- +interrupted+)))
-                     (signal-socket-error (- result) "wait for" "sockets"))
-                    ((and (zerop result) (zerop milliseconds)) (return nil))))))))
+  (loop with requests = (mapcar (lambda (descriptor) (cons descriptor event)) descriptors)
+        for milliseconds = (if deadline (max 0 (ceiling (- deadline (%os-clock 1)) 1000)) -1)
+        for results = (poll-requests requests milliseconds)
+        until (or (consp results) (and (zerop milliseconds) (null results)))
+        finally (return (loop for descriptor in descriptors
+                              for events in results
+                              unless (zerop events)
+                                collect descriptor))))

@@ -38,7 +38,7 @@
       (loop (let* ((descriptor (live-descriptor stream))
                    (transfer (descriptor-transfer-function stream))
                    (result (if transfer
-                               (funcall transfer stream descriptor octets start end)
+                               (funcall transfer stream octets start end)
                                (%os-read descriptor octets start end))))
               (cond ((>= result 0) (return result))
                     ((not (transfer-retryable-p stream result nil)) (descriptor-error stream "read from" result)))))))

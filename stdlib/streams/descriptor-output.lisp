@@ -20,8 +20,7 @@
                                (throw 'output-stalled :stalled)))
         ((and *ending-signal* (process-stream-p stream))
          (or (send-octets-within +ending-patience+ descriptor octets start end) (- +broken-pipe+)))
-        ((descriptor-transfer-function stream)
-         (funcall (descriptor-transfer-function stream) stream descriptor octets start end))
+        ((descriptor-transfer-function stream) (funcall (descriptor-transfer-function stream) stream octets start end))
         (t (%os-write descriptor octets start end))))
 
 (defun transfer-retryable-p (stream result writing-p)

@@ -20,9 +20,7 @@
         (descriptor (live-descriptor stream)))
     (without-interrupts
       ;; A file that is open only for writing has to be opened again.
-      (let* ((reader (if (descriptor-input-p stream)
-                         descriptor
-                         (open-descriptor (concatenate 'string "/proc/self/fd/" (%integer-to-string descriptor 10)) 0)))
+      (let* ((reader (if (descriptor-input-p stream) descriptor (open-descriptor (descriptor-link descriptor) 0)))
              (count (max 0 (read-octets-at reader 0 octets 4))))
         (unless (or (= reader descriptor) (minusp reader))
           (%os-close reader))

@@ -67,9 +67,11 @@
   (pending-end-p nil :type boolean)
   ;; True for a stream of the process whose reader has gone. Its output is dropped.
   (abandoned-p nil :type boolean)
+  ;; True once another program has been given its input to read.
+  (lent-p nil :type boolean)
   ;; What signals a failed transfer, if not a SIMPLE-STREAM-ERROR. It takes the action and the error number.
   (failure-function nil :type (or null function))
-  ;; What takes the place of %OS-READ or %OS-WRITE, if anything. It takes the stream before their arguments.
+  ;; What takes the place of %OS-READ or %OS-WRITE, if anything. It takes the stream for their descriptor.
   (transfer-function nil :type (or null function))
   ;; What its output operations hold, if threads share it. Its output limit then stays 0.
   (lock nil :type (or null lock))
@@ -186,15 +188,16 @@ for both characters and octets."
             t))))))
 
 (defun close-descriptor-stream (stream abort)
-  "Close STREAM, even if its last output cannot be written."
-  (let ((live-p (descriptor-live-p stream))
-        (result 0))
-    (unwind-protect (when (and live-p (not abort))
+  "Close STREAM, even if its last output cannot be written. Of threads that race to do so, one closes the descriptor."
+  (let ((result 0))
+    (unwind-protect (when (and (not abort) (descriptor-live-p stream))
                       (flush-descriptor-stream stream))
-      (release-descriptor-buffers stream)
-      (mark-stream-closed stream)
-      (when live-p
-        (setf result (%os-close (descriptor-number stream)))))
+      (without-interrupts
+        (let ((open-p (atomic-exchange (%stream-open-p stream) nil)))
+          (release-descriptor-buffers stream)
+          (mark-stream-closed stream)
+          (when (and open-p (eql (descriptor-generation stream) *process-generation*))
+            (setf result (%os-close (descriptor-number stream)))))))
     (or abort (>= result 0) (descriptor-error stream "close" result))))
 
 (defun discard-typed-input (stream)

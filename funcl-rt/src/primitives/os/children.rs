@@ -73,16 +73,22 @@ crate::primitives! {
         Ok(start(command, environment, directory, descriptors).map_or_else(failure, |child| Value::fixnum(child.into())))
     }
 
-    /// waitpid(2). Returns the status of a child that has ended, or `nil` if it runs and `block` is false.
-    "%OS-WAIT" fn wait(thread, child, block) {
-        let (child, options) = (child.to_fixnum() as libc::pid_t, if block.is_nil() { libc::WNOHANG } else { 0 });
+    /// waitpid(2). Returns the status of a child that has ended, whose id is then free again, or `nil` if it runs.
+    "%OS-REAP" fn reap(_thread, child) {
         let mut status = 0;
         // SAFETY: The system writes only to `status`.
-        Ok(match thread.system_call(|| unsafe { libc::waitpid(child, &mut status, options) } as isize) {
-            Ok(0) => Value::NIL,
-            Ok(_) => Value::fixnum(status.into()),
-            Err(error) => failure(error),
+        Ok(match unsafe { libc::waitpid(child.to_fixnum() as libc::pid_t, &mut status, libc::WNOHANG) } {
+            0 => Value::NIL,
+            result => outcome(if result < 0 { result } else { status }.into()),
         })
+    }
+
+    /// waitid(2). Waits until a child has ended, and leaves it to be reaped, so any number of threads can. Returns 0.
+    "%OS-AWAIT-CHILD" fn await_child(thread, child) {
+        let (child, options) = (child.to_fixnum() as libc::id_t, libc::WEXITED | libc::WNOWAIT);
+        // SAFETY: The system writes only to the record, for which zeros are valid.
+        let result = thread.system_call(|| unsafe { libc::waitid(libc::P_PID, child, &mut zeroed(), options) } as isize);
+        Ok(result.map_or_else(failure, Value::from_index))
     }
 
     /// kill(2). Returns 0.

@@ -33,25 +33,32 @@
 (defun launch-program (command &key input (if-input-does-not-exist :error) output (if-output-exists :supersede)
                                  error-output (if-error-output-exists :supersede)
                                  (external-format *utf-8-external-format*) directory (environment t)
+                                 on-start
                        &allow-other-keys)
-  "Start COMMAND, which is a list of words or a string for the shell, and return its PROCESS-INFO."
+  "Start COMMAND, which is a list of words or a string for the shell, and return its PROCESS-INFO.
+ON-START gets the FUNCL:PROCESS while an interrupt that unwinds would still end it."
   (%handle-if-does-not-exist input if-input-does-not-exist)
   (%handle-if-exists output if-output-exists)
-  (%handle-if-exists error-output if-error-output-exists)
-  (let* ((words (if (stringp command) (list "/bin/sh" "-c" command) command))
-         (process (funcl:run-program
-                   (first words) (rest words)
-                   :wait nil :directory directory :external-format external-format
-                   :environment (or (eq environment t)
-                                    (loop for entry in environment
-                                          for equals = (position #\= entry)
-                                          collect (cons (subseq entry 0 equals) (subseq entry (1+ equals)))))
-                   :input (%normalize-io-specifier input :input)
-                   :output (%normalize-io-specifier output :output) :if-output-exists :append
-                   :error (%normalize-io-specifier error-output :error-output) :if-error-exists :append))
-         (process-info (make-instance 'process-info)))
-    (setf (slot-value process-info 'process) process
-          (slot-value process-info 'input-stream) (funcl:process-input process)
-          (slot-value process-info 'output-stream) (funcl:process-output process)
-          (slot-value process-info 'error-output-stream) (funcl:process-error process))
-    process-info))
+  (unless (equal error-output output)
+    (%handle-if-exists error-output if-error-output-exists))
+  (let ((words (if (stringp command) (list "/bin/sh" "-c" command) command))
+        (process-info (make-instance 'process-info))
+        (process nil))
+    (funcl-internals::abandoning-on-unwind (process)
+      (setf process (funcl:run-program
+                     (first words) (rest words)
+                     :wait nil :directory directory :external-format external-format
+                     :environment (or (eq environment t)
+                                      (loop for entry in environment
+                                            for equals = (position #\= entry)
+                                            collect (cons (subseq entry 0 equals) (subseq entry (1+ equals)))))
+                     :input (%normalize-io-specifier input :input)
+                     :output (%normalize-io-specifier output :output) :if-output-exists :append
+                     :error (%normalize-io-specifier error-output :error-output) :if-error-exists :append))
+      (when on-start
+        (funcall on-start process))
+      (setf (slot-value process-info 'process) process
+            (slot-value process-info 'input-stream) (funcl:process-input process)
+            (slot-value process-info 'output-stream) (funcl:process-output process)
+            (slot-value process-info 'error-output-stream) (funcl:process-error process))
+      process-info)))

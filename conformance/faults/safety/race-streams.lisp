@@ -1,0 +1,83 @@
+;; Threads that race on a stream of any kind may lose text or get an error, but they damage nothing.
+(use-package :funcl-threads)
+
+(defvar *text* (format nil "~{~A~%~}" (make-list 3000 :initial-element "some text, λ and 😀")))
+(defvar *base-text* (make-string 50000 :initial-element #\a :element-type 'base-char))
+
+(defclass wrapper (funcl-gray:fundamental-character-input-stream funcl-gray:fundamental-character-output-stream)
+  ((inner :initarg :inner :reader inner)))
+(defmethod funcl-gray:stream-read-char ((stream wrapper)) (read-char (inner stream) nil :eof))
+(defmethod funcl-gray:stream-unread-char ((stream wrapper) char) (unread-char char (inner stream)))
+(defmethod funcl-gray:stream-write-char ((stream wrapper) char) (write-char char (inner stream)))
+
+(defun file (format)
+  (let ((stream (open "data" :direction :io :if-exists :overwrite :if-does-not-exist :create
+                             :element-type :default :external-format format)))
+    (write-string *text* stream)
+    (file-position stream 0)
+    stream))
+
+(defun strings ()
+  (make-two-way-stream (make-string-input-stream *text*) (make-string-output-stream)))
+
+(defun program ()
+  (let ((process (funcl:run-program "sh" '("-c" "yes λ & exec cat > /dev/null") :wait nil :input :stream :output :stream)))
+    (values (make-two-way-stream (funcl:process-output process) (funcl:process-input process))
+            (lambda () (funcl:process-wait (funcl:process-close process))))))
+
+(defun connection ()
+  (let* ((listener (funcl-sockets:socket-listen "127.0.0.1" 0))
+         (client (funcl-sockets:socket-connect "127.0.0.1" (nth-value 1 (funcl-sockets:socket-local-address listener))
+                                               :timeout 0.001 :external-format :utf-16le)))
+    (with-open-stream (server (funcl-sockets:socket-accept listener :external-format :utf-16le))
+      (funcl-sockets:socket-close listener)
+      (funcl:run-program "cat" '() :wait nil :input server :output server))
+    client))
+
+(defun operate (stream)
+  (ecase (random 16)
+    (0 (let ((char (read-char stream nil))) (when char (unread-char char stream))))
+    (1 (read-line stream nil))
+    (2 (read-sequence (make-string (random 3000)) stream))
+    (3 (read-sequence (make-array (random 20000) :element-type '(unsigned-byte 8)) stream))
+    (4 (read-byte stream nil))
+    (5 (peek-char nil stream nil))
+    (6 (read-char-no-hang stream nil))
+    (7 (write-char #\λ stream))
+    (8 (write-string *text* stream :end (random 3000)))
+    (9 (write-sequence (make-array (random 20000) :element-type '(unsigned-byte 8) :initial-element 10) stream))
+    (10 (format stream "~&~10T~A" 1))
+    (11 (file-position stream (random 50000)))
+    (12 (file-position stream))
+    (13 (force-output stream))
+    (14 (get-output-stream-string stream))
+    (15 (when (zerop (random 100)) (close stream)))))
+
+(defun race (stream)
+  (mapc #'join-thread
+        (loop repeat 3
+              collect (make-thread
+                       (lambda ()
+                         (let ((*random-state* (make-random-state t)))
+                           (dotimes (step 500)
+                             (handler-case (operate stream)
+                               (funcl-foreign:memory-fault (fault) (print fault))
+                               (error ())))))))))
+
+(dotimes (round (parse-integer (or (funcl:getenv "ROUNDS") "3")))
+  (dolist (maker (list (lambda () (file :utf-8))
+                       (lambda () (file '(:utf-16 :newline :crlf :replacement "??")))
+                       (lambda () (file '(:shift_jis :replacement #\?)))
+                       (lambda () (make-string-input-stream *text*))
+                       (lambda () (make-string-input-stream *base-text*))
+                       (lambda () (make-concatenated-stream (strings) (strings)))
+                       (lambda () (make-echo-stream (strings) (make-broadcast-stream (strings) (strings))))
+                       (lambda () (make-instance 'wrapper :inner (strings)))
+                       #'make-string-output-stream #'program #'connection))
+    (multiple-value-bind (stream cleanup) (funcall maker)
+      (race stream)
+      (close stream :abort t)
+      (when cleanup
+        (ignore-errors (funcall cleanup)))))
+  (funcl:gc :full t))
+(write-line "whole")
