@@ -73,14 +73,13 @@ So they must not wait for a lock that a thread can hold while it takes interrupt
   "Run BODY, and put off the interrupts of this thread until it ends. Within BODY, (WITH-LOCAL-INTERRUPTS form...)
 runs forms as they would run outside it."
   (with-gensyms (outside)
-    `(let ((,outside *interrupts-enabled*))
-       (declare (ignorable ,outside))
-       (unwind-protect
-            (let ((*interrupts-enabled* nil))
-              (macrolet ((with-local-interrupts (&body forms)
-                           (list* '%with-interrupt-state ',outside forms)))
-                ,@body))
-         (%run-any-interrupts)))))
+    ;; A protected form starts with a poll, so the binding comes before it. Then this is safe as a cleanup's first form.
+    `(let ((,outside *interrupts-enabled*)
+           (*interrupts-enabled* nil))
+       (unwind-protect (macrolet ((with-local-interrupts (&body forms)
+                                    (list* '%with-interrupt-state ',outside forms)))
+                         (locally ,@body))
+         (%with-interrupt-state ,outside)))))
 
 (defmacro with-interrupts (&body body)
   "Run BODY with interrupts enabled, also within WITHOUT-INTERRUPTS or an interrupt."
