@@ -35,10 +35,10 @@
   (funcl:run-program "sleep" '("100") :input (make-concatenated-stream (make-string-input-stream "text"))))
 (check "uiop" 100
   (uiop:run-program '("sleep" "100") :output :string))
-(check "listen" 200
+(check "listen" 1000
   (let ((listener (socket-listen "127.0.0.1" 0)))
     (without-interrupts (socket-close listener))))
-(check "connect and accept" 200
+(check "connect and accept" 1000
   (let ((listener (socket-listen "127.0.0.1" 0)))
     (unwind-protect (with-open-stream (client (socket-connect "127.0.0.1" (nth-value 1 (socket-local-address listener))))
                       (with-open-stream (server (socket-accept listener))
