@@ -28,7 +28,7 @@ pub struct FunctionInfo {
     pub size: u32,
     /// The words between the stack pointer and the return address, wherever the function can be interrupted.
     pub frame_words: u32,
-    /// The name that backtraces show.
+    /// Its label: the name that backtraces show, or a cons of its documentation string and that name.
     pub name: ReferenceId,
     pub role: Role,
 }

@@ -1,5 +1,5 @@
 //! How an object is kept in ELF. The code is in the text sections, in order. The metadata section holds a checksum
-//! of the whole file, the version stamp, the size of each block's code, and the object without that code.
+//! of the whole file, the version stamp, the size of each block's code, the fingerprints, and the rest of the object.
 
 use std::fmt;
 use std::ops::Range;
@@ -96,7 +96,7 @@ impl Sections {
 }
 
 impl Object {
-    /// The object alone, without the ELF around it, as an executable keeps it.
+    /// The object alone, without its fingerprints and the ELF around it, as an executable keeps it.
     pub fn encode(&self) -> Vec<u8> {
         bincode::serde::encode_to_vec(self, ENCODING).expect("an object encodes")
     }

@@ -2,6 +2,7 @@
 
 mod code;
 mod container;
+mod fingerprints;
 mod lines;
 mod object;
 mod read;
@@ -11,6 +12,7 @@ mod write;
 
 pub use code::{Arity, Code, FunctionInfo, ReferenceId, Relocation, Role, Safepoint, Target};
 pub use container::{Error, STAMP};
+pub use fingerprints::{Fingerprint, Fingerprints, Namespace, Subject};
 pub use lines::{LineRow, Lines};
 pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Name, Object, SourceHash, Step};
 pub use read::read;

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Code;
+use crate::{Code, Fingerprints};
 
 /// An index into [`Object::constants`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub struct Object {
     /// The files that must run before this one, where they are linked with it.
     pub predecessors: Vec<SourceHash>,
     pub definitions: Definitions,
+    /// Only a file has them. The linker has checked those of the objects in an executable.
+    #[serde(skip)]
+    pub fingerprints: Fingerprints,
     pub constants: Vec<Constant>,
     pub blocks: Vec<Block>,
     pub steps: Vec<Step>,
@@ -147,6 +150,14 @@ impl Object {
             _ => ([None; 2], &[]),
         };
         few.into_iter().flatten().chain(many.iter().copied())
+    }
+
+    /// The documentation string and the name in the label of a function. See [`crate::FunctionInfo::name`].
+    pub fn split_label(&self, label: ConstantId) -> (Option<ConstantId>, ConstantId) {
+        match self[label] {
+            Constant::Cons { car, cdr } if matches!(self[car], Constant::RawVector { .. }) => (Some(car), cdr),
+            _ => (None, label),
+        }
     }
 
     /// The text by which messages and ELF symbols refer to a symbol or a `setf` record.

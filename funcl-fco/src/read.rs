@@ -15,7 +15,8 @@ pub fn read(file: &[u8]) -> Result<Object, Error> {
     if stamp != STAMP {
         return Err(Error::Stale { found: stamp });
     }
-    let (sizes, mut object): (Vec<usize>, Object) = decode(&mut metadata)?;
+    let (sizes, fingerprints, mut object): (Vec<usize>, _, Object) = decode(&mut metadata)?;
+    object.fingerprints = fingerprints;
     let text = sections.text.into_iter().map(|range| &file[range]).collect::<Vec<_>>().concat();
     let mut rest = text.as_slice();
     for (block, &size) in object.blocks.iter_mut().zip(&sizes) {

@@ -46,7 +46,8 @@ fn metadata(object: &Object) -> Vec<u8> {
     let mut object = object.clone();
     let sizes: Vec<_> = object.blocks.iter_mut().map(|block| std::mem::take(&mut block.code.bytes).len()).collect();
     let mut bytes = vec![0; CHECKSUM_BYTES];
-    bincode::serde::encode_into_std_write((STAMP, sizes, object), &mut bytes, ENCODING).expect("an object encodes");
+    let contents = (STAMP, sizes, &object.fingerprints, &object);
+    bincode::serde::encode_into_std_write(contents, &mut bytes, ENCODING).expect("an object encodes");
     bytes
 }
 

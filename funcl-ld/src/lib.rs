@@ -9,6 +9,7 @@ mod options;
 mod order;
 mod pool;
 mod shake;
+mod staleness;
 
 pub use image::{is_special_file, save_image, save_library};
 pub use installation::library_path;

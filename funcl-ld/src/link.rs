@@ -17,6 +17,7 @@ use crate::image::{Purpose, Runtime, replace, temporary_beside, write_beside};
 use crate::installation::program_path;
 use crate::order::link_order;
 use crate::shake::Program;
+use crate::staleness::refuse_stale_objects;
 
 /// The file of an object.
 pub struct Input {
@@ -49,6 +50,7 @@ pub fn link(library: &Path, inputs: Vec<Input>, output: &Path, options: &LinkOpt
 fn objects_in_order(inputs: Vec<Input>) -> Result<Vec<(String, Object)>> {
     let read = |input: &Input| read_object(&input.bytes).map_err(|error| anyhow!("{} {error}", input.name));
     let mut objects = inputs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    refuse_stale_objects(&inputs.iter().map(|input| input.name.as_str()).zip(&objects).collect::<Vec<_>>())?;
     let named = link_order(&objects).into_iter().map(|index| {
         let file_name = inputs[index].name.rsplit('/').next().unwrap_or_default();
         (file_name.to_owned(), Object { predecessors: Vec::new(), ..std::mem::take(&mut objects[index]) })

@@ -53,6 +53,8 @@ pub struct Position {
     /// Indices of characters.
     pub start: u32,
     pub end: u32,
+    /// It is in a branch of an inlined function, which the caller may never mean to take.
+    pub is_in_inlined_branch: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -92,12 +94,15 @@ impl Constant {
 /// The parameters are plain variables that nothing assigns a default to: one that is not supplied holds the missing
 /// marker. The body binds the program's own variables from them, with their defaults, types and special bindings.
 pub struct Lambda {
+    /// The label of its code. See [`funcl_fco::FunctionInfo::name`].
     pub name: Constant,
     pub position: Position,
     pub required: Vec<VariableId>,
     pub optional: Vec<VariableId>,
     pub rest: Option<VariableId>,
     pub keys: Option<Keys>,
+    /// Whether it has a proclaimed result type and checks all its results itself, so that its own calls can trust it.
+    pub ensures_result: bool,
     pub body: Node,
 }
 
@@ -148,6 +153,9 @@ pub enum Node {
     },
     /// Passes all values on, trusting the first few to be of these types. An empty type means it never returns.
     Assume(Vec<Type>, Box<Node>),
+    /// A call of a function that has a proclaimed result type, within the code that checks the result. The function
+    /// may have been compiled without that proclamation, so only code that passes the result on can leave the check out.
+    ResultCheck(Box<Node>),
     /// A form of the source file. It must compile exactly as its inner node does.
     At(Position, Box<Node>),
     Values(Vec<Node>),
@@ -176,6 +184,15 @@ impl Node {
     /// The node inside any [`Node::At`].
     pub fn bare(&self) -> &Node {
         if let Node::At(_, node) = self { node.bare() } else { self }
+    }
+
+    /// The call in a [`Node::ResultCheck`].
+    pub fn unchecked(&self) -> &Node {
+        match self {
+            Node::ResultCheck(node) | Node::Check { value: node, .. } | Node::Assume(_, node) => node.unchecked(),
+            Node::KeepValues(_, parts) => parts[0].unchecked(),
+            _ => self,
+        }
     }
 }
 

@@ -7,6 +7,10 @@
 (defun %standard-symbol-p (symbol)
   (eq (%symbol-package (the symbol symbol)) (%find-package "COMMON-LISP")))
 
+(defun %library-symbol-p (symbol)
+  "Return true if SYMBOL is the library's. The compiler trusts what is proclaimed of those."
+  (or (%standard-symbol-p symbol) (eq (%symbol-package symbol) (%find-package "FUNCL-INTERNALS"))))
+
 (defun special-operator-p (symbol)
   "Return true if SYMBOL names a special operator."
   (declare (symbol symbol))
@@ -25,22 +29,22 @@
 (defun %protected-function-p (name)
   (and (%standard-symbol-p (%block-name name)) (fboundp name) (not (%library-code-p))))
 
-(defun %forget-expansions (record)
-  "Stop the compiler from replacing calls of a function by an earlier definition."
-  (setf (%info record :macro) nil
+(defun %forget-expansions (record &optional macro)
+  "Stop the compiler from replacing calls of a function by an earlier definition. MACRO is the new one, if any."
+  (setf (%info record :macro) macro
         (%info record :inline-definition) nil)
   (unless (%library-code-p)
     (setf (%info record :source-transform) nil)))
 
-(defun %forget-function (name)
-  "Prepare for a new global definition of the operator NAME."
+(defun %forget-function (name &optional macro)
+  "Prepare for a new global definition of the operator NAME. A new MACRO takes the old one's place in one step."
   (let ((record (%function-record name)))
     (when (%protected-function-p name)
       (cerror "Redefine it all the same." 'simple-package-error
               :package (%symbol-package (%block-name name))
               :format-control "~S is a standard operator, which a program may not redefine."
               :format-arguments (list name)))
-    (%forget-expansions record)))
+    (%forget-expansions record macro)))
 
 (defun %note-function (name &optional inline-definition)
   "Do what a DEFUN of NAME does at compile time."
@@ -68,6 +72,19 @@
   (when (%info name :declaration)
     (%simple-program-error "~S names a declaration, so it cannot name a type." name)))
 
+(defun %check-type-redefinition (name)
+  "Signal an error if NAME is one of the library's types, whose meaning all code relies on."
+  (when (and (not (%library-code-p)) (%library-symbol-p name) (%type-name-p name) (not (%info name :type-fingerprint)))
+    (%simple-program-error "~S is a built-in type, which a program may not redefine." name)))
+
+(defun %typeable-names (names)
+  "Return those of NAMES whose types may be proclaimed, and warn of the others."
+  (%filter-list (lambda (name)
+                  (or (%library-code-p)
+                      (not (%library-symbol-p (%block-name name)))
+                      (warn "The type of ~S is built in, so its proclamation is ignored." name)))
+                names))
+
 (defun proclaim (specifier)
   "Make the declaration SPECIFIER hold globally."
   (unless (and (consp specifier) (%proper-list-p specifier))
@@ -77,14 +94,14 @@
              (dolist (name names)
                (setf (%info (%function-record name) key) value)))
            (note-variables (names type)
-             (dolist (name names)
+             (dolist (name (%typeable-names names))
                (setf (%info name :type) (if (or *booting* (%value-fits-proclamation-p name type)) type t)))))
       (case identifier
         (special (%map-list #'%proclaim-special arguments))
         (inline (note-functions arguments :inline :inline))
         (notinline (note-functions arguments :inline :notinline))
         (%slow-path (note-functions arguments :slow-path t))
-        (ftype (note-functions (rest arguments) :ftype (first arguments)))
+        (ftype (note-functions (%typeable-names (rest arguments)) :ftype (first arguments)))
         (type (note-variables (rest arguments) (first arguments)))
         (optimize (%map-list #'%proclaim-optimize arguments))
         (declaration (%map-list #'%proclaim-declaration arguments))
@@ -126,14 +143,19 @@
 (defun %deftype (name expander documentation)
   (%check-type-name name)
   (setf (%info name :deftype) expander
+        (%info name :structure) nil
         (%info name :type-documentation) documentation)
   name)
 
 (defmacro deftype (name lambda-list &body body)
   "Define NAME as an abbreviation for the type specifier that BODY returns."
   (%check-symbol name 'deftype)
+  (%check-type-redefinition name)
   (multiple-value-bind (expander documentation) (%expander-lambda 'deftype name lambda-list body)
-    (%at-all-times `(%deftype ',name ,(%function-form expander) ,documentation))))
+    `(progn ,(%at-all-times `(%deftype ',name ,(%function-form expander) ,documentation))
+            ,@(unless (%library-code-p)
+                (%fingerprint-forms :type-fingerprint name (%type-definition-fingerprint lambda-list body)))
+            ',name)))
 
 (deftype index ()
   "A position in an array or a list, or the length of one."

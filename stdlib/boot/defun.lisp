@@ -49,12 +49,15 @@
              (name (car arguments))
              (block-name (%block-name name)))
         (multiple-value-bind (forms declarations documentation) (%parse-body (cdr (cdr arguments)) t)
-          (let* ((code `(,(car (cdr arguments)) ,@(%append-2 declarations `((block ,block-name ,@forms)))))
+          ;; A program's function carries its documentation. The library's never change, so their names can.
+          (let* ((carried (and documentation (not *booting*) (not (%library-code-p)) `(,documentation)))
+                 (body (%append-2 carried (%append-2 declarations `((block ,block-name ,@forms)))))
+                 (code `(,(car (cdr arguments)) ,@body))
                  (definition `(%named-lambda ,name ,@code))
                  (inline (and (eq (%info (%function-record name) :inline) :inline)
                               (%independent-of-environment-p code environment)
                               `(',definition))))
             `(progn
                (eval-when (:compile-toplevel) (%note-function ',name ,@inline))
-               (%defun ',name ,(%function-form definition) ,documentation ,@inline))))))
+               (%defun ',name ,(%function-form definition) ,(if carried nil documentation) ,@inline))))))
   "Define a global function.")

@@ -63,7 +63,7 @@
 
 (%set-function '%defmacro
   #'(%named-lambda %defmacro (name expander &optional documentation)
-      (if (not *booting*) (%forget-function name))
+      (if (not *booting*) (%forget-function name expander))
       (%set-function name (%unbound))
       (funcall #'(setf %info) expander name :macro)
       (funcall #'(setf %info) documentation name :function-documentation)

@@ -33,6 +33,8 @@
   (%at-all-times
    (if (listp updater)
        (destructuring-bind ((&rest stores) &body body) more
+         (when (%memq '&aux updater)
+           (%simple-program-error "The lambda list ~S of (DEFSETF ~S) has &AUX, which it may not." updater name))
          (multiple-value-bind (expander documentation)
              (%expander-lambda 'defsetf name (cons stores updater) body)
            `(%defsetf ',name ,(%count-conses stores) ,(%function-form expander) ,documentation)))

@@ -98,7 +98,8 @@
   "Function designators that a starting program calls first, to renew what an image must not keep.")
 
 (defun %note-definition (kind name)
-  "Record that the file being compiled defines NAME. KIND is :FUNCTION, :VARIABLE or :PACKAGE."
+  "Record that the file being compiled defines NAME. KIND is :FUNCTION, :VARIABLE or :PACKAGE,
+or :FINGERPRINT or :ASSUMPTION with a NAME of the form (key symbol . fingerprint)."
   (unless (eq *unit-definitions* :none)
     (setq *unit-definitions* (cons (cons kind name) *unit-definitions*)))
   name)
@@ -127,7 +128,10 @@
   "Make NAME a constant with VALUE. Defining it again with an EQUAL value keeps the first."
   (%check-symbol name 'defconstant)
   `(progn (eval-when (:compile-toplevel) (%note-definition :variable ',name))
-          ,(%at-all-times `(%defconstant ',name ',documentation ,value))))
+          ,(%at-all-times `(%defconstant ',name ',documentation ,value))
+          ,@(unless (%library-code-p)
+              (%fingerprint-forms :constant-fingerprint name (%repeatable-form-p value)))
+          ',name))
 
 (defun %define-symbol-macro (name expansion)
   (when (or (%special-variable-p name) (%constant-variable-p name))

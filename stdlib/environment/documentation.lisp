@@ -1,5 +1,5 @@
 ;;;; The environment (chapter 25): documentation strings.
-;;;; A string lives with the name that it was defined under, or in a metaobject, and the rest leads there.
+;;;; A string lives with a function's code, with the name that it was defined under, or in a metaobject.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -56,14 +56,38 @@
          (name (if (typep label '(cons (eql macro-function))) (second label) label)))
     (and (%function-name-p name) (eq (global-operator name) function) name)))
 
-(define-documentation-home function-name-documentation (name)
-  ((%generic-function-p (global-operator name)) (%metaobject-documentation (global-operator name)))
-  (t (%info (%function-record name) :function-documentation)))
+(defun function-documentation (function)
+  (multiple-value-bind (replacement replaced-p) (gethash (cons function t) *other-documentation*)
+    (cond ((%generic-function-p function) (%metaobject-documentation function))
+          (replaced-p replacement)
+          ((%function-documentation function))
+          ((operator-name function) (%info (%function-record (operator-name function)) :function-documentation)))))
 
-(define-documentation-home function-documentation (function)
-  ((%generic-function-p function) (%metaobject-documentation function))
-  ((operator-name function) (function-name-documentation (operator-name function)))
-  (t (gethash (cons function t) *other-documentation*)))
+(defun (setf function-documentation) (new-value function)
+  (let ((name (operator-name function)))
+    (when name
+      (setf (%info (%function-record name) :function-documentation) nil)))
+  (if (%generic-function-p function)
+      (setf (%metaobject-documentation function) new-value)
+      (setf (gethash (cons function t) *other-documentation*) new-value)))
+
+(defun untraced-operator (name)
+  (let* ((operator (global-operator name))
+         (tracing (find operator *tracings* :key #'tracing-wrapper)))
+    (if tracing (tracing-original tracing) operator)))
+
+(defun function-name-documentation (name)
+  "A name has a string of its own only where its function has none for it."
+  (let ((operator (untraced-operator name)))
+    (or (and (not (%generic-function-p operator)) (%info (%function-record name) :function-documentation))
+        (and (functionp operator) (function-documentation operator)))))
+
+(defun (setf function-name-documentation) (new-value name)
+  (let ((operator (untraced-operator name)))
+    (if (or (%generic-function-p operator) (and (functionp operator) (equal (%function-name operator) name)))
+        (setf (%info (%function-record name) :function-documentation) nil
+              (function-documentation operator) new-value)
+        (setf (%info (%function-record name) :function-documentation) new-value))))
 
 (define-documentation (function function) (t function) (function-documentation function))
 (define-documentation (name symbol list) (function) (function-name-documentation name))

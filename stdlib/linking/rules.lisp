@@ -12,6 +12,7 @@
 ;;;;   (:DEFINERS conditions (name . keys)...)    A top-level call of NAME is kept only if the program uses the name
 ;;;;                                              in its first argument. Each further one may have a key, and is
 ;;;;                                              then needed only if such facts are.
+;;;;   (:DOCUMENTATION key)                       Functions keep their documentation strings only if such facts are kept.
 ;;;;   (:PURE name...)                            A top-level call is kept only if its value is.
 ;;;;   (:HINTS name head...)                      A top-level call on a list with such a head serves the compiler.
 ;;;;   (:LOOKUPS name...)                         These return symbols that they find by name. A program that can
@@ -79,7 +80,9 @@
 ;;; Definitions
 
 (defun fact-rules ()
-  '((:facts () nil :source-transform :inline-definition :inline :ftype)
+  '((:facts () nil :source-transform :inline-definition :inline :ftype
+     :type-fingerprint :constant-fingerprint :structure-fingerprint)
+    (:documentation :function-documentation)
     (:facts ((:named macro-function macroexpand macroexpand-1 get-setf-expansion)) 0 :macro)
     (:facts ((:named compiler-macro-function)) nil :compiler-macro)
     (:facts ((:named class-direct-subclasses)) nil :substructures)
@@ -104,7 +107,8 @@
                  funcallable-standard-class standard-method add-method add-direct-method))
      (%define-generic-function) (%define-method))
     (:pure %list constantly)
-    (:hints proclaim inline notinline ftype)))
+    (:hints proclaim inline notinline ftype)
+    (:hints %record-fingerprint :type-fingerprint :constant-fingerprint :structure-fingerprint)))
 
 ;;; Printing
 

@@ -83,29 +83,11 @@
     (dolist (subclass (reverse (%info (if (member name '(t stream)) 'structure-object name) :substructures)))
       (find-class subclass nil))))
 
-(defun placeholder-of-type (type)
-  "Return something of TYPE to fill a structure's slot until it is initialized, or NIL if none is at hand."
-  (dolist (object (list nil 0 1 0f0 0d0 #\a :symbol '(nil) #'identity)
-                  (loop for kind from 0 below +array-kind-count+
-                        for vector = (%make-vector kind 0)
-                        when (%typep vector type)
-                          return vector))
-    (when (%typep object type)
-      (return object))))
-
 (defun allocate-structure (class)
-  (let* ((layout (wrapper-layout (%class-wrapper class)))
-         (description (%layout-descriptor layout)))
-    (when (wrapper-p description)
+  (let ((layout (wrapper-layout (%class-wrapper class))))
+    (when (wrapper-p (%layout-descriptor layout))
       (error "~S has no direct instances." class))
-    (let ((instance (%allocate-instance layout (structure-description-length description)
-                                        (structure-description-raw-start description)
-                                        (structure-description-raw-count description))))
-      (dolist (slot (structure-description-slots description) instance)
-        (if (slot-description-raw-p slot)
-            (setf (%instance-double instance (slot-description-index slot)) 0d0)
-            (setf (%instance-ref instance (slot-description-index slot))
-                  (placeholder-of-type (slot-description-type slot))))))))
+    (%blank-structure layout)))
 
 (defun fill-structure-defaults (instance slot-names)
   "Give the slots SLOT-NAMES of the structure INSTANCE, or all if that is T, the values of their initforms."

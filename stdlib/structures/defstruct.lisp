@@ -4,10 +4,6 @@
 
 ;;; Lists and vectors
 
-(defun %representation-element-type (description)
-  (let ((representation (structure-description-representation description)))
-    (if (and (consp representation) (not (eq (second representation) '*))) (second representation) t)))
-
 (defun %sequence-element-form (description object index)
   (if (eq (structure-description-representation description) 'list)
       `(nth ,index ,object)
@@ -51,12 +47,13 @@
 
 (defun %sequence-accessor-definitions (description slot)
   (let ((accessor (slot-description-accessor slot))
+        (name (structure-description-name description))
         (place (%sequence-element-form description 'object (slot-description-index slot))))
     (when accessor
-      `((define-inline ,accessor (object) ,place)
+      `((define-inline ,accessor (object) (%assuming-structure ,name ,place))
         ,@(unless (slot-description-read-only slot)
             `((define-inline (setf ,accessor) (value object)
-                (setf ,place (the ,(slot-description-type slot) value)))))))))
+                (%assuming-structure ,name (setf ,place (the ,(slot-description-type slot) value))))))))))
 
 (defun %sequence-function-definitions (description)
   `(,@(when (structure-description-predicate description)
@@ -73,7 +70,8 @@
 (defun %constructor-body (description values)
   (if (structure-description-representation description)
       (%sequence-allocation-form description values)
-      (%allocation-form description values)))
+      ;; What the forward names mean now is at best left over from an earlier load of this file.
+      (%allocation-form description values (structure-description-forward-names description))))
 
 (defun %keyword-constructor-definition (description name)
   (let* ((slots (structure-description-slots description))
@@ -158,8 +156,13 @@
     (let* ((documentation (when (typep (first slots) 'string) (pop slots)))
            (options (%normalize-structure-options name options))
            (description (%parse-structure name options slots)))
+      (unless (structure-description-representation description)
+        (%check-type-redefinition name))
       `(progn
          ,(%at-all-times `(%declare-structure ',(%structure-specification description) ,documentation))
+         ,@(unless (%library-code-p)
+             (%fingerprint-forms (%structure-fingerprint-key description) name
+                                 (structure-description-fingerprint description)))
          ,@(%constructor-definitions description)
          ,@(if (structure-description-representation description)
                (%sequence-function-definitions description)

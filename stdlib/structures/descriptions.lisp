@@ -28,6 +28,7 @@
   accessor                              ; NIL if an included structure's accessor has the same name.
   index
   type
+  pinned-type                           ; TYPE as it was meant at the definition. See types/pinning.lisp.
   raw-p                                 ; True if the slot holds an unboxed double float.
   read-only
   trusted-p                             ; True if no writer or constructor can leave it outside its type.
@@ -46,6 +47,7 @@
   constructors                          ; Each is (name . lambda-list), or (name . :KEYWORDS).
   predicate
   copier
+  forward-names                         ; The types that its slots name and that were not defined before it.
   layout
   class)                                ; A cache for the object system.
 
@@ -71,9 +73,9 @@
 
 (defun (setf %structure-slot-value) (value instance slot)
   (let ((index (the index (slot-description-index slot)))
-        (type (slot-description-type slot)))
+        (type (slot-description-pinned-type slot)))
     (unless (or (eq type t) *booting* (%typep value type))
-      (%type-error value type))
+      (%type-error value (slot-description-type slot)))
     (if (slot-description-raw-p slot)
         (setf (%instance-double instance index) (the double-float value))
         (setf (%instance-ref instance index) value))
@@ -100,6 +102,7 @@
           (mapcar (lambda (slot)
                     (list (slot-description-name slot) (slot-description-accessor slot)
                           (slot-description-index slot) (slot-description-type slot)
+                          (slot-description-pinned-type slot)
                           (slot-description-raw-p slot) (slot-description-read-only slot)
                           (slot-description-trusted-p slot) (slot-description-initform slot)))
                   (structure-description-slots description))
@@ -112,7 +115,8 @@
           (structure-description-fingerprint description)
           (structure-description-constructors description)
           (structure-description-predicate description)
-          (structure-description-copier description))))
+          (structure-description-copier description)
+          (structure-description-forward-names description))))
 
 (defun %included-description (name child)
   (or (and (symbolp name) (%info name :structure-description))
@@ -163,17 +167,20 @@
     (%check-type-name name)
     (when (and (%standard-symbol-p name) (not (%library-code-p)))
       (%simple-program-error "~S is a standard name, which a program may not define as a structure." name))
-    (setf (%info name :structure-documentation) documentation)
-    (%register-structure (%specified-description specification))))
+    (let ((description (%specified-description specification)))
+      (flet ((register ()
+               (setf (%info name :structure-documentation) documentation)
+               (%register-structure description)))
+        (if *booting* (register) (call-atomically #'register))))))
 
 (defun %describe-primitive-structure (name slot-names)
   (let ((index -1))
     (%register-structure
      (make-structure-description
       name nil
-      (mapcar (lambda (slot-name) (make-slot-description slot-name nil (incf index) t nil nil t nil))
+      (mapcar (lambda (slot-name) (make-slot-description slot-name nil (incf index) t t nil nil t nil))
               slot-names)
-      nil (+ index 1) '() 0 0 1 '() nil nil nil nil))))
+      nil (+ index 1) '() 0 0 1 '() nil nil '() nil nil))))
 
 (dolist (entry *primitive-structures*)
   (%describe-primitive-structure (car entry) (cdr entry)))

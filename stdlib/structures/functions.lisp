@@ -36,28 +36,41 @@
 
 ;;; Open-coding
 
-(defun %slot-read-form (name slot instance)
-  `(,(if (slot-description-trusted-p slot) '%truly-the 'the)
-    ,(slot-description-type slot)
-    (,(if (slot-description-raw-p slot) '%instance-double '%instance-ref)
-     (the ,name ,instance)
-     ,(slot-description-index slot))))
+(defun %type-written-as (written pinned)
+  (if (eq written pinned) pinned `(%written-as ,written ,pinned)))
 
-(defun %slot-write-form (name slot value instance)
+(defun %instance-type (description)
+  "Return the type of the instances of that very definition."
+  `(%written-as ,(structure-description-name description) (%definition ,@(%structure-path description))))
+
+(defun %slot-value-type (slot &optional forward-names)
+  "Return the type that a writer of SLOT checks. It looks up FORWARD-NAMES each time that it runs."
+  (let ((pinned (slot-description-pinned-type slot)))
+    (%type-written-as (slot-description-type slot) (if forward-names (%defer-names pinned forward-names) pinned))))
+
+(defun %slot-read-form (description slot instance)
+  (let ((read `(,(if (slot-description-raw-p slot) '%instance-double '%instance-ref)
+                (the ,(%instance-type description) ,instance)
+                ,(slot-description-index slot))))
+    (if (slot-description-trusted-p slot)
+        `(%truly-the ,(slot-description-pinned-type slot) ,read)
+        `(the ,(%slot-value-type slot) ,read))))
+
+(defun %slot-write-form (description slot value instance)
   (with-gensyms (new)
-    `(let ((,new (the ,(slot-description-type slot) ,value)))
+    `(let ((,new (the ,(%slot-value-type slot) ,value)))
        (funcall #'(setf ,(if (slot-description-raw-p slot) '%instance-double '%instance-ref))
-                ,new (the ,name ,instance) ,(slot-description-index slot))
+                ,new (the ,(%instance-type description) ,instance) ,(slot-description-index slot))
        ,new)))
 
-(defun %allocation-form (description values)
+(defun %allocation-form (description values &optional forward-names)
   "Return a form that makes an instance. VALUES has a variable or a constant for each slot, or no entry
-for a slot that stays uninitialized, as (slot form)."
+for a slot that stays uninitialized, as (slot form). FORWARD-NAMES are for %SLOT-VALUE-TYPE."
   (let ((contents (make-list (structure-description-length description))))
     (dolist (slot (structure-description-slots description))
       (let ((entry (assoc slot values)))
         (setf (nth (slot-description-index slot) contents)
-              (cond (entry `(the ,(slot-description-type slot) ,(second entry)))
+              (cond (entry `(the ,(%slot-value-type slot forward-names) ,(second entry)))
                     ((slot-description-raw-p slot) 0d0)))))
     `(%make-instance (%layout ,(structure-description-name description)
                               ,(structure-description-fingerprint description))
@@ -129,18 +142,20 @@ function object. Open-code them all."
                (%define-structure-transform description function-name argument-count rewriter))))
       (define (structure-description-predicate description) 1
         (%structure-predicate layout)
-        (lambda (object) `(typep ,object ',name)))
+        (lambda (object) `(typep ,object ',(%instance-type description))))
       (define (structure-description-copier description) 1
         (%structure-copier layout)
-        (lambda (instance) `(%truly-the ,name (%copy-instance (the ,name ,instance)))))
+        (lambda (instance)
+          (let ((type (%instance-type description)))
+            `(%truly-the ,type (%copy-instance (the ,type ,instance))))))
       (dolist (slot (structure-description-slots description))
         (let ((accessor (slot-description-accessor slot)))
           (define accessor 1
             (%slot-reader slot layout)
-            (lambda (instance) (%slot-read-form name slot instance)))
+            (lambda (instance) (%slot-read-form description slot instance)))
           (define (and accessor (not (slot-description-read-only slot)) `(setf ,accessor)) 2
             (%slot-writer slot layout)
-            (lambda (value instance) (%slot-write-form name slot value instance))))))
+            (lambda (value instance) (%slot-write-form description slot value instance))))))
     (when (<= (structure-description-length description) +largest-open-coded-structure+)
       (dolist (constructor (structure-description-constructors description))
         (%define-structure-transform description (car constructor) nil

@@ -53,12 +53,13 @@
 
 ;;; Slots
 
-(defun %parse-slot (specification)
-  "Return a description of a slot, without its place or accessor. A read-only flag not given is :DEFAULT."
+(defun %parse-slot (specification pinner)
+  "Return a description of a slot, without its place or accessor. A read-only flag not given is :DEFAULT.
+PINNER is the function that pins its type."
   (destructuring-bind (name &optional initform &key (type t) (read-only :default))
       (if (consp specification) specification (list specification))
     (%check-symbol name 'defstruct)
-    (make-slot-description name nil nil type nil read-only t initform)))
+    (make-slot-description name nil nil type (funcall pinner type) nil read-only t initform)))
 
 (defun %find-slot-named (name slots)
   "Slots are the same if their names are STRING=, and equal names of symbols are one string."
@@ -74,6 +75,8 @@
     (unless (or (eq new-type t) (equal new-type type))
       ;; The writer of the included structure knows only the wider type.
       (setf (slot-description-type slot) (if (eq type t) new-type `(and ,type ,new-type))
+            (slot-description-pinned-type slot)
+            `(and ,(slot-description-pinned-type slot) ,(slot-description-pinned-type override))
             (slot-description-trusted-p slot) nil))
     (case (slot-description-read-only override)
       (:default)
@@ -82,20 +85,20 @@
                                       (slot-description-name slot))))
       (t (setf (slot-description-read-only slot) t)))))
 
-(defun %included-slots (parent overrides)
+(defun %included-slots (parent overrides pinner)
   (let ((slots (and parent (mapcar #'%copy-instance (structure-description-slots parent)))))
     (dolist (specification overrides slots)
-      (let ((override (%parse-slot specification)))
+      (let ((override (%parse-slot specification pinner)))
         (%override-slot (or (%find-slot-named (slot-description-name override) slots)
                             (%simple-program-error "The included structure ~S has no slot called ~S."
                                                    (structure-description-name parent)
                                                    (slot-description-name override)))
                         override)))))
 
-(defun %own-slots (name specifications included)
+(defun %own-slots (name specifications included pinner)
   (let ((slots '()))
     (dolist (specification specifications (%reverse-list slots))
-      (let* ((slot (%parse-slot specification))
+      (let* ((slot (%parse-slot specification pinner))
              (slot-name (slot-description-name slot)))
         (when (or (%find-slot-named slot-name slots) (%find-slot-named slot-name included))
           (%simple-program-error "The structure ~S has two slots called ~A." name slot-name))
@@ -103,12 +106,10 @@
               (not (member (slot-description-read-only slot) '(nil :default))))
         (push slot slots)))))
 
-(defun %inherited-accessor-p (accessor slot parent)
+(defun %inherited-accessor-p (accessor parent)
   (and parent
-       (let ((included (%find-slot-named (slot-description-name slot) (structure-description-slots parent))))
-         (and included
-              (or (eq (slot-description-accessor included) accessor)
-                  (%inherited-accessor-p accessor slot (structure-description-parent parent)))))))
+       (or (member accessor (structure-description-slots parent) :key #'slot-description-accessor)
+           (%inherited-accessor-p accessor (structure-description-parent parent)))))
 
 (defun %name-accessors (description options)
   (let* ((option (assoc :conc-name options))
@@ -117,7 +118,7 @@
       (let* ((name (slot-description-name slot))
              (accessor (if prefix (%symbolicate prefix name) name)))
         (setf (slot-description-accessor slot)
-              (unless (%inherited-accessor-p accessor slot (structure-description-parent description))
+              (unless (%inherited-accessor-p accessor (structure-description-parent description))
                 accessor))))))
 
 (defun %uninitialized-parameters (lambda-list)
@@ -130,11 +131,9 @@
 
 ;;; Placing the slots
 
-(defun %double-float-type-p (type)
-  (let ((head (if (consp type) (first type) type)))
-    (cond ((member head '(double-float long-float)) t)
-          ((and (symbolp head) (not (%standard-symbol-p head)) (%info head :deftype))
-           (%double-float-type-p (funcall (%info head :deftype) (if (consp type) type (list type)) nil))))))
+(defun %double-float-slot-p (slot)
+  (let ((type (slot-description-pinned-type slot)))
+    (member (if (consp type) (first type) type) '(double-float long-float))))
 
 (defun %place-slot (slot description)
   (setf (slot-description-index slot) (structure-description-length description))
@@ -154,7 +153,7 @@ A new run comes last, so that a structure that includes this one can extend it."
                  (setf (slot-description-raw-p slot) t)
                  (incf count))
                (%place-slot slot description))))
-      (let ((doubles (%filter-list (lambda (slot) (%double-float-type-p (slot-description-type slot))) slots))
+      (let ((doubles (%filter-list #'%double-float-slot-p slots))
             (extend-p (> count 0)))
         (when extend-p
           (place-doubles doubles))
@@ -167,45 +166,50 @@ A new run comes last, so that a structure that includes this one can extend it."
       (%simple-program-error "The structure ~S has ~D slots; expected at most 4000."
                              (structure-description-name description) length))))
 
+(defun %representation-element-type (description)
+  (let ((representation (structure-description-representation description)))
+    (if (and (consp representation) (not (eq (second representation) '*))) (second representation) t)))
+
 (defun %place-sequence-slots (slots description options)
   (incf (structure-description-length description) (or (second (assoc :initial-offset options)) 0))
   (when (assoc :named options)
+    (let ((element-type (%representation-element-type description)))
+      (unless (or (eq element-type t) (eq (upgraded-array-element-type element-type) t))
+        (%simple-program-error "The structure ~S is :NAMED, but a vector of ~S cannot hold its name."
+                               (structure-description-name description) element-type)))
     (push (cons (structure-description-length description) (structure-description-name description))
           (structure-description-tags description))
     (incf (structure-description-length description)))
   (dolist (slot slots)
     (%place-slot slot description)))
 
-(defun %fingerprint (tree hash)
-  "Mix TREE into HASH, a number of 40 bits, in a way that is the same in every process."
-  (flet ((mix (number)
-           (mod (+ (* hash 1000003) (logand number #xffffffff) 1) 1099511627689)))
-    (typecase tree
-      (cons (%fingerprint (cdr tree) (%fingerprint (car tree) (mix 7))))
-      (symbol (mix (%symbol-hash tree)))
-      (fixnum (mix tree))
-      (character (mix (%char-code tree)))
-      (t (mix 11)))))
-
 (defun %description-fingerprint (description)
-  (let ((parent (structure-description-parent description)))
-    (+ 2 (%fingerprint (list* (and parent (structure-description-name parent))
-                              (and parent (structure-description-fingerprint parent))
-                              (structure-description-length description)
-                              (mapcar (lambda (slot)
-                                        (list (slot-description-name slot) (slot-description-index slot)
-                                              (slot-description-type slot) (slot-description-raw-p slot)
-                                              (slot-description-trusted-p slot)))
-                                      (structure-description-slots description)))
-                       0))))
+  (%fingerprint (list* (%structure-path (structure-description-parent description))
+                       (structure-description-representation description)
+                       (structure-description-length description)
+                       (structure-description-tags description)
+                       (mapcar (lambda (slot)
+                                 (list (logand (%symbol-hash (slot-description-name slot)) #xffffffff)
+                                       (slot-description-index slot) (slot-description-pinned-type slot)
+                                       (slot-description-raw-p slot) (slot-description-trusted-p slot)))
+                               (structure-description-slots description)))))
 
 ;;; The whole description
 
 (defun %representation-kind (representation)
   (if (consp representation) (first representation) representation))
 
+(defun %structure-fingerprint-key (description)
+  (if (structure-description-representation description) :structure-fingerprint :type-fingerprint))
+
+(defun %slot-type-pinner (description self)
+  "The library's types do not change, and nothing trusts the elements of a list or a vector."
+  (if (or (%library-code-p) (structure-description-representation description))
+      (lambda (type) type)
+      (lambda (type) (or (eq type t) (%pin-type type description self)))))
+
 (defun %empty-description (name options)
-  "Return a description of the structure NAME that has room for the included slots only."
+  "Return a description of the structure NAME that has room for the included slots, but no slots yet."
   (let* ((representation (second (assoc :type options)))
          (include (assoc :include options))
          (parent (and include (%included-description (second include) name))))
@@ -214,9 +218,10 @@ A new run comes last, so that a structure that includes this one can extend it."
                   (%representation-kind (structure-description-representation parent)))
         (%simple-program-error "The structure ~S does not have the :TYPE of ~S." name (second include)))
       (when (assoc name (%structure-path parent))
-        (%simple-program-error "The structure ~S includes itself." name)))
+        (%simple-program-error "The structure ~S includes itself." name))
+      (%note-assumption (%structure-fingerprint-key parent) (second include)))
     (make-structure-description
-     name parent (%included-slots parent (cddr include)) representation
+     name parent '() representation
      (if parent (structure-description-length parent) 0)
      (and parent (structure-description-tags parent))
      (if parent (structure-description-raw-start parent) 0)
@@ -226,14 +231,17 @@ A new run comes last, so that a structure that includes this one can extend it."
      (and (or (not representation) (assoc :named options))
           (%option-function-name :predicate options name "-P"))
      (%option-function-name :copier options "COPY-" name)
-     nil nil)))
+     '() nil nil)))
 
 (defun %parse-structure (name options slot-specifications)
   "Return the description of a new structure. OPTIONS are normalized."
   (%check-option-combination name options)
   (let* ((description (%empty-description name options))
-         (included (structure-description-slots description))
-         (slots (%own-slots name slot-specifications included)))
+         ;; It is filled in last, since the fingerprint cannot cover itself.
+         (self (list '%definition))
+         (pinner (%slot-type-pinner description self))
+         (included (%included-slots (structure-description-parent description) (cddr (assoc :include options)) pinner))
+         (slots (%own-slots name slot-specifications included pinner)))
     (if (structure-description-representation description)
         (%place-sequence-slots slots description options)
         (%place-instance-slots slots description))
@@ -243,6 +251,7 @@ A new run comes last, so that a structure that includes this one can extend it."
           (when (eq (slot-description-name slot) parameter)
             (setf (slot-description-trusted-p slot) nil)))))
     (setf (structure-description-slots description) (append included slots)
-          (structure-description-fingerprint description) (%description-fingerprint description))
+          (structure-description-fingerprint description) (%description-fingerprint description)
+          (rest self) (%structure-path description))
     (%name-accessors description options)
     description))

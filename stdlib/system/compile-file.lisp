@@ -75,7 +75,9 @@ to go on."
                (values source-hash predecessors
                        (defined-names :function *unit-definitions*)
                        (defined-names :variable *unit-definitions*)
-                       (defined-names :package *unit-definitions*)))
+                       (defined-names :package *unit-definitions*)
+                       (defined-names :fingerprint *unit-definitions*)
+                       (defined-names :assumption *unit-definitions*)))
              (compile-forms ()
                (%compile-object #'next-form #'describe-object-file)))
       (let ((octets (if recover-p

@@ -99,7 +99,8 @@
 
 (defun array-formula (type simple-only-p environment)
   (multiple-value-bind (element-type dimensions) (array-type-parts type)
-    (let* ((kind (and (not (eq element-type '*)) (%element-type-kind element-type environment)))
+    (let* ((kind (and (not (eq element-type '*))
+                      (or (%standard-element-type-kind element-type) (closest-kind element-type environment))))
            (mask (array-domains kind t (not simple-only-p))))
       (if (eq dimensions '*) mask `(:dimensions ,mask ,dimensions)))))
 
@@ -114,6 +115,7 @@
       (and (cons :and (operands)))
       (or (cons :or (operands)))
       (not (formula-not (type-formula (sole-type-argument type) environment)))
+      (%definition `(:opaque ,(domain-mask instance) ,type))
       (member (member-formula (type-operands type)))
       (satisfies `(:opaque ,+all-domains+ (satisfies ,(sole-type-argument type))))
       (integer (real-formula type 'integer))
@@ -162,5 +164,7 @@
     (or (primitive-type-formula type environment)
         (let ((class (type-class type)))
           (cond (class (class-formula class))
-                ((typep type '(or symbol (cons symbol))) `(:opaque ,+all-domains+ ,type))
+                ((or (symbolp type)
+                     (and (typep type '(cons symbol)) (or (eq (first type) 'values) (not (%type-name-p (first type))))))
+                 `(:opaque ,+all-domains+ ,type))
                 (t (invalid-type-error type)))))))

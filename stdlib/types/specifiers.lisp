@@ -111,7 +111,7 @@
 (defun %type-name-p (name)
   "Return true if the symbol NAME names a type, alone or at the head of a list."
   (and (or (member name '(nil and or not member eql satisfies mod values base-char standard-char keyword
-                          compiled-function %instance %layout %array-header %funcallable))
+                          compiled-function %instance %layout %array-header %funcallable %definition))
            (%info name :deftype)
            (%info name :structure)
            (derived-type-definition name)

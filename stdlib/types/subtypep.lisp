@@ -179,17 +179,27 @@ It is uncertain only where SATISFIES, the list form of FUNCTION or an undefined 
                                            ,(formula-not (type-formula type-2 environment))))))
     (values (null verdict) (not (eq verdict :maybe)))))
 
+(defun closest-kind (type environment)
+  "Return the kind of the most specialised vector that surely holds every object of TYPE. The second value is true if
+that is T only because of an opaque literal."
+  (let ((formula (type-formula type environment)))
+    (flet ((outside (other)
+             (formula-inhabited `(:and ,formula ,(formula-not other)))))
+      (let ((verdict (outside (domain-mask integer single-float double-float complex-double character))))
+        ;; The kinds are numbered so that each comes before those that contain it, except for T, which is 0.
+        (values (or (and (not verdict)
+                         (loop for kind from 1 below +array-kind-count+
+                               unless (outside (type-formula (%kind-element-type kind) nil))
+                                 return kind))
+                    0)
+                (eq verdict :maybe))))))
+
 (defun %upgraded-kind (type &optional environment)
   "Return the kind of the most specialised vector that can hold every object of TYPE."
-  (let ((formula (type-formula type environment)))
-    (flet ((within-p (other)
-             (not (formula-inhabited `(:and ,formula ,(formula-not other))))))
-      ;; The kinds are numbered so that each comes before those that contain it, except for T, which is 0.
-      (or (and (within-p (domain-mask integer single-float double-float complex-double character))
-               (loop for kind from 1 below +array-kind-count+
-                     when (within-p (type-formula (%kind-element-type kind) nil))
-                       return kind))
-          0))))
+  (multiple-value-bind (kind uncertain-p) (closest-kind type environment)
+    (when (and uncertain-p (not (%defined-type-p type environment)))
+      (error "The element type ~S is not defined." type))
+    kind))
 
 (defun upgraded-complex-part-type (typespec &optional environment)
   "Return TYPESPEC, which must be a subtype of REAL: a complex type is exactly as narrow as its part type."

@@ -18,7 +18,7 @@
                  always (or (eq wanted '*) (eql wanted dimension))))))
 
 (defun unusual-element-type-kind (type)
-  (%upgraded-kind type))
+  (values (closest-kind type nil)))
 
 (defun array-typep (array type)
   (multiple-value-bind (element-type dimensions) (array-type-parts type)
@@ -27,45 +27,45 @@
                 (or (%standard-element-type-kind element-type) (unusual-element-type-kind element-type))))
          (or (eq dimensions '*) (dimensions-match-p (array-dimensions array) dimensions)))))
 
-(defun part-typep (part type)
-  (or (eq type '*) (%typep part type)))
+(defun part-typep (part type declared-p)
+  (or (eq type '*) (test-type part type declared-p)))
 
-(defun structure-typep (object name)
-  "True if OBJECT is an instance of the structure called NAME, or of one that includes it."
-  (and (typep object '%instance)
-       (loop with wanted = (%find-layout name (cdr (first (last (%info name :structure)))))
-             for layout = (%instance-layout object) then (%layout-parent layout)
-             while layout
-             thereis (eq layout wanted))))
+(defun definition-layout (path)
+  "Return the layout of the last of the structure definitions in PATH."
+  (let ((own (first (last path))))
+    (%find-layout (car own) (cdr own))))
 
-(defun defined-typep (object type)
-  "Test OBJECT against TYPE, which is none of the primitive types."
+(defun defined-typep (object type declared-p)
+  "Test OBJECT against TYPE, which is none of the primitive types. An instance is not tested for a structure here."
   (let ((expansion (or (derived-type-definition type) (%expand-type type))))
-    (cond ((not (eq expansion type)) (%typep object expansion))
-          ((and (symbolp type) (%info type :structure)) (structure-typep object type))
+    (cond ((not (eq expansion type)) (test-type object expansion declared-p))
+          ((and (symbolp type) (%info type :structure)) nil)
           ((type-class type) (%class-typep object (type-class type)))
+          ((and declared-p (typep type '(cons (eql function)))) (functionp object))
           ((typep type '(or (eql values) (cons (member function values))))
            (error "TYPEP cannot test ~S, which serves only in declarations." type))
           ((symbolp type) (error "~S does not name a type." type))
           (t (invalid-type-error type)))))
 
-(defun symbol-typep (object type)
+(defun symbol-typep (object type &optional declared-p)
   (macrolet ((dispatch (&rest names)
                `(case type
                   ,@(mapcar (lambda (name) `((,name) (typep object ',name))) names)
                   (standard-char (and (characterp object) (standard-char-p object)))
-                  (t (defined-typep object type)))))
+                  (t (defined-typep object type declared-p)))))
     (dispatch t nil fixnum integer symbol list cons null atom string character function number real
               rational ratio float single-float double-float complex base-char keyword boolean sequence
               vector simple-vector simple-string array simple-array compiled-function package
               %instance %layout %array-header %funcallable)))
 
-(defun compound-typep (object type)
+(defun compound-typep (object type declared-p)
   (case (first type)
     (integer (and (integerp object) (within-type-bounds-p object type)))
-    (or (loop for operand in (type-operands type) thereis (%typep object operand)))
-    (and (loop for operand in (type-operands type) always (%typep object operand)))
-    (not (not (%typep object (sole-type-argument type))))
+    (or (loop for operand in (type-operands type) thereis (test-type object operand declared-p)))
+    (and (loop for operand in (type-operands type) always (test-type object operand declared-p)))
+    (not (not (test-type object (sole-type-argument type) declared-p)))
+    (%definition (%has-layout-p object (definition-layout type)))
+    ((%unpinned %deferred %written-as) (test-type object (first (last type)) t))
     (member (member object (type-operands type)))
     (satisfies (let ((predicate (sole-type-argument type)))
                  (if (symbolp predicate) (funcall predicate object) (invalid-type-error type))))
@@ -73,26 +73,36 @@
      (and (symbol-typep object (first type)) (within-type-bounds-p object type)))
     ((array simple-array) (and (symbol-typep object (first type)) (array-typep object type)))
     (cons (multiple-value-bind (car-type cdr-type) (type-arguments type 2)
-            (and (consp object) (part-typep (car object) car-type) (part-typep (cdr object) cdr-type))))
+            (and (consp object)
+                 (part-typep (car object) car-type declared-p)
+                 (part-typep (cdr object) cdr-type declared-p))))
     (complex (let ((part-type (type-arguments type 1)))
                (and (complexp object)
-                    (part-typep (realpart object) part-type)
-                    (part-typep (imagpart object) part-type))))
-    (t (defined-typep object type))))
+                    (part-typep (realpart object) part-type declared-p)
+                    (part-typep (imagpart object) part-type declared-p))))
+    (t (defined-typep object type declared-p))))
 
-(defun %typep (object type)
-  "Return T if OBJECT is of TYPE, and otherwise NIL."
+(defun test-type (object type declared-p)
+  "Return T if OBJECT is of TYPE, and otherwise NIL. If DECLARED-P, any function is of any function type."
   (if (cond ((symbolp type)
-             (let ((class (and (typep object '%instance) (%info type :class))))
-               (if class (%class-typep object class) (symbol-typep object type))))
-            ((consp type) (compound-typep object type))
-            (t (defined-typep object type)))
+             (let* ((instance-p (typep object '%instance))
+                    (structure (and instance-p (%find-structure-description type)))
+                    (class (and instance-p (not structure) (%info type :class))))
+               (cond (structure (%has-layout-p object (structure-description-layout structure)))
+                     (class (%class-typep object class))
+                     (t (symbol-typep object type declared-p)))))
+            ((consp type) (compound-typep object type declared-p))
+            (t (defined-typep object type declared-p)))
       t
       nil))
 
+(defun %typep (object type)
+  "Return T if OBJECT satisfies a declaration of TYPE, and otherwise NIL."
+  (test-type object type t))
+
 (defun typep (object type &optional environment)
   "Return true if OBJECT is of TYPE."
-  (%typep object (if environment (%expand-type type environment) type)))
+  (test-type object (if environment (%expand-type type environment) type) nil))
 
 (defun array-type-of (array)
   (let ((element-type (array-element-type array))
@@ -133,7 +143,7 @@
   "Return true unless the variable NAME has a value that is plainly not of TYPE. In that case, warn."
   (or (not (boundp name))
       (handler-case (%typep (symbol-value name) type)
-        ;; The type may be one that only declarations take, or one that is yet to be defined.
+        ;; The type may be yet to be defined.
         (error () t))
       (warn "~S is proclaimed to be of type ~S, but its value is of type ~S. The proclamation is ignored."
             name type (type-of (symbol-value name)))))

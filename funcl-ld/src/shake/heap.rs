@@ -233,8 +233,14 @@ impl Shaker<'_> {
                 Target::Symbol(_) | Target::Layout(_) | Target::Function(_) => self.need_value(node, value),
             }
         }
-        // The other references name the functions, or are lists that contained code shows in its messages.
-        for &value in block.cells().iter().take(block.reference_count()) {
+        // The other references label the functions, or are lists that contained code shows in its messages.
+        let mut others = block.cells()[..block.reference_count()].to_vec();
+        for function in block.functions().filter(|function| function.documentation().is_some()) {
+            let label = block.cells()[function.label_cell()];
+            self.graph.need_when(node, self.rules.documentation.map(Node::Fact), Node::Name(label));
+            others[function.label_cell()] = function.name();
+        }
+        for value in others {
             if value.is_pointer() && !self.rules.objects.contains_key(&value) && !self.graph.has(Node::Value(value)) {
                 self.graph.need(node, Node::Name(value));
             }

@@ -72,11 +72,28 @@ impl Linked {
         [None].into_iter().chain(keys).chain(std::iter::repeat(None))
     }
 
+    /// Leaves only the name in each function's label whose documentation string is not needed.
+    fn drop_documentation(&mut self, is_needed: impl Fn(ConstantId) -> bool) {
+        for index in 0..self.object.blocks.len() {
+            let mut references = std::mem::take(&mut self.object.blocks[index].references);
+            for function in &self.object.blocks[index].code.functions {
+                let label = &mut references[function.name.0 as usize];
+                if let (Some(text), name) = self.object.split_label(*label)
+                    && !is_needed(text)
+                {
+                    *label = name;
+                }
+            }
+            self.object.blocks[index].references = references;
+        }
+    }
+
     /// The object without the steps, the constants and the code that are not needed.
     pub fn into_pruned(mut self, id: ObjectId, graph: &Graph, rules: &Rules) -> (String, Object) {
         let steps = std::mem::take(&mut self.object.steps).into_iter().zip(0..);
         let mut steps: Vec<Step> =
             steps.filter(|&(_, index)| graph.has(Node::Step(id, index))).map(|it| it.0).collect();
+        self.drop_documentation(|text| graph.has(Node::Constant(id, text)));
         let mut new_blocks = FxHashMap::default();
         for (constant, index) in self.object.constants.iter_mut().zip((0..).map(ConstantId)) {
             let is_needed = graph.has(Node::Constant(id, index)) || graph.has(Node::ConstantName(id, index));
@@ -186,6 +203,10 @@ impl Shaker<'_> {
 
     pub(super) fn follow_constant_name(&mut self, id: ObjectId, constant: ConstantId) {
         let (linked, node) = (&self.objects[id.0 as usize], Node::ConstantName(id, constant));
+        if let (Some(text), name) = linked.object.split_label(constant) {
+            self.graph.need_when(node, self.rules.documentation.map(Node::Fact), Node::Constant(id, text));
+            return self.graph.need(node, Node::ConstantName(id, name));
+        }
         match linked.object[constant] {
             Constant::Symbol { .. } => self.graph.need(node, Node::Name(linked.value(constant).record())),
             Constant::Cons { car, cdr } => {
@@ -226,7 +247,7 @@ pub fn defined_symbols(objects: &[Linked]) -> FxHashSet<Value> {
 /// Each call of a function by name in an object: the constant that names it, and the name of the caller.
 pub fn calls(object: &Object) -> impl Iterator<Item = (ConstantId, Option<ConstantId>)> {
     let in_code = object.blocks.iter().flat_map(|block| {
-        let caller = block.references[block.code.functions[0].name.0 as usize];
+        let (_, caller) = object.split_label(block.references[block.code.functions[0].name.0 as usize]);
         block.code.relocations.iter().filter_map(move |site| match site.target {
             Target::Callee(callee) => Some((block.references[callee.0 as usize], Some(caller))),
             _ => None,

@@ -1,5 +1,6 @@
 //! Cuts what is not needed out of the heap, so that the image writer no longer finds it.
 
+use funcl_rt::code::Block;
 use funcl_rt::layout::{ObjectType, slot};
 use funcl_rt::{Thread, Value};
 
@@ -30,15 +31,19 @@ impl Pruner<'_> {
             }
         }
         for node in self.graph.nodes() {
-            if let Node::Name(record) = node
-                && record.is(ObjectType::Symbol)
-            {
-                self.prune_symbol(thread, record);
+            match node {
+                Node::Name(record) if record.is(ObjectType::Symbol) => self.prune_symbol(thread, record),
+                Node::Code(block) if !self.keeps_documentation() => drop_documentation(thread, block),
+                _ => {}
             }
         }
         for &package in packages {
             thread.retain_symbols(package, |symbol| self.graph.has(Node::Name(symbol.record())));
         }
+    }
+
+    fn keeps_documentation(&self) -> bool {
+        self.rules.documentation.is_none_or(|key| self.graph.has(Node::Fact(key)))
     }
 
     fn is_needed(&self, value: Value) -> bool {
@@ -74,5 +79,11 @@ impl Pruner<'_> {
             None if !key.is_pointer() => (self.is_needed(value) || self.graph.has(Node::Name(value))).then_some(value),
             None => (self.is_needed(record) && self.is_needed(key)).then_some(value),
         }
+    }
+}
+
+fn drop_documentation(thread: &mut Thread, block: Block) {
+    for function in block.functions().filter(|function| function.documentation().is_some()) {
+        thread.store(block.cells_object(), function.label_cell(), function.name());
     }
 }

@@ -63,6 +63,8 @@ pub struct Rules {
     pub opaque: FxHashSet<Value>,
     /// The names of the generic functions that `~/NAME/` could call.
     pub format_callables: Vec<Value>,
+    /// The key of the facts without which the labels of functions lose their documentation strings.
+    pub documentation: Option<Value>,
 }
 
 impl Rules {
@@ -101,6 +103,7 @@ impl Rules {
                 };
                 self.fields.extend(rest.items().map(|it| ((it.car(), start(it.car()) + it.cdr().to_index()), field)));
             }
+            "DOCUMENTATION" => self.documentation = Some(first),
             "UNCALLED" => self.uncalled.extend(arguments.items()),
             "OPAQUE" => self.opaque.extend(arguments.items()),
             "FORMAT-CALLABLES" => self.format_callables.extend(arguments.items()),

@@ -14,7 +14,7 @@ use funcl_fco::{Code, Target};
 
 use self::arena::Arena;
 pub use self::block::copy::BlockCopy;
-pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, relocate};
+pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, relocate, split_label};
 use crate::gc::Bitmap;
 use crate::layout::{ObjectType, space};
 use crate::machine::trampolines;

@@ -41,8 +41,14 @@ pub fn link_objects(thread: &mut Thread, objects: impl IntoIterator<Item = (Stri
 fn link(thread: &mut Thread, name: &str, mut object: Object) -> Value {
     let expected = reserve_names(thread, &object);
     let mut functions = Vec::new();
-    for block in &mut object.blocks {
-        let mut values: Vec<_> = block.references.iter().map(|reference| expected[reference.0 as usize]).collect();
+    for index in 0..object.blocks.len() {
+        let references = &object.blocks[index].references;
+        let mut values: Vec<_> = references.iter().map(|reference| expected[reference.0 as usize]).collect();
+        for function in &object.blocks[index].code.functions {
+            let label = function.name.0 as usize;
+            values[label] = expected[object.split_label(references[label]).1.0 as usize];
+        }
+        let block = &mut object.blocks[index];
         // A name that is a list is made only when the object runs. Until then its text stands in, for debuggers.
         for (function, text) in block.code.functions.iter().zip(&block.function_names) {
             if values[function.name.0 as usize] == Value::UNBOUND {

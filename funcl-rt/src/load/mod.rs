@@ -7,7 +7,7 @@ mod names;
 #[cfg(test)]
 mod tests;
 
-use funcl_fco::{Constant, Error, Object};
+use funcl_fco::{Constant, Error, Fingerprint, Object};
 
 use self::constants::Loader;
 pub use self::linked::{link_objects, reserve_names};
@@ -39,7 +39,18 @@ fn read_or_signal(thread: &mut Thread, bytes: &[u8], name: &str) -> Result<Objec
 /// Runs the steps of the object in `bytes`, which messages call `name`. It is done with `bytes` before Lisp runs.
 pub fn load_object(thread: &mut Thread, bytes: &[u8], name: &str) -> Result<(), Unwind> {
     let object = read_or_signal(thread, bytes, name)?;
+    if let Some(stale) = object.fingerprints.assumed.iter().find(|assumed| is_contradicted(thread, assumed)) {
+        return Err(thread.error(&format!("{name} {}", object.staleness(&stale.subject, "the one that is loaded"))));
+    }
     run_object(thread, &object, name)
+}
+
+/// What has no definition yet contradicts nothing. Code checks the layout of each instance, whatever comes later.
+fn is_contradicted(thread: &mut Thread, Fingerprint { subject, hash }: &Fingerprint) -> bool {
+    let key = thread.keyword(subject.namespace.key());
+    let package = thread.find_package(subject.package.0.as_slice());
+    let symbol = package.and_then(|package| thread.find_symbol(subject.name.0.as_slice(), package));
+    symbol.and_then(|(symbol, _)| thread.info(symbol, key).as_fixnum()).is_some_and(|current| current != *hash)
 }
 
 /// The same for an object that has been read.

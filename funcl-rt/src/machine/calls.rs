@@ -84,8 +84,13 @@ impl Thread {
 
     /// Signals exhaustion unless Rust can recurse further.
     pub fn check_stack(&mut self) -> Result<(), Unwind> {
+        if self.has_stack_room(0) { Ok(()) } else { Err(traps::stack_exhausted(self)) }
+    }
+
+    /// Whether so many more bytes of stack can be used before it counts as exhausted.
+    pub fn has_stack_room(&self, bytes: usize) -> bool {
         let marker = 0u8;
-        if (&raw const marker as usize) < self.stack_bound { Err(traps::stack_exhausted(self)) } else { Ok(()) }
+        &raw const marker as usize - bytes >= self.stack_bound
     }
 
     /// `T` or `NIL`.

@@ -55,6 +55,11 @@ crate::primitives! {
         Ok(thread.function_name(function))
     }
 
+    /// The documentation string that its code was compiled with, or `NIL`.
+    "%FUNCTION-DOCUMENTATION" fn function_documentation(thread, function) {
+        Ok(thread.heap.code.function_at(entry(function)).and_then(Function::documentation).unwrap_or(Value::NIL))
+    }
+
     /// Whether it is compiled code with captured variables.
     "%CLOSURE-P" fn is_closure(thread, function) {
         let captures = function.header() >> 32 > 1 && thread.heap.code.block_at(entry(function)).is_some();

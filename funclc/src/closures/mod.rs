@@ -146,7 +146,7 @@ fn for_each_part<'a>(node: &'a Node, mut visit: impl FnMut(&'a Node, bool)) {
         Node::Labels(_, part) | Node::Check { value: part, .. } | Node::Assume(_, part) | Node::Block(_, part) => {
             sequence(one(part), 0);
         }
-        Node::At(_, part) => sequence(one(part), 0),
+        Node::At(_, part) | Node::ResultCheck(part) => sequence(one(part), 0),
         Node::Let(bindings, body) => {
             bindings.iter().for_each(|(_, value)| sequence(one(value), 1));
             sequence(one(body), 0);

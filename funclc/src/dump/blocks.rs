@@ -4,6 +4,7 @@ use std::io::Write;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use funcl_fco::{Block, Constant, ConstantId, Step};
+use funcl_rt::code::split_label;
 use funcl_rt::{Thread, Unwind};
 use rustc_hash::FxHashSet;
 
@@ -31,8 +32,13 @@ impl Dumper {
         let (mut references, mut texts) = (Vec::new(), PrimaryMap::new());
         for (id, &source) in &expanded.literals {
             references.push(self.literal(thread, source, steps)?);
-            let is_shown = LISTING.get().is_some() || names.contains(&ast::Constant::Literal(id));
-            texts.push(if is_shown { literal_text(thread, source) } else { String::new() });
+            texts.push(match source {
+                LiteralSource::Object(label) if names.contains(&ast::Constant::Literal(id)) => {
+                    format!("{:?}", split_label(thread.get(label)).1)
+                }
+                _ if LISTING.get().is_some() => literal_text(thread, source),
+                _ => String::new(),
+            });
         }
         let (unit, keep_ir) = (expanded.unit, LISTING.get() == Some(&Listing::Ir));
         self.units.add(move || backend::compile(unit, keep_ir));

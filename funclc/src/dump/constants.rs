@@ -151,12 +151,12 @@ fn bits(storage: &[u8], start: usize, count: usize) -> Vec<u8> {
     bytes
 }
 
-fn symbol_name(symbol: Value) -> Name {
+pub(super) fn symbol_name(symbol: Value) -> Name {
     symbol.symbol_name().characters().collect()
 }
 
 /// `None` for a deleted package, and for the home of an uninterned symbol.
-fn package_name(package: Value) -> Option<Name> {
+pub(super) fn package_name(package: Value) -> Option<Name> {
     let name = package.is(ObjectType::Package).then(|| package.slot(slot::package::NAME))?;
     Some(name.as_string()?.characters().collect())
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod constants;
+mod fingerprints;
 mod identity;
 mod load_forms;
 mod steps;
@@ -73,7 +74,9 @@ pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) 
 impl Dumper {
     fn describe(&mut self, thread: &mut Thread, describe: Handle) -> Result<(), Unwind> {
         self.object.source_hash = SourceHash(thread.call(thread.get(describe), &[])?.to_fixnum());
-        let [predecessors, functions, variables, packages] = [1, 2, 3, 4].map(|index| thread.nth_value(index));
+        let [predecessors, functions, variables, packages, defined, assumed] =
+            [1, 2, 3, 4, 5, 6].map(|index| thread.nth_value(index));
+        self.object.fingerprints = fingerprints::of_lists(defined, assumed);
         self.object.predecessors = predecessors.items().map(|hash| SourceHash(hash.to_fixnum())).collect();
         let (functions, variables) = (self.records(thread, functions)?, self.records(thread, variables)?);
         let packages = packages.items().map(|name| name.to_vector().characters().collect()).collect();

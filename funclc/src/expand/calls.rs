@@ -110,8 +110,9 @@ impl Expander<'_> {
                 Some(Operator::Apply) if !name.setf && arguments.len() > 1 => return self.apply(arguments, scope),
                 _ => {}
             }
+            self.check_macro_depth(name.symbol)?;
             if let Some(expansion) = self.rewrite_call(name, form, arguments, scope)? {
-                return self.expand(expansion, scope);
+                return self.expand_expansion(name.symbol, expansion, scope);
             }
         }
         let arguments = self.expand_all(arguments, scope)?;
@@ -178,7 +179,9 @@ impl Expander<'_> {
             let lambda = self.parse_lambda(definition)?;
             if self.arguments_fit(&lambda.parameters, &arguments) {
                 let body = self.inline_call(&lambda, arguments, &scope.for_inline_definition(name))?;
-                return self.with_result_type(name, body, true, scope);
+                return self.with_result_type(name, body, scope, |expander, body, result| {
+                    Ok(assume(expander.value_bounds(result)?.into_iter().take(1).collect(), body))
+                });
             }
         }
         self.full_call(name, arguments, false, scope)
@@ -200,20 +203,22 @@ impl Expander<'_> {
             None => Callee::Global(self.record_literal(name)),
         };
         let call = self.call(callee, arguments, spread);
-        self.with_result_type(name, assume(vec![result], call), own.is_some(), scope)
+        self.with_result_type(name, assume(vec![result], call), scope, Self::checked_call)
     }
 
-    /// Adds the proclaimed result type to a call. If the definition is `in_unit`, it has enforced the first value's
-    /// type; any other of a program's definitions may have been compiled before the proclamation.
-    fn with_result_type(&mut self, name: FunctionName, call: Node, in_unit: bool, scope: &Scope) -> Outcome<Node> {
+    /// Adds the proclaimed result type to a call or an inlined body. `careful` does that where it is not simply trusted.
+    fn with_result_type(
+        &mut self,
+        name: FunctionName,
+        call: Node,
+        scope: &Scope,
+        careful: fn(&mut Self, Node, Handle) -> Outcome<Node>,
+    ) -> Outcome<Node> {
         let Some(result) = self.signature(name).and_then(|signature| signature.result) else { return Ok(call) };
-        let trusted = self.is_library_symbol(name.symbol) || !self.is_safe(scope);
-        if !trusted && !in_unit {
-            return self.enforce_values(call, result, true);
+        if self.is_library_symbol(name.symbol) || !self.is_safe(scope) {
+            return Ok(assume(self.value_bounds(result)?, call));
         }
-        let mut types = self.value_bounds(result)?;
-        types.truncate(if trusted { types.len() } else { 1 });
-        Ok(assume(types, call))
+        careful(self, call, result)
     }
 
     fn target(&mut self, form: Handle, scope: &Scope) -> Outcome<Target> {

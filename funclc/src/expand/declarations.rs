@@ -12,6 +12,7 @@ use crate::types::Type;
 /// The declarations that change what is compiled or reported.
 #[derive(Clone, Default)]
 pub struct Declarations {
+    pub documentation: Option<Handle>,
     pub specials: Vec<Value>,
     /// The variables that need not be used.
     pub ignorable: Vec<Value>,
@@ -34,7 +35,7 @@ impl Expander<'_> {
                 && !rest.is_empty()
                 && type_of(form).is_subtype_of(&Type::arrays(STRING_KINDS, Some(1), false))
             {
-                may_document = false;
+                (may_document, declarations.documentation) = (false, Some(*first));
             } else if form.car() == self.words.declare {
                 for specifier in self.arguments(*first)? {
                     self.parse_declaration(specifier, &mut declarations)?;

@@ -11,6 +11,10 @@ use crate::ast::Node;
 const SUSPICIOUS_DEPTH: usize = 512;
 /// A form that encloses itself this often is taken to do so without end.
 const ENDLESS_REPETITION: usize = 64;
+/// So many expansions of macros within each other are taken to go on without end.
+const ENDLESS_EXPANSION: usize = 10_000;
+/// With less stack than this, so are [`ENDLESS_REPETITION`] of them.
+const LOW_STACK_BYTES: usize = 256 << 10;
 
 pub enum Failure {
     Unwind(Unwind),
@@ -20,6 +24,8 @@ pub enum Failure {
     Condition(Handle),
     /// A form contains itself. The whole unit is given up, since the form may do so in many places.
     Circular(Handle),
+    /// The same for the name of a macro whose expansions keep growing.
+    Endless(Handle),
 }
 
 impl From<Unwind> for Failure {
@@ -77,6 +83,15 @@ impl Expander<'_> {
         Ok(())
     }
 
+    /// Fails if expanding the macro of that name would be one step too many.
+    pub fn check_macro_depth(&mut self, name: Value) -> Outcome<()> {
+        let limit = if self.thread.has_stack_room(LOW_STACK_BYTES) { ENDLESS_EXPANSION } else { ENDLESS_REPETITION };
+        if self.macro_depth > limit && !self.is_library_symbol(name) {
+            return Err(Failure::Endless(self.root(name)));
+        }
+        Ok(())
+    }
+
     /// Reports an error, and returns the form to compile instead.
     pub fn report(&mut self, failure: Failure) -> Result<Handle, Unwind> {
         let replacement = self.diagnose(self.words.error, failure)?;
@@ -104,6 +119,10 @@ impl Expander<'_> {
                 self.forms.push(form);
                 let arguments = self.thread.list(&[self.get(form)]);
                 (self.thread.string("the form ~S contains or expands into itself"), arguments)
+            }
+            Failure::Endless(name) => {
+                let arguments = self.thread.list(&[self.get(name)]);
+                (self.thread.string("the expansion of ~S does not end, or is nested too deeply"), arguments)
             }
         };
         let forms = self.enclosing_forms();

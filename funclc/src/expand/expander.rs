@@ -3,13 +3,13 @@
 use cranelift_entity::{EntitySet, PrimaryMap};
 use funcl_rt::layout::slot;
 use funcl_rt::{Handle, Thread, Unwind, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagnostics::Outcome;
 use super::known::Knowledge;
 use super::literals::Literals;
 use super::scope::{Chain, FunctionName, Scope};
-use super::types::TypeCache;
+use super::types::{ResultType, TypeCache};
 use super::vocabulary::{Vocabulary, Words};
 use super::{Expanded, LiteralSource, Options};
 use crate::ast::{Constant, ExitId, FunctionId, Lambda, Node, Position, Unit, VariableId};
@@ -47,6 +47,12 @@ pub struct Expander<'a> {
     pub knowledge: Knowledge,
     pub noted_functions: FxHashSet<FunctionName>,
     pub undefined: Vec<Handle>,
+    /// The blocks around the bodies of functions that have proclaimed result types.
+    pub result_blocks: FxHashMap<ExitId, ResultType>,
+    /// How many expansions of the program's macros and types enclose this point.
+    pub macro_depth: usize,
+    /// The keys and the names that [`Expander::note_assumption`] has had.
+    assumptions: FxHashSet<(Value, Value)>,
 }
 
 impl<'a> Expander<'a> {
@@ -82,6 +88,9 @@ impl<'a> Expander<'a> {
             knowledge: Knowledge::default(),
             noted_functions: FxHashSet::default(),
             undefined: Vec::new(),
+            result_blocks: FxHashMap::default(),
+            macro_depth: 0,
+            assumptions: FxHashSet::default(),
         }
     }
 
@@ -140,6 +149,7 @@ impl<'a> Expander<'a> {
             optional,
             rest: None,
             keys: None,
+            ensures_result: false,
             body: Node::NIL,
         })
     }
@@ -205,6 +215,20 @@ impl<'a> Expander<'a> {
     pub fn function_fact(&mut self, name: FunctionName, key: Value) -> Option<Value> {
         let record = self.record(name);
         self.fact(record, key)
+    }
+
+    /// Has the object that is being compiled list the fingerprint that the symbol has under `key`. It calls no Lisp.
+    pub fn note_assumption(&mut self, key: Value, symbol: Value) {
+        let noted = self.thread.symbol_value(self.words.unit_definitions);
+        if self.warns
+            && (noted.is_nil() || noted.is_cons())
+            && let Some(fingerprint) = self.fact(symbol, key)
+            && self.assumptions.insert((key, symbol))
+        {
+            let entry = self.thread.dotted_list(&[self.words.assumption, key, symbol], fingerprint);
+            let noted = self.thread.cons(entry, noted);
+            self.thread.set_symbol_value(self.words.unit_definitions, noted);
+        }
     }
 
     pub fn is_keyword(&self, symbol: Value) -> bool {

@@ -33,6 +33,15 @@ impl Expander<'_> {
         result.map(|node| at(position, node))
     }
 
+    /// Expands what the macro or the compiler macro of that name has returned.
+    pub fn expand_expansion(&mut self, name: Value, expansion: Handle, scope: &Scope) -> Outcome<Node> {
+        let outer_depth = self.macro_depth;
+        self.macro_depth += usize::from(!self.is_library_symbol(name));
+        let result = self.expand(expansion, scope);
+        self.macro_depth = outer_depth;
+        result
+    }
+
     pub fn expand_all(&mut self, forms: &[Handle], scope: &Scope) -> Outcome<Vec<Node>> {
         let mut nodes = Vec::with_capacity(forms.len());
         for &form in forms {
@@ -73,7 +82,7 @@ impl Expander<'_> {
         if self.macro_function(head, scope).is_some()
             && let Some(expansion) = self.macroexpand_1(form, true, scope)?
         {
-            return self.expand(expansion, scope);
+            return self.expand_expansion(head, expansion, scope);
         }
         let arguments = self.arguments(form)?;
         self.check_constant_arguments(name, form, scope)?;
@@ -117,8 +126,12 @@ impl Expander<'_> {
 
     fn if_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let test = self.expand(arguments[0], scope)?;
-        let then = self.expand(arguments[1], scope)?;
-        Ok(branch(test, then, self.expand_optional(arguments.get(2).copied(), scope)?))
+        let is_library_copy = scope.inlined.iter().next().is_some_and(|name| self.is_library_symbol(name.symbol));
+        let marks = self.warns && scope.is_inline_copy && !is_library_copy && !self.position.is_in_inlined_branch;
+        self.position.is_in_inlined_branch |= marks;
+        let position = marks.then_some(self.position);
+        let then = at(position, self.expand(arguments[1], scope)?);
+        Ok(branch(test, then, at(position, self.expand_optional(arguments.get(2).copied(), scope)?)))
     }
 
     fn the_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
@@ -185,6 +198,9 @@ impl Expander<'_> {
             return Ok(None);
         }
         let name = FunctionName::plain(head);
+        if self.macro_function(head, scope).is_some() || self.fact(head, self.words.compiler_macro).is_some() {
+            self.check_macro_depth(head)?;
+        }
         if scope.operators.find(name).is_none() {
             if let Some(Operator::Special(..)) = self.vocabulary.operator(head) {
                 return Ok(None);

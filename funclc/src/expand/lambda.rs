@@ -10,6 +10,7 @@ use super::nodes::{bind, branch, not, primitive};
 use super::open_coded::list_of;
 use super::positions::at;
 use super::scope::{FunctionName, Scope};
+use super::types::ResultType;
 use super::usage::Acceptance;
 use crate::ast::{Callee, Constant, FunctionId, Keys, Lambda, Node, Primitive, VariableId};
 
@@ -41,7 +42,11 @@ impl Expander<'_> {
 
     pub fn define_function(&mut self, id: FunctionId, lambda: &LambdaExpression, scope: &Scope) -> Outcome<()> {
         let list = &lambda.parameters;
-        let name = self.constant(self.get(lambda.name));
+        let label = match lambda.declarations.documentation {
+            Some(text) => self.thread.cons(self.get(text), self.get(lambda.name)),
+            None => self.get(lambda.name),
+        };
+        let name = self.constant(label);
         let required: Vec<_> = list.required.iter().map(|_| self.temporary()).collect();
         let optional: Vec<_> = list.optional.iter().map(|_| self.temporary()).collect();
         let rest = list.rest.map(|_| self.temporary());
@@ -60,7 +65,8 @@ impl Expander<'_> {
             body = Node::KeepValues(None, Box::new([body, Node::NIL]));
         }
         let body = at(self.has_source.then_some(position), body);
-        self.functions[id] = Lambda { name, position, required, optional, rest, keys, body };
+        let ensures_result = self.functions[id].ensures_result;
+        self.functions[id] = Lambda { name, position, required, optional, rest, keys, ensures_result, body };
         Ok(())
     }
 
@@ -107,15 +113,36 @@ impl Expander<'_> {
             let value = self.expand_optional(form, &binder.scope)?;
             self.bind_next(&mut binder, value)?;
         }
-        let mut body = self.finish_binding(binder, lambda.block, &lambda.body)?;
-        if let Some(result) = signature.result
-            && lambda.global.is_some_and(|name| !self.is_library_symbol(name.symbol))
-        {
-            self.enforce_result(&mut body, result, safe)?;
-        }
+        let body = match (lambda.global.filter(|name| !self.is_library_symbol(name.symbol)), signature.result) {
+            (Some(name), Some(specifier)) => {
+                let function = scope.definitions.find(name).copied();
+                self.body_with_result(lambda, binder, ResultType { specifier, safe, function })?
+            }
+            _ => self.finish_binding(binder, lambda.block, &lambda.body)?,
+        };
         self.forms.pop();
         let is_read = |variable: Option<VariableId>| variable.is_none_or(|id| self.used_variables.contains(id));
         Ok((body, rest.is_some_and(is_read) || list.rest.is_some_and(is_typed)))
+    }
+
+    /// The block that `defun` writes is taken apart, so that each `return-from` enforces the type for itself.
+    fn body_with_result(&mut self, lambda: &LambdaExpression, binder: Binder, result: ResultType) -> Outcome<Node> {
+        if let Some(function) = result.function {
+            self.functions[function].ensures_result = true;
+        }
+        let parts = match *lambda.body {
+            [form] if self.get(form).car() == self.words.block => self.elements(self.get(form).cdr()),
+            _ => None,
+        };
+        let mut body = match parts.as_deref() {
+            Some(&[name, ref forms @ ..]) if self.get(name).is_symbol() => {
+                self.result_blocks.insert(self.exits.next_key(), result);
+                self.finish_binding(binder, Some(self.get(name)), forms)?
+            }
+            _ => self.finish_binding(binder, lambda.block, &lambda.body)?,
+        };
+        self.enforce_result(&mut body, result)?;
+        Ok(body)
     }
 
     /// `parameter` is `None` for a required one. `ty` is the proclaimed type of an argument, and whether to check it.

@@ -134,7 +134,8 @@ impl Expander<'_> {
             self.root(lambda)
         };
         let enclosing = self.forms.iter().fold(self.outer_forms.clone(), |chain, &form| chain.with(form));
-        let environment = Environment { scope: scope.for_expander(), enclosing: enclosing.with(definition) };
+        let environment =
+            Environment { scope: scope.for_expander(), enclosing: enclosing.with(definition), macro_depth: 0 };
         let options = Options { runs_once: true, ..self.options };
         let function = self.thread.scope(|thread| {
             expand_lambda(thread, lambda, &environment, options).and_then(|expanded| (options.load)(thread, expanded))

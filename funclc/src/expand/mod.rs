@@ -29,7 +29,7 @@ use cranelift_entity::PrimaryMap;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use self::expander::Expander;
-use self::scope::{Chain, Scope};
+use self::scope::{Chain, FunctionName, Scope};
 use self::vocabulary::{Operator, Vocabulary};
 use crate::ast::{LiteralId, Unit};
 
@@ -70,6 +70,8 @@ pub struct Expanded {
 pub struct Environment {
     scope: Scope,
     enclosing: Chain<Handle>,
+    /// How many of those forms are calls of macros.
+    macro_depth: usize,
 }
 
 impl Environment {
@@ -79,8 +81,13 @@ impl Environment {
     }
 
     /// The same environment, whose diagnostics name `form` as the innermost enclosing one.
-    pub fn within(&self, _thread: &mut Thread, form: Handle) -> Environment {
-        Environment { scope: self.scope.clone(), enclosing: self.enclosing.with(form) }
+    pub fn within(&self, thread: &mut Thread, form: Handle) -> Environment {
+        let (head, words) = (thread.get(form).car(), &Vocabulary::get(thread).words);
+        let is_macro = head.is_symbol()
+            && (self.scope.operators.find(FunctionName::plain(head)).is_some()
+                || [words.macro_key, words.compiler_macro].iter().any(|&key| !thread.info(head, key).is_nil()));
+        let macro_depth = self.macro_depth + usize::from(is_macro);
+        Environment { scope: self.scope.clone(), enclosing: self.enclosing.with(form), macro_depth }
     }
 
     /// A list of those forms, innermost first.
@@ -98,6 +105,7 @@ impl Environment {
         options: Options,
     ) -> Result<Option<Handle>, Unwind> {
         let mut expander = Expander::new(thread, self.enclosing.with(form), options);
+        expander.macro_depth = self.macro_depth;
         expander.macroexpand_1(form, compiler_macros, &self.scope).or_else(|failure| expander.report(failure).map(Some))
     }
 
@@ -115,7 +123,7 @@ impl Environment {
             Ok(entered) => entered,
             Err(failure) => (Scope::default(), vec![expander.report(failure)?]),
         };
-        Ok((Environment { scope, enclosing }, body))
+        Ok((Environment { scope, enclosing, macro_depth: self.macro_depth }, body))
     }
 }
 

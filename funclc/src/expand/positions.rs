@@ -15,7 +15,7 @@ impl Expander<'_> {
             return Ok(None);
         };
         let [start, end] = [1, 2].map(|index| self.thread.nth_value(index).to_fixnum() as u32);
-        Ok(Some(Position { line: line as u32, start, end }))
+        Ok(Some(Position { line: line as u32, start, end, ..self.position }))
     }
 
     /// Starts at the innermost form around the unit that has a position, and returns the name of its file.

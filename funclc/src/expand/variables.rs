@@ -106,6 +106,7 @@ impl Expander<'_> {
             let if_unbound = if self.is_library_symbol(name) { IfUnbound::Trap } else { IfUnbound::Ask };
             return Node::Special(self.symbol_literal(name), if_unbound);
         }
+        self.note_assumption(self.words.constant_fingerprint, name);
         let ty = type_of(value);
         // Loading a compiled file would make another object of anything else.
         if ty.is_subtype_of(&Type::NUMBER.join(&Type::CHARACTER)) || value.is_symbol() && !home(value).is_nil() {

@@ -48,12 +48,15 @@ words! {
         source_text = "*SOURCE-TEXT*", form_position = "%FORM-POSITION", recorded_file_name = "%RECORDED-FILE-NAME",
         note_undefined_variable = "%NOTE-UNDEFINED-VARIABLE", note_unused_variable = "%NOTE-UNUSED-VARIABLE",
         note_call = "%NOTE-CALL", note_arity = "%NOTE-ARITY", note_wrong_count = "%NOTE-WRONG-COUNT",
+        block = "BLOCK", unit_definitions = "*UNIT-DEFINITIONS*", written_as = "%WRITTEN-AS",
+        upgraded_kind = "%UPGRADED-KIND", typep_function = "TYPEP",
         debug = "DEBUG", check_constants = "%CHECK-CONSTANT-ARGUMENTS",
     }
     keyword {
         macro_key = "MACRO", compiler_macro = "COMPILER-MACRO", source_transform = "SOURCE-TRANSFORM",
         inline_key = "INLINE", notinline_key = "NOTINLINE", inline_definition = "INLINE-DEFINITION",
         ftype_key = "FTYPE", type_key = "TYPE", symbol_macro = "SYMBOL-MACRO", deftype = "DEFTYPE",
+        assumption = "ASSUMPTION", type_fingerprint = "TYPE-FINGERPRINT", constant_fingerprint = "CONSTANT-FINGERPRINT",
         class_key = "CLASS", slow_path = "SLOW-PATH",
         structure = "STRUCTURE", declaration_key = "DECLARATION", function_key = "FUNCTION", variable = "VARIABLE",
         error = "ERROR", warning = "WARNING", style_warning = "STYLE-WARNING", allow_other_keys = "ALLOW-OTHER-KEYS",
@@ -171,6 +174,10 @@ pub enum TypeName {
     Member,
     Eql,
     Satisfies,
+    /// The three parts of a pinned type, which `stdlib/types/pinning.lisp` describes.
+    Definition,
+    Unpinned,
+    WrittenAs,
     Array {
         simple: bool,
     },
@@ -486,6 +493,9 @@ fn type_names() -> Table<TypeName> {
         ("MEMBER", Member),
         ("EQL", Eql),
         ("SATISFIES", Satisfies),
+        ("%DEFINITION", Definition),
+        ("%UNPINNED", Unpinned),
+        ("%WRITTEN-AS", WrittenAs),
         ("ARRAY", Array { simple: false }),
         ("SIMPLE-ARRAY", Array { simple: true }),
         ("VECTOR", Vector),

@@ -52,15 +52,29 @@ impl<'a> Builder<'a> {
         self.open.pop();
     }
 
-    pub(super) fn call(&mut self, callee: Callee, passing: Passing, args: &[ValueId], target: &Target<'a>) {
+    /// Leaves the check out where the callee is known to make it, and where nothing here relies on it.
+    pub(super) fn result_check(&mut self, checked: &'a Node, target: &Target<'a>) {
+        let (call, unit) = (checked.unchecked(), self.unit);
+        let callee = match call {
+            Node::Call { callee: ast::Callee::Value(function), .. } => self.plan.usage.named_function(function),
+            _ => None,
+        };
+        let is_ensured = callee.is_some_and(|callee| unit.functions[callee].ensures_result);
+        let body = &self.plan.bodies[self.body];
+        let is_relied_on = matches!(body.source, Source::Guarded(_)) || unit.functions[body.function].ensures_result;
+        let is_passed_on = self.is_tail(target) && !is_relied_on;
+        self.lower(if is_ensured || is_passed_on { call } else { checked }, target);
+    }
+
+    fn is_tail(&self, target: &Target<'a>) -> bool {
         // A call that does not return keeps its caller's frame for the backtrace.
         let is_passive =
             |guard: &&Node| matches!(guard, Node::Assume(types, _) if !types.iter().any(|it| it.is_empty()));
-        if target.exit == Exit::Return
-            && self.bindings == 0
-            && target.guards.iter().all(is_passive)
-            && !matches!(callee, Callee::Guarded(..))
-        {
+        target.exit == Exit::Return && self.bindings == 0 && target.guards.iter().all(is_passive)
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, passing: Passing, args: &[ValueId], target: &Target<'a>) {
+        if self.is_tail(target) && !matches!(callee, Callee::Guarded(..)) {
             return self.terminate(Op::TailCall(callee, passing), args, &[]);
         }
         let first = self.emit(Op::Call(callee, passing), args);

@@ -135,6 +135,7 @@ impl<'a> Builder<'a> {
                 guarded.guards.push(node);
                 self.lower(value, &guarded);
             }
+            Node::ResultCheck(checked) => self.result_check(checked, target),
             Node::At(position, inner) => self.at(*position, |builder| builder.compound(inner, target)),
             Node::Labels(functions, body) => {
                 self.make_closures(functions);

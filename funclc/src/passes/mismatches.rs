@@ -48,7 +48,9 @@ pub fn find(function: &Function, inferred: &mut Inferred, names: &[(LiteralId, S
             if !facts.step(function, value) && mismatch.is_none() {
                 break;
             }
-            all.extend(mismatch.filter(|_| !function.partial_checks.contains(&value)));
+            all.extend(
+                mismatch.filter(|it| !it.position.is_in_inlined_branch && !function.partial_checks.contains(&value)),
+            );
         }
     }
 }

@@ -8,7 +8,7 @@ pub(super) mod copy;
 use funcl_fco::{Arity, Code, Lines, ReferenceId, Relocation, Role, Safepoint, Target};
 
 use crate::Value;
-use crate::layout::{slot, tag};
+use crate::layout::{ObjectType, slot, tag};
 use crate::machine::thread::field;
 
 /// Blocks start and end at multiples of this.
@@ -300,6 +300,14 @@ impl Block {
     }
 }
 
+/// The documentation string and the name in the label of a function. See [`funcl_fco::FunctionInfo::name`].
+pub fn split_label(label: Value) -> (Option<Value>, Value) {
+    match label.as_cons() {
+        Some((text, name)) if text.is(ObjectType::Vector) || text.is(ObjectType::ArrayHeader) => (Some(text), name),
+        _ => (None, label),
+    }
+}
+
 /// One of the functions of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Function {
@@ -337,8 +345,17 @@ impl Function {
         decode_role(self.field(2) as u32 >> FRAME_BITS)
     }
 
+    /// The index of the cell that holds its label.
+    pub fn label_cell(self) -> usize {
+        self.field(3)
+    }
+
     pub fn name(self) -> Value {
-        self.block.cells()[self.field(3)]
+        split_label(self.block.cells()[self.label_cell()]).1
+    }
+
+    pub fn documentation(self) -> Option<Value> {
+        split_label(self.block.cells()[self.label_cell()]).0
     }
 
     /// Its sites, with offsets from its entry.

@@ -26,6 +26,8 @@ impl Expander<'_> {
             Predicate::Exact(ty) if matches!(value.bare(), Node::Assume(types, _) if types[0].is_subtype_of(&ty)) => {
                 return Ok(value);
             }
+            _ if self.is_checked_result(&value, specifier)? => return Ok(value),
+            _ if self.get(specifier).car() == self.words.written_as => self.constant(self.get(specifier).cdr().car()),
             Predicate::Exact(Type::FUNCTION) if parsed.is_only_declarable => self.constant(self.words.function),
             _ => self.constant(self.get(specifier)),
         };
@@ -66,29 +68,16 @@ impl Expander<'_> {
         }
     }
 
-    /// Enforces a function's result type in each branch of its body, so that its calls of itself stay tail calls.
-    pub fn enforce_result(&mut self, body: &mut Node, specifier: Handle, safe: bool) -> Outcome<()> {
-        match body {
-            Node::Let(_, inner) | Node::Labels(_, inner) | Node::At(_, inner) => {
-                self.enforce_result(inner, specifier, safe)
-            }
-            Node::Progn(nodes) => nodes.last_mut().map_or(Ok(()), |last| self.enforce_result(last, specifier, safe)),
-            Node::MultipleValueBind(_, parts) => self.enforce_result(&mut parts[1], specifier, safe),
-            Node::If(parts) => parts[1..].iter_mut().try_for_each(|part| self.enforce_result(part, specifier, safe)),
-            _ => {
-                *body = self.enforce_values(std::mem::replace(body, Node::NIL), specifier, safe)?;
-                Ok(())
-            }
-        }
-    }
-
     /// The code for a call of `typep` with two arguments, which takes them; or `None` if the type is not constant.
     pub fn typep_call(&mut self, arguments: &mut Vec<Node>) -> Outcome<Option<Node>> {
         let Some(Known::Constant(constant)) = self.knowledge.value(&arguments[1]) else { return Ok(None) };
         let Some(specifier) = self.constant_object(constant) else { return Ok(None) };
         self.knowledge.rely_on(&arguments[1]);
         let specifier = self.root(specifier);
-        let parsed = self.declared_type(specifier)?.filter(|parsed| !parsed.is_only_declarable);
+        let parsed = self.declared_type(specifier)?;
+        if parsed.as_ref().is_some_and(|parsed| parsed.is_only_declarable) {
+            return Ok(Some(self.library_call(self.words.typep_function, std::mem::take(arguments))));
+        }
         let opaque = Predicate::Opaque(specifier);
         let predicate = parsed.as_ref().map_or(&opaque, |parsed| &parsed.predicate);
         let (type_node, object) = (arguments.remove(1), arguments.remove(0));

@@ -4,6 +4,7 @@ mod checks;
 mod numeric;
 mod parse;
 mod predicate;
+mod results;
 mod values;
 
 use std::rc::Rc;
@@ -12,6 +13,7 @@ use funcl_rt::{Handle, Value};
 use rustc_hash::FxHashMap;
 
 use self::predicate::Predicate;
+pub use self::results::ResultType;
 use super::diagnostics::Outcome;
 use super::expander::Expander;
 use super::scope::FunctionName;

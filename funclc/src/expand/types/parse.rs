@@ -61,7 +61,15 @@ fn arrays(kinds: u32, dimensions: Option<Vec<Option<i64>>>, simple: bool) -> Pre
 impl Expander<'_> {
     /// The lineage of a structure, unless the name has none or it is too long for inference.
     pub fn lineage(&mut self, name: Value) -> Option<Lineage> {
-        let path = self.fact(name, self.words.structure)?;
+        self.lineage_of_path(self.fact(name, self.words.structure)?)
+    }
+
+    /// `path` has a `(name . fingerprint)` for each structure, from the root down.
+    fn lineage_of_path(&mut self, path: Value) -> Option<Lineage> {
+        let own = path.items().last()?;
+        if self.fact(own.car(), self.words.type_fingerprint) == Some(own.cdr()) {
+            self.note_assumption(self.words.type_fingerprint, own.car());
+        }
         let layouts: Vec<_> =
             path.items().map(|step| self.layout_literal(step.car(), step.cdr().to_fixnum())).collect();
         Lineage::new(&layouts)
@@ -87,6 +95,9 @@ impl Parser<'_, '_> {
             return Ok(None);
         }
         if let Some(&name) = self.expander.vocabulary.type_names.get(&head) {
+            if let TypeName::Definition = name {
+                return Ok(self.expander.lineage_of_path(value.cdr()).map(|it| Predicate::Exact(Type::structure(it))));
+            }
             let predicate = match self.expander.elements(value.cdr()) {
                 Some(arguments) => self.standard(name, is_compound, &arguments)?,
                 None => None,
@@ -98,9 +109,17 @@ impl Parser<'_, '_> {
             return Ok(predicate);
         }
         if let Some(function) = self.expander.fact(head, words.deftype) {
+            self.expander.note_assumption(words.type_fingerprint, head);
             let form = if is_compound { specifier } else { self.expander.make_form(&[head], &[]) };
+            let outer_depth = self.expander.macro_depth;
+            self.expander.check_macro_depth(head)?;
             return match self.expander.call_expander(function, form, &Scope::default()) {
-                Ok(expansion) => self.parse(expansion).map(Some),
+                Ok(expansion) => {
+                    self.expander.macro_depth += 1;
+                    let predicate = self.parse(expansion);
+                    self.expander.macro_depth = outer_depth;
+                    predicate.map(Some)
+                }
                 Err(Failure::Condition(_)) => Ok(None),
                 Err(failure) => Err(failure),
             };
@@ -164,6 +183,8 @@ impl Parser<'_, '_> {
             (TypeName::Satisfies, _, &[function]) => {
                 Some(self.expander.get(function)).filter(|function| function.is_symbol()).map(Predicate::Satisfies)
             }
+            (TypeName::Unpinned, _, &[operand]) => Some(Predicate::Unpinned(Box::new(self.parse(operand)?))),
+            (TypeName::WrittenAs, _, &[_, meaning]) => Some(self.parse(meaning)?),
             (TypeName::Array { simple }, _, [] | [_] | [_, _]) => {
                 let dimensions = second_value.map_or(Some(None), |value| self.dimensions(value).map(Some));
                 let kinds = self.kinds(first)?;
@@ -238,7 +259,13 @@ impl Parser<'_, '_> {
     /// The kinds of the arrays of an element type: the first that can hold it, where `T` comes last.
     fn kinds(&mut self, element_type: Option<Handle>) -> Outcome<u32> {
         let Some(element_type) = element_type else { return Ok(ALL_KINDS) };
-        let ty = self.parse(element_type)?.upper_bound();
+        let predicate = self.parse(element_type)?;
+        // An upper bound can be wider than the type, and the library must find the same kind at run time.
+        if !matches!(predicate, Predicate::Exact(_)) && !self.has_unknown_part && !self.expander.options.minimal {
+            let (upgrade, element_type) = (self.expander.words.upgraded_kind, self.expander.get(element_type));
+            return Ok(1 << self.expander.thread.call(upgrade, &[element_type])?.to_fixnum());
+        }
+        let ty = predicate.upper_bound();
         let kind = Kind::ALL[1..].iter().find(|&&kind| ty.is_subtype_of(&Type::element(kind)));
         Ok(1 << *kind.unwrap_or(&Kind::T) as u32)
     }

@@ -28,6 +28,8 @@ pub enum Predicate {
     /// A symbol's home is the keyword package.
     Keyword,
     Satisfies(Value),
+    /// A test that other code may have made with another meaning, so that it bounds nothing.
+    Unpinned(Box<Predicate>),
     /// The library tests that specifier.
     Opaque(Handle),
 }
@@ -98,6 +100,15 @@ impl Predicate {
         }
     }
 
+    /// Whether it plainly holds of every object of the type.
+    pub fn covers(&self, ty: &Type) -> bool {
+        match self {
+            Predicate::Exact(exact) => ty.is_subtype_of(exact),
+            Predicate::Or(operands) => operands.iter().any(|operand| operand.covers(ty)),
+            _ => false,
+        }
+    }
+
     pub fn upper_bound(&self) -> Type {
         match self {
             Predicate::Exact(ty) | Predicate::Implied(ty) => *ty,
@@ -132,6 +143,7 @@ impl Expander<'_> {
             }
             Predicate::Or(ref operands) => any(operands.iter().map(|operand| self.test(operand, object)).collect()),
             Predicate::Not(ref operand) => not(self.test(operand, object)),
+            Predicate::Unpinned(ref operand) => self.test(operand, object),
             Predicate::Implied(_) => Node::TRUE,
             Predicate::Relation(relation, constant) => primitive(relation, [value, Node::Constant(constant)]),
             Predicate::Part(reader, index, ref predicate) => {

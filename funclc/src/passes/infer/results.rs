@@ -161,8 +161,10 @@ fn arithmetic(primitive: Primitive, left: &Type, right: &Type, is_same: bool) ->
     let negative_too =
         primitive == Primitive::Subtract || !is_square && (may_be_negative(left) || may_be_negative(right));
     let either = left.classes | right.classes;
+    let exact = Type { classes: class::RATIO | class::OTHER_COMPLEX, ..Type::INTEGER };
     let rationals = if either & class::COMPLEX != 0 {
-        Type { classes: class::RATIO | class::COMPLEX, ..Type::INTEGER }
+        let may_be_exact = left.overlaps(&exact) && right.overlaps(&exact);
+        Type::of(class::COMPLEX).join(if may_be_exact { &Type::RATIONAL } else { &Type::EMPTY })
     } else if !left.overlaps(&Type::RATIONAL) || !right.overlaps(&Type::RATIONAL) {
         Type::EMPTY
     } else if either & class::RATIO != 0 || primitive == Primitive::Divide {

@@ -1,0 +1,10 @@
+;; A branch of an inline function that does not suit one caller is no mistake. What every call does is.
+(declaim (inline size twice))
+(defun size (object kind) (if (eq kind :text) (char-code (the character object)) (+ object 1)))
+(defun twice (number) (* 2 number))
+(dolist (form '((lambda (kind) (size #\a kind))
+                (lambda (kind) (flet ((local (x) (if kind (car x) (- x)))) (declare (inline local)) (local 5)))
+                (lambda (x) (let ((y (- 1d0 x))) (if (integerp y) (car y) y)))
+                (lambda () (twice "two"))))
+  (let ((*error-output* (make-broadcast-stream)))
+    (format t "~A~%" (if (nth-value 1 (compile nil form)) "warned" "quiet"))))
