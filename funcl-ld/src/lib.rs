@@ -7,12 +7,14 @@ mod installation;
 mod link;
 mod options;
 mod order;
+mod output;
 mod pool;
 mod shake;
 mod staleness;
 
-pub use image::{is_special_file, save_image, save_library};
+pub use image::{save_image, save_library};
 pub use installation::library_path;
 pub use link::{Input, link};
 pub use options::{Keep, LinkOptions, SymbolName};
+pub use output::write_output;
 pub use pool::{StaticSymbol, static_symbols};

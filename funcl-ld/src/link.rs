@@ -13,9 +13,10 @@ use tempfile::TempPath;
 
 use crate::LinkOptions;
 use crate::elf::{describe_parts, needs_loader};
-use crate::image::{Purpose, Runtime, replace, temporary_beside, write_beside};
+use crate::image::{Purpose, Runtime, write_beside};
 use crate::installation::program_path;
 use crate::order::link_order;
+use crate::output::{replace, temporary_beside};
 use crate::shake::Program;
 use crate::staleness::refuse_stale_objects;
 

@@ -7,17 +7,16 @@ mod forwarding;
 mod place;
 mod trace;
 
-use std::fs::Permissions;
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use funcl_rt::Thread;
 use funcl_rt::image::PrimitivesDigest;
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
 use crate::elf::write_executable;
+use crate::output::{replace, temporary_beside};
 
 /// Writes the executable `output`: the program `runtime`, less any image that it has, and the present heap.
 pub fn save_image(thread: &mut Thread, runtime: &Path, output: &Path) -> Result<()> {
@@ -64,26 +63,4 @@ pub(crate) fn write_beside(thread: &Thread, runtime: Runtime, purpose: Purpose, 
         anyhow::Ok(file.into_temp_path())
     };
     write().with_context(|| format!("cannot write {}", output.display()))
-}
-
-/// Whether the path leads to a device or a pipe, which is written to and never replaced.
-pub fn is_special_file(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-pub(crate) fn temporary_beside(output: &Path) -> std::io::Result<NamedTempFile> {
-    if is_special_file(output) {
-        return tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempfile();
-    }
-    let folder = output.parent().unwrap_or(Path::new(""));
-    tempfile::Builder::new().prefix(".funcl-").permissions(Permissions::from_mode(0o777)).tempfile_in(folder)
-}
-
-pub(crate) fn replace(output: &Path, written: TempPath) -> Result<()> {
-    let outcome = if is_special_file(output) {
-        std::fs::read(&written).and_then(|bytes| std::fs::write(output, bytes))
-    } else {
-        written.persist(output).map_err(|failure| failure.error)
-    };
-    outcome.with_context(|| format!("cannot write {}", output.display()))
 }

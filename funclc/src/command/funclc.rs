@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -14,6 +13,7 @@ use funcl_ld::{Input, LinkOptions};
 use funcl_rt::image::{self, Source};
 use funcl_rt::{Thread, Unwind, Value};
 
+use super::make_rule::make_rule;
 use crate::dump::{LISTING, Listing};
 use crate::primitives::{self, OWN_EXECUTABLE};
 
@@ -217,8 +217,7 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     };
     if let Some(path) = &arguments.dep_file {
         let files_read: Vec<_> = files_read.iter().map(|file| arguments.prerequisite_name(file)).collect();
-        write_atomically(path, &make_rule(&arguments.targets(), &files_read))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        funcl_ld::write_output(path, make_rule(&arguments.targets(), &files_read).as_bytes())?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -231,23 +230,6 @@ fn run_compiler(thread: &mut Thread, task: &str, names: [&[String]; 3]) -> Resul
     });
     let succeeded = !thread.call_library(task, &lists)?.is_nil();
     Ok(succeeded.then(|| thread.nth_value(1).items().map(|name| name.to_vector().text()).collect()))
-}
-
-fn make_rule(targets: &[String], prerequisites: &[String]) -> String {
-    let escape = |name: &String| name.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:");
-    let list = |names: &[String]| names.iter().map(escape).collect::<Vec<_>>().join(" ");
-    format!("{}: {}\n", list(targets), list(prerequisites))
-}
-
-fn write_atomically(path: &Path, text: &str) -> Result<()> {
-    if funcl_ld::is_special_file(path) {
-        return Ok(fs::write(path, text)?);
-    }
-    let folder = path.parent().context("it is not a file")?;
-    let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
 }
 
 #[cfg(test)]

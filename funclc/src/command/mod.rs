@@ -2,6 +2,7 @@
 
 pub mod funcl;
 pub mod funclc;
+mod make_rule;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
