@@ -5,22 +5,37 @@
 (defconstant +unix-epoch+ 2208988800
   "The universal time of the start of 1970.")
 
-(defun native-truename (name &optional (resolve-link-p t))
+(defun native-pathname-by-kind (name)
+  (%parse-native-namestring name (eq (file-status-kind (%os-status name t)) :directory)))
+
+(defun native-truename (name)
   "Return the truename of the file NAME, or a negated error number. That of a directory is in directory
-form. A link that leads nowhere, or is not to be resolved, is its own truename."
+form. A link that leads nowhere is its own truename."
   (let* ((name (without-final-slash name))
-         (own-status (%os-status name nil))
-         (link-p (eq (file-status-kind own-status) :link))
-         (resolved (and (or resolve-link-p (not link-p)) (%os-real-path name))))
-    (cond ((stringp resolved)
-           (%parse-native-namestring resolved (eq (file-status-kind (%os-status resolved t)) :directory)))
-          (link-p (let* ((start (1+ (or (position #\/ name :from-end t) -1)))
-                         (parent (%os-real-path (concatenate 'string (subseq name 0 start) "."))))
-                    (if (stringp parent)
-                        (%parse-native-namestring (concatenate 'string parent "/" (subseq name start))
-                                                  (eq (file-status-kind (%os-status name t)) :directory))
-                        parent)))
+         (resolved (%os-real-path name)))
+    (cond ((stringp resolved) (native-pathname-by-kind resolved))
+          ((eq (file-status-kind (%os-status name nil)) :link)
+           (let* ((folder (native-folder name))
+                  (parent (%os-real-path (concatenate 'string folder "."))))
+             (if (stringp parent)
+                 (native-pathname-by-kind (concatenate 'string parent "/" (subseq name (length folder))))
+                 parent)))
           (t resolved))))
+
+(defun native-pathname-through-links (name)
+  "Return the absolute pathname of the file NAME, with no . or .. in it, or NIL if there is no such file. Only the
+links that come before a .. are resolved."
+  (let* ((words (split-at-character name #\/))
+         (start (1+ (or (position ".." words :test #'string= :from-end t) -1))))
+    (flet ((join (prefix words)
+             (dolist (word words prefix)
+               (unless (member word '("" ".") :test #'string=)
+                 (setf prefix (concatenate 'string prefix "/" word))))))
+      (let* ((root (if (eql (position #\/ name) 0) "/" "."))
+             (base (if (and (zerop start) (string= root "/")) "" (%os-real-path (join root (subseq words 0 start))))))
+        (and (stringp base)
+             (file-status-kind (%os-status (without-final-slash name) nil))
+             (native-pathname-by-kind (join (if (string= base "") "/" base) (nthcdr start words))))))))
 
 (defun truename (filespec)
   "Return the canonical pathname of the existing file FILESPEC."
@@ -151,7 +166,7 @@ follow links, so it cannot go round in a circle."
 
 (defun directory (pathspec &key (resolve-symlinks t))
   "Return the truenames of the files and directories that match PATHSPEC, sorted by name. If RESOLVE-SYMLINKS
-is false, a link that matches stands for itself."
+is false, the names keep the links by which they were found."
   (let* ((pathname (translate-logical-pathname (merge-pathnames pathspec)))
          (directory (%pathname-directory pathname))
          (found '()))
@@ -161,7 +176,8 @@ is false, a link that matches stands for itself."
      (lambda (prefix)
        (dolist (entry (matching-entries prefix (present-component (%pathname-name pathname))
                                         (present-component (%pathname-type pathname))))
-         (let ((truename (native-truename (concatenate 'string prefix entry) resolve-symlinks)))
+         (let ((truename (funcall (if resolve-symlinks #'native-truename #'native-pathname-through-links)
+                                  (concatenate 'string prefix entry))))
            (when (pathnamep truename)
              (push (cons (%native-namestring truename) truename) found)))))
      (if (and (eq (first directory) :absolute) (not (home-directory-word-p (second directory)))) "/" "")

@@ -27,7 +27,8 @@
                                        (:pointer found)))))
         (cond ((= status too-small) (ask-c-library-for-user user (* 2 size)))
               ((and (zerop status) (not (null-pointer-p (foreign-ref found :pointer))))
-               (values (foreign-ref record :string) (foreign-ref record :string home-offset))))))))
+               (values (foreign-string (foreign-ref record :pointer))
+                       (foreign-string (foreign-ref record :pointer home-offset)))))))))
 
 (defun find-user (user)
   "Return the name and the home directory of USER, a name or a number, or NIL if there is no such user. The C library

@@ -28,6 +28,15 @@
         ((equal tokens '(:any)) :wild)
         (t (make-wild-pattern (coerce tokens 'simple-vector)))))
 
+(defun choices-end (text start)
+  "Return the index of the first ] in TEXT from START on that is not escaped, or NIL."
+  (loop with index = start
+        while (< index (length text))
+        do (case (char text index)
+             (#\] (return index))
+             (#\\ (incf index)))
+           (incf index)))
+
 (defun parse-physical-word (text)
   (loop with index = 0
         while (< index (length text))
@@ -38,7 +47,7 @@
                     (#\\ (if (< index (length text))
                              (char text (shiftf index (1+ index)))
                              (reject-namestring text "a backslash has nothing to escape")))
-                    (#\[ (let ((end (or (position #\] text :start index)
+                    (#\[ (let ((end (or (choices-end text index)
                                         (reject-namestring text "a [ has no ]"))))
                            (subseq text (shiftf index (1+ end)) end)))
                     (t char)))
@@ -53,6 +62,7 @@
           while (< index (length text))
           do (case (char text index)
                (#\\ (unless native-p (incf index)))
+               (#\[ (unless native-p (setf index (or (choices-end text index) index))))
                (#\. (when (plusp index) (setf dot index))))
              (incf index)
           finally (return dot))))

@@ -39,14 +39,18 @@ starts, followed by its end; or NIL. Only the latest star is ever retried, which
                 (t (return nil))))))
 
 (defun character-among-choices-p (char choices)
-  "Return true if CHAR is in CHOICES, the text between brackets, where A-Z is a range."
-  (loop with index = 0
-        while (< index (length choices))
-        thereis (let* ((range-p (and (< (+ index 2) (length choices)) (char= (char choices (1+ index)) #\-)))
-                       (low (char choices index))
-                       (high (if range-p (char choices (+ index 2)) low)))
-                  (incf index (if range-p 3 1))
-                  (char<= low char high))))
+  "Return true if CHAR is in CHOICES, the text between brackets, where A-Z is a range and a backslash escapes."
+  (let ((index 0)
+        (end (length choices)))
+    (flet ((next ()
+             (when (char= (char choices index) #\\)
+               (incf index))
+             (char choices (shiftf index (1+ index)))))
+      (loop while (< index end)
+            thereis (let* ((low (next))
+                           (high (cond ((and (< (1+ index) end) (char= (char choices index) #\-)) (incf index) (next))
+                                       (t low))))
+                      (char<= low char high))))))
 
 (defun align-word (word pattern)
   (align-with-pattern word (wild-pattern-tokens pattern) :any

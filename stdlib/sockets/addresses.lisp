@@ -5,20 +5,65 @@
 (defconstant +ipv4-family+ 2)
 (defconstant +ipv6-family+ 10)
 (defconstant +socket-address-size+ 28 "The size of a sockaddr_in6, which also holds a sockaddr_in.")
+(defconstant +scope-offset+ 24)
 
 (deftype port-number () '(unsigned-byte 16))
 
 (defun address-family (address)
   (if (= (length address) 4) +ipv4-family+ +ipv6-family+))
 
-(defun address-string (address)
-  "Return the usual text for an address."
+;;; Scopes
+
+(defvar *address-scopes* (make-hash-table :test 'eq :weakness :key :synchronized t)
+  "The number of the interface of each IPv6 address that means something only there, as fe80::1%eth0 does.")
+
+(defun address-scope (address)
+  (if (= (length address) 4) 0 (values (gethash address *address-scopes* 0))))
+
+(defun scoped-address (address scope)
+  "Give the new ADDRESS its SCOPE, and return it."
+  (declare (type octet-buffer address) (type (unsigned-byte 32) scope))
+  (unless (zerop scope)
+    (setf (gethash address *address-scopes*) scope))
+  address)
+
+(defun same-address-p (one other)
+  (and (equalp one other) (= (address-scope one) (address-scope other))))
+
+(defun interface-number (name)
+  "Return the number of the network interface that has that name, or that number in decimal digits, or NIL."
+  (declare (type string name))
+  (let ((longest-name 15)
+        (get-number #x8933))
+    (cond ((not (<= 1 (length name) longest-name)) nil)
+          ((every #'digit-char-p name) (let ((number (parse-integer name))) (and (< number (ash 1 32)) number)))
+          (t (with-foreign-memory (request 40)
+               (dotimes (index (1+ longest-name))
+                 (setf (foreign-ref request :uint8 index)
+                       (if (< index (length name)) (min (char-code (char name index)) 255) 0)))
+               (without-interrupts
+                 (let* ((socket (retrying-open (socket-call :socket +ipv6-family+ 2 0)))
+                        (result (socket-call :ioctl socket get-number request)))
+                   (when (>= socket 0)
+                     (%os-close socket))
+                   (and (zerop result) (foreign-ref request :uint32 (1+ longest-name))))))))))
+
+;;; Text
+
+(defun address-octets-string (address)
   (let ((parts (if (= (length address) 4)
                    (map 'list (lambda (octet) (%integer-to-string octet 10)) address)
                    (loop for index below 16 by 2
                          collect (string-downcase
                                   (%integer-to-string (+ (* 256 (aref address index)) (aref address (1+ index))) 16))))))
     (reduce (lambda (text part) (concatenate 'string text (if (= (length address) 4) "." ":") part)) parts)))
+
+(defun address-string (address)
+  "Return the usual text for an address, with % and the number of its scope if it has one."
+  (let ((scope (address-scope address)))
+    (if (zerop scope)
+        (address-octets-string address)
+        (concatenate 'string (address-octets-string address) "%" (%integer-to-string scope 10)))))
 
 (defun endpoint-string (address port)
   (let ((host (address-string address))
@@ -33,7 +78,8 @@
   "Return the address and the port in a sockaddr."
   (multiple-value-bind (offset size)
       (if (= (foreign-ref pointer :uint16) +ipv4-family+) (values 4 4) (values 8 16))
-    (values (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector 6 size) 0 size)
+    (values (scoped-address (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector 6 size) 0 size)
+                            (if (= size 4) 0 (foreign-ref pointer :uint32 +scope-offset+)))
             (+ (* 256 (foreign-ref pointer :uint8 2)) (foreign-ref pointer :uint8 3)))))
 
 (defun write-socket-address (pointer address port)
@@ -41,6 +87,7 @@
   (dotimes (offset +socket-address-size+)
     (setf (foreign-ref pointer :uint8 offset) 0))
   (setf (foreign-ref pointer :uint16) (address-family address)
+        (foreign-ref pointer :uint32 +scope-offset+) (address-scope address)
         (values (foreign-ref pointer :uint8 2) (foreign-ref pointer :uint8 3)) (floor port 256))
   (copy-to-foreign (+ (pointer-word pointer) (if (= (length address) 4) 4 8)) address 0 (length address)))
 
@@ -61,10 +108,15 @@
 
 (defun parse-address (text)
   (with-foreign-memory (octets 16)
-    (flet ((parse (family size)
+    (flet ((parse (text family size)
              (and (= 1 (foreign-call "inet_pton" :int (:int family) (:string text) (:pointer octets)))
                   (copy-from-foreign (pointer-word octets) (%make-vector 6 size) 0 size))))
-      (or (parse +ipv4-family+ 4) (parse +ipv6-family+ 16)))))
+      (let* ((percent (position #\% text))
+             (address (or (parse text +ipv4-family+ 4) (parse (subseq text 0 percent) +ipv6-family+ 16))))
+        (if (and address percent)
+            (scoped-address address (or (interface-number (subseq text (1+ percent)))
+                                        (error 'host-not-found :name text :cause "there is no such interface")))
+            address)))))
 
 (defun look-up-host (name)
   "Ask the system's resolver for the addresses of NAME."
@@ -80,7 +132,7 @@
            (loop for entry = (foreign-ref result :pointer) then (foreign-ref entry :pointer next-offset)
                  until (null-pointer-p entry)
                  collect (read-socket-address (foreign-ref entry :pointer address-offset)) into addresses
-                 finally (return (remove-duplicates addresses :test #'equalp :from-end t)))
+                 finally (return (remove-duplicates addresses :test #'same-address-p :from-end t)))
         (foreign-call "freeaddrinfo" :void (:pointer (foreign-ref result :pointer)))))))
 
 (defun resolve-host (host)
@@ -88,4 +140,5 @@
   (etypecase host
     (string (let ((address (parse-address (if (string-equal host "localhost") "127.0.0.1" host))))
               (if address (list address) (look-up-host host))))
-    ((or (vector * 4) (vector * 16)) (list (replace (%make-vector 6 (length host)) host)))))
+    ((or (vector * 4) (vector * 16))
+     (list (scoped-address (replace (%make-vector 6 (length host)) host) (address-scope host))))))
