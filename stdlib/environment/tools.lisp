@@ -52,6 +52,7 @@
   "Start to append standard input and output to the file PATHNAME, or without it end the latest recording."
   (cond (pathname
          (let ((file (open pathname :direction :output :if-exists :append :if-does-not-exist :create)))
+           (setf (descriptor-line-buffered-p file) t)
            (push (list file *standard-input* *standard-output* *error-output*) *dribbles*)
            (setf *standard-input* (make-echo-stream *standard-input* file)
                  *standard-output* (make-broadcast-stream file *standard-output*)

@@ -82,6 +82,17 @@
 
 ;;; Opening
 
+(defmacro %with-sure-cleanup (form test cleanup)
+  "Like UNWIND-PROTECT with the cleanup (WHEN TEST CLEANUP), but no interrupt comes between FORM and the end of that.
+If TEST is false and makes no call, none runs before the values of FORM are returned."
+  (with-gensyms (outside)
+    `(let* ((,outside *interrupts-enabled*)
+            (*interrupts-enabled* nil))
+       (unwind-protect (%with-interrupt-state ,outside ,form)
+         (when ,test
+           (unwind-protect ,cleanup
+             (%with-interrupt-state ,outside)))))))
+
 (defun upgrade-stream-element-type (type)
   "Return CHARACTER, :DEFAULT, or the narrowest byte type of whole octets that holds TYPE."
   (flet ((byte-type (kind)
@@ -194,7 +205,7 @@ and its socket cannot be opened anew."
          (stream (allocate-file-stream (system-file-name pathname) pathname))
          (opened nil))
     ;; No interrupt can run between the end of this form and the caller's next call.
-    (unwind-protect
+    (%with-sure-cleanup
          (let ((result (open-file-stream stream direction if-exists (eq if-does-not-exist :create))))
            (unless (or (and (missing-file-result-p result) (null if-does-not-exist))
                        (and (= result (- +file-exists+)) (null if-exists)))
@@ -207,8 +218,8 @@ and its socket cannot be opened anew."
                  (close-file-stream stream nil)
                  (close-when-dropped stream :closer #'close-unclosed-file :vital-p t))
              (setf opened stream)))
-      (when (and (not opened) (>= (descriptor-number stream) 0))
-        (without-interrupts (close-file-stream stream t))))))
+      (and (not opened) (>= (descriptor-number stream) 0))
+      (close-file-stream stream t))))
 
 ;;; Forms that close a stream
 
@@ -232,17 +243,17 @@ and its socket cannot be opened anew."
   "Run BODY with VARIABLE bound to STREAM, then close it, aborting if BODY did not finish."
   (multiple-value-bind (forms declarations) (%parse-body body)
     (with-gensyms (opened abort interruptible-p)
-      `(let ((,opened ,stream)
-             (,abort t))
-         (unwind-protect (multiple-value-prog1 (let ((,variable ,opened))
-                                                 (declare (ignorable ,variable))
-                                                 ,@declarations
-                                                 (%enter-stream-scope ,opened)
-                                                 (progn ,@forms))
-                           (setq ,abort nil))
-           (when ,opened
-             (let ((,interruptible-p *interrupts-enabled*))
-               (without-interrupts (%leave-stream-scope ,opened ,abort ,interruptible-p)))))))))
+      `(let ((,opened nil)
+             (,abort t)
+             (,interruptible-p *interrupts-enabled*))
+         (%with-sure-cleanup (multiple-value-prog1 (let ((,variable (setq ,opened ,stream)))
+                                                     (declare (ignorable ,variable))
+                                                     ,@declarations
+                                                     (%enter-stream-scope ,opened)
+                                                     (progn ,@forms))
+                               (setq ,abort nil))
+           ,opened
+           (%leave-stream-scope ,opened ,abort ,interruptible-p))))))
 
 (defmacro with-open-file ((stream filespec &rest options) &body body)
   "Run BODY with STREAM bound to what OPEN returns, then close it, aborting if BODY did not finish."

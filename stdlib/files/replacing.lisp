@@ -9,7 +9,8 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defconstant +overwriting-patience+ 5 "How many seconds a replacement in place waits for the end of another.")
+(defconstant +unfinished-patience+ 3
+  "How many seconds a replacement waits for the end of another, whose unfinished contents it would take for the old.")
 
 (defconstant +largest-backup-in-memory+ (ash 1 28))
 
@@ -151,7 +152,7 @@
 (defun note-published (replacement)
   "The process is held. The file has lost its temporary name, or is about to."
   (%settle-undo (replacement-file replacement) nil)
-  (%os-lock (replacement-file replacement) +in-use-lock+ nil)
+  (%os-lock (replacement-file replacement) +in-use-lock+ +unlocked+)
   (setf (replacement-state replacement) :published
         (replacement-temporary replacement) nil)
   (dolist (earlier (rest (member replacement *replacements*)))
@@ -166,7 +167,7 @@
            ;; A network file system may report a failed write only when a descriptor is closed.
            (let ((copy (%os-duplicate file nil)))
              (if (minusp copy) 0 (%os-close copy))))
-          (t (%os-lock file +in-use-lock+ t)
+          (t (%os-lock file +in-use-lock+ +exclusive+)
              (multiple-value-bind (result name)
                  (take-temporary-name (replacement-target replacement)
                                       (lambda (name) (%os-link (descriptor-link file) name)))
@@ -188,7 +189,7 @@
 (defun keep-old-file (replacement)
   "Give the old file its spare name, and the new one its place. Where links exist, the name is never free."
   (let* ((target (replacement-target replacement))
-         (linking (loop for result = (min (choose-spare-name replacement) 0)
+         (linking (loop for result = (choose-spare-name replacement)
                         do (when (zerop result)
                              (when (eq (replacement-if-exists replacement) :rename)
                                (%os-remove-file (replacement-spare replacement)))
@@ -205,7 +206,7 @@
 (defun exchange-with-old-file (replacement old)
   "Have the old file take the temporary name of the new one, so that an abort needs neither time nor room."
   (let ((spare (replacement-temporary replacement)))
-    (%os-lock old +in-use-lock+ t)
+    (%os-lock old +in-use-lock+ +exclusive+)
     (cond ((minusp (%os-exchange spare (replacement-target replacement))) (rename-staged-file replacement))
           (t (unless (%os-same-file-p spare old)
                ;; Another save has come in between.
@@ -213,33 +214,48 @@
                  (cond ((minusp later) (%os-remove-file spare))
                        (t (%os-duplicate later old)
                           (%os-close later)
-                          (%os-lock old +in-use-lock+ t)))))
+                          (%os-lock old +in-use-lock+ +exclusive+)))))
              (%plan-undo old (setf (replacement-spare replacement) spare) nil nil)
              0))))
 
 (defun publish-by-renaming (replacement old last-p)
-  "OLD is the descriptor of the old file, or NIL if there is none."
+  "OLD is the descriptor of the old file. LAST-P is true if no abort can follow."
   (with-process-held
     (let ((result (name-staged-file replacement)))
       (when (zerop result)
-        (setf result (cond ((and old (keeps-old-file-p replacement)) (keep-old-file replacement))
-                           ((and old (not last-p)) (exchange-with-old-file replacement old))
-                           (t (rename-staged-file replacement)))))
+        (setf result (cond ((keeps-old-file-p replacement) (keep-old-file replacement))
+                           (last-p (rename-staged-file replacement))
+                           (t (exchange-with-old-file replacement old)))))
       (when (zerop result)
         (setf (replacement-old replacement) (and (not last-p) old)
-              (replacement-new-p replacement) (null old))
+              (replacement-new-p replacement) nil)
         (note-published replacement))
       result)))
 
-(defun await-turn-to-overwrite (replacement old)
-  "Wait until no other replacement is writing into the file OLD, unless that is this thread's own."
-  (unless (loop for other in *replacements*
-                thereis (and (eq (replacement-thread other) (current-thread))
-                             (not (staged-p other))
-                             (same-target-p other replacement)))
-    (loop with deadline = (%deadline +overwriting-patience+)
-          while (and (= (%os-lock old +overwriting-lock+ t) 1) (< (%os-clock 1) deadline))
-          do (%os-sleep 200))))
+(defun publish-new-file (replacement)
+  "Return NIL if a file has taken the name meanwhile."
+  (with-process-held
+    (let ((result (cond ((replacement-temporary replacement)
+                         (let ((result (name-staged-file replacement)))
+                           (if (zerop result) (rename-staged-file replacement) result)))
+                        (t (%os-link (descriptor-link (replacement-file replacement))
+                                     (replacement-target replacement))))))
+      (cond ((zerop result) (setf (replacement-new-p replacement) t)
+                            (note-published replacement))
+            ((/= result (- +file-exists+)) result)))))
+
+(defun await-turn (replacement old deadline)
+  "Wait until no other replacement is writing the file OLD, unless that is this thread's own, or until DEADLINE. Return
+false if the name leads to another file by then."
+  (flet ((own-p (other)
+           (and (eq (replacement-thread other) (current-thread))
+                (not (staged-p other))
+                (same-target-p other replacement))))
+    (loop for locking = (%os-lock old +unfinished-lock+ +exclusive+)
+          do (cond ((or (> (%os-clock 1) deadline) (some #'own-p *replacements*)) (return t))
+                   ((not (%os-same-file-p (replacement-target replacement) old)) (return nil))
+                   ((/= locking 1) (return t)))
+             (%os-sleep 200))))
 
 (defun descriptor-file-size (descriptor)
   (let ((status (%os-status descriptor t)))
@@ -255,6 +271,7 @@
              (%settle-undo file t)
              (%os-duplicate old file)
              (%os-seek file position 0)
+             (%os-lock file +unfinished-lock+ +shared+)
              (setf (replacement-old replacement) backup
                    (replacement-new-p replacement) nil)
              (note-published replacement))
@@ -262,7 +279,6 @@
       result)))
 
 (defun publish-in-place (replacement old reason)
-  (await-turn-to-overwrite replacement old)
   (let ((size (descriptor-file-size old))
         (result (%os-reserve old (descriptor-file-size (replacement-file replacement)))))
     (when (or (zerop result) (= result (- +not-supported+)))
@@ -278,28 +294,34 @@
           ((eq reason :flush) (setf (replacement-reserved-p replacement) (zerop (%os-reserve old size)))))
     result))
 
-(defun publish-over (replacement old reason)
-  "A file that is kept under another name takes its other links with it."
+(defun publish-over (replacement old reason deadline)
+  "Return NIL if OLD has been replaced meanwhile. A file that is kept under another name takes its links with it."
   (let* ((keep-p (keeps-old-file-p replacement))
+         (last-p (eq reason :close))
          (status (%os-status old t))
-         (renamable-p (or keep-p (and (listp status) (<= (file-status-link-count status) 1))))
-         (alike-p (and renamable-p (zerop (%os-copy-attributes (replacement-file replacement) old)))))
-    (cond (keep-p (publish-by-renaming replacement old (eq reason :close)))
-          ((and alike-p (zerop (publish-by-renaming replacement old (eq reason :close)))) 0)
-          (t (publish-in-place replacement old reason)))))
+         (renamable-p (or keep-p (and (listp status) (<= (file-status-link-count status) 1)))))
+    (when (or (and last-p (not keep-p)) (await-turn replacement old deadline))
+      (let ((alike-p (and renamable-p (zerop (%os-copy-attributes (replacement-file replacement) old)))))
+        (cond (keep-p (publish-by-renaming replacement old last-p))
+              ((and alike-p (zerop (publish-by-renaming replacement old last-p))) 0)
+              ((await-turn replacement old deadline) (publish-in-place replacement old reason)))))))
 
 (defun publish-staged (replacement reason)
-  (let* ((target (replacement-target replacement))
-         (status (%os-status target nil))
-         (old (case (file-status-kind status)
-                ((nil) status)
-                (:regular (open-old-file target #'open-descriptor))
-                (t (- +file-exists+)))))
-    (cond ((= old (- +no-such-file+)) (publish-by-renaming replacement nil (eq reason :close)))
-          ((minusp old) old)
-          (t (unwind-protect (publish-over replacement old reason)
-               (unless (eql old (replacement-old replacement))
-                 (%os-close old)))))))
+  (unless (eq reason :close)
+    ;; A shared lock lets the program's readers lock the whole file.
+    (%os-lock (replacement-file replacement) +unfinished-lock+ +shared+))
+  (loop with target = (replacement-target replacement)
+        with deadline = (+ (%os-clock 1) (* +unfinished-patience+ 1000000))
+        for status = (%os-status target nil)
+        for old = (case (file-status-kind status)
+                    ((nil) status)
+                    (:regular (open-old-file target #'open-descriptor))
+                    (t (- +file-exists+)))
+        thereis (cond ((= old (- +no-such-file+)) (publish-new-file replacement))
+                      ((minusp old) old)
+                      (t (unwind-protect (publish-over replacement old reason deadline)
+                           (unless (eql old (replacement-old replacement))
+                             (%os-close old)))))))
 
 (defun release-reserved-room (replacement)
   (when (shiftf (replacement-reserved-p replacement) nil)
@@ -341,8 +363,8 @@ about to use the file. A flush of nothing leaves the old contents."
                    (%settle-undo old sound-p))
                  sound-p))
         (release-reserved-room replacement)
+        (%os-lock file +unfinished-lock+ +unlocked+)
         (when old
-          (%os-lock file +overwriting-lock+ nil)
           (%os-close old))))))
 
 ;;; The other operations on a file that is being replaced

@@ -6,7 +6,11 @@
 (in-package "FUNCL-INTERNALS")
 
 (defconstant +in-use-lock+ 0 "The lock of a file that has a temporary name, and a process that still needs it.")
-(defconstant +overwriting-lock+ 1 "The lock of a file that is being replaced in place.")
+(defconstant +unfinished-lock+ 1 "The lock of a file that a replacement is still writing, or might restore.")
+
+(defconstant +shared+ 0)
+(defconstant +exclusive+ 1)
+(defconstant +unlocked+ 2)
 
 (defconstant +temporary-name-gap+ 8 "After so many free names in a row, the search for stale files ends.")
 
@@ -49,7 +53,7 @@
   (without-interrupts
     (let ((file (open-descriptor name (logior +open-write+ +open-no-link+))))
       (when (>= file 0)
-        (when (and (zerop (%os-lock file +in-use-lock+ t)) (%os-same-file-p name file))
+        (when (and (zerop (%os-lock file +in-use-lock+ +exclusive+)) (%os-same-file-p name file))
           (%os-remove-file name))
         (%os-close file)))))
 
@@ -81,7 +85,8 @@ and the name."
 (defun create-temporary-file (name mode)
   "Until it is locked, another process may take the new file for a stale one."
   (let ((file (open-while-held name (logior +open-read-write+ +open-create+ +open-exclusive+) mode)))
-    (cond ((or (minusp file) (and (/= (%os-lock file +in-use-lock+ t) 1) (%os-same-file-p name file))) file)
+    (cond ((or (minusp file) (and (/= (%os-lock file +in-use-lock+ +exclusive+) 1) (%os-same-file-p name file)))
+           file)
           (t (%os-close file)
              (- +file-exists+)))))
 

@@ -32,7 +32,7 @@ there was none."
 
 (defun end-process (code)
   "A thread that comes second leaves the work to the first. The runtime undoes what WITH-OPEN-FILE has left half done."
-  (let ((first (compare-and-swap *exiting-thread* nil (current-thread)))
+  (let ((first (%swap-symbol-global-value nil (current-thread) '*exiting-thread*))
         (*exit-tag* nil))
     (cond ((null first) (when *thread-unwinder* (funcall *thread-unwinder*)))
           ((not (eq first (current-thread))) (loop (%os-sleep 1000000))))

@@ -21,6 +21,7 @@ mod properties;
 mod references;
 mod reproducibility;
 mod saved_sources;
+mod saving;
 mod stress;
 mod systems;
 mod threads;
@@ -85,6 +86,7 @@ fn main() -> Result<ExitCode> {
     interruptions::register(&mut suite);
     limits::register(&mut suite);
     saved_sources::register(&mut suite);
+    saving::register(&mut suite);
     stress::register(&mut suite)?;
     reproducibility::register(&mut suite)?;
     properties::register(&mut suite);

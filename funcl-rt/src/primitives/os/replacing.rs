@@ -137,12 +137,11 @@ crate::primitives! {
         Ok(zero_or_failure(thread.blocking(|| reserve().map(drop))))
     }
 
-    /// Takes or gives back one of a file's locks, which are numbered from 0 and end when the descriptor closes. It does
-    /// not wait. Returns 0; or 1 if funcl holds that lock by another descriptor, rather than the user the whole file.
-    "%OS-LOCK" fn lock(thread, file, number, taking) {
+    /// Sets one of a file's locks, which are numbered from 0 and end when the descriptor closes, to a `kind` that
+    /// fcntl(2) has. It does not wait. Returns 0; or 1 if funcl holds that lock, rather than the user the whole file.
+    "%OS-LOCK" fn lock(thread, file, number, kind) {
         let start = LOCKED_BYTES + number.to_fixnum();
-        let kind = if taking.is_nil() { libc::F_UNLCK } else { libc::F_WRLCK };
-        let mut lock = libc::flock { l_type: kind as i16, l_whence: 0, l_start: start, l_len: 1, l_pid: 0 };
+        let mut lock = libc::flock { l_type: int(kind) as i16, l_whence: 0, l_start: start, l_len: 1, l_pid: 0 };
         // SAFETY: The system stays within `lock`.
         Ok(thread.blocking(|| unsafe {
             if libc::fcntl(int(file), libc::F_OFD_SETLK, &lock) == 0 {
