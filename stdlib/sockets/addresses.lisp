@@ -42,8 +42,8 @@
                  (setf (foreign-ref request :uint8 index)
                        (if (< index (length name)) (min (char-code (char name index)) 255) 0)))
                (without-interrupts
-                 (let* ((socket (retrying-open (socket-call :socket +ipv6-family+ 2 0)))
-                        (result (socket-call :ioctl socket get-number request)))
+                 (let* ((socket (retrying-open (system-call :socket +ipv6-family+ 2 0)))
+                        (result (system-call :ioctl socket get-number request)))
                    (when (>= socket 0)
                      (%os-close socket))
                    (and (zerop result) (foreign-ref request :uint32 (1+ longest-name))))))))))
