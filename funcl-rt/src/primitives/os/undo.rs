@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString, c_int};
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 
 use super::c_string;
 use super::files::{int, open_placeholder};
@@ -158,6 +158,7 @@ pub(super) extern "C" fn before_exit() {
 
 /// Catches the signals that would end the process as they are. They do not end process 1.
 fn watch_for_the_end() {
+    PLANNER.store(process_id(), SeqCst);
     // SAFETY: A cleared `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         libc::atexit(before_exit);
@@ -177,14 +178,13 @@ fn watch_for_the_end() {
 
 /// It never returns in a process that is ending.
 fn hold() {
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(watch_for_the_end);
     let add_holder = |count| (count >= 0 && ENDING.load(SeqCst) == 0).then_some(count + 1);
     while HOLDERS.fetch_update(SeqCst, SeqCst, add_holder).is_err() {
         pause_briefly();
     }
     IS_HOLDING.set(true);
-    if PLANNER.compare_exchange(0, process_id(), SeqCst, SeqCst).is_ok() {
-        watch_for_the_end();
-    }
 }
 
 fn let_go() {
