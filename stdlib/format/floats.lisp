@@ -23,11 +23,15 @@
              (values (string-right-trim "0" (if (integerp number) digits (subseq digits 0 17)))
                      (- (length digits) places))))))
 
+(defun exact-if-denormal (number)
+  "A denormal has so few digits of its own that zeros cannot stand for the rest, so return it as a rational."
+  (if (and (floatp number) (< (float-precision number) (float-digits number))) (rational number) number))
+
 (defun rounded-digits (number places)
   "The digits of the integer nearest to the magnitude of NUMBER times ten to the power PLACES."
   (flet ((round-exactly ()
            (natural-digits (floor (+ (* (abs (rational number)) (expt 10 places)) 1/2)))))
-    (if (or (rationalp number) (zerop number))
+    (if (rationalp (exact-if-denormal number))
         (round-exactly)
         (multiple-value-bind (digits point) (%shortest-digits (abs number))
           (let ((kept (+ point places))
@@ -97,7 +101,7 @@ With TRIM-P the fraction loses its trailing zeros. An empty part becomes a zero 
 
 (defun output-exponential-field (number width places exponent-digits scale overflowchar padchar marker plus-p
                                  stream)
-  (multiple-value-bind (all-digits point) (significant-digits number)
+  (multiple-value-bind (all-digits point) (significant-digits (if places (exact-if-denormal number) number))
     (let* ((sign (sign-text number plus-p))
            (marker (or marker (float-exponent-marker (if (floatp number) number 1f0))))
            (least (max scale 1))

@@ -131,3 +131,11 @@
 
 (define-setf-expander mask-field (bytespec place &environment environment)
   (%field-setf-expansion 'mask-field 'deposit-field bytespec place environment))
+
+(define-setf-expander logbitp (index place &environment environment)
+  (multiple-value-bind (temporaries forms stores writer reader)
+      (get-setf-expansion `(ldb (byte 1 ,index) ,place) environment)
+    (with-gensyms (set-p)
+      (values temporaries forms (list set-p)
+              `(let ((,(first stores) (if ,set-p 1 0))) ,writer ,set-p)
+              `(eql ,reader 1)))))

@@ -13,6 +13,7 @@
   (declare (type double-float factor power))
   (cond ((< power 709d0) (* factor (%double-exp power)))
         ((= factor 0d0) factor)
+        ((< power 1418d0) (let ((root (%double-exp (* 0.5d0 power)))) (* factor root root)))
         (t (let ((root (%double-exp (* 0.25d0 power))))
              (* factor root root root root)))))
 

@@ -35,8 +35,10 @@
   "Bind REAL and IMAGINARY to the parts of the variable NUMBER, as doubles. REAL-AS and IMAGINARY-AS convert those that
 are rational."
   (flet ((convert (function part)
-           `(let ((part ,part))
-              (if (floatp part) (%to-double part) (,function part)))))
+           (if (eq function '%to-double)
+               `(%to-double ,part)
+               `(let ((part ,part))
+                  (if (floatp part) (%to-double part) (,function part))))))
     `(let ((,real ,(convert real-as `(realpart ,number)))
            (,imaginary (if (complexp ,number) ,(convert imaginary-as `(imagpart ,number)) 0d0)))
        ,@body)))

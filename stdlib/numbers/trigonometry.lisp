@@ -31,11 +31,14 @@ the rationals of DOMAIN too. ZERO-X and ZERO-Y stand for parts that are exactly 
 (defun %times-cosh (factor x)
   "Return FACTOR times the hyperbolic cosine of X, which can be finite though that cosine is not."
   (declare (type double-float factor x))
-  (if (< (abs x) 709d0) (* factor (%double-cosh x)) (%times-exp (* 0.5d0 factor) (abs x))))
+  (cond ((< (abs x) 710d0) (* factor (%double-cosh x)))
+        ;; Halving a tiny factor would round it, and halving the product of a large one would come too late.
+        ((< (abs factor) 1d-300) (* 0.5d0 (%times-exp factor (abs x))))
+        (t (%times-exp (* 0.5d0 factor) (abs x)))))
 
 (defun %times-sinh (factor x)
   (declare (type double-float factor x))
-  (if (< (abs x) 709d0) (* factor (%double-sinh x)) (%times-cosh (* factor (float-sign x)) x)))
+  (if (< (abs x) 710d0) (* factor (%double-sinh x)) (%times-cosh (* factor (float-sign x)) x)))
 
 (defun %complex-tanh (x y)
   (declare (type double-float x y))

@@ -24,6 +24,8 @@
         (list (write-to-string '(1 2) :pretty t)
               (progn (eval '(deftype two () '(eql 2))) (write-to-string '(1 2) :pretty t))))
       (format nil "~1F ~0F~-1T|" 0.5 1.5)
+      (format nil "~,3E ~,2E ~,3E" least-positive-double-float least-positive-single-float 1d-323)
+      (let ((bits (list 5))) (list (setf (logbitp 1 (first bits)) :yes (logbitp 0 (first bits)) nil) bits))
       (loop with (a b) (fixnum float) with c string = "c" return (list a b c))
       (loop for x symbol in '(a b) count x integer)
       (loop for i below 3 maximize i into m integer sum 1d0 double-float)

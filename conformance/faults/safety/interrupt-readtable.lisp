@@ -1,0 +1,26 @@
+;; After an interrupt unwinds out of a change to a readtable, the readtable has the old syntax or the new.
+(use-package :funcl-threads)
+(defvar *armed* nil)
+(defvar *syntax* (copy-readtable nil))
+(defvar *other* (copy-readtable nil))
+(set-syntax-from-char #\! #\' *other*)
+(setf (readtable-case *other*) :preserve)
+
+(let* ((main (current-thread))
+       (stop nil)
+       (thread (make-thread (lambda ()
+                              (loop until stop
+                                    do (sleep 0.0001)
+                                       (interrupt-thread main (lambda () (when *armed* (throw 'out nil))))))))
+       (mixtures '()))
+  (dotimes (i 300)
+    (catch 'out
+      (let ((*armed* t))
+        (loop (copy-readtable *other* *syntax*)
+              (copy-readtable nil *syntax*))))
+    (let ((read (let ((*readtable* *syntax*)) (ignore-errors (read-from-string "!a")))))
+      (unless (member read '(!a '|a|) :test #'equal)
+        (pushnew read mixtures :test #'equal))))
+  (setf stop t)
+  (join-thread thread)
+  (format t "mixtures: ~S~%" mixtures))
