@@ -14,16 +14,6 @@
   (%truly-the character (%dispatch-vector (string character-string)
                           (%vector-ref string index))))
 
-(defun %parse-shared-digits (string start end radix)
-  "The kernel trusts that it is given digits, so it gets a copy that no other thread can change."
-  (declare (type simple-string string) (type index start end) (type radix radix))
-  (let ((digits (%make-vector 2 (- end start))))
-    (dotimes (index (- end start) (%parse-digits digits 0 index radix))
-      (let ((character (%digit-string-ref string (+ start index))))
-        (when (>= (%digit-weight character) radix)
-          (error "PARSE-INTEGER: the string changed while it was being read."))
-        (setf (schar digits index) character)))))
-
 (defun %parse-integer (string start end radix)
   "Scan blanks, a sign and digits. Return the integer, or NIL without digits, and where the scan stopped."
   (declare (type simple-string string) (type index start end) (type radix radix))
@@ -45,7 +35,7 @@
       (values (and (> index first-digit)
                    (let ((magnitude (if (typep value '(unsigned-byte 56))
                                         value
-                                        (%parse-shared-digits string first-digit index radix))))
+                                        (%parse-digits string first-digit index radix))))
                      (if (eql sign #\-) (- magnitude) magnitude)))
               index))))
 

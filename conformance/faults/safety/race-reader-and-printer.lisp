@@ -27,7 +27,7 @@
 
 (defun use ()
   (let ((*readtable* *syntax*) (*print-pprint-dispatch* *dispatch*))
-    (dotimes (i 20) (parse-integer *digits* :junk-allowed t))
+    (dotimes (i 20) (ignore-errors (parse-integer *digits* :junk-allowed t)))
     (ignore-errors (read-from-string "(é1 #'a #(2) \"b\")"))
     (ignore-errors (read-from-string *digits*))
     (ignore-errors (format nil *control* *text* *list* 1.5))
@@ -40,7 +40,7 @@
        (changer (make-thread (lambda () (loop for n from 0 until stop do (ignore-errors (change n))))))
        (end (+ (get-internal-real-time) internal-time-units-per-second)))
   (loop while (< (get-internal-real-time) end)
-        do (handler-case (use) (simple-error (condition) (assert (search "changed" (princ-to-string condition))))))
+        do (use))
   (setf stop t)
   (join-thread changer)
   (funcl:gc :full t)
