@@ -34,7 +34,10 @@
   (setf (%info record :macro) macro
         (%info record :inline-definition) nil)
   (unless (%library-code-p)
-    (setf (%info record :source-transform) nil)))
+    (setf (%info record :source-transform) nil)
+    ;; The compiler would trust the library's result type of the program's function.
+    (when (and (%info record :ftype) (%library-symbol-p record))
+      (setf (%info record :ftype) nil))))
 
 (defun %forget-function (name &optional macro)
   "Prepare for a new global definition of the operator NAME. A new MACRO takes the old one's place in one step."
@@ -57,10 +60,11 @@
 ;;; Proclamations
 
 (defun %proclaim-optimize (quality)
-  (destructuring-bind (name &optional (level 3)) (if (consp quality) quality (list quality))
-    (declare (symbol name) (type (integer 0 3) level))
-    (setq *policy* (cons (cons name level)
-                         (%filter-list (lambda (entry) (not (eq (car entry) name))) *policy*)))))
+  (if (typep quality '(or symbol (cons symbol (or null (cons (integer 0 3) null)))))
+      (destructuring-bind (name &optional (level 3)) (if (consp quality) quality (list quality))
+        (setq *policy* (cons (cons name level)
+                             (%filter-list (lambda (entry) (not (eq (car entry) name))) *policy*))))
+      (warn "OPTIMIZE has ~S; expected a quality, or a list of one and a level from 0 to 3." quality)))
 
 (defun %proclaim-declaration (name)
   (when (and (not *booting*) (%type-name-p name))
@@ -101,7 +105,8 @@
         (inline (note-functions arguments :inline :inline))
         (notinline (note-functions arguments :inline :notinline))
         (%slow-path (note-functions arguments :slow-path t))
-        (ftype (note-functions (%typeable-names (rest arguments)) :ftype (first arguments)))
+        (ftype (note-functions (%typeable-names (rest arguments)) :ftype
+                               (if *booting* (first arguments) (%expand-type (first arguments)))))
         (type (note-variables (rest arguments) (first arguments)))
         (optimize (%map-list #'%proclaim-optimize arguments))
         (declaration (%map-list #'%proclaim-declaration arguments))

@@ -14,6 +14,12 @@
         (scan body '() nil)))
   "Return the forms of BODY, its DECLARE expressions and, if DOCUMENTATION-P, its documentation string.")
 
+(%defun '%carried-documentation
+  #'(%named-lambda %carried-documentation (documentation)
+      (and documentation (not *booting*) (not (%library-code-p)) (list documentation)))
+  "Return a list of DOCUMENTATION if the function that is being defined is to carry it. The library's functions are
+never replaced, so their names can.")
+
 (%defun '%block-name
   #'(%named-lambda %block-name (name)
       (cond ((typep name 'symbol) name)
@@ -49,8 +55,7 @@
              (name (car arguments))
              (block-name (%block-name name)))
         (multiple-value-bind (forms declarations documentation) (%parse-body (cdr (cdr arguments)) t)
-          ;; A program's function carries its documentation. The library's never change, so their names can.
-          (let* ((carried (and documentation (not *booting*) (not (%library-code-p)) `(,documentation)))
+          (let* ((carried (%carried-documentation documentation))
                  (body (%append-2 carried (%append-2 declarations `((block ,block-name ,@forms)))))
                  (code `(,(car (cdr arguments)) ,@body))
                  (definition `(%named-lambda ,name ,@code))

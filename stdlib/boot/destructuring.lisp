@@ -231,6 +231,7 @@ KIND labels it. The default of a DEFTYPE is *, and a COMPILER-MACRO-FUNCTION dec
                                               name default))
                       `(,@declarations (block ,(%block-name name) ,@forms)))))
           (values `(%named-lambda (,kind ,name) (,form ,environment)
+                     ,@(%carried-documentation documentation)
                      (declare (ignorable ,environment))
                      ,(if call-p
                           `(if (%call-fits-p ,form ',(%pattern-shape (%normalize-pattern pattern)))

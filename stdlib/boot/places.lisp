@@ -32,13 +32,17 @@
   (%check-symbol name 'defsetf)
   (%at-all-times
    (if (listp updater)
-       (destructuring-bind ((&rest stores) &body body) more
-         (when (%memq '&aux updater)
-           (%simple-program-error "The lambda list ~S of (DEFSETF ~S) has &AUX, which it may not." updater name))
+       (destructuring-bind (stores &body body) more
+         (unless (%proper-list-p stores)
+           (%simple-program-error "The store variables of (DEFSETF ~S) are ~S; expected a list." name stores))
+         (when (or (%memq '&aux updater) (%filter-list #'consp (%leading-parameters updater)))
+           (%simple-program-error "The lambda list ~S of (DEFSETF ~S) may have neither &AUX nor inner lists."
+                                  updater name))
          (multiple-value-bind (expander documentation)
              (%expander-lambda 'defsetf name (cons stores updater) body)
            `(%defsetf ',name ,(%count-conses stores) ,(%function-form expander) ,documentation)))
        (destructuring-bind (&optional documentation) more
+         (declare (type (or null string) documentation))
          (%check-symbol updater 'defsetf)
          `(%defsetf ',name 1 ',updater ',documentation)))))
 

@@ -84,7 +84,9 @@
 
 (defun (setf function-name-documentation) (new-value name)
   (let ((operator (untraced-operator name)))
-    (if (or (%generic-function-p operator) (and (functionp operator) (equal (%function-name operator) name)))
+    (if (or (%generic-function-p operator)
+            (and (functionp operator)
+                 (member (%function-name operator) `(,name (macro-function ,name)) :test #'equal)))
         (setf (%info (%function-record name) :function-documentation) nil
               (function-documentation operator) new-value)
         (setf (%info (%function-record name) :function-documentation) new-value))))

@@ -107,10 +107,7 @@ Those are left to REFILL-HASH-TABLE, since a key must be whole before it is hash
 
 (defun allocate-deferred-structure (deferred)
   (let ((description (deferred-structure-description deferred)))
-    (setf (reader-label-value deferred) (%allocate-instance (structure-description-layout description)
-                                                            (structure-description-length description)
-                                                            (structure-description-raw-start description)
-                                                            (structure-description-raw-count description))
+    (setf (reader-label-value deferred) (%blank-structure (structure-description-layout description))
           (reader-label-complete-p deferred) t)))
 
 (defun initialize-deferred-structure (deferred)

@@ -144,7 +144,7 @@
     (when option
       (with-gensyms (object stream)
         `((defmethod print-object ((,object ,name) ,stream)
-            ,(cond ((null (second option)) `(%print-structure ,object ,stream))
+            ,(cond ((null (second option)) `(output-structure ,object ,stream))
                    ((eq (first option) :print-object) `(funcall #',(second option) ,object ,stream))
                    (t `(funcall #',(second option) ,object ,stream (%structure-print-depth))))))))))
 

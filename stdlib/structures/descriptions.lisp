@@ -71,11 +71,15 @@
         (%instance-double instance index)
         (%instance-ref instance index))))
 
+(defun %checked-slot-value (value slot)
+  (let ((type (slot-description-pinned-type slot)))
+    (if (or (eq type t) *booting* (%typep value type))
+        value
+        (%type-error value (slot-description-type slot)))))
+
 (defun (setf %structure-slot-value) (value instance slot)
-  (let ((index (the index (slot-description-index slot)))
-        (type (slot-description-pinned-type slot)))
-    (unless (or (eq type t) *booting* (%typep value type))
-      (%type-error value (slot-description-type slot)))
+  (let ((index (the index (slot-description-index slot))))
+    (%checked-slot-value value slot)
     (if (slot-description-raw-p slot)
         (setf (%instance-double instance index) (the double-float value))
         (setf (%instance-ref instance index) value))

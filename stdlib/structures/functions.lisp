@@ -26,9 +26,12 @@
 
 (defun %slot-reader (slot layout)
   (let ((index (the index (slot-description-index slot))))
-    (if (slot-description-raw-p slot)
-        (lambda (instance) (%instance-double (%checked-instance instance layout) index))
-        (lambda (instance) (%instance-ref (%checked-instance instance layout) index)))))
+    (cond ((not (slot-description-trusted-p slot))
+           (lambda (instance)
+             (%checked-slot-value (%structure-slot-value (%checked-instance instance layout) slot) slot)))
+          ((slot-description-raw-p slot)
+           (lambda (instance) (%instance-double (%checked-instance instance layout) index)))
+          (t (lambda (instance) (%instance-ref (%checked-instance instance layout) index))))))
 
 (defun %slot-writer (slot layout)
   (lambda (value instance)
@@ -49,12 +52,11 @@
     (%type-written-as (slot-description-type slot) (if forward-names (%defer-names pinned forward-names) pinned))))
 
 (defun %slot-read-form (description slot instance)
-  (let ((read `(,(if (slot-description-raw-p slot) '%instance-double '%instance-ref)
-                (the ,(%instance-type description) ,instance)
-                ,(slot-description-index slot))))
-    (if (slot-description-trusted-p slot)
-        `(%truly-the ,(slot-description-pinned-type slot) ,read)
-        `(the ,(%slot-value-type slot) ,read))))
+  `(,(if (slot-description-trusted-p slot) '%truly-the 'the)
+    ,(%slot-value-type slot)
+    (,(if (slot-description-raw-p slot) '%instance-double '%instance-ref)
+     (the ,(%instance-type description) ,instance)
+     ,(slot-description-index slot))))
 
 (defun %slot-write-form (description slot value instance)
   (with-gensyms (new)

@@ -23,8 +23,10 @@
     (:include (typep arguments '(cons symbol)))
     (:initial-offset (typep arguments '(cons index null)))
     (:named (null arguments))
+    ;; SBCL's promise that instances are never modified.
+    (:pure (typep arguments '(cons t null)))
     ((:print-function :print-object) (null (rest arguments)))
-    (:type (typep arguments '(cons (or (member list vector) (cons (eql vector) (cons t))) null)))))
+    (:type (typep arguments '(cons (or (member list vector) (cons (eql vector) (cons t null))) null)))))
 
 (defun %check-option-combination (name options)
   (flet ((refuse (problem)
@@ -59,6 +61,8 @@ PINNER is the function that pins its type."
   (destructuring-bind (name &optional initform &key (type t) (read-only :default))
       (if (consp specification) specification (list specification))
     (%check-symbol name 'defstruct)
+    (when (eq type '*)
+      (setq type t))
     (make-slot-description name nil nil type (funcall pinner type) nil read-only t initform)))
 
 (defun %find-slot-named (name slots)
@@ -86,9 +90,13 @@ PINNER is the function that pins its type."
       (t (setf (slot-description-read-only slot) t)))))
 
 (defun %included-slots (parent overrides pinner)
-  (let ((slots (and parent (mapcar #'%copy-instance (structure-description-slots parent)))))
+  (let ((slots (and parent (mapcar #'%copy-instance (structure-description-slots parent))))
+        (earlier '()))
     (dolist (specification overrides slots)
       (let ((override (%parse-slot specification pinner)))
+        (when (%find-slot-named (slot-description-name override) earlier)
+          (%simple-program-error "The included slot ~S is described twice." (slot-description-name override)))
+        (push override earlier)
         (%override-slot (or (%find-slot-named (slot-description-name override) slots)
                             (%simple-program-error "The included structure ~S has no slot called ~S."
                                                    (structure-description-name parent)
@@ -166,9 +174,11 @@ A new run comes last, so that a structure that includes this one can extend it."
       (%simple-program-error "The structure ~S has ~D slots; expected at most 4000."
                              (structure-description-name description) length))))
 
+(defun %written-element-type (representation)
+  (if (and (consp representation) (not (eq (second representation) '*))) (second representation) t))
+
 (defun %representation-element-type (description)
-  (let ((representation (structure-description-representation description)))
-    (if (and (consp representation) (not (eq (second representation) '*))) (second representation) t)))
+  (%written-element-type (structure-description-representation description)))
 
 (defun %place-sequence-slots (slots description options)
   (incf (structure-description-length description) (or (second (assoc :initial-offset options)) 0))
@@ -199,6 +209,12 @@ A new run comes last, so that a structure that includes this one can extend it."
 (defun %representation-kind (representation)
   (if (consp representation) (first representation) representation))
 
+(defun %same-representation-p (one other)
+  (or (equal one other)
+      (and (eq (%representation-kind one) (%representation-kind other))
+           (equal (upgraded-array-element-type (%written-element-type one))
+                  (upgraded-array-element-type (%written-element-type other))))))
+
 (defun %structure-fingerprint-key (description)
   (if (structure-description-representation description) :structure-fingerprint :type-fingerprint))
 
@@ -212,10 +228,13 @@ A new run comes last, so that a structure that includes this one can extend it."
   "Return a description of the structure NAME that has room for the included slots, but no slots yet."
   (let* ((representation (second (assoc :type options)))
          (include (assoc :include options))
-         (parent (and include (%included-description (second include) name))))
+         (parent (and include
+                      (not (equal include '(:include structure-object)))
+                      (%included-description (second include) name))))
     (when parent
-      (unless (eq (%representation-kind representation)
-                  (%representation-kind (structure-description-representation parent)))
+      (when (and (%standard-symbol-p (second include)) (not (%library-code-p)))
+        (%simple-program-error "The structure ~S includes ~S, which is a built-in class." name (second include)))
+      (unless (%same-representation-p representation (structure-description-representation parent))
         (%simple-program-error "The structure ~S does not have the :TYPE of ~S." name (second include)))
       (when (assoc name (%structure-path parent))
         (%simple-program-error "The structure ~S includes itself." name))

@@ -16,12 +16,13 @@
 (defconstant +most-type-expansions+ 1000
   "A type that takes more expansions than this is left for the compiler to report.")
 
-(defun pinned-structure-names (type)
-  "Return the names in the %DEFINITION specifiers of the pinned TYPE."
-  (when (consp type)
-    (case (first type)
-      (%definition (mapcar #'car (rest type)))
-      ((and or not array simple-array vector) (mapcan #'pinned-structure-names (rest type))))))
+(defun pinned-structure-names (description)
+  "Return the names of the structures whose definitions the slots of DESCRIPTION are pinned to."
+  (labels ((names (type)
+             (case (and (consp type) (first type))
+               (%definition (mapcar #'car (rest type)))
+               ((and or not array simple-array vector) (mapcan #'names (rest type))))))
+    (mapcan (lambda (slot) (names (slot-description-pinned-type slot))) (structure-description-slots description))))
 
 (defun structure-depends-on-p (name other)
   "Return true if the fingerprint of the structure NAME covers a definition of OTHER."
@@ -32,9 +33,7 @@
                      (and description
                           (not (shiftf (gethash name seen) t))
                           (or (some #'depends-p (mapcar #'car (%structure-path description)))
-                              (loop for slot in (structure-description-slots description)
-                                    thereis (some #'depends-p
-                                                  (pinned-structure-names (slot-description-pinned-type slot))))))))))
+                              (some #'depends-p (pinned-structure-names description))))))))
       (depends-p name))))
 
 (defun defined-earlier-in-file-p (name)
@@ -48,6 +47,8 @@
     (cond ((not (%type-name-p name)))
           ((null previous) nil)
           ((member name (structure-description-forward-names previous)) (not (defined-earlier-in-file-p name)))
+          ;; No slot of that structure can have been pinned to OWNER since, but it may have come to include it.
+          ((member name (pinned-structure-names previous)) (assoc owner (%info name :structure)))
           (t (structure-depends-on-p name owner)))))
 
 (defun %pin-type (type description self)
@@ -92,7 +93,8 @@
                      (if (= count unpinned-count)
                          `(,head ,element ,@(cddr type))
                          `(and (,head * ,@(cddr type)) ,(unpinned type)))))))
-      (pin type))))
+      (let ((pinned (pin type)))
+        (if (equal pinned type) type pinned)))))
 
 (defun %defer-names (type names)
   "Return the pinned TYPE with its unpinned uses of NAMES deferred."

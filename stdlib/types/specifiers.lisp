@@ -84,6 +84,7 @@
       (string (strings 'array))
       (simple-string (strings 'simple-array))
       (t (case type
+           (* t)
            (atom '(not cons))
            (list '(or null cons))
            (sequence '(or list vector))

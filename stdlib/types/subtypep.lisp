@@ -194,12 +194,14 @@ that is T only because of an opaque literal."
                     0)
                 (eq verdict :maybe))))))
 
+(defun defined-kind (type environment)
+  "Like CLOSEST-KIND, but return NIL if the kind depends on a type that is yet to be defined."
+  (multiple-value-bind (kind uncertain-p) (closest-kind type environment)
+    (and (or (not uncertain-p) (%defined-type-p type environment)) kind)))
+
 (defun %upgraded-kind (type &optional environment)
   "Return the kind of the most specialised vector that can hold every object of TYPE."
-  (multiple-value-bind (kind uncertain-p) (closest-kind type environment)
-    (when (and uncertain-p (not (%defined-type-p type environment)))
-      (error "The element type ~S is not defined." type))
-    kind))
+  (or (defined-kind type environment) (error "The element type ~S is not defined." type)))
 
 (defun upgraded-complex-part-type (typespec &optional environment)
   "Return TYPESPEC, which must be a subtype of REAL: a complex type is exactly as narrow as its part type."

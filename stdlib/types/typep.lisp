@@ -87,7 +87,7 @@
   (if (cond ((symbolp type)
              (let* ((instance-p (typep object '%instance))
                     (structure (and instance-p (%find-structure-description type)))
-                    (class (and instance-p (not structure) (%info type :class))))
+                    (class (and instance-p (not structure) (not (%info type :deftype)) (%info type :class))))
                (cond (structure (%has-layout-p object (structure-description-layout structure)))
                      (class (%class-typep object class))
                      (t (symbol-typep object type declared-p)))))

@@ -50,6 +50,10 @@ impl Expander<'_> {
 
     fn parse_declaration(&mut self, specifier: Handle, declarations: &mut Declarations) -> Outcome<()> {
         let words = self.words;
+        // Macros write `NIL` for a declaration that they leave out.
+        if self.get(specifier).is_nil() {
+            return Ok(());
+        }
         let parts = self.elements(self.get(specifier)).unwrap_or_default();
         let Some((&head, items)) = parts.split_first() else {
             let control = "~S is not a declaration; expected a proper list that starts with an identifier";
@@ -77,8 +81,7 @@ impl Expander<'_> {
         } else if identifier == words.optimize {
             items.iter().try_for_each(|&item| self.parse_quality(self.get(item), declarations))
         } else if identifier == words.type_declaration {
-            self.check_count(identifier, items.len(), 1, usize::MAX)?;
-            self.declare_type(items[0], &items[1..], declarations)
+            items.split_first().map_or(Ok(()), |(&specifier, names)| self.declare_type(specifier, names, declarations))
         } else if !identifier.is_symbol() || self.names_type(identifier)? {
             self.declare_type(head, items, declarations)
         } else {

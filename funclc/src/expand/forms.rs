@@ -119,7 +119,7 @@ impl Expander<'_> {
             Special::KeepValues => self.keep_values_form(head, arguments, scope),
             Special::Bind => self.bind_form(arguments, scope),
             Special::EvalWhen => self.eval_when_form(head, arguments, scope),
-            Special::LoadTimeValue => self.load_time_value_form(arguments),
+            Special::LoadTimeValue => Ok(Node::Constant(Constant::Literal(self.load_time_literal(arguments[0])))),
             Special::Layout => self.layout_form(arguments),
         }
     }
@@ -157,14 +157,6 @@ impl Expander<'_> {
             }
         }
         if runs { self.expand_body(&arguments[1..], scope) } else { Ok(Node::NIL) }
-    }
-
-    fn load_time_value_form(&mut self, arguments: &[Handle]) -> Outcome<Node> {
-        let read_only = arguments.get(1).map_or(Value::NIL, |&flag| self.get(flag));
-        if !read_only.is_nil() && read_only != self.words.t {
-            return self.malformed("LOAD-TIME-VALUE has the read-only flag ~S; expected T or NIL", &[read_only]);
-        }
-        Ok(Node::Constant(Constant::Literal(self.load_time_literal(arguments[0]))))
     }
 
     fn layout_form(&mut self, arguments: &[Handle]) -> Outcome<Node> {

@@ -263,7 +263,11 @@ impl Parser<'_, '_> {
         // An upper bound can be wider than the type, and the library must find the same kind at run time.
         if !matches!(predicate, Predicate::Exact(_)) && !self.has_unknown_part && !self.expander.options.minimal {
             let (upgrade, element_type) = (self.expander.words.upgraded_kind, self.expander.get(element_type));
-            return Ok(1 << self.expander.thread.call(upgrade, &[element_type])?.to_fixnum());
+            match self.expander.call_guarded(upgrade, element_type, Value::NIL) {
+                Ok(kind) => return Ok(1 << self.expander.get(kind).to_fixnum()),
+                Err(Failure::Condition(_)) => {}
+                Err(failure) => return Err(failure),
+            }
         }
         let ty = predicate.upper_bound();
         let kind = Kind::ALL[1..].iter().find(|&&kind| ty.is_subtype_of(&Type::element(kind)));

@@ -1,0 +1,26 @@
+;; Compiled code uses the very value that it has tested, while another thread changes the place or the definitions.
+(defstruct cell value)
+(defvar *cell* (make-cell :value 0))
+(defvar *pair* (list 0))
+(defvar *special* 0)
+(defvar *done* nil)
+(defun callee () 0)
+(defmacro use (place) `(ignore-errors (if (simple-vector-p ,place) (svref ,place 0) (car (the (or null cons) ,place)))))
+(let* ((shared 0)
+       (choices (vector (vector 1) 1234567 (list 1) 1d300 "text"))
+       (writer (funcl-threads:make-thread
+                (lambda ()
+                  (loop for count from 0 until *done*
+                        for value = (svref choices (mod count 5))
+                        do (setf (cell-value *cell*) value (car *pair*) value *special* value shared value)
+                           (when (zerop (mod count 1001))
+                             (let ((value value))
+                               (if (evenp count)
+                                   (fmakunbound 'callee)
+                                   (setf (fdefinition 'callee) (lambda () value))))))))))
+  (format t "~S~%" (loop repeat 20000
+                         always (subsetp (list (use (cell-value *cell*)) (use (car *pair*)) (use *special*) (use shared)
+                                               (use (callee)))
+                                         '(1 nil))))
+  (setq *done* t)
+  (funcl-threads:join-thread writer))
