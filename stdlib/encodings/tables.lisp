@@ -81,8 +81,8 @@
   (some (lambda (range) (if (consp range) (<= (first range) sequence (second range)) (= sequence range))) ranges))
 
 (defun build-code-table (source &key prefixes changes holes controls private-use-p)
-  "Return a table of what %CHARACTER-IN-ENCODING finds in the encoding SOURCE. The ranges PREFIXES are those that another
-octet follows. Browsers read more than the standards define, so each (sequence . code) of CHANGES overrides SOURCE, and
+  "Return a table of what %CHARACTER-IN-ENCODING finds in the encoding SOURCE. Another octet follows the ranges
+PREFIXES. Browsers read more than the standards define, so each (sequence . code) of CHANGES overrides SOURCE, and
 the ranges HOLES are no characters. The octets #x80 to #x9F are all control characters if CONTROLS is :ALL, and none is
 if it is NIL. The private use area counts only if PRIVATE-USE-P."
   (let ((rows (make-array 1 :adjustable t :fill-pointer 0)))

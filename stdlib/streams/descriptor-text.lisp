@@ -24,7 +24,7 @@
              (count (max 0 (read-octets-at reader 0 octets 4))))
         (unless (or (= reader descriptor) (minusp reader))
           (%os-close reader))
-        (setf (descriptor-text-format stream) (obey-byte-order-mark (descriptor-text-format stream) octets 0 count)
+        (setf (descriptor-given-format stream) (obey-byte-order-mark (descriptor-text-format stream) octets 0 count)
               (descriptor-mark-pending-p stream) nil)))))
 
 (defun mark-comes-next-p (stream)
@@ -43,7 +43,7 @@
           (t (multiple-value-bind (text-format length)
                  (obey-byte-order-mark text-format (descriptor-octets stream) index limit)
                (declare (type index length))
-               (setf (descriptor-text-format stream) text-format
+               (setf (descriptor-given-format stream) text-format
                      (descriptor-octet-index stream) (+ index length)
                      (descriptor-mark-pending-p stream) nil)
                t)))))

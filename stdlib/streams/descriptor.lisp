@@ -46,7 +46,8 @@
   ;; The octets in a byte, or NIL for a stream that has only characters.
   (byte-size nil :type (or null index))
   (signed-p nil :type boolean)
-  (text-format *lenient-utf-8* :type text-format)
+  ;; NIL for a standard stream, so that a program which only writes to those needs no format.
+  (given-format nil :type (or null text-format))
   ;; True if a byte order mark may have to be read or written before the next character.
   (mark-pending-p nil :type boolean)
   (line-buffered-p nil :type boolean)
@@ -77,6 +78,9 @@
   (lock nil :type (or null lock))
   (tally (make-column-tally) :type column-tally))
 
+(define-inline descriptor-text-format (stream)
+  (or (descriptor-given-format stream) (the text-format *lenient-utf-8*)))
+
 (defmacro with-descriptor-lock ((stream) &body body)
   `(let ((guard (descriptor-lock ,stream)))
      (flet ((operate () ,@body))
@@ -104,7 +108,7 @@ for both characters and octets."
   "Do ENABLE-DESCRIPTOR-TRANSFERS, with text in EXTERNAL-FORMAT. Return STREAM."
   (let ((text-format (parse-external-format external-format)))
     (enable-descriptor-transfers stream input-p output-p element-type)
-    (setf (descriptor-text-format stream) text-format
+    (setf (descriptor-given-format stream) text-format
           (descriptor-mark-pending-p stream) (and (text-format-mark text-format) t))
     (when (and output-p (atom element-type) (not (plain-utf-8-p text-format)))
       (setf (%stream-write-char-function stream) #'write-encoded-char
@@ -192,12 +196,13 @@ for both characters and octets."
   (let ((result 0))
     (unwind-protect (when (and (not abort) (descriptor-live-p stream))
                       (flush-descriptor-stream stream))
-      (without-interrupts
-        (let ((open-p (atomic-exchange (%stream-open-p stream) nil)))
-          (release-descriptor-buffers stream)
-          (mark-stream-closed stream)
-          (when (and open-p (eql (descriptor-generation stream) *process-generation*))
-            (setf result (%os-close (descriptor-number stream)))))))
+      (let* ((*interrupts-enabled* nil)
+             (open-p (atomic-exchange (%stream-open-p stream) nil)))
+        (release-descriptor-buffers stream)
+        (mark-stream-closed stream)
+        (when (and open-p (eql (descriptor-generation stream) *process-generation*))
+          (setf result (%os-close (descriptor-number stream)))))
+      (%run-any-interrupts))
     (or abort (>= result 0) (descriptor-error stream "close" result))))
 
 (defun discard-typed-input (stream)
@@ -215,7 +220,9 @@ for both characters and octets."
     (:input-p (descriptor-input-p stream))
     (:output-p (descriptor-output-p stream))
     (:element-type (descriptor-element-type stream))
-    (:external-format (text-format-designator (descriptor-text-format stream)))
+    (:external-format (if (descriptor-given-format stream)
+                          (text-format-designator (descriptor-given-format stream))
+                          (list :utf-8 :replacement (code-char +replacement-code+))))
     (:interactive-p (and (descriptor-live-p stream) (%terminal-p (descriptor-number stream))))
     (:listen (if (descriptor-input-p stream)
                  (descriptor-listen stream)

@@ -153,7 +153,7 @@ or everything up to PEEK-TYPE if it is a character."
 (defun write-byte (byte stream)
   "Write BYTE to STREAM, and return it."
   (declare (type integer byte))
-  (if (typep stream 'descriptor-stream)
+  (if (and (typep stream 'descriptor-stream) (not (descriptor-lock stream)))
       (descriptor-write-byte stream byte)
       (%stream-control stream :write-byte byte))
   byte)

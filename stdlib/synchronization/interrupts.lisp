@@ -59,10 +59,17 @@ So they must not wait for a lock that a thread can hold while it takes interrupt
   "Return the thread that the process started with."
   *main-thread*)
 
-(define-inline %run-any-interrupts ()
+(define-inline %interrupts-waiting-p ()
   (let ((thread (current-thread)))
-    (when (or (thread-interrupts thread) (thread-taken-interrupts thread))
-      (%run-interrupts))))
+    (or (thread-interrupts thread) (thread-taken-interrupts thread))))
+
+(define-inline %run-any-interrupts ()
+  (when (%interrupts-waiting-p)
+    (%run-interrupts)))
+
+(defun %run-interrupts-now ()
+  (let ((*interrupts-enabled* t))
+    (%run-interrupts)))
 
 (defmacro %with-interrupt-state (enabled &body body)
   `(let ((*interrupts-enabled* ,enabled))
@@ -79,7 +86,8 @@ runs forms as they would run outside it."
        (unwind-protect (macrolet ((with-local-interrupts (&body forms)
                                     (list* '%with-interrupt-state ',outside forms)))
                          (locally ,@body))
-         (%with-interrupt-state ,outside)))))
+         (when (and ,outside (%interrupts-waiting-p))
+           (%run-interrupts-now))))))
 
 (defmacro with-interrupts (&body body)
   "Run BODY with interrupts enabled, also within WITHOUT-INTERRUPTS or an interrupt."

@@ -42,10 +42,11 @@
                  (read-char in)
                  (check format (= (file-position in) (aref ends index)))))
       (file-position in 0)
-      (check format (string= (string-right-trim '(#\Newline) text)
-                             (string-right-trim '(#\Newline)
-                                                (format nil "~{~A~%~}"
-                                                        (loop for line = (read-line in nil) while line collect line))))))
+      (check format (string= text (with-output-to-string (out)
+                                    (loop for (line last-p) = (multiple-value-list (read-line in nil ""))
+                                          do (write-string line out)
+                                          until last-p
+                                          do (terpri out))))))
     (with-open-file (in "text" :external-format format)
       (file-position in (aref ends 99))
       (let ((rest (make-string (length text))))
@@ -96,7 +97,8 @@
   (let ((places '()))
     (handler-bind ((funcl:decoding-error
                      (lambda (condition)
-                       (push (list (funcl:decoding-error-line condition) (funcl:decoding-error-offset condition)) places)
+                       (push (list (funcl:decoding-error-line condition) (funcl:decoding-error-offset condition))
+                             places)
                        (continue condition))))
       (funcall function))
     (reverse places)))
@@ -108,7 +110,8 @@
       do (save octets)
          (show (places (lambda () (codes format)))
                (places (lambda ()
-                         (let ((cat (funcl:run-program "cat" '("text") :wait nil :output :stream :external-format format)))
+                         (let ((cat (funcl:run-program "cat" '("text") :wait nil :output :stream
+                                                                       :external-format format)))
                            (loop while (read-line (funcl:process-output cat) nil))
                            (funcl:process-close (funcl:process-wait cat)))))
                (places (lambda () (funcl:octets-to-string octets :external-format format)))))

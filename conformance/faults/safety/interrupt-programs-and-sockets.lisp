@@ -40,7 +40,7 @@
     (without-interrupts (socket-close listener))))
 (check "connect and accept" 1000
   (let ((listener (socket-listen "127.0.0.1" 0)))
-    (unwind-protect (with-open-stream (client (socket-connect "127.0.0.1" (nth-value 1 (socket-local-address listener))))
+    (unwind-protect (with-open-stream (client (multiple-value-call #'socket-connect (socket-local-address listener)))
                       (with-open-stream (server (socket-accept listener))
                         (write-line "hello" server)))
       (without-interrupts (socket-close listener)))))

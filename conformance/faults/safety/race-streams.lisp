@@ -21,7 +21,8 @@
   (make-two-way-stream (make-string-input-stream *text*) (make-string-output-stream)))
 
 (defun program ()
-  (let ((process (funcl:run-program "sh" '("-c" "yes λ & exec cat > /dev/null") :wait nil :input :stream :output :stream)))
+  (let ((process (funcl:run-program "sh" '("-c" "yes λ & exec cat > /dev/null")
+                                    :wait nil :input :stream :output :stream)))
     (values (make-two-way-stream (funcl:process-output process) (funcl:process-input process))
             (lambda () (funcl:process-wait (funcl:process-close process))))))
 

@@ -56,7 +56,8 @@
 (defmethod funcl-gray:stream-read-char ((stream endless))
   (or (pop (slot-value stream 'text)) (loop (sleep 1))))
 
-(show "endless" (with-output-to-string (out) (sh "read line; printf $line" :input (make-instance 'endless) :output out)))
+(show "endless"
+      (with-output-to-string (out) (sh "read line; printf $line" :input (make-instance 'endless) :output out)))
 
 (with-open-file (out "tool" :direction :output)
   (write-line "printf \"$1\"" out))
