@@ -19,6 +19,12 @@ cat > a.lisp <<'L'
         (ecase (read-from-string (first (funcl:arguments)))
           (again (loop repeat 3 collect (hoard #'small)))
           (large (hoard (lambda () (make-array 300000))))
+          (chain (handler-case (loop (setf *kept* (cons *kept* (list 1))))
+                   (storage-condition () (setf *kept* nil) :caught)))
+          (stores (let ((vector (make-array 14000000)) (young (list 1)))
+                    (dotimes (index (length vector)) (setf (svref vector index) young))
+                    (funcl:gc)
+                    (count young vector)))
           (symbols (hoard #'gensym))
           (integers (let ((large (ash 1 200000000))) (hoard (lambda () (+ large large)))))
           (threads-first (let ((threads (idle-threads))) (prog1 (hoard #'small) (finish threads))))
@@ -32,7 +38,7 @@ cat > a.lisp <<'L'
         (join-thread (make-thread (lambda () (length (make-list 500000))))))
 L
 export FUNCL_HEAP_LIMIT=4000
-for way in again large symbols integers threads-first threads-later together malloc; do
+for way in again large chain stores symbols integers threads-first threads-later together malloc; do
     echo -n "$way: "; (ulimit -v 330000; timeout 100 funcl --script a.lisp $way)
 done
 echo -n "data: "; (ulimit -d 250000; timeout 100 funcl --script a.lisp again)

@@ -69,6 +69,10 @@ impl Bitmap {
         self.0[index / 64] |= 1 << (index % 64);
     }
 
+    pub fn remove(&mut self, index: usize) {
+        self.0[index / 64] &= !(1 << (index % 64));
+    }
+
     /// Sets a bit, and returns whether it was clear.
     #[inline]
     pub fn insert(&mut self, index: usize) -> bool {

@@ -17,7 +17,7 @@ const SMALLEST_BUDGET: usize = 64 << 10;
 impl Heap {
     /// Tops the reserve up for an old space that is `coming_bytes` larger, and returns the spare room.
     fn spare_bytes(&self, coming_bytes: usize) -> usize {
-        // Each of four markers has a bit for each word. A table of symbols that doubles is also counted here.
+        // Marking and a remembered set each take two bits for a word. A table of symbols may double, too.
         let tables = (self.old_top - space::OLD.start + coming_bytes) / 16 + self.records.bytes_in_use() / 2;
         reserve::hold(tables + AMPLE_BYTES + 2 * self.nursery.wanted_budget).saturating_sub(tables)
     }

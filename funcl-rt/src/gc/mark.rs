@@ -6,10 +6,11 @@
 use super::bitmap::Glimpse;
 use super::extent::{Extent, Place, PlainInstance};
 use super::weak::{self, Weakness};
+use super::worklist::Worklist;
 use super::{Bitmap, Heap};
 use crate::code::CodeSpace;
 use crate::layout::{ObjectType, slot, space};
-use crate::os::processor_count;
+use crate::os::{can_map, processor_count};
 use crate::symbols::{record_at, record_index, record_slots};
 use crate::threads::in_parallel;
 use crate::{Thread, Value};
@@ -55,7 +56,7 @@ struct Marker<'a> {
     /// The records from this address on can die.
     mortal_records: usize,
     /// Objects that may not have been traced.
-    pending: Vec<Value>,
+    pending: Worklist,
     pending_records: Vec<usize>,
     /// The untraced rest of long vectors, with their lengths.
     pieces: Vec<(Place, usize)>,
@@ -81,7 +82,7 @@ impl<'a> Marker<'a> {
             },
             code: &heap.code,
             mortal_records: record_at(heap.records.static_count).address(),
-            pending: Vec::new(),
+            pending: Worklist::new(word_index(heap.old_top)),
             pending_records: Vec::new(),
             pieces: Vec::new(),
             weak_vectors: Vec::new(),
@@ -191,7 +192,7 @@ impl<'a> Marker<'a> {
             }
             object.prefetch_around();
             let mut note = |marker: &mut Self, index: usize| match object.plus(index).get() {
-                value if is_old(value) => marker.pending.extend(next.replace(value)),
+                value if is_old(value) => next.replace(value).into_iter().for_each(|it| marker.pending.push(it)),
                 value => marker.visit_record(value),
             };
             if value.is_cons() {
@@ -238,6 +239,9 @@ impl<'a> Marker<'a> {
     fn drain_objects(&mut self) {
         loop {
             self.trace_pending();
+            if self.pending.restore_spilled() {
+                continue;
+            }
             let Some((start, words)) = self.pieces.pop() else { return };
             if words > PIECE_WORDS {
                 self.pieces.push((start.plus(PIECE_WORDS), words - PIECE_WORDS));
@@ -292,7 +296,9 @@ impl Heap {
     pub(super) fn mark(&mut self, threads: &mut [&mut Thread]) -> Marks {
         let (own_root, heap) = (self.own_root(), &*self);
         let busy_threads = threads.iter().filter(|thread| thread.is_busy()).count();
-        let markers = if busy_threads > 1 { busy_threads.min(MOST_MARKERS).min(processor_count()) } else { 1 };
+        // The reserve covers the two bitmaps of one marker.
+        let can_share = busy_threads > 1 && can_map((self.old_top - space::OLD.start) / 32 * MOST_MARKERS + 1);
+        let markers = if can_share { busy_threads.min(MOST_MARKERS).min(processor_count()) } else { 1 };
         let mut marker = Marker::new(heap);
         marker.visit(Value::NIL.record());
         marker.visit_outside(own_root);

@@ -181,8 +181,8 @@ impl<T: Territory> Copier<T> {
         let frames = thread.for_each_root(heap, thread.old_roots, |root| self.visit(root), |_| {});
         thread.old_roots = thread.roots.len();
         thread.flush_remembered();
-        thread.remembered.iter().for_each(|&word| self.visit(Place(word)));
-        thread.forget_remembered();
+        thread.remembered.words().for_each(|word| self.visit(Place(word)));
+        thread.remembered.clear();
         frames
     }
 }
@@ -219,7 +219,8 @@ impl Heap {
 
         let (first_copy, top) = (start as u64, Place(self.old_top));
         let mut copier = Copier { territory: Everything, first_copy, top, pending: Vec::new() };
-        left.into_iter().chain(self.remembered.drain(..).map(Place)).for_each(|word| copier.visit(word));
+        left.into_iter().chain(self.remembered.words().map(Place)).for_each(|word| copier.visit(word));
+        self.remembered.clear();
         frames += serial_threads.iter_mut().map(|thread| copier.visit_thread(self, thread)).sum::<usize>();
         self.old_top = copier.top.0;
         copier.top.0 - start + FRAME_COST * frames

@@ -12,11 +12,13 @@ mod minor;
 mod nursery;
 mod pins;
 mod policy;
+mod remembered;
 mod roots;
 #[cfg(test)]
 mod tests;
 mod verify;
 pub mod weak;
+mod worklist;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -24,6 +26,7 @@ use std::time::{Duration, Instant};
 pub(crate) use bitmap::Bitmap;
 pub use extent::Extent;
 pub(crate) use headroom::AMPLE_BYTES;
+pub(crate) use remembered::Remembered;
 
 use self::extent::Place;
 use self::nursery::{LARGE_BYTES, Nursery};
@@ -91,7 +94,7 @@ pub struct Heap {
     pub globals: Value,
     pub counters: Counters,
     /// The remembered sets of the threads that have ended.
-    remembered: Vec<usize>,
+    remembered: Remembered,
     /// Oldest first.
     pub(crate) threads: Vec<Member>,
     pub(crate) threads_made: usize,
@@ -159,7 +162,7 @@ impl Heap {
         Heap {
             globals,
             counters,
-            remembered: Vec::new(),
+            remembered: Remembered::default(),
             threads: Vec::new(),
             threads_made: 0,
             is_stopping: false,

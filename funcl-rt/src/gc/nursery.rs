@@ -153,6 +153,7 @@ impl Thread {
         self.flush_remembered();
         let filled = self.give_up_buffer();
         self.heap.nursery.bytes_in_use += filled;
-        self.heap.remembered.append(&mut self.remembered);
+        let heap = &mut *self.heap;
+        self.remembered.words().for_each(|word| heap.remembered.add(word));
     }
 }

@@ -4,6 +4,33 @@ use crate::testing::with_thread;
 use crate::{Thread, Value};
 
 #[test]
+fn a_chain_that_overflows_the_stack_of_the_marker_is_kept_whole() {
+    const LINKS: i64 = 700_000;
+    with_thread(|thread| {
+        let chain = thread.root(Value::NIL);
+        for number in 0..LINKS {
+            let leaf = if number % 2 == 0 { thread.list(&[Value::fixnum(number)]) } else { thread.integer(1 << 70) };
+            let side = if number % 3 == 0 {
+                thread.object(ObjectType::Box.header(0, 1), &[leaf])
+            } else {
+                thread.list(&[leaf])
+            };
+            let link = thread.cons(thread.get(chain), side);
+            thread.set(chain, link);
+        }
+        thread.collect(true);
+        thread.verify_heap("after");
+        let mut link = thread.get(chain);
+        for number in (0..LINKS).rev() {
+            let leaf = if number % 3 == 0 { link.cdr().slot(slot::boxed::CONTENTS) } else { link.cdr().car() };
+            let found = if number % 2 == 0 { leaf.car() } else { leaf };
+            assert_eq!(found.as_i128(), Some(if number % 2 == 0 { number.into() } else { 1 << 70 }));
+            link = link.car();
+        }
+    });
+}
+
+#[test]
 fn long_lists_and_deep_trees_need_no_stack() {
     with_thread(|thread| {
         let list = (0..1_000_000).fold(Value::NIL, |rest, i| thread.cons(Value::fixnum(i), rest));

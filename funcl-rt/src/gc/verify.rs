@@ -202,10 +202,10 @@ impl Verifier<'_> {
 impl Heap {
     fn verify(&mut self, threads: &mut [&mut Thread]) -> Verdict {
         let (mut roots, mut return_addresses) = (vec![self.own_root()], Vec::new());
-        let mut remembered = self.remembered.clone();
+        let mut remembered: Vec<_> = self.remembered.words().collect();
         for thread in threads {
             thread.flush_remembered();
-            remembered.extend(&thread.remembered);
+            remembered.extend(thread.remembered.words());
             for handle in &thread.roots[..thread.old_roots] {
                 let place = Place(std::ptr::from_ref(handle) as usize);
                 require(!handle.is_young(), place, "a handle that counts as old is young")?;

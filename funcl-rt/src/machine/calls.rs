@@ -204,7 +204,6 @@ pub(super) extern "C" fn collect_for_allocation(thread: &mut Thread, bytes: usiz
 
 pub(super) extern "C" fn flush_remembered(thread: &mut Thread) {
     thread.flush_remembered();
-    thread.bound_remembered();
 }
 
 /// An exit shows in the thread, where the stub looks for it. As after a trap, the caller does not go on.

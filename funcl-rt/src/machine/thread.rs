@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicUsize;
 use super::float_modes::FloatMode;
 use super::stubs::{self, Stub};
 use crate::code::FrameMapCache;
+use crate::gc::Remembered;
 use crate::primitives::Primitive;
 use crate::threads::{SharedHeap, Status, ThreadId};
 use crate::{Value, os};
@@ -21,8 +22,6 @@ pub const BINDING_WORDS: usize = 1 << 20;
 /// The end of the stack, kept for Rust and for the handlers of its exhaustion.
 pub(crate) const STACK_RESERVE: usize = 4 << 20;
 const REMEMBERED_WORDS: usize = 4096;
-/// The remembered set is searched for duplicates from this length on.
-const LONG_REMEMBERED: usize = 1 << 18;
 
 /// A value that the collector keeps and updates until the enclosing [`Thread::scope`] or primitive ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,11 +84,8 @@ pub struct Thread {
     pub(crate) roots: Vec<Value>,
     /// The roots before this index are not young.
     pub(crate) old_roots: usize,
-    /// The addresses of words that may point into the nursery.
-    pub(crate) remembered: Vec<usize>,
-    /// How many of them there were when duplicates were last removed.
-    distinct_remembered: usize,
-    /// Those that compiled code has noted since they were last moved there.
+    pub(crate) remembered: Remembered,
+    /// The words that compiled code has noted since they were last moved there.
     newly_remembered: [usize; REMEMBERED_WORDS],
     pub buffer: [Value; BUFFER_WORDS],
     /// The current bindings, by the index in a symbol's header. Those in use, and 0, start as `NO_BINDING`.
@@ -138,7 +134,7 @@ impl OwnedThread {
             (&raw mut (*address).frame_maps).write(FrameMapCache::default());
             (&raw mut (*address).primitives).write(primitives);
             (&raw mut (*address).roots).write(Vec::new());
-            (&raw mut (*address).remembered).write(Vec::new());
+            (&raw mut (*address).remembered).write(Remembered::default());
         }
         let mut thread = OwnedThread(address);
         thread.stubs = stubs::addresses();
@@ -219,27 +215,13 @@ impl Thread {
     /// Notes a word outside the nursery that points, or is about to point, into it.
     #[inline]
     pub fn remember(&mut self, slot: *mut Value) {
-        self.remembered.push(slot as usize);
+        self.remembered.add(slot as usize);
     }
 
-    /// Moves the words that compiled code has noted to the thread's list.
+    /// Moves the words that compiled code has noted to the thread's set.
     pub fn flush_remembered(&mut self) {
         let start = self.newly_remembered.as_ptr() as usize;
-        self.remembered.extend_from_slice(&self.newly_remembered[..(self.remembered_top - start) / 8]);
+        self.remembered.add_all(&self.newly_remembered[..(self.remembered_top - start) / 8]);
         self.remembered_top = start;
-    }
-
-    /// Keeps the remembered set in proportion to the heap while a program stores without allocating.
-    pub fn bound_remembered(&mut self) {
-        if self.remembered.len() >= LONG_REMEMBERED.max(2 * self.distinct_remembered) {
-            self.remembered.sort_unstable();
-            self.remembered.dedup();
-            self.distinct_remembered = self.remembered.len();
-        }
-    }
-
-    pub(crate) fn forget_remembered(&mut self) {
-        self.remembered.clear();
-        self.distinct_remembered = 0;
     }
 }

@@ -44,7 +44,6 @@ fn fill_values(thread: &mut Thread, vector: Value, range: Range<usize>) {
     let item = std::hint::black_box(vector.slot(slots.start));
     if item.is_young() && !vector.is_young() {
         slots.for_each(|index| thread.store(vector, index, item));
-        thread.bound_remembered();
     } else {
         slots.for_each(|index| vector.set_slot_raw(index, item));
     }

@@ -1,35 +1,42 @@
 //! Symbols, the symbol table and packages.
 
-use smallvec::SmallVec;
-
 use crate::layout::{Kind, slot};
 use crate::machine::trampolines;
 use crate::symbols::{self, Accessibility, Global, Name, Status};
+use crate::value::Vector;
 use crate::{Thread, Unwind, Value};
 
 fn name_prefix<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
     Ok(Name::prefix(thread.elements(string, Value::fixnum(0), length)?.0, length))
 }
 
-/// Lends `keep` a name that no other thread can change. It is hashed, measured and copied in separate passes, and a
-/// symbol whose hash was that of another name could be interned a second time.
+/// A name that no other thread can change, for which `copy` is room. A new name is hashed, measured and stored in
+/// separate passes, and a symbol whose hash was that of another name could be interned a second time.
 #[inline]
-fn with_steady_name<R>(
+fn steady_name<'a>(
     thread: &mut Thread,
     string: Value,
     length: usize,
-    keep: impl FnOnce(&mut Thread, Name) -> R,
-) -> Result<R, Unwind> {
-    let (mut name, mut copy) = (name_prefix(thread, string, length)?, SmallVec::<[u32; 64]>::new());
+    copy: &'a mut Vec<u32>,
+) -> Result<Name<'a>, Unwind> {
+    const SHORT: usize = 1 << 10;
+    let name = name_prefix(thread, string, length)?;
+    if length < SHORT && thread.is_alone() { Ok(name) } else { copy_name(thread, string.to_vector(), length, copy) }
+}
+
+#[inline(never)]
+fn copy_name<'a>(
+    thread: &mut Thread,
+    string: Vector,
+    length: usize,
+    copy: &'a mut Vec<u32>,
+) -> Result<Name<'a>, Unwind> {
     if !thread.has_room(2 * Kind::Character.vector_words(length)) {
         return Err(thread.exhausted("HEAP"));
     }
-    if !thread.is_alone() {
-        copy.resize(length, 0);
-        copy.iter_mut().zip(string.to_vector().characters()).for_each(|(place, code)| *place = code);
-        name = Name::Codes(std::hint::black_box(&copy));
-    }
-    Ok(keep(thread, name))
+    *copy = vec![0; length];
+    copy.iter_mut().zip(string.characters()).for_each(|(place, code)| *place = code);
+    Ok(Name::Codes(std::hint::black_box(copy)))
 }
 
 fn present_status(external: Value) -> Status {
@@ -49,7 +56,9 @@ fn symbol_and_status(thread: &mut Thread, symbol: Value, found: Option<Accessibi
 
 crate::primitives! {
     "%MAKE-SYMBOL" fn make_symbol(thread, name) {
-        with_steady_name(thread, name, name.to_vector().length(), |thread, name| thread.make_symbol(name))
+        let mut copy = Vec::new();
+        let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
+        Ok(thread.make_symbol(name))
     }
 
     /// The hidden symbol that stands for `(setf symbol)`.
@@ -82,15 +91,17 @@ crate::primitives! {
     }
 
     "%INTERN" fn intern(thread, name, length, package) {
-        let (symbol, found) =
-            with_steady_name(thread, name, length.to_index(), |thread, name| thread.intern(name, package))?;
+        let mut copy = Vec::new();
+        let name = steady_name(thread, name, length.to_index(), &mut copy)?;
+        let (symbol, found) = thread.intern(name, package);
         symbol_and_status(thread, symbol, found)
     }
 
     /// Leaves out inherited symbols, as `shadow` must.
     "%INTERN-PRESENT" fn intern_present(thread, name, length, package) {
-        let (symbol, found) =
-            with_steady_name(thread, name, length.to_index(), |thread, name| thread.intern_present(name, package))?;
+        let mut copy = Vec::new();
+        let name = steady_name(thread, name, length.to_index(), &mut copy)?;
+        let (symbol, found) = thread.intern_present(name, package);
         symbol_and_status(thread, symbol, found)
     }
 
@@ -117,7 +128,9 @@ crate::primitives! {
     }
 
     "%MAKE-PACKAGE" fn make_package(thread, name) {
-        with_steady_name(thread, name, name.to_vector().length(), |thread, name| thread.make_package(name))
+        let mut copy = Vec::new();
+        let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
+        Ok(thread.make_package(name))
     }
 
     "%UNREGISTER-PACKAGE" fn unregister_package(thread, package) {

@@ -61,7 +61,6 @@ impl Thread {
                 place.write_volatile(value);
             });
         }
-        self.bound_remembered();
     }
 
     /// Copies elements between vectors of one kind. The ranges may overlap.

@@ -83,10 +83,12 @@ impl Records {
     /// Maps so many records, and returns whether that went without the reserve.
     fn reach(&mut self, count: usize) -> bool {
         let ends = [space::SYMBOLS.start, space::SIDE_RECORDS.start].map(|start| start + count * RECORD_BYTES);
-        let was_granted = self.main.try_reach(ends[0]) && self.side.try_reach(ends[1]);
+        if self.main.try_reach(ends[0]) && self.side.try_reach(ends[1]) {
+            return true;
+        }
         self.main.reach(ends[0]);
         self.side.reach(ends[1]);
-        was_granted
+        false
     }
 
     pub fn give_back_memory(&mut self) {

@@ -69,7 +69,9 @@ crate::primitives! {
     /// Starts the program that the first string of `command` names, by way of `PATH`, and returns its process id.
     /// `environment` is a list of `NAME=VALUE`, or `t` for ours. `directory` is a name or `nil`. `descriptors` lists
     /// what become its 0, 1 and 2.
-    "%OS-SPAWN" fn spawn(_thread, command, environment, directory, descriptors) {
+    "%OS-SPAWN" fn spawn(thread, command, environment, directory, descriptors) {
+        // It reads the environment.
+        thread.heap.hold();
         Ok(start(command, environment, directory, descriptors).map_or_else(failure, |child| Value::fixnum(child.into())))
     }
 
