@@ -1,6 +1,9 @@
 //! Leaves out of the slim runtimes the code that prints Rust's own backtraces. It reads DWARF, takes a sixth of their
 //! size, and serves only a panic under `RUST_BACKTRACE`. Rust has no option for this, so the linker is told to use
 //! another function for the one that reaches it. With a standard library that has no such function, nothing changes.
+//!
+//! The dynamic one loses the unwinder in the same way. A panic aborts, and a program does not map the tables that
+//! unwinding needs. The static C library has its own use for the unwinder.
 
 use std::process::Command;
 use std::{env, fs};
@@ -8,9 +11,16 @@ use std::{env, fs};
 /// Part of the mangled name of `<DisplayBacktrace as Display>::fmt`.
 const PRINTER: &str = "16DisplayBacktrace";
 
+/// The names that the standard library uses, after `_Unwind_`.
+const UNWINDER: &str = "Backtrace DeleteException FindEnclosingFunction GetCFA GetDataRelBase GetIP GetIPInfo \
+                        GetLanguageSpecificData GetRegionStart GetTextRelBase RaiseException Resume SetGR SetIP";
+
 pub fn configure() {
     if let Some(name) = printer_symbol() {
         println!("cargo::rustc-link-arg-bins=-Wl,--defsym={name}=print_no_backtrace");
+        for name in UNWINDER.split(' ') {
+            println!("cargo::rustc-link-arg-bin=funcl-rt=-Wl,--defsym=_Unwind_{name}=never_unwind");
+        }
     }
 }
 

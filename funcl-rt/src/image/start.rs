@@ -17,6 +17,12 @@ macro_rules! runtime_main {
         fn print_no_backtrace(_: &(), _: &mut std::fmt::Formatter) -> std::fmt::Result {
             Ok(())
         }
+
+        /// The same.
+        #[unsafe(no_mangle)]
+        extern "C" fn never_unwind() -> ! {
+            std::process::abort()
+        }
     };
 }
 
