@@ -142,6 +142,18 @@ returns for it are kept."
     (%shared-initialize (%allocate-standard-instance class) t
                         (append-default-initargs initargs (missing-default-initargs class initargs)))))
 
+(defun uncached-slot-value (object cache)
+  (slot-value object (slot-cache-name cache)))
+
+(defun set-uncached-slot-value (value object cache)
+  (setf (slot-value object (slot-cache-name cache)) value))
+
+(defun slot-cache-rules (conditions)
+  "The few slots of conditions that only the library reads are not worth their caches."
+  (let ((conditions `((:named %cached-slot-value %set-cached-slot-value) ,@conditions)))
+    (list (list :optional conditions #'uncached-slot-value #'%cached-slot-value)
+          (list :optional conditions #'set-uncached-slot-value #'%set-cached-slot-value))))
+
 (defun plain-dispatch-p (generic-function)
   (let ((methods (%generic-function-methods generic-function)))
     (and (needs-no-combination-p generic-function methods)
@@ -185,7 +197,7 @@ returns for it are kept."
                       ,@conditions)))
     (list (optional-functions conditions
                               'update-obsolete-instance 'renewed-slot-entry 'allocate-structure
-                              'fill-structure-defaults 'method-object 'call-closure
+                              'fill-structure-defaults 'method-object 'call-method-function 'call-closure
                               '(setf find-class) 'gray-stream-control 'stream-read-char 'stream-write-char
                               'stream-read-char-no-hang 'stream-read-line 'stream-terpri 'stream-fresh-line
                               'stream-read-sequence 'stream-write-sequence)
@@ -224,6 +236,7 @@ returns for it are kept."
             (metaobject-rules classes methods generic-functions)
             (and settled-p (settled-rules classes plain-p))
             (and plain-p (plain-rules generic-functions library))
+            (and plain-p (slot-cache-rules (object-system-conditions)))
             (and plain-p (not *print-pretty*) (printer-rules)))))
 
 ;; No program then has to.

@@ -36,10 +36,9 @@
                    (wrapper-class wrapper) class))
     (loop for (name . wrapper) in wrappers
           do (setf (wrapper-precedence wrapper) (mapcar #'find-class (predefined-precedence-names name))))
-    (flet ((layouts (names)
-             (map 'simple-vector (lambda (name) (wrapper-layout (cdr (assoc name wrappers)))) names)))
-      (setf *built-in-layouts* (layouts *built-in-layout-names*)
-            *vector-layouts* (layouts *vector-class-names*))))
+    (setf *built-in-layouts*
+          (map 'simple-vector (lambda (name) (wrapper-layout (cdr (assoc name wrappers))))
+               (append *built-in-layout-names* *vector-class-names*))))
   (loop for (name superclasses nil . slots) in *predefined-classes*
         for class = (find-class name)
         do (link-superclasses class (mapcar #'find-class superclasses))

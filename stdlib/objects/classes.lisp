@@ -64,7 +64,6 @@
   "Give each kind of simple vector a class. A row is the class's name, with its superclass if it is not predefined."
   `(progn
      (defparameter *vector-class-names* ',(mapcar #'first rows))
-     (defvar *vector-layouts*)
      ,@(loop for (name superclass) in rows
              for kind from 0
              when superclass
@@ -107,12 +106,13 @@ SIMPLE-RANK-ONE-ARRAY it is that of the subclass for the vector's kind."
        (declare (optimize (safety 0)))
        (if (and (typep object '%funcallable) (typep (%funcallable-layout object) '%layout))
            (%funcallable-layout object)
-           (typecase object
-             ,@(loop for name in class-names
-                     for index from 0
-                     collect (if (eq name 'simple-rank-one-array)
-                                 `(,name (svref *vector-layouts* (%vector-kind object)))
-                                 `(,name (svref *built-in-layouts* ,index)))))))))
+           (svref *built-in-layouts*
+                  (typecase object
+                    ,@(loop for name in class-names
+                            for index from 0
+                            collect (if (eq name 'simple-rank-one-array)
+                                        `(,name (+ ,(length class-names) (%vector-kind object)))
+                                        (list name index)))))))))
 
 (define-built-in-layouts
   fixnum cons null symbol character double-float single-float function simple-rank-one-array base-string string
@@ -164,7 +164,7 @@ what is cached under a layout is worked out from that layout alone."
   "Return true if OBJECT belongs to CLASS."
   (let ((wrapper (object-wrapper object)))
     (if (wrapper-obsolete-p wrapper)
-        (%subclassp (wrapper-class wrapper) class)
+        (if (eq class (%info 'function :class)) (functionp object) (%subclassp (wrapper-class wrapper) class))
         (dolist (superclass (wrapper-precedence wrapper) nil)
           (when (eq superclass class)
             (return t))))))

@@ -133,7 +133,7 @@
                  ((:documentation :metaclass) `(,key ',(first values)))
                  (t `(',key ',values)))))
 
-(defmacro defclass (name superclasses slots &rest options)
+(defmacro defclass (name superclasses slots &rest options &environment environment)
   "Define or redefine the class NAME, with the given direct SUPERCLASSES and SLOTS."
   (unless (and name (symbolp name))
     (%simple-program-error "The name of a class is ~S; expected a symbol other than NIL." name))
@@ -145,6 +145,9 @@
     (unless (typep option '(cons symbol))
       (%simple-program-error "~S is not a valid option of the class ~S." option name)))
   (loop for (slot-name . more) on (mapcar (lambda (slot) (if (consp slot) (first slot) slot)) slots)
+        when (and (typep slot-name '(or keyword boolean)) (notany #'condition-type-p superclasses))
+          do (%simple-program-error "The class ~S has the slot ~S; expected a name that a variable can have."
+                                    name slot-name)
         when (member slot-name more)
           do (%simple-program-error "The class ~S has the slot ~S twice." name slot-name))
   (let ((standard-p (not (assoc :metaclass options)))
@@ -162,5 +165,5 @@
                      :direct-superclasses ',superclasses
                      :direct-slots (list ,@(nreverse slot-forms))
                      :direct-default-initargs ,(default-initargs-form name (rest (assoc :default-initargs options)))
-                     ,@(when (safe-code-p '()) '('%safe-p t))
+                     ,@(when (safe-code-p '() environment) '('%safe-p t))
                      ,@(class-option-forms name options standard-p)))))

@@ -7,9 +7,9 @@
 
 ;;; Method functions
 
-(defun safe-code-p (declarations)
-  "Return true if DECLARATIONS, or else the global policy, ask for safety 3."
-  (let ((level (cdr (assoc 'safety *policy*))))
+(defun safe-code-p (declarations environment)
+  "Return true if DECLARATIONS, or else ENVIRONMENT, or else the global policy, ask for safety 3."
+  (let ((level (or (cddr (assoc 'safety environment)) (cdr (assoc 'safety *policy*)))))
     (dolist (declaration declarations (eql level 3))
       (dolist (specifier (rest declaration))
         (when (typep specifier '(cons (eql optimize)))
@@ -58,7 +58,7 @@
                      (%program-error "CALL-NEXT-METHOD was given too few arguments."))))
              (funcall ,function ,@(mapcar #'first parameters)))))))
 
-(defun method-maker-form (name signature declarations form)
+(defun method-maker-form (name signature declarations form environment)
   "Return a form for the maker of the method NAME, whose parameters are SIGNATURE and whose body is FORM."
   (let* ((required (mapcar (lambda (name) (gensym (symbol-name name))) (signature-required signature)))
          (optional (mapcar #'received-parameter (signature-optional signature)))
@@ -79,7 +79,8 @@
                                    collect `((,keyword ,value) ,@more))
                            &allow-other-keys)))
              (declare (%named-lambda ,name))
-             (flet (,(call-next-method-definition method next required optional rest (safe-code-p declarations))
+             (flet (,(call-next-method-definition method next required optional rest
+                                                  (safe-code-p declarations environment))
                     (next-method-p () (and ,next t)))
                (declare (ignorable #'call-next-method #'next-method-p) (inline call-next-method next-method-p))
                (let* (,@(mapcar #'list (signature-required signature) required)
@@ -95,15 +96,17 @@
   (destructuring-bind (lambda-list &rest body) (rest lambda-expression)
     (let* ((signature (parse-signature lambda-list :method))
            (head (ldiff lambda-list (member-if (lambda (item) (member item '(&rest &key &aux))) lambda-list))))
-      (with-gensyms (arguments next-methods new-arguments)
+      (with-gensyms (arguments next-methods new-arguments method)
         (values `(lambda (,arguments ,next-methods)
-                   (flet ((call-next-method (&rest ,new-arguments)
-                            (%call-next-method-function ,next-methods (or ,new-arguments ,arguments)))
-                          (next-method-p ()
-                            (consp ,next-methods)))
-                     (declare (ignorable #'call-next-method #'next-method-p))
-                     (apply (lambda (,@head ,@(lenient-lambda-list-tail lambda-list signature)) ,@body)
-                            ,arguments)))
+                   (let ((,method *last-method*))
+                     (declare (ignorable ,method))
+                     (flet ((call-next-method (&rest ,new-arguments)
+                              (%call-next-method-function ,method ,next-methods (or ,new-arguments ,arguments)))
+                            (next-method-p ()
+                              (consp ,next-methods)))
+                       (declare (ignorable #'call-next-method #'next-method-p))
+                       (apply (lambda (,@head ,@(lenient-lambda-list-tail lambda-list signature)) ,@body)
+                              ,arguments))))
                 '())))))
 
 (defun custom-method-prototype (generic-function method-class)
@@ -156,7 +159,7 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
                                              environment)
                        `(nil :function #',method-lambda ,@(loop for item in initargs collect `',item)))
                      (list (method-maker-form `(method ,name ,@qualifiers ,specializers)
-                                              signature declarations form)))
+                                              signature declarations form environment)))
                :qualifiers ',qualifiers
                :lambda-list ',lambda-list
                ,@(when documentation `(:documentation ,documentation)))))))
@@ -191,13 +194,21 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
 
 ;;; DEFGENERIC
 
+(defun default-combination-option (options)
+  "Return the option that gives a redefined generic function the combination of a new one, unless OPTIONS name one."
+  (unless (getf options :method-combination)
+    (let* ((class (ensure-finalized (designated-class (getf options :generic-function-class))))
+           (default (assoc :method-combination (%class-default-initargs class))))
+      (list :method-combination (if default (funcall (third default)) '(standard))))))
+
 (defun %define-generic-function (name options &rest descriptions)
   (with-rollback ()
     (remember-generic-function-name name)
     (let ((old (existing-generic-function name)))
       (when old
         (dolist (method (shiftf (%generic-function-initial-methods old) '()))
-          (remove-method old method))))
+          (remove-method old method))
+        (setf options (append options (default-combination-option options)))))
     (let ((generic-function (apply #'ensure-generic-function name options)))
       (dolist (description descriptions generic-function)
         (push (%define-method name description) (%generic-function-initial-methods generic-function))))))
@@ -229,7 +240,7 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
            (check-argument-precedence-order (rest option) signature)
            (record t (rest option)))
           (:documentation
-           (record (typep (rest option) '(cons string null)) (second option)))
+           (record (typep (rest option) '(cons (or string null) null)) (second option)))
           (:method-combination
            (record (typep (rest option) '(cons symbol)) (rest option)))
           ((:generic-function-class :method-class)
@@ -237,8 +248,7 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
           (t (record nil nil)))))
     (append (list :lambda-list lambda-list :declarations declarations)
             initargs
-            (loop for (key default) on '(:documentation nil :method-combination (standard)
-                                         :generic-function-class standard-generic-function)
+            (loop for (key default) on '(:documentation nil :generic-function-class standard-generic-function)
                     by #'cddr
                   unless (get-properties initargs (list key))
                     collect key and collect default))))

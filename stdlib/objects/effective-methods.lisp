@@ -52,6 +52,15 @@ In BODY, (PASS-ARGUMENTS function) calls a function on them, (ARGUMENT-AT positi
         (make-fast-method 'standard-method (constantly function) '(:lambda-list (&rest arguments))))
       method))
 
+(defvar *last-method* nil
+  "The method whose function is being called with no next methods. The function is not told whose it is.")
+
+(defun call-method-function (method function arguments next-methods more)
+  (if next-methods
+      (apply function arguments next-methods more)
+      (let ((*last-method* method))
+        (apply function arguments '() more))))
+
 (defun method-closure (method next-methods arity &rest more)
   "Return a function of the generic function's arguments that calls METHOD, a method or a MAKE-METHOD form.
 MORE are further arguments for its method function."
@@ -63,7 +72,7 @@ MORE are further arguments for its method function."
          (let ((function (method-function method))
                (next-methods (mapcar #'method-object next-methods)))
            (lambda (&rest arguments)
-             (apply function arguments next-methods more))))))
+             (call-method-function method function arguments next-methods more))))))
 
 (defun next-methods-function (next-methods arity)
   (and next-methods (method-closure (first next-methods) (rest next-methods) arity)))
@@ -218,8 +227,10 @@ and no &KEY passes on any keyword, since its callers cannot know which methods i
       (error "CALL-NEXT-METHOD in ~S was given ~S, whose applicable methods differ from those of ~S."
              method new-arguments old-arguments))))
 
-(defun %call-next-method-function (next-methods arguments)
-  "Call the first of NEXT-METHODS from a method function that MAKE-METHOD-LAMBDA made."
-  (unless next-methods
-    (error "There is no next method for the arguments ~S." arguments))
-  (funcall (method-function (first next-methods)) arguments (rest next-methods)))
+(defun %call-next-method-function (method next-methods arguments)
+  "Call the first of NEXT-METHODS from a method function that MAKE-METHOD-LAMBDA made. If there is none, METHOD is the
+one that has that function, or NIL if the program called it directly."
+  (let ((next (first next-methods)))
+    (cond (next (call-method-function next (method-function next) arguments (rest next-methods) '()))
+          (method (apply (%missing-next-method method) arguments))
+          (t (error "There is no next method for the arguments ~S." arguments)))))

@@ -118,7 +118,10 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
     (when order
       (check-argument-precedence-order order signature))
     (dolist (method (%generic-function-methods generic-function))
-      (check-congruence generic-function lambda-list signature method))
+      (when (signature-incongruence signature (%method-signature method))
+        (with-simple-restart (continue "Remove ~S." method)
+          (check-congruence generic-function lambda-list signature method))
+        (remove-method generic-function method)))
     (setf (%generic-function-lambda-list generic-function) lambda-list
           (%generic-function-signature generic-function) signature
           (%generic-function-argument-precedence-order generic-function)
@@ -146,13 +149,19 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
   (reset-dispatch generic-function))
 
 (defun existing-generic-function (name)
-  "Return the generic function called NAME, or NIL if NAME is not defined as an operator."
-  (cond ((not (fboundp name)) nil)
-        ((and (symbolp name) (or (special-operator-p name) (macro-function name)))
-         (%simple-program-error "~S names a macro or a special operator, so it cannot be a generic function."
-                                name))
-        ((%generic-function-p (fdefinition name)) (fdefinition name))
-        (t (%simple-program-error "~S names an ordinary function, so it cannot be a generic function." name))))
+  "Return the generic function called NAME, or NIL if NAME is not defined as an operator or a restart undefines it."
+  (let ((macro-p (and (symbolp name) (or (special-operator-p name) (macro-function name)))))
+    (flet ((refuse ()
+             (%simple-program-error "~S names ~:[an ordinary function~;a macro or a special operator~], so it ~
+                                     cannot be a generic function."
+                                    name macro-p)))
+      (cond ((not (fboundp name)) nil)
+            ((and (not macro-p) (%generic-function-p (fdefinition name))) (fdefinition name))
+            ((%standard-symbol-p (if (consp name) (second name) name)) (refuse))
+            (t (with-simple-restart (continue "Replace it by a generic function.")
+                 (refuse))
+               (fmakunbound name)
+               nil)))))
 
 (defun remove-initargs (initargs &rest keys)
   (loop for (key value) on initargs by #'cddr
@@ -296,7 +305,8 @@ NIL, and returns a function of the generic function's own arguments."
          (initargs (list :qualifiers '()
                          :lambda-list (if reader-p '(object) '(new-value object))
                          :specializers (if reader-p (list class) (list (find-class t) class))
-                         :slot-definition slot))
+                         :slot-definition slot
+                         :documentation (%metaobject-documentation slot)))
          (method (make-fast-method (if *protocol-ready-p*
                                        (apply (if reader-p 'reader-method-class 'writer-method-class)
                                               class slot initargs)

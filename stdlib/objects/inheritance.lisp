@@ -167,13 +167,15 @@
     (setf (slot-entry-access copy) :unknown)
     copy))
 
-(defun same-own-slots-p (entries other-entries)
-  "Return true if two lists of entries agree on the slots that are not shared, wherever a metaclass keeps those."
-  (flet ((places (entries)
-           (loop for entry in entries
-                 unless (consp (slot-entry-location entry))
-                   collect (cons (slot-entry-name entry) (slot-entry-location entry)))))
-    (equal (places entries) (places other-entries))))
+(defun same-slots-p (entries other-entries)
+  "Return true if two lists of entries have the same slots, with the same allocation and the same indices."
+  (and (= (length entries) (length other-entries))
+       (every (lambda (entry other)
+                (let ((location (slot-entry-location entry))
+                      (other-location (slot-entry-location other)))
+                  (and (eq (slot-entry-name entry) (slot-entry-name other))
+                       (if (consp location) (consp other-location) (eql location other-location)))))
+              entries other-entries)))
 
 (defun-atomic replace-wrapper (class entries)
   (let ((old (%class-wrapper class))
@@ -198,13 +200,13 @@
         (retire-wrapper subclass))))
 
 (defun install-class-slots (class slots)
-  "Make the instances of CLASS have SLOTS. Those that exist become obsolete if their local slots change."
+  "Make the instances of CLASS have SLOTS. Those that exist become obsolete if their slots change."
   (let ((wrapper (%class-wrapper class))
         (entries (mapcar (lambda (slot) (slot-definition-entry class slot)) slots)))
     (setf (%class-slots class) slots)
     (cond ((or (null wrapper) (wrapper-obsolete-p wrapper))
            (replace-wrapper class entries))
-          ((same-own-slots-p entries (wrapper-entries wrapper))
+          ((same-slots-p entries (wrapper-entries wrapper))
            (adopt-slot-entries wrapper entries)
            (setf (wrapper-precedence wrapper) (%class-precedence-list class))
            (reset-layout-caches))
@@ -212,10 +214,16 @@
            (make-instances-obsolete class)
            (replace-wrapper class entries)))))
 
+(defun lacks-funcallable-metaclass-p (class)
+  "Return true if the instances of CLASS would belong to FUNCTION, and yet could not be called."
+  (and (eq (%class-kind class) :standard) (%subclassp class (find-class 'function))))
+
 (defun %finalize-inheritance (class)
   (with-rollback ()
     (remember-class class)
     (setf (%class-precedence-list class) (via-protocol (compute-class-precedence-list class)))
+    (when (lacks-funcallable-metaclass-p class)
+      (error "~S inherits from FUNCTION, so its metaclass must be ~S." class 'funcallable-standard-class))
     (mapc #'ensure-finalized (%class-direct-superclasses class))
     (install-class-slots class (if *protocol-ready-p*
                                    (compute-slots class)
@@ -249,7 +257,7 @@ A class with a metaclass of its own waits for its first use, so that its initial
                              classes)))
     (mapc #'unfinalize-class classes)
     (dolist (class due)
-      (if (undefined-superclass class)
+      (if (or (undefined-superclass class) (lacks-funcallable-metaclass-p class))
           (retire-wrapper class)
           (ensure-finalized class)))))
 

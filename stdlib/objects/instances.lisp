@@ -100,10 +100,15 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
       initargs))
 
 (defun make-standard-instance (class initargs)
-  (let ((wrapper (finalized-wrapper class))
-        (initargs (append-default-initargs initargs (missing-default-initargs class initargs))))
-    (check-initargs wrapper initargs 'make-instance (lambda () (creation-calls class)))
-    (allocate-and-initialize class initargs)))
+  (let* ((generation *cache-generation*)
+         (wrapper (finalized-wrapper class))
+         (defaults (missing-default-initargs class initargs)))
+    ;; The defaults must be those of the wrapper's definition, though another thread may be making a new one.
+    (if (eq generation *cache-generation*)
+        (let ((initargs (append-default-initargs initargs defaults)))
+          (check-initargs wrapper initargs 'make-instance (lambda () (creation-calls class)))
+          (allocate-and-initialize class initargs))
+        (make-standard-instance class initargs))))
 
 (defun %reinitialize-instance (instance initargs)
   (check-initargs (current-wrapper instance) initargs 'reinitialize-instance
@@ -113,10 +118,30 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
 
 ;;; Changes of shape
 
-(defun added-slot-names (old-wrapper new-wrapper)
+(defun check-callability (instance class)
+  (unless (eq (functionp instance) (eq (%class-kind class) :funcallable))
+    (error "An instance of ~S that is ~:[not ~;~]funcallable cannot become one of ~S, whose instances are~:[~; not~]."
+           (class-of instance) (functionp instance) class (functionp instance))))
+
+(defun check-metaobject-kind (old-wrapper new-wrapper)
+  "The library relies on a class staying a class, and on having initialized it. So it is with other metaobjects."
+  (let ((metaobject (%info 'metaobject :class)))
+    (when (or (member metaobject (wrapper-precedence old-wrapper) :test #'eq)
+              (member metaobject (wrapper-precedence new-wrapper) :test #'eq))
+      (dolist (kind '(class generic-function method slot-definition))
+        (unless (eq (%subclassp (wrapper-class old-wrapper) (find-class kind))
+                    (%subclassp (wrapper-class new-wrapper) (find-class kind)))
+          (error "An instance of ~S cannot become one of ~S, because only one of them would be a ~S."
+                 (wrapper-class old-wrapper) (wrapper-class new-wrapper) kind))))))
+
+(defun added-slot-names (old-wrapper new-wrapper &optional redefined-p)
+  "Return the names of the slots that are new to an instance. REDEFINED-P says that its class has been redefined, which
+does not carry a value into or out of a slot that a metaclass keeps."
   (loop for entry in (wrapper-entries new-wrapper)
-        when (and (not (consp (slot-entry-location entry)))
-                  (not (find-slot-entry old-wrapper (slot-entry-name entry))))
+        for location = (slot-entry-location entry)
+        for old = (find-slot-entry old-wrapper (slot-entry-name entry))
+        when (and (not (consp location))
+                  (or (null old) (and redefined-p (not (eq (null location) (null (slot-entry-location old)))))))
           collect (slot-entry-name entry)))
 
 (defun discarded-slots (previous old-wrapper new-wrapper)
@@ -137,9 +162,10 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
   (when (and (wrapper-obsolete-p old-wrapper) (eq (object-wrapper instance) old-wrapper))
     (let ((wrapper (finalized-wrapper (wrapper-class old-wrapper)))
           (others *instances-being-updated*))
+      (check-callability instance (wrapper-class wrapper))
       (flet ((finish (previous)
                (multiple-value-call #'update-instance-for-redefined-class
-                 instance (added-slot-names old-wrapper wrapper) (discarded-slots previous old-wrapper wrapper))))
+                 instance (added-slot-names old-wrapper wrapper t) (discarded-slots previous old-wrapper wrapper))))
         (without-interrupts
           (setf *instances-being-updated* (cons instance others))
           (unwind-protect (with-local-interrupts (call-with-new-shape instance old-wrapper wrapper '() #'finish))
@@ -159,16 +185,16 @@ LIST-CALLS returns the calls whose methods count. The wrapper remembers their ke
   (loop (let* ((old-wrapper (current-wrapper instance))
                (wrapper (finalized-wrapper class))
                (withheld (slots-copied-by-protocol old-wrapper wrapper)))
-          (unless (eq (functionp instance) (eq (%class-kind class) :funcallable))
-            (error "~S cannot become an instance of ~S, because only one of them is funcallable." instance class))
+          (check-callability instance class)
+          (check-metaobject-kind old-wrapper wrapper)
           (flet ((finish (previous)
+                   (dolist (new withheld)
+                     (let ((old (find-slot-entry old-wrapper (slot-entry-name new))))
+                       (when (entry-boundp previous old)
+                         (setf (entry-value instance new) (entry-value previous old)))))
+                   (apply #'update-instance-for-different-class previous instance initargs)
                    (dolist (new (wrapper-entries wrapper))
-                     (cond ((member new withheld :test #'eq)
-                            (let ((old (find-slot-entry old-wrapper (slot-entry-name new))))
-                              (when (entry-boundp previous old)
-                                (setf (entry-value instance new) (entry-value previous old)))))
-                           ((and (slot-entry-check new) (local-slot-p new))
-                            (checked-slot-value new (entry-contents instance new)))))
-                   (apply #'update-instance-for-different-class previous instance initargs)))
+                     (when (and (slot-entry-check new) (local-slot-p new))
+                       (checked-slot-value new (entry-contents instance new))))))
             (when (call-with-new-shape instance old-wrapper wrapper withheld #'finish)
               (return instance))))))

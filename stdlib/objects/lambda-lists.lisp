@@ -30,6 +30,21 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
              (%simple-program-error "~S is out of place in the lambda list ~S." item lambda-list))))
     (mapcar (lambda (part) (cons (first part) (reverse (rest part)))) parts)))
 
+(defun signature-variables (signature)
+  "Return the variables that SIGNATURE binds, other than the auxiliary ones."
+  (remove nil (append (signature-required signature)
+                      (loop for (name nil supplied) in (append (signature-optional signature)
+                                                               (mapcar #'rest (signature-keys signature)))
+                            collect name collect supplied)
+                      (list (signature-rest signature)))))
+
+(defun check-distinct-parameters (signature lambda-list)
+  "Return SIGNATURE, that of LAMBDA-LIST, which must have no variable and no keyword twice."
+  (dolist (names (list (signature-variables signature) (signature-keywords signature)) signature)
+    (loop for (name . others) on names
+          when (member name others)
+            do (%simple-program-error "~S appears twice in the lambda list ~S." name lambda-list))))
+
 (defun parse-signature (lambda-list kind)
   "Parse LAMBDA-LIST. KIND is :GENERIC for that of a generic function, or :METHOD for a specialized one."
   (let ((parts (split-lambda-list lambda-list `(&optional &rest &key &allow-other-keys
@@ -62,18 +77,19 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
         (malformed (assoc '&rest parts)))
       (when (and (assoc '&allow-other-keys parts) (or (part '&allow-other-keys) (not (assoc '&key parts))))
         (malformed (assoc '&allow-other-keys parts)))
-      (loop for (name . others) on (mapcar #'required (part nil))
-            when (member name others)
-              do (%simple-program-error "~S appears twice in the lambda list ~S." name lambda-list))
-      (make-signature :required (mapcar #'required (part nil))
-                      :specializers (loop for item in (part nil)
-                                          collect (if (and (consp item) (rest item)) (second item) t))
-                      :optional (mapcar #'optional (part '&optional))
-                      :rest (and (part '&rest) (parameter-name (first (part '&rest))))
-                      :key-p (and (assoc '&key parts) t)
-                      :keys (mapcar #'key (part '&key))
-                      :allow-other-keys-p (and (assoc '&allow-other-keys parts) t)
-                      :auxiliary (part '&aux)))))
+      (dolist (item (part '&aux))
+        (parameter-name (first (fields item 2))))
+      (check-distinct-parameters
+       (make-signature :required (mapcar #'required (part nil))
+                       :specializers (loop for item in (part nil)
+                                           collect (if (typep item '(cons t cons)) (second item) t))
+                       :optional (mapcar #'optional (part '&optional))
+                       :rest (and (part '&rest) (parameter-name (first (part '&rest))))
+                       :key-p (and (assoc '&key parts) t)
+                       :keys (mapcar #'key (part '&key))
+                       :allow-other-keys-p (and (assoc '&allow-other-keys parts) t)
+                       :auxiliary (part '&aux))
+       lambda-list))))
 
 (defun extract-lambda-list (specialized-lambda-list)
   "Return SPECIALIZED-LAMBDA-LIST without its specializers."
@@ -109,8 +125,8 @@ KEYWORDS are the lambda-list keywords that it may have, in order."
   `(,@(signature-required signature)
     ,@(when (signature-optional signature)
         `(&optional ,@(mapcar #'first (signature-optional signature))))
-    ,@(cond ((signature-key-p signature) '(&key))
-            ((signature-rest signature) `(&rest ,(signature-rest signature))))))
+    ,@(when (signature-rest signature) `(&rest ,(signature-rest signature)))
+    ,@(when (signature-key-p signature) '(&key))))
 
 (defun signature-incongruence (generic method)
   "Return a phrase that says why the signature METHOD does not fit the signature GENERIC, or NIL if it does."

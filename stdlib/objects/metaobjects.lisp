@@ -60,7 +60,7 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
   (stream (t) system-class)
   (standard-object (t) standard-class)
   (structure-object (t) structure-class)
-  (funcallable-standard-object (standard-object function) funcallable-standard-class)
+  (funcallable-standard-object (function standard-object) funcallable-standard-class)
   (metaobject (standard-object) standard-class
     (%metaobject-documentation :initarg :documentation)
     (%metaobject-dependents))

@@ -63,7 +63,9 @@
 A selector is the name of a predicate or a list of qualifier patterns."
   (let ((groups (make-list (length selectors))))
     (dolist (method methods (mapcar #'nreverse groups))
-      (let ((qualifiers (%method-qualifiers method)))
+      (let ((qualifiers (if (direct-instance-p method 'standard-method)
+                            (%method-qualifiers method)
+                            (via-protocol (method-qualifiers method)))))
         (loop for selector in selectors
               for group on groups
               when (if (symbolp selector)
@@ -82,13 +84,15 @@ A selector is the name of a predicate or a list of qualifier patterns."
     (t (method-combination-error "the order is ~S; expected :MOST-SPECIFIC-FIRST or :MOST-SPECIFIC-LAST."
                                  order))))
 
-(defun %check-method-group-order (methods)
-  "Signal an error if two of METHODS, which play one role, have nothing to order them."
-  (loop for (method next) on methods
-        for specializers = (%method-specializers method)
-        when (and next specializers (equal specializers (%method-specializers next)))
-          do (method-combination-error "~S and ~S have the same role and the same specializers." method next))
-  methods)
+(defun %arrange-custom-group (name methods order required-p sole-p)
+  "Arrange a method group of the long form. Two methods that nothing orders are an error, unless the combination does
+that itself: its ORDER is NIL, or SOLE-P says that this group takes every method."
+  (when (and order (not sole-p))
+    (loop for (method next) on methods
+          for specializers = (%method-specializers method)
+          when (and next specializers (equal specializers (%method-specializers next)))
+            do (method-combination-error "~S and ~S have the same role and the same specializers." method next)))
+  (%arrange-method-group name methods (or order :most-specific-first) required-p))
 
 ;;; The standard and the operator combinations
 
@@ -153,15 +157,10 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
     (let* ((whole (and (eq (first lambda-list) '&whole) (list (second lambda-list))))
            (parameters (if whole (cddr lambda-list) lambda-list))
            (signature (parse-signature parameters :method))
-           (variables (remove nil (append whole
-                                          (signature-required signature)
-                                          (loop for (name nil supplied) in (append (signature-optional signature)
-                                                                                   (mapcar #'rest
-                                                                                           (signature-keys signature)))
-                                                collect name collect supplied)
-                                          (list (signature-rest signature))
-                                          (loop for binding in (signature-auxiliary signature)
-                                                collect (if (consp binding) (first binding) binding)))))
+           (variables (append whole
+                              (signature-variables signature)
+                              (loop for binding in (signature-auxiliary signature)
+                                    collect (if (consp binding) (first binding) binding))))
            (selector `(lambda (,all ,required ,optional ,more)
                         (declare (ignorable ,all ,required ,optional))
                         (let* (,@(and whole `((,(first whole) ,all)))
@@ -186,7 +185,7 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
 
 (defun parse-method-group (specifier)
   "Return the variable of the method group SPECIFIER, its selector, its order form and whether it is required."
-  (unless (and (%proper-list-p specifier) (rest specifier) (symbolp (first specifier)))
+  (unless (and (%proper-list-p specifier) (typep specifier '(cons symbol (cons (or symbol cons)))))
     (%simple-program-error "~S is not a method group specifier." specifier))
   (let* ((options (member-if #'keywordp (rest specifier)))
          (patterns (ldiff (rest specifier) options)))
@@ -197,18 +196,28 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
             order
             (and required t)))))
 
-(defun ordered-groups-p (groups)
-  "Return false if the method GROUPS are one that takes every method, whose combination is left to order them."
-  (not (and (null (rest groups)) (equal (second (first groups)) '(*)))))
+(defun variable-name-p (object)
+  (and (symbolp object) (not (constantp object))))
+
+(defun arguments-option-p (lambda-list)
+  "Return false if LAMBDA-LIST lacks the variable of its &WHOLE, or has a required parameter that is not a variable."
+  (and (%proper-list-p lambda-list)
+       (not (equal lambda-list '(&whole)))
+       (loop for item in (if (eq (first lambda-list) '&whole) (rest lambda-list) lambda-list)
+             until (member item lambda-list-keywords)
+             always (variable-name-p item))))
 
 (defun check-long-form-options (name options)
   (loop for (option . more) on options
-        do (when (assoc (first option) more)
-             (%simple-program-error "The method combination ~S has the option ~S twice." name (first option)))
-           (when (and (eq (first option) :generic-function)
-                      (not (typep (rest option) '(cons (and symbol (not (satisfies constantp))) null))))
-             (%simple-program-error "The method combination ~S has the option ~S; expected ~A."
-                                    name option "(:GENERIC-FUNCTION variable)"))))
+        for (key . values) = option
+        do (when (assoc key more)
+             (%simple-program-error "The method combination ~S has the option ~S twice." name key))
+           (unless (if (eq key :arguments)
+                       (arguments-option-p values)
+                       (and (typep values '(cons t null)) (variable-name-p (first values))))
+             (%simple-program-error "The method combination ~S has the option ~S; expected ~:[one variable~;a lambda ~
+                                     list~] after ~S."
+                                    name option (eq key :arguments) key))))
 
 (defun expand-long-method-combination (name lambda-list specifiers body)
   (let ((options (loop while (typep (first body) '(cons (member :arguments :generic-function)))
@@ -225,12 +234,9 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
                                       ,@(when function-variable `((,function-variable ,generic-function)))
                                       ,@(loop for (variable selector order required-p) in groups
                                               collect `(,variable
-                                                        (%arrange-method-group
-                                                         ',variable
-                                                         ,(if (ordered-groups-p groups)
-                                                              `(%check-method-group-order (pop ,members))
-                                                              `(pop ,members))
-                                                         ,order ,required-p))))
+                                                        (%arrange-custom-group
+                                                         ',variable (pop ,members) ,order ,required-p
+                                                         ,(and (null (rest groups)) (equal selector '(*)))))))
                                (declare (ignorable ,@(mapcar #'first groups)))
                                ,@declarations
                                (block ,name ,@forms))
@@ -249,10 +255,15 @@ the arguments of a call to GENERIC-FUNCTION, the required ones, the optional one
   "Define the method combination NAME: from an operator, or from method groups and a body that combines them."
   (unless (and name (symbolp name))
     (%simple-program-error "The name of a method combination is ~S; expected a symbol other than NIL." name))
+  (when (and (%standard-symbol-p name) (%info name :method-combination))
+    (%simple-program-error "~S is a standard method combination, which a program may not define." name))
   (if (and definition (listp (first definition)))
       (destructuring-bind (lambda-list specifiers &body body) definition
         (expand-long-method-combination name lambda-list specifiers body))
       (destructuring-bind (&key documentation identity-with-one-argument (operator name)) definition
+        (unless (typep documentation '(or string null))
+          (%simple-program-error "The documentation of the method combination ~S is ~S; expected a string."
+                                 name documentation))
         `(%define-method-combination
           ',name ',documentation
           (%operator-combination ',name ',operator ',identity-with-one-argument)

@@ -34,7 +34,8 @@
 (defgeneric class-precedence-list (class)
   (:documentation "Return CLASS and its superclasses, most specific first.")
   (:method ((class class))
-    (%class-precedence-list (check-finalized class))))
+    (or (%class-precedence-list class)
+        (with-definition-lock (%class-precedence-list (ensure-finalized class))))))
 
 (defgeneric class-slots (class)
   (:documentation "Return the effective slot definitions of CLASS.")
@@ -134,6 +135,21 @@
     (find-class 'standard-writer-method)))
 
 ;;; Slots
+
+;; A metaclass adjusts a slot definition with these, before it finalizes the class.
+(macrolet ((define-writers (&rest rows)
+             `(progn ,@(loop for (name class accessor) in rows
+                             collect `(defmethod (setf ,name) (value (slot ,class))
+                                        (setf (,accessor slot) value))))))
+  (define-writers
+    (slot-definition-name slot-definition %slot-definition-name)
+    (slot-definition-allocation slot-definition %slot-definition-allocation)
+    (slot-definition-initargs slot-definition %slot-definition-initargs)
+    (slot-definition-initform slot-definition %slot-definition-initform)
+    (slot-definition-initfunction slot-definition %slot-definition-initfunction)
+    (slot-definition-type slot-definition %slot-definition-type)
+    (slot-definition-readers direct-slot-definition %slot-definition-readers)
+    (slot-definition-writers direct-slot-definition %slot-definition-writers)))
 
 (defun definition-entry (object slot)
   "Return the entry that OBJECT, brought up to date, has for the effective SLOT."

@@ -165,8 +165,15 @@ That is its location if this says all, so an index is one into the instance itse
     (t (%structure-slot-value object location))))
 
 (defun %cached-slot-value (object cache)
-  (let* ((location (instance-first-guess (%truly-the layout-table cache) object))
-         (value (if (typep location 'fixnum) (%instance-ref object location) (%unbound))))
+  (declare (optimize (safety 0)))
+  (let* ((location (instance-first-guess cache object))
+         (value (typecase location
+                  (fixnum (%instance-ref object location))
+                  (slot-entry (let ((storage (storage-word object)))
+                                (if (storage-holds-p storage location)
+                                    (storage-slot storage (slot-entry-location location))
+                                    (%unbound))))
+                  (t (%unbound)))))
     (if (eq value (%unbound))
         (search-cached-slot-value object cache)
         value)))
@@ -187,6 +194,18 @@ That is its location if this says all, so an index is one into the instance itse
           (t (slot-boundp object (fill-slot-cache cache object))))))
 
 (defun %set-cached-slot-value (value object cache)
+  (declare (optimize (safety 0)))
+  (let ((location (instance-first-guess cache object)))
+    (typecase location
+      (fixnum (setf (%instance-ref object location) value))
+      (slot-entry (let ((storage (storage-word object)))
+                    (if (and (null (slot-entry-check location)) (storage-holds-p storage location))
+                        (setf (storage-slot storage (slot-entry-location location)) value)
+                        (setf (entry-contents object location) value))))
+      (cons (setf (cdr location) value))
+      (t (search-and-set-cached-slot value object cache)))))
+
+(defun search-and-set-cached-slot (value object cache)
   (declare (notinline (setf slot-value)))
   (let ((location (cached-slot-location object cache)))
     (typecase location

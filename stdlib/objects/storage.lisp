@@ -92,7 +92,7 @@ LOCATION is an index, the (name . value) cell of a shared slot, a structure's sl
   `(%vector-ref (%truly-the simple-vector ,storage) 0))
 
 (defmacro storage-slot (storage location)
-  `(svref ,storage (1+ (the index ,location))))
+  `(svref (%truly-the simple-vector ,storage) (1+ (the index ,location))))
 
 (defun checked-instance-storage (instance location)
   "Check that INSTANCE has a local slot at LOCATION, and return its storage or NIL."

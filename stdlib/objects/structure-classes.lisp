@@ -23,7 +23,8 @@
   "Evaluate FORM. Constants, global variables and calls of functions on those need no compiler."
   (cond ((literal-form-p form) (if (consp form) (second form) form))
         ((symbolp form) (if (boundp form) (symbol-value form) (evaluate-slot-initform form)))
-        ((and (symbolp (first form)) (functionp (%symbol-function (first form))) (not (special-operator-p (first form))))
+        ((and (symbolp (first form)) (functionp (%symbol-function (first form)))
+              (not (special-operator-p (first form))))
          (apply (first form) (mapcar #'slot-initform-value (rest form))))
         (t (evaluate-slot-initform form))))
 

@@ -162,6 +162,7 @@
           (setf (structure-description-layout description) layout
                 (%layout-descriptor layout) description
                 (%info name :deftype) nil
+                (%info name :class) nil
                 (%info name :structure) (%structure-path description))))
     name))
 

@@ -165,11 +165,17 @@ superclass may yet inherit from others."
                            (loop for (other) in excluded thereis (%subclassp class other)))
                  (push class seen)
                  (let ((open-p (and (not (%class-finalized-p class)) (undefined-superclass class))))
-                   (verdict-or (and (or open-p (eq funcallable-p (%subclassp class function-class)))
-                                    (loop for (other) in required
-                                          always (or (%subclassp class other) (and open-p (inheritable-p other))))
-                                    (if open-p :maybe :yes))
-                               (some-verdict #'verdict (%class-direct-subclasses class)))))))
+                   (flet ((may-inherit (other)
+                            (cond ((%subclassp class other) :yes)
+                                  ((and open-p (inheritable-p other)) :maybe))))
+                     (verdict-or (let ((verdict (cond ((eq funcallable-p (%subclassp class function-class)) :yes)
+                                                      (open-p :maybe))))
+                                   (loop for (other) in required
+                                         do (setq verdict (verdict-and verdict (may-inherit other))))
+                                   (if (loop for (other) in excluded thereis (may-inherit other))
+                                       (and verdict :maybe)
+                                       verdict))
+                                 (some-verdict #'verdict (%class-direct-subclasses class))))))))
       (if required (some-verdict #'verdict (mapcar #'first required)) :yes))))
 
 (defun subtypep (type-1 type-2 &optional environment)

@@ -21,6 +21,8 @@ pub struct Declarations {
     pub inlining: Vec<(FunctionName, Inlining)>,
     /// Whether `safety` is positive, if it is declared.
     pub safe: Option<bool>,
+    /// Its level, which macros can see.
+    pub safety: Option<i64>,
     /// Whether `debug` is 3, if it is declared. Such a function makes no tail calls.
     pub keeps_frames: Option<bool>,
 }
@@ -130,6 +132,7 @@ impl Expander<'_> {
         }
         if quality == self.words.safety {
             declarations.safe = Some(level > 0);
+            declarations.safety = Some(level);
         }
         Ok(())
     }
@@ -159,6 +162,9 @@ impl Expander<'_> {
             scope.inlining.push(entry);
         }
         scope.safe = declarations.safe.or(scope.safe);
+        if let Some(level) = declarations.safety {
+            self.publish(scope, self.words.safety, self.words.policy, Value::fixnum(level));
+        }
     }
 
     pub fn inlining(&mut self, name: FunctionName, scope: &Scope) -> Inlining {
