@@ -55,7 +55,8 @@
                    (map 'list (lambda (octet) (%integer-to-string octet 10)) address)
                    (loop for index below 16 by 2
                          collect (string-downcase
-                                  (%integer-to-string (+ (* 256 (aref address index)) (aref address (1+ index))) 16))))))
+                                  (%integer-to-string (+ (* 256 (aref address index)) (aref address (1+ index)))
+                                                      16))))))
     (reduce (lambda (text part) (concatenate 'string text (if (= (length address) 4) "." ":") part)) parts)))
 
 (defun address-string (address)

@@ -1,4 +1,4 @@
-;; A file of any name is found by its namestring, escapes hold inside [...], and DIRECTORY keeps the links that it went by.
+;; A file of any name is found by its namestring, escapes hold inside [...], and DIRECTORY can keep links.
 (let ((characters "a.*?[]\\~- ")
       (count 0))
   (ensure-directories-exist "names/")
@@ -21,7 +21,8 @@
                                (delete-file file)))))
   (format t "~D names~%" count))
 
-(loop for (name pattern) in '(("b" "[a-c]") ("b" "[a\\-c]") ("-" "[a\\-c]") ("\\\\" "[a\\]]") ("^" "[\\]-a]") (".x" "[a.b]x"))
+(loop for (name pattern) in '(("b" "[a-c]") ("b" "[a\\-c]") ("-" "[a\\-c]") ("\\\\" "[a\\]]")
+                              ("^" "[\\]-a]") (".x" "[a.b]x"))
       do (format t "~A ~A ~A~%" name pattern (pathname-match-p name pattern)))
 
 (ensure-directories-exist "real/inner/")

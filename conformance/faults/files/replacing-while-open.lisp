@@ -39,7 +39,8 @@
 (aborting (s "g") (say "listed" (mapcar #'file-namestring (directory "*"))))
 (sh "ln -s g dangling")
 (aborting (s "dangling") (write-string "NEW" s) (finish-output s))
-(say "dangling" (seen "g") (progn (saving (s "dangling") (write-string "NEW" s)) (seen "g")) (sh "printf $(readlink dangling)"))
+(say "dangling" (seen "g") (progn (saving (s "dangling") (write-string "NEW" s)) (seen "g"))
+     (sh "printf $(readlink dangling)"))
 
 (dolist (by-stream-p '(t nil))
   (sh "rm -f g; printf OLD > f")

@@ -8,7 +8,8 @@
   (print (timing-out (open "pipe")))
   (print (timing-out (open "pipe" :direction :output :if-exists :supersede)))
   (with-open-file (reader "pipe" :direction :io :if-exists :overwrite)
-    (print (timing-out (with-open-file (out "pipe" :direction :output :if-exists :append :element-type '(unsigned-byte 8))
+    (print (timing-out (with-open-file (out "pipe" :direction :output :if-exists :append
+                                                   :element-type '(unsigned-byte 8))
                          (write-sequence (make-array 65536 :element-type '(unsigned-byte 8)) out)
                          (write-byte 1 out)))))
   (dotimes (round 200)

@@ -72,7 +72,7 @@ fn is_weak_pointer(vector: Place) -> bool {
     pairs(vector).len() == 1 && Weakness::of_header(vector.get().bits()) != Some(Weakness::Guard)
 }
 
-/// Settles the weak vectors, once all else is traced. No weak reference leads to the key of a guard that is handed back.
+/// Settles the weak vectors, once all else is traced. No weak reference leads to a key that a guard hands back.
 pub(super) fn settle(tracer: &mut impl Tracer) -> Findings {
     let mut findings = Findings::default();
     loop {

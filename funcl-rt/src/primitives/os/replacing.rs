@@ -92,7 +92,8 @@ crate::primitives! {
     "%OS-LINK" fn link(thread, name, new_name) {
         // SAFETY: The names end in a NUL.
         Ok(on_names(thread, [name, new_name], |name, new_name| unsafe {
-            libc::linkat(libc::AT_FDCWD, name.as_ptr(), libc::AT_FDCWD, new_name.as_ptr(), libc::AT_SYMLINK_FOLLOW).into()
+            let here = libc::AT_FDCWD;
+            libc::linkat(here, name.as_ptr(), here, new_name.as_ptr(), libc::AT_SYMLINK_FOLLOW).into()
         }))
     }
 

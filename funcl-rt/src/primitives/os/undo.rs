@@ -211,7 +211,8 @@ crate::primitives! {
     /// remove it. The caller holds the process.
     "%PLAN-UNDO" fn plan_undo(_thread, file, name, old, spare) {
         let native = |name| c_string(name).unwrap_or_default();
-        let action = if old.is_nil() { Action::Remove } else { Action::Restore { old: int(old), spare: native(spare) } };
+        let action =
+            if old.is_nil() { Action::Remove } else { Action::Restore { old: int(old), spare: native(spare) } };
         with_plan(|plan| plan.push(Step { file: int(file), name: native(name), action }));
         Ok(Value::NIL)
     }
