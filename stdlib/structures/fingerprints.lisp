@@ -53,7 +53,9 @@ It tells apart conses, numbers, characters and interned symbols, and no other ob
                            (let ((value (symbol-value name)))
                              (%fingerprint (if (consp value) '(cons) value)))
                            given)))
-      (setf (%info name key) fingerprint)
+      (let ((old (shiftf (%info name key) fingerprint)))
+        (when (and old (not (eql old fingerprint)))
+          (%note-changed-definition key name)))
       (when fingerprint
         (%note-definition :fingerprint (list* key name fingerprint))))))
 

@@ -151,3 +151,16 @@
       (signal-diagnostic :style-warning span (diagnostic-text "the variable ~S is never used" (list name))
                          (list (cons "help" (diagnostic-text "if that is intended, add (declare (ignore ~(~S~)))"
                                                              (list name))))))))
+
+;;; Definitions that change under a file
+
+(defun %note-changed-definition (key name)
+  "Warn if the file being compiled has relied on a definition of NAME that it now replaces, and that it did not make."
+  (flet ((noted-p (kind)
+           (loop for (noted-kind . entry) in *unit-definitions*
+                 thereis (and (eq noted-kind kind) (eq (first entry) key) (eq (second entry) name)))))
+    (when (and *compilation* (listp *unit-definitions*) (noted-p :assumption) (not (noted-p :fingerprint)))
+      (signal-diagnostic :style-warning (forms-span '())
+                         (diagnostic-text "earlier forms of this file were compiled against the old definition of ~S"
+                                          (list name))
+                         '(("help" . "compile the file again if they are to use the new one"))))))

@@ -33,3 +33,9 @@ echo '(defstruct p (q nil :type (or null q))) (defstruct q (p nil :type (or null
 funclc c.lisp -o first.fco
 funcl --load c.lisp --eval '(compile-file "c.lisp")' </dev/null
 cmp first.fco c.fco && echo "the same bytes"
+
+echo "used before it changes, in one file"
+echo '(defstruct p x)' > a.lisp
+echo '(defun use (p) (p-x p)) (defstruct p w x)' > c.lisp
+funcl --load a.lisp --eval '(compile-file "c.lisp")' --eval '(compile-file "c.lisp")' </dev/null 2>&1 |
+    grep -c 'old definition'
