@@ -101,7 +101,7 @@ pub struct Lambda {
     pub optional: Vec<VariableId>,
     pub rest: Option<VariableId>,
     pub keys: Option<Keys>,
-    /// Whether it has a proclaimed result type and checks all its results itself, so that its own calls can trust it.
+    /// Whether it checks all its results against a proclaimed type itself, so that its callers here can trust them.
     pub ensures_result: bool,
     pub body: Node,
 }

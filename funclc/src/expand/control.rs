@@ -46,11 +46,7 @@ impl Expander<'_> {
             return self.malformed("RETURN-FROM names ~S, but no enclosing block has that name", &[name]);
         };
         self.used_exits.insert(exit);
-        let mut value = self.expand_optional(arguments.get(1).copied(), scope)?;
-        if let Some(&result) = self.result_blocks.get(&exit) {
-            self.enforce_result(&mut value, result)?;
-        }
-        Ok(Node::ReturnFrom(exit, Box::new(value)))
+        Ok(Node::ReturnFrom(exit, Box::new(self.expand_optional(arguments.get(1).copied(), scope)?)))
     }
 
     pub fn tagbody_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {

@@ -3,13 +3,13 @@
 use cranelift_entity::{EntitySet, PrimaryMap};
 use funcl_rt::layout::slot;
 use funcl_rt::{Handle, Thread, Unwind, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::diagnostics::Outcome;
 use super::known::Knowledge;
 use super::literals::Literals;
 use super::scope::{Chain, FunctionName, Scope};
-use super::types::{ResultType, TypeCache};
+use super::types::TypeCache;
 use super::vocabulary::{Vocabulary, Words};
 use super::{Expanded, LiteralSource, Options};
 use crate::ast::{Constant, ExitId, FunctionId, Lambda, Node, Position, Unit, VariableId};
@@ -47,8 +47,6 @@ pub struct Expander<'a> {
     pub knowledge: Knowledge,
     pub noted_functions: FxHashSet<FunctionName>,
     pub undefined: Vec<Handle>,
-    /// The blocks around the bodies of functions that have proclaimed result types.
-    pub result_blocks: FxHashMap<ExitId, ResultType>,
     /// How many expansions of the program's macros and types enclose this point.
     pub macro_depth: usize,
     /// The keys and the names that [`Expander::note_assumption`] has had.
@@ -88,7 +86,6 @@ impl<'a> Expander<'a> {
             knowledge: Knowledge::default(),
             noted_functions: FxHashSet::default(),
             undefined: Vec::new(),
-            result_blocks: FxHashMap::default(),
             macro_depth: 0,
             assumptions: FxHashSet::default(),
         }

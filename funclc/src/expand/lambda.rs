@@ -113,36 +113,16 @@ impl Expander<'_> {
             let value = self.expand_optional(form, &binder.scope)?;
             self.bind_next(&mut binder, value)?;
         }
-        let body = match (lambda.global.filter(|name| !self.is_library_symbol(name.symbol)), signature.result) {
-            (Some(name), Some(specifier)) => {
-                let function = scope.definitions.find(name).copied();
-                self.body_with_result(lambda, binder, ResultType { specifier, safe, function })?
-            }
-            _ => self.finish_binding(binder, lambda.block, &lambda.body)?,
-        };
+        let mut body = self.finish_binding(binder, lambda.block, &lambda.body)?;
+        if let (Some(name), Some(specifier)) = (lambda.global, signature.result)
+            && !self.is_library_symbol(name.symbol)
+        {
+            let function = scope.definitions.find(name).copied();
+            self.enforce_result(&mut body, ResultType { specifier, safe, function })?;
+        }
         self.forms.pop();
         let is_read = |variable: Option<VariableId>| variable.is_none_or(|id| self.used_variables.contains(id));
         Ok((body, rest.is_some_and(is_read) || list.rest.is_some_and(is_typed)))
-    }
-
-    /// The block that `defun` writes is taken apart, so that each `return-from` enforces the type for itself.
-    fn body_with_result(&mut self, lambda: &LambdaExpression, binder: Binder, result: ResultType) -> Outcome<Node> {
-        if let Some(function) = result.function {
-            self.functions[function].ensures_result = true;
-        }
-        let parts = match *lambda.body {
-            [form] if self.get(form).car() == self.words.block => self.elements(self.get(form).cdr()),
-            _ => None,
-        };
-        let mut body = match parts.as_deref() {
-            Some(&[name, ref forms @ ..]) if self.get(name).is_symbol() => {
-                self.result_blocks.insert(self.exits.next_key(), result);
-                self.finish_binding(binder, Some(self.get(name)), forms)?
-            }
-            _ => self.finish_binding(binder, lambda.block, &lambda.body)?,
-        };
-        self.enforce_result(&mut body, result)?;
-        Ok(body)
     }
 
     /// `parameter` is `None` for a required one. `ty` is the proclaimed type of an argument, and whether to check it.

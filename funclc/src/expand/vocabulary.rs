@@ -48,7 +48,7 @@ words! {
         source_text = "*SOURCE-TEXT*", form_position = "%FORM-POSITION", recorded_file_name = "%RECORDED-FILE-NAME",
         note_undefined_variable = "%NOTE-UNDEFINED-VARIABLE", note_unused_variable = "%NOTE-UNUSED-VARIABLE",
         note_call = "%NOTE-CALL", note_arity = "%NOTE-ARITY", note_wrong_count = "%NOTE-WRONG-COUNT",
-        block = "BLOCK", unit_definitions = "*UNIT-DEFINITIONS*", written_as = "%WRITTEN-AS",
+        unit_definitions = "*UNIT-DEFINITIONS*", written_as = "%WRITTEN-AS",
         upgraded_kind = "%UPGRADED-KIND", typep_function = "TYPEP",
         debug = "DEBUG", check_constants = "%CHECK-CONSTANT-ARGUMENTS",
     }

@@ -2,19 +2,34 @@
 //! may have been compiled without the proclamation. Neither check may cost a tail call that the other covers.
 
 use funcl_rt::{Handle, Value};
+use rustc_hash::FxHashSet;
 
-use crate::ast::{Callee, FunctionId, Node};
+use crate::ast::{Callee, ExitId, FunctionId, Node};
 use crate::expand::diagnostics::Outcome;
 use crate::expand::expander::Expander;
 use crate::expand::nodes::assume;
 
 /// What the results of one function's body must be.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct ResultType {
     pub specifier: Handle,
     pub safe: bool,
     /// `None` where the body is inlined.
     pub function: Option<FunctionId>,
+}
+
+/// A search for the nodes whose values are a function's result.
+#[derive(Default)]
+struct Search {
+    /// `None` while it only looks for the local functions that have other uses.
+    enforced: Option<ResultType>,
+    /// The blocks whose values are the result.
+    exits: FxHashSet<ExitId>,
+    /// The local functions that are used other than by calls whose values are the result, and the rest.
+    other_functions: FxHashSet<FunctionId>,
+    result_functions: FxHashSet<FunctionId>,
+    /// Whether a result is left for another function to check.
+    delegates: bool,
 }
 
 /// So deep two type specifiers are compared.
@@ -53,25 +68,85 @@ impl Expander<'_> {
             || is_same_tree(self.get(first), self.get(specifier), DEEPEST_SPECIFIER))
     }
 
-    /// Enforces a function's result type in each branch of its body. A tail call stays one if its callee is to check
-    /// as much, but then the function no longer ensures its result.
+    /// Enforces a function's result type wherever its body makes a result. A tail call stays one if its callee is to
+    /// check as much, but then the function does not ensure its result.
     pub fn enforce_result(&mut self, body: &mut Node, result: ResultType) -> Outcome<()> {
-        match body {
-            Node::Let(_, inner) | Node::Labels(_, inner) | Node::At(_, inner) => self.enforce_result(inner, result),
-            Node::Block(exit, inner) if self.result_blocks.get(exit) == Some(&result) => {
-                self.enforce_result(inner, result)
-            }
-            Node::Progn(nodes) => nodes.last_mut().map_or(Ok(()), |last| self.enforce_result(last, result)),
-            Node::MultipleValueBind(_, parts) => self.enforce_result(&mut parts[1], result),
-            Node::If(parts) => parts[1..].iter_mut().try_for_each(|part| self.enforce_result(part, result)),
-            _ if is_call_of(body, result.function) => Ok(()),
-            _ => {
-                *body = self.enforce_values(std::mem::replace(body, Node::NIL), result.specifier, result.safe)?;
-                if let (Some(function), Some(_)) = (result.function, callee_of_checked_call(body)) {
-                    self.functions[function].ensures_result = false;
+        let mut search = Search::default();
+        while search.enforced.is_none() {
+            let known = search.other_functions.len();
+            self.search_results(body, true, &mut search)?;
+            let enforced = (search.other_functions.len() == known).then_some(result);
+            search = Search { enforced, other_functions: search.other_functions, ..Search::default() };
+        }
+        self.search_results(body, true, &mut search)?;
+        // What follows an inlined body relies on its result.
+        let ensures = !search.delegates || result.function.is_none();
+        for function in search.result_functions.into_iter().chain(result.function) {
+            self.functions[function].ensures_result = ensures;
+        }
+        Ok(())
+    }
+
+    fn search_results(&mut self, node: &mut Node, is_result: bool, search: &mut Search) -> Outcome<()> {
+        self.thread.check_stack()?;
+        match node {
+            Node::Function(function) => _ = search.other_functions.insert(*function),
+            Node::Block(exit, _) if is_result => _ = search.exits.insert(*exit),
+            Node::ReturnFrom(exit, value) => return self.search_results(value, search.exits.contains(exit), search),
+            Node::Labels(functions, _) => {
+                search.result_functions.extend(functions.iter().filter(|it| !search.other_functions.contains(it)));
+                for &function in functions.iter() {
+                    let gives_result = search.result_functions.contains(&function);
+                    let mut body = std::mem::replace(&mut self.functions[function].body, Node::NIL);
+                    self.search_results(&mut body, gives_result, search)?;
+                    self.functions[function].body = body;
                 }
-                Ok(())
             }
+            Node::Call { callee: Callee::Value(callee), arguments, .. }
+                if is_result && matches!(**callee, Node::Function(id) if search.result_functions.contains(&id)) =>
+            {
+                return arguments.iter_mut().try_for_each(|argument| self.search_results(argument, false, search));
+            }
+            _ => {}
+        }
+        let (parts, passed_on) = parts_of(node);
+        let (is_leaf, first_passed_on) = (passed_on == 0, parts.len() - passed_on);
+        for (index, part) in parts.into_iter().enumerate() {
+            self.search_results(part, is_result && index >= first_passed_on, search)?;
+        }
+        if let Some(result) = search.enforced.filter(|it| is_result && is_leaf && !is_call_of(node, it.function)) {
+            *node = self.enforce_values(std::mem::replace(node, Node::NIL), result.specifier, result.safe)?;
+            search.delegates |= callee_of_checked_call(node).is_some();
+        }
+        Ok(())
+    }
+}
+
+/// The direct parts of a node, and how many of the last ones have its values with nothing left to do.
+fn parts_of(node: &mut Node) -> (Vec<&mut Node>, usize) {
+    match node {
+        Node::Constant(_) | Node::Local(_) | Node::Special(..) | Node::GlobalFunction(_) => (Vec::new(), 0),
+        Node::Function(_) | Node::Go(..) => (Vec::new(), 0),
+        Node::Labels(_, part) | Node::At(_, part) | Node::Block(_, part) => (vec![part], 1),
+        Node::Let(bindings, body) => (bindings.iter_mut().map(|(_, value)| value).chain([&mut **body]).collect(), 1),
+        Node::Progn(parts) => (parts.iter_mut().collect(), 1),
+        Node::MultipleValueBind(_, parts) => (parts.iter_mut().collect(), 1),
+        Node::If(parts) => (parts.iter_mut().collect(), 2),
+        Node::SetLocal(_, part) | Node::Is(_, part) | Node::IsKnown(_, part) | Node::ValuesList(part) => {
+            (vec![part], 0)
+        }
+        Node::Check { value: part, .. } | Node::Assume(_, part) | Node::ResultCheck(part) => (vec![part], 0),
+        Node::MultipleValueList(part) | Node::ReturnFrom(_, part) => (vec![part], 0),
+        Node::Call { callee: Callee::Value(callee), arguments, .. } => {
+            ([&mut **callee].into_iter().chain(arguments).collect(), 0)
+        }
+        Node::Call { arguments: parts, .. } | Node::Primitive(_, parts) | Node::Values(parts) => {
+            (parts.iter_mut().collect(), 0)
+        }
+        Node::Tagbody(_, parts) => (parts.iter_mut().collect(), 0),
+        Node::Bind(parts) => (parts.iter_mut().collect(), 0),
+        Node::KeepValues(_, parts) | Node::Catch(parts) | Node::Throw(parts) | Node::UnwindProtect(parts) => {
+            (parts.iter_mut().collect(), 0)
         }
     }
 }
