@@ -154,7 +154,7 @@ pub enum Node {
     /// Passes all values on, trusting the first few to be of these types. An empty type means it never returns.
     Assume(Vec<Type>, Box<Node>),
     /// A call of a function that has a proclaimed result type, within the code that checks the result. The function
-    /// may have been compiled without that proclamation, so only code that passes the result on can leave the check out.
+    /// may have been compiled without that proclamation, so only code that passes the result on can omit the check.
     ResultCheck(Box<Node>),
     /// A form of the source file. It must compile exactly as its inner node does.
     At(Position, Box<Node>),

@@ -8,8 +8,8 @@
 ;;;;   (%DEFERRED type)                       The same, but the compiler leaves the test to %TYPEP.
 ;;;;   (%WRITTEN-AS written pinned)           PINNED, but a failed check reports WRITTEN.
 ;;;;
-;;;; A name that has no definition yet stays unpinned. It stays so when the DEFSTRUCT is evaluated again, by which time it
-;;;; has one, since otherwise loading a file twice would make every instance obsolete.
+;;;; A name that has no definition yet stays unpinned. It stays so when the DEFSTRUCT is evaluated again, by which time
+;;;; it has one, since otherwise loading a file twice would make every instance obsolete.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -72,7 +72,8 @@
              (pin-defined (head type)
                (cond ((%info head :deftype)
                       (multiple-value-bind (expansion failure)
-                          (ignore-errors (values (funcall (%info head :deftype) (if (consp type) type (list type)) nil)))
+                          (ignore-errors
+                           (values (funcall (%info head :deftype) (if (consp type) type (list type)) nil)))
                         (if (or failure (> (incf expansions) +most-type-expansions+)) (unpinned type) (pin expansion))))
                      ((and (symbolp type) (%info type :structure)) `(%definition ,@(%info type :structure)))
                      (t (unpinned type))))
@@ -101,7 +102,9 @@
   (labels ((names-p (type)
              (let ((head (if (consp type) (first type) type)))
                (or (member head names)
-                   (and (consp type) (member head '(and or not array simple-array vector)) (some #'names-p (rest type)))))))
+                   (and (consp type)
+                        (member head '(and or not array simple-array vector))
+                        (some #'names-p (rest type)))))))
     (case (and (consp type) (first type))
       (%unpinned (if (names-p (second type)) `(%deferred ,(second type)) type))
       ((and or not) (cons (first type) (mapcar (lambda (operand) (%defer-names operand names)) (rest type))))

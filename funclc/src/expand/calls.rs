@@ -206,7 +206,7 @@ impl Expander<'_> {
         self.with_result_type(name, assume(vec![result], call), scope, Self::checked_call)
     }
 
-    /// Adds the proclaimed result type to a call or an inlined body. `careful` does that where it is not simply trusted.
+    /// Adds the proclaimed result type to a call or an inlined body. `careful` does that where it is not trusted.
     fn with_result_type(
         &mut self,
         name: FunctionName,
