@@ -2,6 +2,7 @@
 cat > a.lisp <<'L'
 (use-package :funcl-threads)
 (defvar *kept* nil)
+(defvar *stack-of-c* (funcl-foreign:foreign-allocate 200000))
 (defvar *gate* (make-semaphore))
 (defun hoard (function)
   (handler-case (let ((kept '())) (loop (push (funcall function) kept) (when (eq (first kept) kept) (return))))
@@ -15,6 +16,17 @@ cat > a.lisp <<'L'
 (defun finish (threads)
   (signal-semaphore *gate* (length threads))
   (mapc #'join-thread threads))
+(funcl-foreign:define-callback start :long ((argument :long)) (length (make-list argument)))
+(defun call-in-thread-of-c ()
+  (funcl-foreign:with-foreign-memory (words 128)
+    (let ((attributes (funcl-foreign:pointer+ words 8)))
+      (funcl-foreign:foreign-call "pthread_attr_init" :int (:pointer attributes))
+      (funcl-foreign:foreign-call "pthread_attr_setstack" :int
+                                  (:pointer attributes) (:pointer *stack-of-c*) (:size 200000))
+      (funcl-foreign:foreign-call "pthread_create" :int (:pointer words) (:pointer attributes)
+                                  (:pointer (funcl-foreign:callback-pointer 'start)) (:long 1000))
+      (funcl-foreign:foreign-call "pthread_join" :int (:long (funcl-foreign:foreign-ref words :long)) (:pointer words))
+      (funcl-foreign:foreign-ref words :long))))
 (format t "~A ~A~%"
         (ecase (read-from-string (first (funcl:arguments)))
           (again (loop repeat 3 collect (hoard #'small)))
@@ -31,6 +43,8 @@ cat > a.lisp <<'L'
           (threads-later (setf *kept* (loop repeat 50000 collect (small)))
                          (let ((threads (idle-threads))) (prog1 (hoard #'small) (finish threads))))
           (together (mapcar #'join-thread (loop repeat 3 collect (make-thread #'hoard :arguments (list #'small)))))
+          (callback (let ((threads (idle-threads)))
+                      (prog1 (call-in-thread-of-c) (finish threads))))
           (malloc (let ((blocks (loop for block = (funcl-foreign:foreign-call "malloc" :long (:long 200000))
                                       until (zerop block) collect block)))
                     (prog1 (hoard #'small)
@@ -38,7 +52,9 @@ cat > a.lisp <<'L'
         (join-thread (make-thread (lambda () (length (make-list 500000))))))
 L
 export FUNCL_HEAP_LIMIT=4000
-for way in again large chain stores symbols integers threads-first threads-later together malloc; do
+for way in again large chain stores symbols integers threads-first threads-later together callback malloc; do
     echo -n "$way: "; (ulimit -v 330000; timeout 100 funcl --script a.lisp $way)
 done
+echo -n "cramped: "
+(ulimit -v 100000; funcl --eval '(progn (funcl:gc :full t) (princ (length (make-list 300000))))'); echo
 echo -n "data: "; (ulimit -d 250000; timeout 100 funcl --script a.lisp again)

@@ -26,6 +26,7 @@ cat > a.lisp <<'L'
          (1 (foreign-call "blocked" :int))
          (2 (foreign-call "timer" :int))
          (3 (foreign-call "rounding" :int (:pointer (callback-pointer 'nothing))))
-         (4 (foreign-call "reset" :void) (handler-case (progn (setf *zero* (/ 1d0 *zero*)) 0) (division-by-zero () 1)))))
+         (4 (foreign-call "reset" :void)
+            (handler-case (progn (setf *zero* (/ 1d0 *zero*)) 0) (division-by-zero () 1)))))
 L
 for n in 1 2 3 4; do timeout 10 funcl --script a.lisp $n; echo " status $?"; done 2>/dev/null

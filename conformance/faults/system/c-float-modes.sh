@@ -60,8 +60,10 @@ cat > a.lisp <<'L'
 (try "constructor" (open-library "./c.so") (foreign-call "flushes" :int))
 (try "rounding" (foreign-call "round_up" :void) (and (lisp-mode-p) (foreign-call "rounds_up" :int)))
 (try "new thread" (foreign-call "round_up" :void)
-  (funcl-threads:join-thread (funcl-threads:make-thread (lambda () (and (lisp-mode-p) (foreign-call "rounds_up" :int))))))
-(try "flags" (lisp-mode-p) (list (foreign-call "divided" :int) (foreign-call "divide" :void) (foreign-call "divided" :int)))
+  (funcl-threads:join-thread
+   (funcl-threads:make-thread (lambda () (and (lisp-mode-p) (foreign-call "rounds_up" :int))))))
+(try "flags" (lisp-mode-p)
+  (list (foreign-call "divided" :int) (foreign-call "divide" :void) (foreign-call "divided" :int)))
 (try "other trap" (foreign-call "divide" :void) (/ *three* *tiny* *tiny*))
 (try "stack arguments" (foreign-call "many" :int (:int 1) (:int 2) (:int 3) (:int 4) (:int 5) (:int 6) (:int 7)))
 (try "callback" (with "around" look))

@@ -10,7 +10,8 @@ cat > a.lisp <<'L'
 (defun main () (format t "~A ~A~%" (trouble) (in-thread #'trouble)))
 L
 cat > stop.lisp <<'L'
-(unwind-protect (progn (funcl-foreign:foreign-call "kill" :int (:int (funcl-foreign:foreign-call "getpid" :int)) (:int 15))
+(unwind-protect (progn (funcl-foreign:foreign-call "kill" :int
+                                                   (:int (funcl-foreign:foreign-call "getpid" :int)) (:int 15))
                        (sleep 30))
   (write-line "unwound"))
 L

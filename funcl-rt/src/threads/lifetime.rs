@@ -17,6 +17,10 @@ use crate::{Thread, Value, os};
 
 const FIRST_STACK_BYTES: usize = 64 << 20;
 const LATER_STACK_BYTES: usize = 16 << 20;
+/// With less address space than this, the first thread makes do with the stack of a later one.
+const ROOM_FOR_FIRST_STACK: usize = 160 << 20;
+/// For a thread that C brings when the system has no memory left. It cannot be turned away.
+const LAST_STACK_BYTES: usize = STACK_RESERVE + (1 << 20);
 /// A thread leaves the stack that the system gives it at once.
 const NATIVE_STACK_BYTES: usize = 256 << 10;
 
@@ -51,9 +55,9 @@ impl OwnedThread {
     }
 
     /// The same beside the threads that there are.
-    fn enlist_later(heap: &mut Heap) -> io::Result<OwnedThread> {
+    fn enlist_later(heap: &mut Heap, stack_bytes: usize) -> io::Result<OwnedThread> {
         let primitives = heap.threads[0].get().primitives.clone();
-        OwnedThread::enlist(heap, primitives, LATER_STACK_BYTES)
+        OwnedThread::enlist(heap, primitives, stack_bytes)
     }
 
     /// Runs `body` on the thread's own stack. The thread is a running one for just that long. The float mode and
@@ -85,8 +89,12 @@ struct Attached(Cell<Option<OwnedThread>>);
 
 impl Attached {
     fn new() -> Attached {
-        let mut thread = OwnedThread::enlist_later(&mut SharedHeap::default())
-            .unwrap_or_else(|_| os::refused("memory for a thread that calls Lisp from C"));
+        let enlist = |stack_bytes| OwnedThread::enlist_later(&mut SharedHeap::default(), stack_bytes).ok();
+        let mut thread = enlist(LATER_STACK_BYTES);
+        if thread.is_none() {
+            os::reserve::insist(0, &mut || enlist(LAST_STACK_BYTES).map(|made| thread.insert(made).id.0));
+        }
+        let mut thread = thread.unwrap_or_else(|| os::refused("memory for a thread that calls Lisp from C"));
         thread.enter(|thread| thread.call_library("%ATTACH-THREAD", &[])).ok();
         Attached(Cell::new(Some(thread)))
     }
@@ -113,7 +121,9 @@ extern "C" fn run_started_thread(thread: *mut c_void) -> *mut c_void {
 impl Thread {
     /// Runs `body` on the first thread of a heap. The heap is freed when that and all later threads have ended.
     pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
-        let mut thread = OwnedThread::enlist(lock(&HEAP).insert(Box::new(heap)), primitives, FIRST_STACK_BYTES)
+        let is_cramped = os::address_space_limit() < ROOM_FOR_FIRST_STACK;
+        let stack_bytes = if is_cramped { LATER_STACK_BYTES } else { FIRST_STACK_BYTES };
+        let mut thread = OwnedThread::enlist(lock(&HEAP).insert(Box::new(heap)), primitives, stack_bytes)
             .unwrap_or_else(|_| os::refused("memory for a thread"));
         os::reserve::hold(AMPLE_BYTES);
         signals::keep_statuses_of_children();
@@ -133,7 +143,7 @@ impl Thread {
                 unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
             }
         }
-        let mut thread = OwnedThread::enlist_later(&mut self.heap)?;
+        let mut thread = OwnedThread::enlist_later(&mut self.heap, LATER_STACK_BYTES)?;
         thread.root(function);
         thread.c_float_mode = self.c_float_mode;
         let (id, thread) = (thread.id, Box::into_raw(Box::new(thread)));
