@@ -12,6 +12,7 @@
 //! | `libraries/` | A test of each Debian library. |
 //! | `fuzz/` | What the random programs of `cargo xtask fuzz` use. |
 //! | `properties/` | Properties that must hold of random data. |
+//! | `seeded/` | Races, interrupts and signals at random moments. |
 //! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
 
 pub mod ansi;

@@ -21,7 +21,7 @@ mod properties;
 mod references;
 mod reproducibility;
 mod saved_sources;
-mod saving;
+mod seeded;
 mod stress;
 mod systems;
 mod threads;
@@ -86,7 +86,7 @@ fn main() -> Result<ExitCode> {
     interruptions::register(&mut suite);
     limits::register(&mut suite);
     saved_sources::register(&mut suite);
-    saving::register(&mut suite);
+    seeded::register(&mut suite);
     stress::register(&mut suite)?;
     reproducibility::register(&mut suite)?;
     properties::register(&mut suite);

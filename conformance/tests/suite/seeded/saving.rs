@@ -5,14 +5,14 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use conformance::process::Run;
 use conformance::project;
 use fastrand::Rng;
 
-use crate::Suite;
+use super::Settings;
 use crate::workspace::Workspace;
 
 const MODE: u32 = 0o640;
@@ -20,10 +20,6 @@ const STOPPING: [i32; 4] = [libc::SIGSTOP, libc::SIGTSTP, libc::SIGTTIN, libc::S
 const IGNORED: [i32; 6] = [libc::SIGCHLD, libc::SIGCONT, libc::SIGPIPE, libc::SIGURG, libc::SIGWINCH, libc::SIGXFSZ];
 /// Half of the trials have one of these.
 const COMMON: [i32; 6] = [libc::SIGHUP, libc::SIGINT, libc::SIGKILL, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1];
-
-pub fn register(suite: &mut Suite) {
-    suite.add("seeded::saving-under-signals", saving_under_signals);
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -45,19 +41,15 @@ struct Trial {
     delay: Duration,
 }
 
-fn setting(name: &str, default: u64) -> Result<u64> {
-    env::var(name).map_or(Ok(default), |text| text.parse()).with_context(|| format!("{name} is no number"))
-}
-
-/// `FUNCL_STRESS_SECONDS` makes it longer, and `FUNCL_STRESS_SEED` gives other trials.
-fn saving_under_signals(here: &Workspace) -> Result<()> {
-    let (seed, seconds) = (setting("FUNCL_STRESS_SEED", 1)?, setting("FUNCL_STRESS_SECONDS", 3)?);
-    here.build(&[project::data("fixtures").join("saver.lisp")])?;
+pub fn under_signals(here: &Workspace) -> Result<()> {
+    let Settings { seed, time } = Settings::read()?;
+    here.build(&[project::data("seeded/saver.lisp")])?;
     let (mut random, start) = (Rng::with_seed(seed), Instant::now());
     for number in 1.. {
         let trial = Trial::new(&mut random);
         trial.run(here).with_context(|| format!("FUNCL_STRESS_SEED={seed}, trial {number}: {trial:?}"))?;
-        if start.elapsed().as_secs() >= seconds {
+        if start.elapsed() >= time {
+            eprintln!("saver.lisp: {number} trials");
             break;
         }
     }
