@@ -251,7 +251,7 @@ LONGEST-PAUSE microseconds apart. DROPS-P says that an unwinding can lose an obj
           always (or (null number) (< (shiftf latest number) number)))))
 
 (define-storm "a stream that stays open" ((out (open "numbers" :direction :output :if-exists :supersede))
-                                          (number 0))
+                                          (number (progn (terpri out) (force-output out) 0)))
   :actions ((format out "~%~D;λ" (incf number)) (when (chance 20) (force-output out)))
   :finally (progn (close out) (assert (ascending-p "numbers"))))
 
