@@ -1,5 +1,3 @@
-#[path = "build/library_names.rs"]
-mod library_names;
 #[path = "build/link_options.rs"]
 mod link_options;
 #[path = "build/without_backtraces.rs"]
@@ -8,5 +6,4 @@ mod without_backtraces;
 fn main() {
     link_options::configure(&["funcl-rt-static"]);
     without_backtraces::configure();
-    library_names::write();
 }

@@ -1,4 +1,4 @@
-;;;; Without the compiler: classes and methods that the program names nowhere else.
+;;;; With the compiler: classes and methods that the program names nowhere else.
 
 (defclass animal () ((legs :initarg :legs :initform 4 :reader legs)))
 (defclass bird (animal) () (:default-initargs :legs 2))

@@ -1,4 +1,4 @@
-;;;; Without the compiler: the classes of structures and of vectors, and instances that change their shape.
+;;;; With the compiler: the classes of structures and of vectors, and instances that change their shape.
 
 (defstruct dial (turns (let ((start 3)) (+ start 1))))
 (defstruct (knob (:include dial (turns 0)) (:constructor knob (marks))) (marks (list 1 2)))

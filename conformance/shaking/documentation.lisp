@@ -1,4 +1,4 @@
-;;;; Without the compiler: facts that only DOCUMENTATION reads.
+;;;; With the compiler: facts that only DOCUMENTATION reads.
 
 (defun twice (x) "Doubles." (* 2 x))
 (defvar *level* 1 "The level.")

@@ -1,4 +1,4 @@
-;;;; Without the compiler: expanding a macro only calls its function.
+;;;; With the compiler: expanding a macro only calls its function.
 
 (defun twice (x) (* 2 x))
 (defmacro swap (a b) `(list ,b ,a))

@@ -1,4 +1,4 @@
-;;;; Without the compiler: what top-level forms leave behind, whose own code a preloaded program has lost.
+;;;; With the compiler: what top-level forms leave behind, whose own code a preloaded program has lost.
 
 (defvar *formatter* #'format)
 (setf (fdefinition 'class-for) #'find-class)

@@ -12,11 +12,13 @@
 //! | `libraries/` | A test of each Debian library. |
 //! | `fuzz/` | What the random programs of `cargo xtask fuzz` use. |
 //! | `properties/` | Properties that must hold of random data. |
+//! | `differential/` | Writers of programs whose executables are compared with the script. |
 //! | `seeded/` | Races, interrupts and signals at random moments. |
 //! | `ansi/` | The driver and the expected failures of the ANSI test suite. |
 
 pub mod ansi;
 pub mod bench;
+pub mod differential;
 pub mod fuzz;
 pub mod http_server;
 pub mod libraries;

@@ -49,9 +49,16 @@ pub enum Role {
 pub struct Arity {
     pub least: u32,
     pub most: Option<u32>,
+    /// Where keyword arguments start, if it refuses those that it does not know.
+    pub keywords_from: Option<u32>,
 }
 
 impl Arity {
+    /// Whether it takes `count` or more arguments, of which the first `count` need not be keywords.
+    pub fn takes_plain_arguments(self, count: usize) -> bool {
+        self.most.or(self.keywords_from).is_none_or(|positional| count <= positional as usize)
+    }
+
     pub fn accepts(self, count: usize) -> bool {
         self.least as usize <= count && self.most.is_none_or(|most| count <= most as usize)
     }

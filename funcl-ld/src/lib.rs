@@ -4,6 +4,7 @@ mod debug;
 mod elf;
 mod image;
 mod installation;
+mod library_names;
 mod link;
 mod options;
 mod order;
@@ -14,6 +15,7 @@ mod staleness;
 
 pub use image::{save_image, save_library};
 pub use installation::library_path;
+pub use library_names::LibraryNames;
 pub use link::{Input, link};
 pub use options::{Keep, LinkOptions, SymbolName};
 pub use output::write_output;

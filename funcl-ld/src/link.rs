@@ -11,6 +11,7 @@ use funcl_rt::load::{link_objects, read_object};
 use funcl_rt::{Thread, Value};
 use tempfile::TempPath;
 
+use crate::LibraryNames;
 use crate::LinkOptions;
 use crate::elf::{describe_parts, needs_loader};
 use crate::image::{Purpose, Runtime, write_beside};
@@ -89,7 +90,8 @@ impl Link<'_> {
         let whole = edit(self.library, |thread, primitives| {
             self.set_entry(thread);
             link_objects(thread, objects);
-            set_variable(thread, "*PRELOADING*", thread.t());
+            let preloader = thread.internal_symbol("PRELOAD-PROGRAM");
+            set_variable(thread, "*PRELOADER*", preloader);
             write_beside(thread, Runtime { path: self.library, primitives }, Purpose::Open, self.output)
         })?;
         let saved = temporary_beside(self.output).with_context(|| format!("cannot write {}", self.output.display()))?;

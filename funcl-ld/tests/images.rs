@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use funcl_fco::{Code, FunctionInfo, ReferenceId, Relocation, Target};
+use funcl_ld::LibraryNames;
 use funcl_ld::save_image;
 use funcl_rt::gc::Heap;
 use funcl_rt::image::{self, Source};

@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod gc;
+mod hooks;
 pub mod image;
 pub mod layout;
 pub mod load;
@@ -14,5 +15,6 @@ mod testing;
 pub mod threads;
 pub mod value;
 
+pub use hooks::Hook;
 pub use machine::thread::{Handle, Thread, Unwind};
 pub use value::Value;

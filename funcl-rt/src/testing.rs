@@ -1,7 +1,8 @@
 //! What the unit tests share.
 
 use crate::gc::Heap;
-use crate::{Thread, primitives};
+use crate::symbols::Global;
+use crate::{Thread, Value, primitives};
 
 /// Runs `body` in a new heap that has the library's packages and the primitives.
 pub fn with_thread<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
@@ -9,4 +10,10 @@ pub fn with_thread<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
         thread.initialize_empty_heap(include_str!("../../stdlib/packages.txt"));
         body(thread)
     })
+}
+
+impl Thread {
+    pub fn test_symbol(&mut self, name: &str) -> Value {
+        self.find_or_intern(name, self.global(Global::InternalPackage))
+    }
 }

@@ -98,17 +98,12 @@
                                      ,writer
                                      (go ,retry))))))))))
 
-(defun ask-for-new-key (place)
-  (format *query-io* "~&Form to evaluate for ~S: " place)
-  (finish-output *query-io*)
-  (list (eval (read *query-io*))))
-
 (defun %replace-unmatched-key (key type place)
   "Signal that KEY is not of TYPE, and return the value that the STORE-VALUE restart supplies."
   (restart-case (error 'type-error :datum key :expected-type type)
     (store-value (value)
       :report (lambda (stream) (format stream "Supply a new value for ~S." place))
-      :interactive (lambda () (ask-for-new-key place))
+      :interactive %read-evaluated-form
       value)))
 
 (defmacro case (key-form &body clauses)

@@ -109,6 +109,24 @@
 
 ;;; Function calls
 
+(defconstant +format-function-argument-count+ 4 "~/NAME/ passes a stream, an object and two flags, and then parameters.")
+
+(defun in-library-package-p (symbol)
+  "Return true if SYMBOL belongs to one of the packages that the library makes. It makes the user's last of all."
+  (declare (type symbol symbol))
+  (let ((later (member (symbol-package symbol) (%all-packages))))
+    (and (member (load-time-value (%find-package "COMMON-LISP-USER")) (rest later)) t)))
+
+(defun format-function-name-p (symbol)
+  "Return true if ~/NAME/ can call SYMBOL. A control can be computed, so every program keeps all such functions."
+  (declare (type symbol symbol))
+  (let ((function (%symbol-function symbol)))
+    (cond ((not (functionp function)) nil)
+          ((in-library-package-p symbol) (member symbol '(pprint-fill pprint-linear pprint-tabular format)))
+          ((instance-of-p function 'standard-generic-function)
+           (generic-function-takes-plain-arguments-p function +format-function-argument-count+))
+          (t (%takes-plain-arguments-p function +format-function-argument-count+)))))
+
 (defun directive-function-name (directive)
   "The symbol that ~/name/ names."
   (let* ((text (directive-text directive))
@@ -117,9 +135,12 @@
          (name (subseq text (cond ((null colon) 0)
                                   ((eql (position #\: text :start (1+ colon)) (1+ colon)) (+ colon 2))
                                   (t (1+ colon))))))
-    (or (find-symbol name (or (find-package package-name)
-                              (directive-error directive "There is no package named ~S." package-name)))
-        (directive-error directive "There is no function named ~S in ~A." name package-name))))
+    (let ((symbol (find-symbol name (or (find-package package-name)
+                                        (directive-error directive "There is no package named ~S." package-name)))))
+      (if (format-function-name-p symbol)
+          symbol
+          (directive-error directive "~A has no function named ~S that takes a stream, an object and two flags."
+                           package-name name)))))
 
 (define-format-directive (format-call #\/ call-arguments-limit) ()
   (let ((parameters (mapcar (lambda (parameter) (format-parameter-value parameter directive arguments))

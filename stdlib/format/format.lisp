@@ -23,26 +23,14 @@
 with a fill pointer to extend, or NIL to return the output as a new string."
   (format-list destination (the (or string function) control) arguments))
 
-;;; The linker drops the directives that no string holds, unless a program names FORMAT or the like, with which it can
-;;; use a control that it computes. So a call that cannot goes by another name. Its control is a constant list of the
-;;; string, whose tail comes to hold the parsed form.
+;;; A literal control is passed as a constant list of the string, whose tail comes to hold the parsed form.
 
 (defun %format-literally (destination control &rest arguments)
   (format-list destination control arguments))
 
-(defun %format-literally-to (destination control &rest arguments)
-  "The same where DESTINATION is computed, and so may be a string."
-  (format-list destination control arguments))
-
-(defun self-contained-control-p (control)
-  "Return true if CONTROL is a string that takes no further control from its arguments."
-  (and (stringp control)
-       (notany (lambda (directive) (search directive control)) '("~?" "~@?" "{~}" "{~:}"))))
-
 (define-compiler-macro format (&whole form &rest arguments)
-  (if (and (self-contained-control-p (second arguments)) (not (%library-code-p)))
-      `(,(if (member (first arguments) '(t nil)) '%format-literally '%format-literally-to)
-        ,(first arguments) '(,(second arguments)) ,@(cddr arguments))
+  (if (and (stringp (second arguments)) (not (%library-code-p)))
+      `(%format-literally ,(first arguments) '(,(second arguments)) ,@(cddr arguments))
       form))
 
 (defun run-formatter (control stream arguments)

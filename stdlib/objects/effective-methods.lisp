@@ -103,8 +103,24 @@ MORE are further arguments for its method function."
                (dolist (operand operands (apply name (nreverse values)))
                  (push (pass-arguments operand) values))))))))
 
+;;; The standard's combinations return only forms that closures can express. Whatever lets a program return others
+;;; installs the function that compiles them, so that only such a program keeps the compiler.
+
+(declaim (type (or null function) *effective-method-compiler*))
+
+(defvar *effective-method-compiler* nil "A function of a form and an arity, once a program has its own combination.")
+
+(defvar *effective-method-protocol* (list 'compute-effective-method)
+  "A weak list. In a program that cannot reach the generic function, that has only its standard method.")
+
 (defun compiled-effective-method (form arity)
-  "Compile FORM, which closures cannot express."
+  (funcall (or *effective-method-compiler* (%info (first *effective-method-protocol*) :effective-method-compiler))
+           form arity))
+
+(defun compile-effective-method (form arity)
+  "Return the function for FORM, which closures cannot express unless it is a macro call."
+  (when (and (typep form '(cons symbol)) (macro-function (first form)) (not (special-operator-p (first form))))
+    (return-from compile-effective-method (effective-method-closure (macroexpand-1 form) arity)))
   (with-gensyms (arguments)
     (eval `(lambda (&rest ,arguments)
              (declare (ignorable ,arguments))
@@ -146,12 +162,9 @@ MORE are further arguments for its method function."
          (destructuring-bind (test then &optional (else (constant nil))) (closures operands)
            (arity-lambda arity (if (pass-arguments test) (pass-arguments then) (pass-arguments else)))))
         (t
-         (cond ((or (not (symbolp operator)) (special-operator-p operator) (not (fboundp operator)))
-                (compiled-effective-method form arity))
-               ((macro-function operator)
-                (effective-method-closure (macroexpand-1 form) arity))
-               (t
-                (call-closure operator (closures operands) arity))))))))
+         (if (and (symbolp operator) (functionp (%symbol-function operator)) (not (special-operator-p operator)))
+             (call-closure operator (closures operands) arity)
+             (compiled-effective-method form arity)))))))
 
 (defun check-call-keywords (arguments keywords)
   (check-keyword-pairs arguments)
@@ -184,12 +197,25 @@ and no &KEY passes on any keyword, since its callers cannot know which methods i
                         (> count (signature-positional-count signature)))))
       (%argument-count-error (%generic-function-name generic-function) count))))
 
+(defun generic-function-takes-plain-arguments-p (generic-function count)
+  "Return true if GENERIC-FUNCTION takes COUNT or more arguments, of which the first COUNT need not be keywords."
+  (declare (type index count))
+  (let ((signature (%generic-function-signature generic-function)))
+    (or (null signature)
+        (>= (signature-positional-count signature) count)
+        (and (signature-variadic-p signature)
+             (not (and (signature-key-p signature)
+                       (listp (accepted-keywords
+                               (cons signature (mapcar #'%method-signature
+                                                       (%generic-function-methods generic-function)))))))))))
+
 (defun combined-methods-function (generic-function methods arity)
   (let ((combination (%generic-function-method-combination generic-function)))
-    (effective-method-closure (if (direct-instance-p generic-function 'standard-generic-function)
-                                  (%compute-effective-method generic-function combination methods)
-                                  (compute-effective-method generic-function combination methods))
-                              arity)))
+    (effective-method-closure
+     (if (or (direct-instance-p generic-function 'standard-generic-function) (null *effective-method-protocol*))
+         (%compute-effective-method generic-function combination methods)
+         (funcall (first *effective-method-protocol*) generic-function combination methods))
+     arity)))
 
 (defun needs-no-combination-p (generic-function methods)
   "Return true if GENERIC-FUNCTION would just call the first of METHODS, with the others as its next methods."

@@ -150,7 +150,7 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
 
 (defun existing-generic-function (name)
   "Return the generic function called NAME, or NIL if NAME is not defined as an operator or a restart undefines it."
-  (let ((macro-p (and (symbolp name) (or (special-operator-p name) (macro-function name)))))
+  (let ((macro-p (and (symbolp name) (or (special-operator-p name) (%global-macro-p name)))))
     (flet ((refuse ()
              (%simple-program-error "~S names ~:[an ordinary function~;a macro or a special operator~], so it ~
                                      cannot be a generic function."

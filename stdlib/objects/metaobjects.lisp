@@ -66,7 +66,7 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
     (%metaobject-dependents))
 
   (specializer (metaobject) standard-class
-    (%specializer-direct-methods :reader specializer-direct-methods))
+    (%specializer-direct-methods))
   (eql-specializer (specializer) standard-class
     (%eql-specializer-object :initarg :object :reader eql-specializer-object))
   (class (specializer) standard-class

@@ -17,13 +17,18 @@
   "Signal that METHOD has no place in the method combination."
   (error "The method ~S is not valid: ~?" method format-control arguments))
 
-(defun-atomic %define-method-combination (name documentation function &optional valid-options)
+(defun-atomic register-method-combination (name documentation function &optional valid-options)
   "VALID-OPTIONS are the lists of options that the combination takes. NIL leaves it to FUNCTION to check them."
   (when (shiftf (%info name :method-combination) function)
     (reset-layout-caches))
   (setf (%info name :method-combination-documentation) documentation
         (%info name :method-combination-options) valid-options)
   name)
+
+(defun %define-method-combination (name documentation function &optional valid-options)
+  "Register a program's own combination, whose forms may need the compiler."
+  (setf *effective-method-compiler* #'compile-effective-method)
+  (register-method-combination name documentation function valid-options))
 
 (defun check-combination-options (name options)
   (let ((valid (%info name :method-combination-options)))
@@ -131,10 +136,10 @@ that itself: its ORDER is NIL, or SOLE-P says that this group takes every method
                                       `(,operator ,@calls))
                                   around))))))
 
-(%define-method-combination 'standard nil #'combine-standard-methods '(()))
+(register-method-combination 'standard nil #'combine-standard-methods '(()))
 
 (dolist (name '(+ and append list max min nconc or progn))
-  (%define-method-combination name nil (%operator-combination name name (not (eq name 'list))) *order-options*))
+  (register-method-combination name nil (%operator-combination name name (not (eq name 'list))) *order-options*))
 
 ;;; The long form
 

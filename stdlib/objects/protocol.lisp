@@ -198,6 +198,12 @@
   (:method ((specializer specializer) (method method))
     (%remove-direct-method specializer method)))
 
+;; As a slot's reader it would be reached from its class, and every method from it.
+(defgeneric specializer-direct-methods (specializer)
+  (:documentation "Return the methods that have SPECIALIZER.")
+  (:method ((specializer specializer))
+    (%specializer-direct-methods specializer)))
+
 (defgeneric specializer-direct-generic-functions (specializer)
   (:documentation "Return the generic functions that have a method with SPECIALIZER.")
   (:method ((specializer specializer))
@@ -263,6 +269,8 @@ methods as two lists. The second value holds more initargs for the method.")
   (:documentation "Return the effective method form that combines the applicable METHODS.")
   (:method ((generic-function standard-generic-function) method-combination methods)
     (values (%compute-effective-method generic-function method-combination methods) '())))
+
+(setf (%info 'compute-effective-method :effective-method-compiler) #'compile-effective-method)
 
 (defgeneric compute-discriminating-function (generic-function)
   (:documentation "Return the function that runs when GENERIC-FUNCTION is called.")

@@ -16,23 +16,26 @@
           ((built-in-structure-p description) (find-class t))
           (t (find-class 'structure-object)))))
 
-(defun evaluate-slot-initform (initform)
-  (eval initform))
+(defun plain-form-value (form)
+  "Evaluate FORM, which satisfies %PLAIN-FORM-P."
+  (cond ((symbolp form) (symbol-value form))
+        ((atom form) form)
+        ((eq (first form) 'quote) (second form))
+        ((eq (first form) 'function) (fdefinition (second form)))
+        (t (apply (first form) (mapcar #'plain-form-value (rest form))))))
 
-(defun slot-initform-value (form)
-  "Evaluate FORM. Constants, global variables and calls of functions on those need no compiler."
-  (cond ((literal-form-p form) (if (consp form) (second form) form))
-        ((symbolp form) (if (boundp form) (symbol-value form) (evaluate-slot-initform form)))
-        ((and (symbolp (first form)) (functionp (%symbol-function (first form)))
-              (not (special-operator-p (first form))))
-         (apply (first form) (mapcar #'slot-initform-value (rest form))))
-        (t (evaluate-slot-initform form))))
+(defun slot-initform-value (description slot)
+  "Evaluate the initform of SLOT, which the structure DESCRIPTION has. That needs no compiler."
+  (declare (type structure-description description) (type slot-description slot))
+  (let ((initializer (assoc (slot-description-name slot)
+                            (%info (structure-description-name description) :slot-initializers))))
+    (values (if initializer (funcall (second initializer)) (plain-form-value (slot-description-initform slot))))))
 
-(defun structure-slot-definition (slot class-name)
+(defun structure-slot-definition (description slot class-name)
   (let ((initform (slot-description-initform slot)))
     (make-plain-metaobject class-name
                            :name (slot-description-name slot) :type (slot-description-type slot)
-                           :initform initform :initfunction (lambda () (evaluate-slot-initform initform)))))
+                           :initform initform :initfunction (lambda () (slot-initform-value description slot)))))
 
 (defun update-structure-class (class wrapper description)
   "Make CLASS describe the structure DESCRIPTION, whose instances have WRAPPER."
@@ -48,11 +51,11 @@
           (%class-direct-slots class)
           (loop for entry in (nthcdr (length (and parent (structure-description-slots parent)))
                                      (wrapper-entries wrapper))
-                collect (structure-slot-definition (slot-entry-location entry)
+                collect (structure-slot-definition description (slot-entry-location entry)
                                                    'standard-direct-slot-definition)))))
 
-(defun structure-slot-entry (slot)
-  (let ((definition (structure-slot-definition slot 'standard-effective-slot-definition)))
+(defun structure-slot-entry (description slot)
+  (let ((definition (structure-slot-definition description slot 'standard-effective-slot-definition)))
     (setf (%slot-definition-location definition) (slot-description-index slot))
     (make-slot-entry :name (slot-description-name slot) :location slot :definition definition :access :direct)))
 
@@ -67,7 +70,8 @@
     (setf (wrapper-layout wrapper) (structure-description-layout description)
           (wrapper-precedence wrapper) (cons class (%class-precedence-list (structure-superclass description))))
     (unless built-in-p
-      (adopt-slot-entries wrapper (mapcar #'structure-slot-entry (structure-description-slots description))))
+      (adopt-slot-entries wrapper (mapcar (lambda (slot) (structure-slot-entry description slot))
+                                          (structure-description-slots description))))
     (when (or (null (%class-wrapper class)) (eq description (%find-structure-description name)))
       (update-structure-class class wrapper description))
     wrapper))
@@ -101,5 +105,5 @@
       (when (or (eq slot-names t) (member (slot-description-name slot) slot-names))
         (store-in-structure (if model-p
                                 (%structure-slot-value model slot)
-                                (slot-initform-value (slot-description-initform slot)))
+                                (slot-initform-value description slot))
                             instance slot)))))

@@ -131,7 +131,7 @@
 
 (defun body-macro-name-p (symbol)
   "True if SYMBOL names a macro that, going by its name, takes one argument and then a body."
-  (and (macro-function symbol)
+  (and (%global-macro-p symbol)
        (some (lambda (prefix) (eql (mismatch prefix (symbol-name symbol)) (length prefix)))
              '("WITH-" "DO-" "DEF"))))
 

@@ -202,7 +202,7 @@
     (loop (let ((sub-char (read-required-char stream "the rest of a dispatching macro")))
             (if (char<= #\0 sub-char #\9)
                 (setf number (+ (* 10 (or number 0)) (token-digit-weight sub-char)))
-                (let ((function (gethash (char-upcase sub-char) table)))
+                (let ((function (entry-macro-function (gethash (char-upcase sub-char) table))))
                   (return (cond (function (funcall function stream sub-char number))
                                 ;; Skipped text may be in the syntax of another implementation.
                                 (*read-suppress* (values))

@@ -59,11 +59,20 @@
       (aref (%readtable-syntax-types readtable) (char-code char))
       (the (unsigned-byte 8) (or (car (extended-syntax-entry char readtable)) +constituent+))))
 
+(declaim (type simple-vector *standard-macro-functions*))
+
+(defvar *standard-macro-functions* (vector)
+  "A readtable holds an index into this in place of a standard function. The printer needs the readtable, and would
+otherwise keep the reader in every program.")
+
+(define-inline entry-macro-function (entry)
+  (if (typep entry 'fixnum) (svref *standard-macro-functions* entry) entry))
+
 (define-inline char-macro-function (char readtable)
   (declare (character char) (type readtable readtable))
-  (if (< (char-code char) 128)
-      (svref (%readtable-functions readtable) (char-code char))
-      (cdr (extended-syntax-entry char readtable))))
+  (entry-macro-function (if (< (char-code char) 128)
+                            (svref (%readtable-functions readtable) (char-code char))
+                            (cdr (extended-syntax-entry char readtable)))))
 
 ;; Portable code compares the macro functions of readtables with EQ, so the table is not part of the function.
 (defvar *dispatching-function*
@@ -179,7 +188,7 @@
 (defun get-dispatch-macro-character (disp-char sub-char &optional (readtable *readtable*))
   "Return the function that DISP-CHAR followed by SUB-CHAR calls, or NIL."
   (let ((table (required-dispatch-table disp-char (designated-readtable readtable))))
-    (values (gethash (char-upcase sub-char) table))))
+    (entry-macro-function (gethash (char-upcase sub-char) table))))
 
 (defun set-dispatch-macro-character (disp-char sub-char function &optional (readtable *readtable*))
   "Make DISP-CHAR followed by SUB-CHAR call FUNCTION with the stream, SUB-CHAR and the number between."

@@ -30,7 +30,19 @@
     (dolist (char (list* #\< #\) (code-char 8) whitespace) readtable)
       (set-dispatch-macro-character #\# char #'read-sharpsign-invalid readtable))))
 
-(setf *standard-readtable* (make-standard-readtable))
+(defun number-macro-functions (readtable)
+  "Move the functions of READTABLE to *STANDARD-MACRO-FUNCTIONS*, and return it."
+  (declare (type readtable readtable))
+  (let ((functions (make-array 0 :adjustable t :fill-pointer 0))
+        (table (char-dispatch-table #\# readtable)))
+    (flet ((entry (function)
+             (and function (vector-push-extend function functions))))
+      (maphash (lambda (char function) (setf (gethash char table) (entry function))) table)
+      (map-into (%readtable-functions readtable) #'entry (%readtable-functions readtable)))
+    (setf *standard-macro-functions* (copy-seq functions))
+    readtable))
+
+(setf *standard-readtable* (number-macro-functions (make-standard-readtable)))
 (setf *readtable* (copy-readtable nil))
 
 (defun %call-with-standard-io-syntax (function)

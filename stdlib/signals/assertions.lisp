@@ -14,7 +14,7 @@
   "Return the value that the user wants in PLACE, which now holds VALUE."
   (if (and (interactive-stream-p *query-io*)
            (y-or-n-p "The value of ~S is ~S. Change it?" place value))
-      (first (%read-evaluated-form))
+      (first (ask-for-form))
       value))
 
 (defmacro assert (test-form &optional places (datum nil datum-p) &rest arguments)

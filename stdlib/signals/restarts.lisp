@@ -92,11 +92,20 @@ The list that a RESTART-CASE makes is also the tag that it catches.")
   "Call RESTART, an active restart or the name of one, on ARGUMENTS."
   (%invoke-restart (required-restart restart nil) arguments))
 
+(defvar *form-asker* nil
+  "While an interactive function runs, ASK-FOR-FORM. So a program that only offers restarts keeps no compiler.")
+
+(defun ask-for-form ()
+  "Ask the user for a form, and return a list of its value."
+  (format *query-io* "~&Enter a form to evaluate: ")
+  (finish-output *query-io*)
+  (list (eval (read *query-io*))))
+
 (defun invoke-restart-interactively (restart)
   "Call RESTART on the arguments that its interactive function asks for."
   (let* ((restart (required-restart restart nil))
          (interactive (%restart-interactive restart)))
-    (%invoke-restart restart (and interactive (funcall interactive)))))
+    (%invoke-restart restart (and interactive (let ((*form-asker* #'ask-for-form)) (funcall interactive))))))
 
 (defun invoke-optional-restart (name condition arguments)
   (let ((restart (find-restart name condition)))
@@ -128,10 +137,8 @@ The list that a RESTART-CASE makes is also the tag that it catches.")
   (invoke-optional-restart 'use-value condition (list value)))
 
 (defun %read-evaluated-form ()
-  "Ask the user for a form, and return a list of its value. This is an interactive function for restarts."
-  (format *query-io* "~&Enter a form to evaluate: ")
-  (finish-output *query-io*)
-  (list (eval (read *query-io*))))
+  "The interactive function of the library's restarts that take one value."
+  (funcall *form-asker*))
 
 ;;; Establishing
 

@@ -12,7 +12,8 @@
   "Return the name of the innermost active function that a user would know, or NIL.
 That leaves out anonymous functions, and the library's own, such as the one that reports the failure."
   (dolist (name (%backtrace 8))
-    (when (eq name 'eval)
+    ;; Quoting the name would keep the compiler in every program.
+    (when (and (symbolp name) (%standard-symbol-p name) (string= name "EVAL"))
       (return nil))
     (when (and (typep name '(or (and symbol (not (member nil lambda))) (cons (eql setf) (cons symbol null))))
                (not (eq (%symbol-package (if (consp name) (second name) name))

@@ -137,6 +137,46 @@
                 (%boa-constructor-definition description (car constructor) (cdr constructor))))
           (structure-description-constructors description)))
 
+;;; Initforms, for MAKE-INSTANCE and the metaobject protocol
+
+(defun %plain-form-p (form environment)
+  "Return true if FORM is made of constants, global variables and calls of global functions."
+  (flet ((global-p (name)
+           (and (symbolp name) (not (member name environment :key #'second)))))
+    (cond ((symbolp form) (and (global-p form) (not (%info form :symbol-macro))))
+          ((atom form) t)
+          ((not (and (global-p (first form)) (%proper-list-p form))) nil)
+          ((eq (first form) 'quote) t)
+          ((eq (first form) 'function) (global-p (second form)))
+          ((or (special-operator-p (first form)) (%global-macro-p (first form))) nil)
+          (t (dolist (argument (rest form) t)
+               (unless (%plain-form-p argument environment)
+                 (return nil)))))))
+
+(defun %constructor-parameters (description)
+  (mapcan (lambda (constructor)
+            (and (listp (cdr constructor))
+                 (nth-value 1 (%complete-boa-lambda-list (cdr constructor) (structure-description-slots description)))))
+          (structure-description-constructors description)))
+
+(defun %set-slot-initializers (name initializers)
+  (setf (%info name :slot-initializers) initializers))
+
+(defun %initializer-definitions (description environment)
+  "Return the forms that record a function for each initform that is not plain. Such a form may name the parameters of
+a constructor, which have no values here."
+  (let ((slots (%filter-list (lambda (slot) (not (%plain-form-p (slot-description-initform slot) environment)))
+                             (structure-description-slots description))))
+    (when (and slots (not (structure-description-representation description)))
+      `((%set-slot-initializers
+         ',(structure-description-name description)
+         (list ,@(mapcar (lambda (slot)
+                           `(list ',(slot-description-name slot)
+                                  (lambda ()
+                                    (declare (special ,@(%constructor-parameters description)))
+                                    ,(slot-description-initform slot))))
+                         slots)))))))
+
 ;;; The macro
 
 (defun %structure-print-methods (name options)
@@ -148,7 +188,7 @@
                    ((eq (first option) :print-object) `(funcall #',(second option) ,object ,stream))
                    (t `(funcall #',(second option) ,object ,stream (%structure-print-depth))))))))))
 
-(defmacro defstruct (name-and-options &body slots)
+(defmacro defstruct (name-and-options &body slots &environment environment)
   "Define a structure type with SLOTS, and the functions that make, recognise, copy, read and write one."
   (destructuring-bind (name &rest options)
       (if (consp name-and-options) name-and-options (list name-and-options))
@@ -168,5 +208,6 @@
                (%sequence-function-definitions description)
                `((eval-when (:compile-toplevel) (%note-structure-functions ',name))
                  (%define-structure-functions ',name)))
+         ,@(%initializer-definitions description environment)
          ,@(%structure-print-methods name options)
          ',name))))

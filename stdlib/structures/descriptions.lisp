@@ -174,7 +174,8 @@
       (%simple-program-error "~S is a standard name, which a program may not define as a structure." name))
     (let ((description (%specified-description specification)))
       (flet ((register ()
-               (setf (%info name :structure-documentation) documentation)
+               (setf (%info name :structure-documentation) documentation
+                     (%info name :slot-initializers) '())
                (%register-structure description)))
         (if *booting* (register) (call-atomically #'register))))))
 

@@ -5,7 +5,7 @@
 (define-condition name-conflict (package-error)
   ((operation :initarg :operation :reader name-conflict-operation)
    (datum :initarg :datum :reader name-conflict-datum)
-   (symbols :initarg :symbols :reader name-conflict-symbols))
+   (symbols :initarg :symbols :reader conflicting-symbols))
   (:documentation "An operation would make several symbols with one name accessible in a package.")
   (:report (lambda (condition stream)
              (let ((datum (name-conflict-datum condition)))
@@ -13,7 +13,12 @@
                        (name-conflict-operation condition)
                        (if (packagep datum) (package-name datum) (qualified-symbol-name datum))
                        (package-name (package-error-package condition))
-                       (mapcar #'qualified-symbol-name (name-conflict-symbols condition)))))))
+                       (mapcar #'qualified-symbol-name (conflicting-symbols condition)))))))
+
+(defun name-conflict-symbols (condition)
+  "Return the symbols of one name that CONDITION is about. Some may have been found by that name."
+  (declare (type name-conflict condition))
+  (conflicting-symbols condition))
 
 (define-condition compiler-diagnostic (simple-condition)
   ((span :initarg :span :initform nil :reader diagnostic-span)

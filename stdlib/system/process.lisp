@@ -2,11 +2,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defvar *entry* :command-line
-  "What a program does once its objects have run: nothing for NIL, the work of funcl for :COMMAND-LINE,
-or a call to a function designator or to the symbol that (package-name . symbol-name) names.")
+(defvar *entry* 'run-command-line
+  "What a program does once its objects have run: nothing for NIL, or a call to a function designator or
+to the symbol that (package-name . symbol-name) names.")
 
-(defvar *preloading* nil "True in the program that the linker runs to make a preloaded one.")
+(defvar *preloader* nil "In the program that the linker runs to make a preloaded one, the function that does so.")
 
 (defvar *arguments* '() "The list that FUNCL:ARGUMENTS copies.")
 
@@ -77,7 +77,7 @@ or a call to a function designator or to the symbol that (package-name . symbol-
                   (list *stdin* *stdout* *stderr*)
                   (lambda ()
                     (call-with-global-values
-                     (list* '*entry* '*default-pathname-defaults* '*preloading* *image-hidden-variables*)
+                     (list* '*entry* '*default-pathname-defaults* '*preloader* *image-hidden-variables*)
                      (list entry (%parse-native-namestring ""))
                      (lambda ()
                        ;; No handler may run until the streams and the variables are back.
@@ -91,7 +91,7 @@ or a call to a function designator or to the symbol that (package-name . symbol-
 exits, or without ENTRY takes the command line of funcl."
   (declare (type (or function symbol) entry))
   (let ((pathname (merge-pathnames path)))
-    (without-interrupts (write-image (source-file-name pathname) (or entry :command-line)))
+    (without-interrupts (write-image (source-file-name pathname) (or entry 'run-command-line)))
     (truename pathname)))
 
 ;;; Starting
@@ -132,11 +132,9 @@ exits, or without ENTRY takes the command line of funcl."
 (defun run-program-entry ()
   (%catch-signals t)
   (run-linked-objects)
-  (case *entry*
-    ((nil))
-    (:command-line (run-command-line))
-    (t (funcall (entry-function *entry*)))))
+  (when *entry*
+    (funcall (entry-function *entry*))))
 
 (defun %start ()
   (initialize-process)
-  (end-process (or (call-catching-exit (if *preloading* #'preload-program #'run-program-entry)) 0)))
+  (end-process (or (call-catching-exit (or *preloader* #'run-program-entry)) 0)))

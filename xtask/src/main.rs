@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use conformance::{ansi, bench, fuzz, libraries, outside, project, robustness};
+use conformance::{ansi, bench, differential, fuzz, libraries, outside, project, robustness};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and measures funcl")]
@@ -66,6 +66,14 @@ enum Task {
     },
     /// Runs the ANSI test suite, or one chapter of it, and prints a table by chapter
     Ansi { chapter: Option<String> },
+    /// Compares plain, preloaded and static executables with scripts, on ANSI forms and on random reflection
+    Differential {
+        #[arg(long, default_value_t = 1)]
+        seed: u32,
+        /// How many programs of each kind; one of the ANSI suite has ten forms
+        #[arg(long, default_value_t = 300)]
+        count: u32,
+    },
     /// Compares optimised code, unoptimised code and SBCL on random programs, and shrinks those that differ
     Fuzz {
         /// The number of the first program; each number always gives the same one
@@ -110,6 +118,20 @@ fn perform(task: Task) -> Result<()> {
         Task::Fuzz { seed, count } => {
             let seeds = u64::from(seed)..u64::from(seed) + u64::from(count);
             fuzz::run(outside::Sbcl::find()?, seeds).map(|summary| println!("{summary}"))
+        }
+        Task::Differential { seed, count } => {
+            let references = outside::references()?;
+            let sources = [
+                ("ansi", differential::Source::AnsiForms(&references)),
+                ("reflection", differential::Source::Reflection),
+            ];
+            sources.into_iter().try_for_each(|(name, source)| {
+                let folder = format!("differential/{name}");
+                std::fs::remove_dir_all(project::output_folder(&folder)?)?;
+                let summary = differential::run(source, seed, count, &project::output_folder(&folder)?)?;
+                println!("{name}: {summary}");
+                Ok(())
+            })
         }
         Task::Ansi { chapter } => {
             let report = ansi::run(&outside::references()?, chapter.as_deref())?;

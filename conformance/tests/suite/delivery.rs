@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use conformance::differential::{self, Source};
 use conformance::process::Run;
 use conformance::{outside, project};
 
@@ -21,11 +22,9 @@ const DEFINITIONS: &str = r#"
 (defun spare () "<documentation>" (string-upcase "<spare>"))
 (defmacro spare-macro () (list 'quote "<macro>"))
 (defparameter *spare* "<variable>")
-(defgeneric spare-generic (x))
-(defmethod spare-generic ((x integer)) "<method>")
 (defun main () (write-line (helper)))
 "#;
-const SPARE_TEXTS: [&str; 6] = ["<setter>", "<documentation>", "<spare>", "<macro>", "<variable>", "<method>"];
+const SPARE_TEXTS: [&str; 5] = ["<setter>", "<documentation>", "<spare>", "<macro>", "<variable>"];
 const CALL_BY_NAME: &str = r#"(write-line (funcall (find-symbol (first (funcl:arguments)) "APP")))"#;
 /// A message of the compiler's part of the runtime.
 const COMPILER_TEXT: &str = "%COMPILE-OBJECT";
@@ -40,6 +39,10 @@ pub fn register(suite: &mut Suite) -> Result<()> {
         suite.add(format!("delivery::{name}::shake-spares-what-is-kept"), move |here| shake(here, option));
         suite.add(format!("delivery::{name}::undefined-functions-are-warned-of"), move |here| undefined(here, option));
     }
+    suite.add("differential::reflection", |here| agrees_with_scripts(here, Source::Reflection));
+    suite.add_needing("differential::ansi-forms", outside::references(), |here, references| {
+        agrees_with_scripts(here, Source::AnsiForms(&references))
+    });
     suite.add("delivery::shake-with-eval-keeps-the-library", shake_with_eval);
     suite.add("delivery::why-prints-the-chain", why);
     suite.add("delivery::map-adds-up", map);
@@ -80,6 +83,13 @@ fn behaves_the_same(here: &Workspace, source: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A slice of `cargo xtask differential`.
+fn agrees_with_scripts(here: &Workspace, source: Source) -> Result<()> {
+    let summary = differential::run(source, 1, 20, &here.path(""))?;
+    ensure!(summary.cut_down >= 5, "too little was left out to show anything: {summary}");
+    Ok(())
+}
+
 fn drops(here: &Workspace, option: &str) -> Result<()> {
     build(here, DEFINITIONS, &format!(" --entry app:main{option}"))?;
     here.command("app").succeed()?.printed("<helper>\n")?;
@@ -89,7 +99,8 @@ fn drops(here: &Workspace, option: &str) -> Result<()> {
     }
     let pool = here.line("funcl-ld --dump-static-symbol-pool app").succeed()?.stdout;
     ensure!(pool.contains(" APP::HELPER\n"), "a symbol that is used was dropped");
-    for name in [" APP::SPARE-MACRO\n", " COMMON-LISP::COMPILE-FILE\n"] {
+    // A program that runs `defpackage` can tell which names are taken, so only a preloaded one loses names.
+    for name in [" APP::SPARE-MACRO\n", " COMMON-LISP::COMPILE-FILE\n"].into_iter().filter(|_| !option.is_empty()) {
         ensure!(!pool.contains(name), "{name} was kept");
     }
     Ok(())
@@ -146,7 +157,7 @@ fn undefined(here: &Workspace, option: &str) -> Result<()> {
 fn why(here: &Workspace) -> Result<()> {
     here.write("app.lisp", DEFINITIONS)?;
     let explained = |options: &str| here.line(&format!("funclc --exe app.lisp -o app {options}")).succeed();
-    explained("--entry app:main --why app::helper --why app::spare-macro")?.printed(
+    explained("--preload --entry app:main --why app::helper --why app::spare-macro")?.printed(
         "APP::HELPER is kept:\n  --entry\n  -> APP::MAIN\n  -> APP::HELPER\nAPP::SPARE-MACRO is dropped: nothing reaches it.\n",
     )?;
     here.write("app.lisp", format!("{DEFINITIONS} (defun run () {CALL_BY_NAME})"))?;

@@ -12,33 +12,27 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObjectId(pub u32);
 
+/// The index of one of the library's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RuleId(pub u32);
+
 /// Something that a program may need. A symbol is given by its record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     Root(Root),
-    /// The program can get hold of the object. For a symbol that takes in all its cells.
+    /// The program can get hold of the object. For a symbol that takes in all that hangs from it.
     Value(Value),
-    /// The symbol, or the list of symbols, is only printed or compared.
+    /// The symbol must exist, although nothing may be able to get hold of it.
     Name(Value),
-    Function(Value),
-    Variable(Value),
+    /// The program can tell whether any name is taken.
+    AllNames,
     Code(Block),
-    /// The program's own code has the symbol, as opposed to the library's.
-    Mention(Value),
-    /// The object is the program's own data, so it mentions the symbols in it.
-    Quoted(Value),
-    /// Something reads the facts that have this key.
-    Fact(Value),
-    /// Some string has the format directive of this character, in upper case.
-    Directive(u32),
-    /// One of the conditions of the rule with this index holds.
-    Rule(u32),
+    /// One of the rule's readers is kept.
+    Rule(RuleId),
     /// The part of the runtime that only `funcl` has.
     Compiler,
     Step(ObjectId, u32),
     Constant(ObjectId, ConstantId),
-    /// A constant that is only a name.
-    ConstantName(ObjectId, ConstantId),
 }
 
 /// Where a chain of needs starts.
@@ -48,8 +42,8 @@ pub enum Root {
     TopLevel,
     Entry,
     Keep,
-    /// A computed format control may hold `~/NAME/`.
-    Format,
+    /// The library can come upon it by name, as with `~/NAME/` in a format control.
+    Library,
     /// The program can find any symbol by its name.
     Lookup,
 }

@@ -56,7 +56,6 @@ impl Shaker<'_> {
             Node::Name(symbol) if symbol.is(ObjectType::Symbol) => {
                 2 * RECORD_BYTES + object_bytes(symbol.symbol_name().value())
             }
-            Node::Name(list) if list.is_cons() && !self.graph.has(Node::Value(list)) => object_bytes(list),
             Node::Value(layout) if layout.is(ObjectType::Layout) => 2 * RECORD_BYTES,
             Node::Value(value) if !value.is(ObjectType::Symbol) => object_bytes(value),
             Node::Constant(id, constant) => {

@@ -1,10 +1,9 @@
 //! Leaves out what a program cannot reach.
 //!
-//! The search starts from the runtime, the top-level forms and the entry, and follows references. Packages keep nothing,
-//! unless the program can find symbols by name. The library's [`rules`] say where a reference needs less than it seems
-//! to. What was not found is then cut out of the heap and the objects.
+//! The search starts from the runtime, the top-level forms and the entry, and follows every reference. A symbol that is
+//! reached in any way keeps all that hangs from it. Packages keep nothing, unless the program can find symbols by name.
+//! The library's [`rules`] name its few weak references. What was not found is then cut out of the heap and the objects.
 
-mod format_calls;
 mod graph;
 mod heap;
 mod map;
@@ -17,11 +16,11 @@ mod why;
 
 use anyhow::Result;
 use funcl_fco::Object;
+use funcl_rt::layout::slot;
 use funcl_rt::symbols::{Global, Status};
-use funcl_rt::{Thread, Value};
-use rustc_hash::FxHashSet;
+use funcl_rt::{Hook, Thread, Value};
 
-use self::graph::{Graph, Node, ObjectId, Root};
+use self::graph::{Graph, Node, ObjectId, Root, RuleId};
 use self::heap::Place;
 use self::objects::Linked;
 use self::prune::Pruner;
@@ -42,8 +41,7 @@ pub struct Program {
     rules: Rules,
     objects: Vec<Linked>,
     symbols: Symbols,
-    runtime_names: Vec<Value>,
-    keyword_check: Value,
+    hooks: Vec<Value>,
 }
 
 struct Shaker<'a> {
@@ -51,25 +49,20 @@ struct Shaker<'a> {
     rules: &'a Rules,
     objects: &'a [Linked],
     symbols: &'a Symbols,
-    defined: FxHashSet<Value>,
     /// The primitives from this index on are not in the slim runtime.
     slim_primitives: usize,
-    /// `:ALLOW-OTHER-KEYS`, which the code of a function that checks its keywords refers to.
-    keyword_check: Value,
     graph: Graph,
-    replaceable: Vec<(Place, Value)>,
+    weak_places: Vec<Place>,
     /// The first use that was found of a function that finds symbols by name, and that function's name.
     lookup: Option<(Node, Value)>,
-    format_callables: Vec<Value>,
 }
 
 impl Program {
     pub fn new(thread: &mut Thread, objects: Vec<(String, Object)>) -> Result<Program> {
         let rules = Rules::of_library(thread)?;
         let objects = objects.into_iter().map(|(name, object)| Linked::new(thread, name, object)).collect();
-        let runtime_names = funcl_rt::image::NAMES_IN_RUNTIME.iter().map(|name| thread.internal_symbol(name)).collect();
-        let keyword_check = thread.keyword("ALLOW-OTHER-KEYS");
-        Ok(Program { keyword_check, rules, objects, symbols: Symbols::of(thread), runtime_names })
+        let hooks = Hook::ALL.iter().map(|&hook| thread.hook(hook)).collect();
+        Ok(Program { rules, objects, symbols: Symbols::of(thread), hooks })
     }
 
     /// Warnings of the functions that are called and that nothing defines.
@@ -106,8 +99,8 @@ impl Program {
             let objects = self.objects.into_iter().map(|linked| (linked.name, linked.object)).collect();
             return Shaken { objects, needs_compiler: true, explanations, map };
         }
-        let Shaker { graph, replaceable, .. } = shaker;
-        Pruner { graph: &graph, rules: &self.rules }.prune(thread, &self.symbols.packages, &replaceable);
+        let Shaker { graph, weak_places, .. } = shaker;
+        Pruner { graph: &graph, rules: &self.rules }.prune(thread, &self.symbols.packages, &weak_places);
         let pruned = |(linked, index): (Linked, u32)| linked.into_pruned(ObjectId(index), &graph, &self.rules);
         Shaken {
             objects: self.objects.into_iter().zip(0..).map(pruned).collect(),
@@ -123,54 +116,60 @@ impl Program {
             rules: &self.rules,
             objects: &self.objects,
             symbols: &self.symbols,
-            defined: objects::defined_symbols(&self.objects),
             slim_primitives: funcl_rt::primitives::all().len(),
-            keyword_check: self.keyword_check,
             graph: Graph::default(),
-            replaceable: Vec::new(),
+            weak_places: Vec::new(),
             lookup: None,
-            format_callables: Vec::new(),
         };
         let meanings = |symbol: &SymbolName| self.symbols.meanings(&symbol.package, &symbol.name);
         shaker.add_rules();
         (0..self.objects.len() as u32).for_each(|index| shaker.add_steps(ObjectId(index)));
-        shaker.add_mentions(Root::Entry, options.entry.iter().flat_map(meanings));
-        shaker.add_mentions(Root::Keep, options.keep.iter().flat_map(|keep| self.kept_by(keep)));
-        shaker.add_runtime(&self.runtime_names);
+        shaker.add_roots(Root::Entry, options.entry.iter().flat_map(meanings));
+        shaker.add_roots(Root::Keep, options.keep.iter().flat_map(|keep| self.kept_by(keep)));
+        shaker.add_runtime(&self.hooks);
         shaker.follow_all(options.shake);
         if options.shake {
             shaker.keep_external_names();
         } else {
-            shaker.add_format_callables();
+            shaker.add_roots(Root::Library, self.found_by_the_library());
         }
         shaker.follow_all(options.shake);
         shaker
     }
+
+    /// What the narrow lookups can find, other than the entry and the symbols that the program has already.
+    fn found_by_the_library(&self) -> impl Iterator<Item = Value> {
+        let has_contents = |record: &Value| {
+            record.slot(slot::symbol::FUNCTION) != Value::UNBOUND
+                || [slot::symbol::PLIST, slot::symbol::INFO].iter().any(|&index| !record.slot(index).is_nil())
+        };
+        let keywords = self.symbols.all.iter().map(|it| it.record).filter(|&record| self.symbols.is_keyword(record));
+        let defined_later = self.objects.iter().flat_map(|linked| linked.format_functions(&self.rules));
+        self.rules.roots.iter().copied().chain(keywords.filter(has_contents)).chain(defined_later)
+    }
 }
 
 impl Shaker<'_> {
+    /// The compiler reads everything.
     fn add_rules(&mut self) {
         let root = self.graph.add_root(Root::Runtime);
-        for (conditions, index) in self.rules.conditions.iter().zip(0..) {
-            conditions.iter().for_each(|&condition| self.graph.need_when(root, [condition], Node::Rule(index)));
-        }
-        for (&key, optional) in &self.rules.facts {
-            self.graph.need_when(root, [optional.rule], Node::Fact(key));
+        for (readers, index) in self.rules.readers.iter().zip(0..) {
+            for reader in readers.items().map(Node::Value).chain([Node::Compiler]) {
+                self.graph.need_when(root, [reader], Node::Rule(RuleId(index)));
+            }
         }
     }
 
-    fn add_mentions(&mut self, root: Root, records: impl Iterator<Item = Value>) {
+    fn add_roots(&mut self, root: Root, values: impl Iterator<Item = Value>) {
         let root = self.graph.add_root(root);
-        records.for_each(|record| self.graph.need(root, Node::Mention(record)));
+        values.for_each(|value| self.need_value(root, value));
     }
 
-    fn add_runtime(&mut self, names: &[Value]) {
-        let root = self.graph.add_root(Root::Runtime);
+    fn add_runtime(&mut self, hooks: &[Value]) {
         let (globals, name_pool) =
             (self.thread.heap.globals.to_vector().values(), self.thread.global(Global::NamePool));
-        for &value in [Value::NIL.record()].iter().chain(names).chain(globals).filter(|&&value| value != name_pool) {
-            self.need_value(root, value);
-        }
+        let values = [Value::NIL.record()].into_iter().chain(hooks.iter().chain(globals).copied());
+        self.add_roots(Root::Runtime, values.filter(|&value| value != name_pool));
     }
 
     /// Lets a program that `--shake` has cut down still read the public symbols, and so learn what to `--keep`.
@@ -184,21 +183,15 @@ impl Shaker<'_> {
         }
     }
 
-    fn need_whole(&mut self, parent: Node, record: Value) {
-        self.need_value(parent, record);
-        self.graph.need(parent, Node::Function(record));
-    }
-
     fn keep_all(&mut self) {
-        let root = self.graph.add_root(Root::Lookup);
-        self.symbols.all.iter().for_each(|presence| self.need_whole(root, presence.record));
+        self.add_roots(Root::Lookup, self.symbols.all.iter().map(|presence| presence.record));
         self.follow_all(true);
     }
 
     /// The compiler finds the library's macros and functions by name.
     fn follow_compiler(&mut self) {
         let library = self.symbols.all.iter().filter(|presence| self.symbols.is_library_package(presence.package));
-        library.for_each(|presence| self.need_whole(Node::Compiler, presence.record));
+        library.for_each(|presence| self.need_value(Node::Compiler, presence.record));
     }
 
     /// Once symbols can be found by name the rest is kept anyway, so the compiler is followed only if it must be.
@@ -206,18 +199,13 @@ impl Shaker<'_> {
         while let Some(node) = self.graph.next_pending() {
             match node {
                 Node::Value(value) => self.follow_value(value),
-                Node::Name(name) => self.follow_name(name),
-                Node::Function(record) => self.follow_function_cell(record),
-                Node::Variable(record) => self.follow_value_cell(record),
+                Node::Name(record) => self.follow_name(record),
+                Node::AllNames => self.symbols.all.iter().for_each(|it| self.graph.need(node, Node::Name(it.record))),
                 Node::Code(block) => self.follow_code(block),
-                Node::Mention(record) => self.follow_mention(record),
-                Node::Quoted(value) => self.follow_quoted(value),
                 Node::Step(object, index) => self.follow_step(object, index),
                 Node::Constant(object, constant) => self.follow_constant(object, constant),
-                Node::ConstantName(object, constant) => self.follow_constant_name(object, constant),
-                Node::Fact(key) => self.need_value(node, key),
                 Node::Compiler => self.follow_compiler(),
-                Node::Root(_) | Node::Rule(_) | Node::Directive(_) => {}
+                Node::Root(_) | Node::Rule(_) => {}
             }
             if !is_exhaustive && self.lookup.is_some() && self.graph.has(Node::Compiler) {
                 return;

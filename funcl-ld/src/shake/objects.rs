@@ -1,15 +1,17 @@
 //! What the steps of the linked objects need, and which of them the program can do without.
 
-use funcl_fco::{BlockId, Constant, ConstantId, Object, Step, Target};
-use funcl_rt::layout::{Kind, ObjectType};
-use funcl_rt::symbols::{Name, Status};
+use funcl_fco::{BlockId, Constant, ConstantId, Object, Role, Step, Target};
+use funcl_rt::layout::ObjectType;
+use funcl_rt::symbols::Status;
 use funcl_rt::{Thread, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Shaker;
-use super::format_calls::suits_format;
 use super::graph::{Graph, Node, ObjectId, Root};
-use super::rules::Rules;
+use super::rules::{Fact, Rules};
+
+/// Well below the limit on the arguments of a call.
+const NAMES_PER_STEP: usize = 1000;
 
 pub struct Linked {
     pub name: String,
@@ -43,33 +45,29 @@ impl Linked {
         Some(self.value(name)).filter(|symbol| symbol.is(ObjectType::Symbol))
     }
 
-    /// Whether a step is given code that `~/NAME/` could call.
-    fn suits_format(&self, step: &Step, keyword_check: Value) -> bool {
-        step.arguments.iter().any(|argument| match self.object[*argument] {
-            Constant::Function(block) => {
-                // The first function of a method's block makes the second.
-                let checks_keywords = self.object[block].references.iter().any(|&id| self.value(id) == keyword_check);
-                let count = if step.result.is_some() { 2 } else { 1 };
-                self.object[block]
-                    .code
-                    .functions
-                    .iter()
-                    .take(count)
-                    .any(|function| suits_format(function.role, checks_keywords))
-            }
-            Constant::Result => self
-                .producers
-                .get(argument)
-                .is_some_and(|&index| self.suits_format(&self.object.steps[index as usize], keyword_check)),
-            _ => false,
-        })
+    /// The names of the functions that it defines and that `~/NAME/` could call.
+    pub fn format_functions(&self, rules: &Rules) -> impl Iterator<Item = Value> {
+        let suits = |step: &&Step| {
+            let Some(&Constant::Function(block)) = step.arguments.get(1).map(|&id| &self.object[id]) else {
+                return false;
+            };
+            let role = self.object[block].code.functions[0].role;
+            rules.definers.contains_key(&self.value(step.function))
+                && matches!(role, Role::Callable(arity) if arity.takes_plain_arguments(rules.format_argument_count))
+        };
+        self.object.steps.iter().filter(suits).filter_map(|step| self.defined_symbol(step))
     }
 
-    /// For each argument of a step, the key of the fact that is its only use.
-    fn argument_facts(&self, step: &Step, rules: &Rules) -> impl Iterator<Item = Option<Value>> + use<> {
-        let keys = rules.definers.get(&self.value(step.function)).map_or(Value::NIL, |definer| definer.facts);
-        let keys = keys.items().map(|key| Some(key).filter(|key| !key.is_nil()));
-        [None].into_iter().chain(keys).chain(std::iter::repeat(None))
+    /// For each argument of a step, the fact that is its only use.
+    fn argument_facts(&self, step: &Step, rules: &Rules) -> Vec<Option<Fact>> {
+        let keys = self
+            .expected
+            .get(step.function.0 as usize)
+            .and_then(|function| rules.definers.get(function))
+            .copied()
+            .unwrap_or(Value::NIL);
+        let facts = [None].into_iter().chain(keys.items().map(|key| rules.facts.get(&key).copied()));
+        facts.chain(std::iter::repeat(None)).take(step.arguments.len()).collect()
     }
 
     /// Leaves only the name in each function's label whose documentation string is not needed.
@@ -78,25 +76,44 @@ impl Linked {
             let mut references = std::mem::take(&mut self.object.blocks[index].references);
             for function in &self.object.blocks[index].code.functions {
                 let label = &mut references[function.name.0 as usize];
-                if let (Some(text), name) = self.object.split_label(*label)
-                    && !is_needed(text)
-                {
-                    *label = name;
+                if !is_needed(*label) {
+                    *label = self.object.split_label(*label).1;
                 }
             }
             self.object.blocks[index].references = references;
         }
     }
 
+    /// The steps that are needed. If the program can tell which names are taken, then in front of each step that was
+    /// written comes one that only interns its symbols. Also returns the constants which those need.
+    fn kept_steps(&mut self, id: ObjectId, graph: &Graph) -> (Vec<Step>, FxHashSet<ConstantId>) {
+        let (mut steps, mut seen, mut names) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        let list = self.object.add_constant(Constant::Symbol { package: "COMMON-LISP".into(), name: "LIST".into() });
+        for (step, index) in std::mem::take(&mut self.object.steps).into_iter().zip(0..) {
+            let mut pending = if graph.has(Node::AllNames) { step.arguments.clone() } else { Vec::new() };
+            let mut arguments = Vec::new();
+            while let Some(constant) = pending.pop() {
+                if seen.insert(constant) {
+                    pending.extend(self.object.parts(constant));
+                    arguments.extend(matches!(self.object[constant], Constant::Symbol { .. }).then_some(constant));
+                }
+            }
+            for symbols in arguments.chunks(NAMES_PER_STEP) {
+                names.extend(symbols.iter().chain([&list]));
+                steps.push(Step { function: list, arguments: symbols.to_vec(), result: None });
+            }
+            steps.extend(graph.has(Node::Step(id, index)).then_some(step));
+        }
+        (steps, names)
+    }
+
     /// The object without the steps, the constants and the code that are not needed.
     pub fn into_pruned(mut self, id: ObjectId, graph: &Graph, rules: &Rules) -> (String, Object) {
-        let steps = std::mem::take(&mut self.object.steps).into_iter().zip(0..);
-        let mut steps: Vec<Step> =
-            steps.filter(|&(_, index)| graph.has(Node::Step(id, index))).map(|it| it.0).collect();
-        self.drop_documentation(|text| graph.has(Node::Constant(id, text)));
+        let (mut steps, names) = self.kept_steps(id, graph);
+        self.drop_documentation(|label| graph.has(Node::Constant(id, label)));
         let mut new_blocks = FxHashMap::default();
         for (constant, index) in self.object.constants.iter_mut().zip((0..).map(ConstantId)) {
-            let is_needed = graph.has(Node::Constant(id, index)) || graph.has(Node::ConstantName(id, index));
+            let is_needed = graph.has(Node::Constant(id, index)) || names.contains(&index);
             match *constant {
                 Constant::Function(block) if is_needed => drop(new_blocks.insert(block, block)),
                 Constant::Result => {}
@@ -105,9 +122,9 @@ impl Linked {
             }
         }
         for step in &mut steps {
-            for (key, argument) in self.argument_facts(step, rules).zip(&mut step.arguments) {
-                if let Some(key) = key.filter(|&key| !graph.has(Node::Fact(key))) {
-                    *argument = self.object.add_constant(Constant::Immediate(rules.facts[&key].stand_in.bits()));
+            for (fact, argument) in self.argument_facts(step, rules).into_iter().zip(&mut step.arguments) {
+                if let Some(fact) = fact.filter(|fact| !graph.has(fact.rule)) {
+                    *argument = self.object.add_constant(Constant::Immediate(fact.stand_in.bits()));
                 }
             }
         }
@@ -137,14 +154,10 @@ impl Shaker<'_> {
             });
             if head.is_some_and(|head| self.rules.hints.contains(&(function, head))) {
                 self.graph.need_when(root, [Node::Compiler], node);
-            } else if let Some(definer) = self.rules.definers.get(&function)
+            } else if self.rules.definers.contains_key(&function)
                 && let Some(symbol) = linked.defined_symbol(step).filter(|&symbol| self.symbols.is_programs(symbol))
             {
-                self.graph.need_when(root, [Node::Function(symbol)], node);
-                self.graph.need_when(root, [definer.rule], node);
-                if linked.suits_format(step, self.keyword_check) {
-                    self.format_callables.push(symbol);
-                }
+                self.graph.need_when(root, [Node::Value(symbol)], node);
             } else if !self.rules.pure.contains(&function) || step.result.is_none() {
                 self.graph.need(root, node);
             }
@@ -155,43 +168,31 @@ impl Shaker<'_> {
         let (linked, node) = (&self.objects[id.0 as usize], Node::Step(id, index));
         let step = &linked.object.steps[index as usize];
         self.graph.need(node, Node::Constant(id, step.function));
-        for (key, &argument) in linked.argument_facts(step, self.rules).zip(&step.arguments) {
-            self.graph.need_when(node, key.map(Node::Fact), Node::Constant(id, argument));
+        for (fact, &argument) in linked.argument_facts(step, self.rules).into_iter().zip(&step.arguments) {
+            self.graph.need_when(node, fact.map(|fact| fact.rule), Node::Constant(id, argument));
         }
     }
 
     pub(super) fn follow_constant(&mut self, id: ObjectId, constant: ConstantId) {
         let (linked, node) = (&self.objects[id.0 as usize], Node::Constant(id, constant));
         match linked.object[constant] {
-            Constant::Symbol { .. } => self.graph.need(node, Node::Mention(linked.value(constant).record())),
-            Constant::Uninterned(ref name) => self.follow_text(node, name.0.as_slice().into(), String::new),
-            Constant::RawVector { kind, ref bytes, .. } => {
-                let codes: Vec<u32> = match Kind::ALL[usize::from(kind)] {
-                    Kind::BaseChar => bytes.iter().copied().map(u32::from).collect(),
-                    Kind::Character => bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
-                    _ => return,
-                };
-                self.follow_text(node, Name::Codes(&codes), || {
-                    codes.iter().copied().filter_map(char::from_u32).collect()
-                });
-            }
+            Constant::Symbol { .. } => self.need_value(node, linked.value(constant).record()),
             Constant::Result => {
-                linked
-                    .producers
-                    .get(&constant)
-                    .into_iter()
-                    .for_each(|&step| self.graph.need(node, Node::Step(id, step)));
+                if let Some(&step) = linked.producers.get(&constant) {
+                    self.graph.need(node, Node::Step(id, step));
+                }
             }
             Constant::Function(block) => {
                 let block = &linked.object[block];
-                let used: FxHashSet<_> =
-                    block.code.relocations.iter().filter_map(|site| site.target.reference()).collect();
+                let labels: FxHashSet<_> = block.code.functions.iter().map(|function| function.name.0).collect();
                 for (&reference, index) in block.references.iter().zip(0..) {
-                    let is_used = used.contains(&funcl_fco::ReferenceId(index));
-                    self.graph.need(
-                        node,
-                        if is_used { Node::Constant(id, reference) } else { Node::ConstantName(id, reference) },
-                    );
+                    match linked.object.split_label(reference) {
+                        (Some(_), name) if labels.contains(&index) => {
+                            self.graph.need(node, Node::Constant(id, name));
+                            self.graph.need_when(node, self.rules.documentation, Node::Constant(id, reference));
+                        }
+                        _ => self.graph.need(node, Node::Constant(id, reference)),
+                    }
                 }
             }
             _ => {
@@ -201,35 +202,16 @@ impl Shaker<'_> {
         }
     }
 
-    pub(super) fn follow_constant_name(&mut self, id: ObjectId, constant: ConstantId) {
-        let (linked, node) = (&self.objects[id.0 as usize], Node::ConstantName(id, constant));
-        if let (Some(text), name) = linked.object.split_label(constant) {
-            self.graph.need_when(node, self.rules.documentation.map(Node::Fact), Node::Constant(id, text));
-            return self.graph.need(node, Node::ConstantName(id, name));
-        }
-        match linked.object[constant] {
-            Constant::Symbol { .. } => self.graph.need(node, Node::Name(linked.value(constant).record())),
-            Constant::Cons { car, cdr } => {
-                [car, cdr].into_iter().for_each(|part| self.graph.need(node, Node::ConstantName(id, part)))
-            }
-            _ => self.graph.need(node, Node::Constant(id, constant)),
-        }
-    }
-
     /// A name that is only reserved may mean another symbol of that name by the time that it is interned: one of the
-    /// program's, or an external one of the library if the program does not define the name itself.
-    pub(super) fn follow_mention(&mut self, record: Value) {
-        let (node, symbols) = (Node::Mention(record), self.symbols);
-        self.need_value(node, record);
-        self.graph.need(node, Node::Function(record));
-        let namesakes = || symbols.named(record.symbol_name().into());
-        if symbols.is_keyword(record) || !namesakes().any(|it| it.record == record && it.status == Status::Reserved) {
-            return;
-        }
-        for other in namesakes().filter(|other| !symbols.is_keyword(other.record)) {
-            if symbols.is_programs(other.record) || other.status == Status::External && !self.defined.contains(&record)
-            {
-                self.graph.need(node, Node::Mention(other.record));
+    /// program's, or an external one of the library.
+    pub(super) fn follow_later_meanings(&mut self, record: Value) {
+        let symbols = self.symbols;
+        if !symbols.is_keyword(record)
+            && symbols.namesakes(record).any(|it| it.record == record && it.status == Status::Reserved)
+        {
+            let others = symbols.namesakes(record).filter(|other| !symbols.is_keyword(other.record));
+            for other in others.filter(|it| symbols.is_programs(it.record) || it.status == Status::External) {
+                self.need_value(Node::Value(record), other.record);
             }
         }
     }

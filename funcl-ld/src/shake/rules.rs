@@ -6,65 +6,52 @@ use funcl_rt::layout::{ObjectType, slot};
 use funcl_rt::{Thread, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::Node;
+use super::graph::{Node, RuleId};
+use crate::LibraryNames;
 
-/// Something that is kept only if a rule's node is needed.
+/// A kind of fact that is kept only if one of its readers is.
 #[derive(Clone, Copy)]
-pub struct Optional {
+pub struct Fact {
     pub rule: Node,
+    /// What the others find in its place.
     pub stand_in: Value,
 }
 
-/// A list whose elements are kept one by one, or all if the rule's node is needed.
-pub struct Sieve {
-    pub rule: Node,
-    /// For each element, a list of the objects that must all be needed for it to be.
-    pub keys: Value,
-}
-
-/// A slot that needs less than its contents, unless the rule's node is needed.
-#[derive(Clone, Copy)]
-pub struct Field {
-    pub rule: Node,
-    /// Whether it stays, with symbols that are only names. Otherwise it becomes `NIL`.
-    pub stays: bool,
-}
-
-/// A function that defines its first argument, and does nothing else that a program can notice.
-pub struct Definer {
-    /// If this is needed, so is every definition.
-    pub rule: Node,
-    /// For each further argument, the key of the fact that it becomes, or `NIL`.
-    pub facts: Value,
+/// What a function that calls a lookup lets the program learn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Disclosure {
+    /// The symbols that it finds. It is itself a lookup.
+    Symbols,
+    /// Whether a name is taken.
+    Names,
+    /// Nothing but symbols that the linker keeps anyway.
+    Nothing,
 }
 
 #[derive(Default)]
 pub struct Rules {
-    /// For each rule, the nodes of which any one opens it.
-    pub conditions: Vec<Vec<Node>>,
-    pub objects: FxHashMap<Value, Optional>,
-    pub facts: FxHashMap<Value, Optional>,
-    /// By the first cons.
-    pub sieves: FxHashMap<Value, Sieve>,
-    pub definers: FxHashMap<Value, Definer>,
+    /// For each rule, the symbols of which any one opens it.
+    pub readers: Vec<Value>,
+    pub facts: FxHashMap<Value, Fact>,
+    /// The rule without which functions lose their documentation strings.
+    pub documentation: Option<Node>,
+    /// By the first cons, the rule without which a list does not keep its elements.
+    pub weak_lists: FxHashMap<Value, Node>,
+    /// The functions that define their first argument, and do nothing else that a program can notice. With each come
+    /// the keys of the facts that its further arguments become, or `NIL`s.
+    pub definers: FxHashMap<Value, Value>,
     /// Functions that have no effect but their value.
     pub pure: FxHashSet<Value>,
     /// The pairs of a function and the head of its argument that make a call of use to the compiler alone.
     pub hints: FxHashSet<(Value, Value)>,
     /// Functions that return the symbols that they find by name.
     pub lookups: FxHashSet<Value>,
-    /// The code that may call those, since it only passes the symbols on or does not use their definitions.
-    pub contained: FxHashSet<Block>,
-    /// By the object and the index of the word.
-    pub fields: FxHashMap<(Value, usize), Field>,
-    /// The symbols that the library has as data and never calls as such.
-    pub uncalled: FxHashSet<Value>,
-    /// Objects whose contents are the library's, even if the program holds them.
-    pub opaque: FxHashSet<Value>,
-    /// The names of the generic functions that `~/NAME/` could call.
-    pub format_callables: Vec<Value>,
-    /// The key of the facts without which the labels of functions lose their documentation strings.
-    pub documentation: Option<Value>,
+    /// The library's code that calls those.
+    pub disclosures: FxHashMap<Block, Disclosure>,
+    /// The symbols that the library can come upon without a reference.
+    pub roots: Vec<Value>,
+    /// `~/NAME/` can call any function of the program's that takes so many arguments which are no keywords.
+    pub format_argument_count: usize,
 }
 
 impl Rules {
@@ -80,56 +67,38 @@ impl Rules {
 
     fn add(&mut self, thread: &Thread, kind: &str, arguments: Value) -> Result<()> {
         let (first, rest) = (arguments.car(), arguments.cdr());
+        let mut disclose = |disclosure| {
+            self.disclosures.extend(arguments.items().filter_map(|name| Some((code_of(thread, name)?, disclosure))));
+        };
         match kind {
-            "OPTIONAL" | "FACTS" => {
-                let optional =
-                    Optional { rule: self.add_conditions(first, Some(Node::Compiler)), stand_in: rest.car() };
-                let table = if kind == "FACTS" { &mut self.facts } else { &mut self.objects };
-                table.extend(rest.cdr().items().map(|subject| (subject, optional)));
+            "LOOKUPS" => {
+                disclose(Disclosure::Symbols);
+                self.lookups.extend(arguments.items());
             }
-            "SIEVES" => {
-                let rule = self.add_conditions(first, Some(Node::Compiler));
-                self.sieves.extend(rest.items().map(|pair| (pair.car(), Sieve { rule, keys: pair.cdr() })));
+            "NAME-CHECKS" => disclose(Disclosure::Names),
+            "NARROW-LOOKUPS" => disclose(Disclosure::Nothing),
+            "FACTS" => {
+                let fact = Fact { rule: self.add_readers(first), stand_in: rest.car() };
+                self.facts.extend(rest.cdr().items().map(|key| (key, fact)));
             }
-            "DEFINERS" => {
-                let rule = self.add_conditions(first, None);
-                self.definers.extend(rest.items().map(|entry| (entry.car(), Definer { rule, facts: entry.cdr() })));
+            "WEAK-LISTS" => {
+                let rule = self.add_readers(first);
+                self.weak_lists.extend(rest.items().map(|list| (list, rule)));
             }
+            "DEFINERS" => self.definers.extend(arguments.items().map(|entry| (entry.car(), entry.cdr()))),
+            "DOCUMENTATION" => self.documentation = Some(self.add_readers(first)),
             "PURE" => self.pure.extend(arguments.items()),
-            "NAMES" | "CLEARED" => {
-                let field = Field { rule: self.add_conditions(first, Some(Node::Compiler)), stays: kind == "NAMES" };
-                let start = |holder: Value| {
-                    if holder.is(ObjectType::Vector) { slot::vector::DATA } else { slot::instance::SLOTS }
-                };
-                self.fields.extend(rest.items().map(|it| ((it.car(), start(it.car()) + it.cdr().to_index()), field)));
-            }
-            "DOCUMENTATION" => self.documentation = Some(first),
-            "UNCALLED" => self.uncalled.extend(arguments.items()),
-            "OPAQUE" => self.opaque.extend(arguments.items()),
-            "FORMAT-CALLABLES" => self.format_callables.extend(arguments.items()),
             "HINTS" => self.hints.extend(rest.items().map(|head| (first, head))),
-            "LOOKUPS" | "CONTAINED" => {
-                self.contained.extend(arguments.items().filter_map(|name| code_of(thread, name)));
-                self.lookups.extend(arguments.items().filter(|_| kind == "LOOKUPS"));
-            }
+            "ROOTS" => self.roots.extend(arguments.items()),
+            "FORMAT-ARGUMENT-COUNT" => self.format_argument_count = first.to_index(),
             _ => bail!("the library has a rule of the unknown kind {kind}"),
         }
         Ok(())
     }
 
-    fn add_conditions(&mut self, conditions: Value, implied: Option<Node>) -> Node {
-        let mut nodes = Vec::from_iter(implied);
-        for condition in conditions.items() {
-            let node: fn(Value) -> Node = match condition.car().symbol_name().text().as_str() {
-                "CALLED" => Node::Function,
-                "FACT" => Node::Fact,
-                "DIRECTIVES" => |character| Node::Directive(character.as_character().unwrap_or_default()),
-                _ => Node::Mention,
-            };
-            nodes.extend(condition.cdr().items().map(node));
-        }
-        self.conditions.push(nodes);
-        Node::Rule(self.conditions.len() as u32 - 1)
+    fn add_readers(&mut self, readers: Value) -> Node {
+        self.readers.push(readers);
+        Node::Rule(RuleId(self.readers.len() as u32 - 1))
     }
 }
 

@@ -20,8 +20,6 @@ pub struct Symbols {
     by_hash: FxHashMap<u64, Vec<Presence>>,
     library_packages: FxHashSet<Value>,
     keyword_package: Value,
-    /// The names of the library's functions.
-    function_names: FxHashMap<Value, Value>,
 }
 
 impl Symbols {
@@ -40,22 +38,7 @@ impl Symbols {
         let user = thread.find_package("COMMON-LISP-USER");
         let library_packages: FxHashSet<Value> =
             packages.iter().copied().take_while(|&package| Some(package) != user).collect();
-        let in_library = all
-            .iter()
-            .map(|it| it.record)
-            .filter(|record| library_packages.contains(&record.slot(slot::symbol::PACKAGE)));
-        let function_names = in_library
-            .map(|record| (record.slot(slot::symbol::FUNCTION), record))
-            .filter(|it| it.0.is_pointer())
-            .collect();
-        Symbols {
-            packages,
-            all,
-            by_hash,
-            library_packages,
-            function_names,
-            keyword_package: thread.global(Global::KeywordPackage),
-        }
+        Symbols { packages, all, by_hash, library_packages, keyword_package: thread.global(Global::KeywordPackage) }
     }
 
     /// The symbols of that name, in any package.
@@ -64,8 +47,9 @@ impl Symbols {
         candidates.filter(move |presence| name.matches(presence.record.symbol_name()))
     }
 
-    pub fn library_name_of(&self, function: Value) -> Option<Value> {
-        self.function_names.get(&function).copied()
+    /// The same for the name of a symbol, which is among them if it is in a package.
+    pub fn namesakes(&self, record: Value) -> impl Iterator<Item = Presence> {
+        self.named(record.symbol_name().into())
     }
 
     pub fn is_library_package(&self, package: Value) -> bool {

@@ -15,9 +15,7 @@ impl Shaker<'_> {
         let records = self.symbols.meanings(&symbol.package, &symbol.name);
         let kept_as =
             |aspect: fn(Value) -> Node| records.iter().copied().map(aspect).find(|&node| self.graph.has(node));
-        let is_bound =
-            |node: &Node| !matches!(node, Node::Variable(record) if record.slot(slot::symbol::VALUE) == Value::UNBOUND);
-        let (heading, links) = match kept_as(Node::Function).or_else(|| kept_as(Node::Variable).filter(is_bound)) {
+        let (heading, links) = match kept_as(Node::Value) {
             Some(node) if lookup.is_none() || self.graph.chain(node).all(|link| link != Node::Root(Root::Lookup)) => {
                 ("is kept:", self.describe_chain(node))
             }
@@ -57,7 +55,8 @@ impl Shaker<'_> {
             Node::Root(Root::TopLevel) => "the top-level forms",
             Node::Root(Root::Entry) => "--entry",
             Node::Root(Root::Keep) => "--keep",
-            Node::Root(Root::Format) => "a ~/NAME/ in a computed format control",
+            Node::Root(Root::Library) => "a name that the library can come upon, as in ~/NAME/",
+            Node::AllNames => "a check of whether a name is taken",
             Node::Root(Root::Lookup) => "a search by name",
             Node::Compiler => "the compiler",
             _ => return self.name_of(node),
@@ -67,7 +66,6 @@ impl Shaker<'_> {
 
     fn name_of(&self, node: Node) -> Option<String> {
         match node {
-            Node::Function(record) | Node::Variable(record) | Node::Mention(record) => Some(name_text(record)),
             Node::Value(value) | Node::Name(value) if value.is(ObjectType::Symbol) => Some(name_text(value)),
             Node::Value(value) if value.is(ObjectType::Layout) => {
                 Some(format!("the class {}", name_text(value.slot(slot::layout::NAME))))

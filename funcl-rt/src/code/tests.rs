@@ -68,7 +68,7 @@ fn keep_across_call(frame_words: u8) -> Code {
 #[test]
 fn constants_follow_their_objects() {
     with_thread(|thread| {
-        let (name, constant) = (thread.internal_symbol("F"), thread.string("constant"));
+        let (name, constant) = (thread.test_symbol("F"), thread.string("constant"));
         let function = thread.install_code(&load(Target::Cell), &[name, constant]);
         thread.set_function(name, function);
         assert_eq!(thread.function_name(function), name);
@@ -95,7 +95,7 @@ fn rebinding_patches_the_sites() {
 fn a_frame_keeps_its_code_and_its_values() {
     with_thread(|thread| {
         for frame_words in [1, 17, 18, 100] {
-            let collect = thread.internal_symbol("%COLLECT");
+            let collect = thread.test_symbol("%COLLECT");
             let function = thread.install_code(&keep_across_call(frame_words), &[Value::NIL, collect]);
             let argument = thread.string("kept");
             let result = thread.call(function, &[argument]).unwrap();

@@ -19,9 +19,6 @@ use crate::machine::thread::field;
 use crate::primitives::Primitive;
 use crate::{Thread, Value};
 
-/// The library's functions and variables that the runtime's own code names, which every image must keep.
-pub const NAMES_IN_RUNTIME: &[&str] = &include!(concat!(env!("OUT_DIR"), "/library_names.rs"));
-
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
     /// The running executable.

@@ -1,6 +1,7 @@
 //! The way in to a linked program.
 
 use super::{Source, has_own_image, run};
+use crate::Hook;
 use crate::primitives::Primitive;
 
 /// Defines the C `main` of a runtime that has these primitives. Rust's own would first read `/proc/self/maps`.
@@ -32,7 +33,7 @@ pub fn start(runtime_name: &str, primitives: Vec<Primitive>) -> u8 {
         return describe(runtime_name);
     }
     crate::primitives::os::files::reserve_standard_descriptors();
-    let complaint = run(Source::Own, primitives, |thread| thread.call_library("%START", &[]).is_ok()).err();
+    let complaint = run(Source::Own, primitives, |thread| thread.call_hook(Hook::Start, &[]).is_ok()).err();
     eprintln!("funcl: error: {}", complaint.as_deref().unwrap_or("a non-local exit left the program"));
     1
 }

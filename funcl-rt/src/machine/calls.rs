@@ -2,6 +2,7 @@
 
 use super::thread::{Handle, Thread, Unwind};
 use super::{stubs, traps};
+use crate::Hook;
 use crate::Value;
 use crate::gc::Shortage;
 use crate::layout::{ObjectType, slot};
@@ -18,7 +19,7 @@ impl Thread {
     pub fn call(&mut self, function: Value, arguments: &[Value]) -> Result<Value, Unwind> {
         let Some(places) = self.buffer.get_mut(..arguments.len()) else {
             let message = self.string(traps::TOO_MANY_VALUES);
-            return Err(self.signal("%PROGRAM-ERROR", &[message]));
+            return Err(self.signal(Hook::ProgramError, &[message]));
         };
         places.copy_from_slice(arguments);
         self.return_to_lisp();
@@ -26,33 +27,16 @@ impl Thread {
         if self.unwind_target == 0 { Ok(first) } else { Err(Unwind(())) }
     }
 
-    /// Calls the library's function of that name.
-    pub fn call_library(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Unwind> {
-        let symbol = self.internal_symbol(name);
-        if symbol.slot(slot::symbol::FUNCTION) == Value::UNBOUND {
-            self.fatal(&format!("{name} is not defined; its arguments are {arguments:?}"));
-        }
-        self.call(symbol, arguments)
-    }
-
-    /// Calls one of the library's functions that never return.
-    pub fn signal(&mut self, name: &str, arguments: &[Value]) -> Unwind {
-        match self.call_library(name, arguments) {
-            Ok(_) => self.fatal(&format!("{name} returned")),
-            Err(unwind) => unwind,
-        }
-    }
-
     /// Signals that a primitive failed.
     pub fn error(&mut self, message: &str) -> Unwind {
         let message = self.string(message);
-        self.signal("%RUNTIME-ERROR", &[message])
+        self.signal(Hook::RuntimeError, &[message])
     }
 
     /// Signals that the `STACK`, the `HEAP` or what a [`crate::gc::Shortage`] names has run out.
     pub fn exhausted(&mut self, resource: &str) -> Unwind {
         let resource = self.keyword(resource);
-        self.signal("%EXHAUSTED-ERROR", &[resource])
+        self.signal(Hook::ExhaustedError, &[resource])
     }
 
     /// Ends the process with a backtrace, where no handler can run.
@@ -113,7 +97,7 @@ fn run_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Res
     if primitive.arity.is_some_and(|arity| arity != arguments.len()) {
         std::hint::cold_path();
         let name = callee.slot(slot::primitive::NAME);
-        return Err(thread.signal("%ARGUMENT-COUNT-ERROR", &[name, Value::from_index(arguments.len())]));
+        return Err(thread.signal(Hook::ArgumentCountError, &[name, Value::from_index(arguments.len())]));
     }
     let function = primitive.function;
     thread.callee = callee;
@@ -123,13 +107,13 @@ fn run_primitive(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Res
 #[cold]
 fn call_undefined(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value, Unwind> {
     if !callee.is_symbol() {
-        let expected = ["OR", "FUNCTION", "SYMBOL"].map(|name| thread.internal_symbol(name));
+        let expected = [Hook::Or, Hook::Function, Hook::Symbol].map(|name| thread.hook(name));
         let expected = thread.list(&expected);
-        return Err(thread.signal("%TYPE-ERROR", &[callee, expected]));
+        return Err(thread.signal(Hook::TypeError, &[callee, expected]));
     }
     let name = if callee == Value::NIL.record() { Value::NIL } else { callee };
     let handles: Vec<Handle> = arguments.iter().map(|&argument| thread.root(argument)).collect();
-    let function = thread.call_library("%UNDEFINED-FUNCTION-ERROR", &[name])?;
+    let function = thread.call_hook(Hook::UndefinedFunctionError, &[name])?;
     let arguments: Vec<Value> = handles.into_iter().map(|handle| thread.get(handle)).collect();
     thread.tail_call(function, &arguments)
 }

@@ -9,7 +9,7 @@ use super::thread::STACK_RESERVE;
 use crate::layout::space;
 use crate::os::signals::{self, Action};
 use crate::primitives::os::undo::on_fatal_signal;
-use crate::{Thread, Unwind, Value};
+use crate::{Hook, Thread, Unwind, Value};
 
 pub(super) const TOO_MANY_VALUES: &str = "There are more arguments or values than CALL-ARGUMENTS-LIMIT allows.";
 
@@ -63,38 +63,38 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: usize, datu
     let trap = Trap::of_descriptor(descriptor as u8);
     let (first, second) = (saved[descriptor >> 4 & 15], saved[descriptor >> 8 & 15]);
     let not_a_list = |thread: &mut Thread, datum| {
-        let list = thread.internal_symbol("LIST");
-        thread.signal("%TYPE-ERROR", &[datum, list])
+        let list = thread.hook(Hook::List);
+        thread.signal(Hook::TypeError, &[datum, list])
     };
     let with_keyword = |thread: &mut Thread, name| {
         let kind = thread.keyword(name);
-        thread.signal("%FLOAT-TRAP-ERROR", &[kind])
+        thread.signal(Hook::FloatTrapError, &[kind])
     };
     let program_error = |thread: &mut Thread, message| {
         let message = thread.string(message);
-        thread.signal("%PROGRAM-ERROR", &[message])
+        thread.signal(Hook::ProgramError, &[message])
     };
     let _: Unwind = match trap {
-        Trap::Type => thread.signal("%TYPE-ERROR", &[first, datum]),
+        Trap::Type => thread.signal(Hook::TypeError, &[first, datum]),
         Trap::Element => thread.scope(|thread| {
             let element = thread.root(first);
-            match thread.call_library("%KIND-ELEMENT-TYPE", &[datum]) {
-                Ok(expected) => thread.signal("%TYPE-ERROR", &[thread.get(element), expected]),
+            match thread.call_hook(Hook::KindElementType, &[datum]) {
+                Ok(expected) => thread.signal(Hook::TypeError, &[thread.get(element), expected]),
                 Err(unwind) => unwind,
             }
         }),
         Trap::NotList => not_a_list(thread, first),
         Trap::ImproperList => not_a_list(thread, datum),
-        Trap::Index => thread.signal("%INDEX-ERROR", &[first, second]),
-        Trap::UnboundVariable => thread.signal("%UNBOUND-VARIABLE-ERROR", &[datum]),
+        Trap::Index => thread.signal(Hook::IndexError, &[first, second]),
+        Trap::UnboundVariable => thread.signal(Hook::UnboundVariableError, &[datum]),
         Trap::ArgumentCount => {
             let name = thread.backtrace(1).pop().unwrap_or(Value::NIL);
-            thread.signal("%ARGUMENT-COUNT-ERROR", &[name, Value::fixnum(i64::from(saved[0].bits() as u32))])
+            thread.signal(Hook::ArgumentCountError, &[name, Value::fixnum(i64::from(saved[0].bits() as u32))])
         }
-        Trap::OddKeywords => thread.signal("%ODD-KEYWORDS-ERROR", &[]),
-        Trap::UnknownKeyword => thread.signal("%UNKNOWN-KEYWORD-ERROR", &[first]),
-        Trap::NoCatch => thread.signal("%THROW-ERROR", &[datum]),
-        Trap::ExpiredExit => thread.signal("%EXPIRED-EXIT-ERROR", &[datum]),
+        Trap::OddKeywords => thread.signal(Hook::OddKeywordsError, &[]),
+        Trap::UnknownKeyword => thread.signal(Hook::UnknownKeywordError, &[first]),
+        Trap::NoCatch => thread.signal(Hook::ThrowError, &[datum]),
+        Trap::ExpiredExit => thread.signal(Hook::ExpiredExitError, &[datum]),
         Trap::TooManyValues => program_error(thread, TOO_MANY_VALUES),
         Trap::Unreachable => program_error(thread, "A form returned a value that its declared type rules out."),
         Trap::DivisionByZero => with_keyword(thread, "DIVISION-BY-ZERO"),

@@ -93,6 +93,12 @@ crate::primitives! {
         thread.values(&counts.map(|count| count.map_or(Value::NIL, |count| Value::fixnum(count.into()))))
     }
 
+    /// False if it is known to refuse `count` or more arguments, of which the first `count` are no keywords.
+    "%TAKES-PLAIN-ARGUMENTS-P" fn takes_plain_arguments(thread, function, count) {
+        let takes = thread.function_arity(function).is_none_or(|arity| arity.takes_plain_arguments(count.to_index()));
+        Ok(thread.boolean(takes))
+    }
+
     /// Ends the process with the arguments of `error` and a backtrace.
     "%FATAL" fn fatal(thread, datum, format_arguments) {
         thread.fatal(&format!("{datum:?} {format_arguments:?}"))

@@ -2,7 +2,7 @@
 
 use super::{Global, Status};
 use crate::layout::{Kind, slot, symbol_flag};
-use crate::{Thread, Value};
+use crate::{Hook, Thread, Value};
 
 const FIRST_POOL_CAPACITY: usize = 4096;
 
@@ -25,12 +25,12 @@ impl Thread {
         for constant in [Value::NIL, t] {
             self.define_variable(constant, symbol_flag::CONSTANT, constant);
         }
-        for (name, value) in [("*BOOTING*", t), ("*POLICY*", Value::NIL), ("*PACKAGE*", internal)] {
-            let variable = self.internal_symbol(name);
+        for (name, value) in [(Hook::Booting, t), (Hook::Policy, Value::NIL), (Hook::Package, internal)] {
+            let variable = self.hook(name);
             self.define_variable(variable, symbol_flag::SPECIAL, value);
         }
         for index in 0..self.primitives.len() {
-            let name = self.internal_symbol(self.primitives[index].name);
+            let name = self.find_or_intern(self.primitives[index].name, internal);
             let function = self.make_primitive(index, name, &[]);
             self.set_function(name, function);
         }

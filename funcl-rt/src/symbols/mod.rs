@@ -57,11 +57,6 @@ impl Thread {
         self.t
     }
 
-    /// The symbol of that name in `FUNCL-INTERNALS`.
-    pub fn internal_symbol(&mut self, name: &str) -> Value {
-        self.find_or_intern(name, self.global(Global::InternalPackage))
-    }
-
     pub fn keyword(&mut self, name: &str) -> Value {
         self.find_or_intern(name, self.global(Global::KeywordPackage))
     }

@@ -10,7 +10,7 @@ fn common_lisp_exports_the_standard_symbols() {
         assert_eq!(super::entries(common_lisp).filter(|entry| entry.1 == Status::External).count(), 978);
         assert_eq!(thread.find_symbol("NIL", user), Some((Value::NIL, Accessibility::Inherited)));
         assert_eq!(thread.find_present("NIL", user), None);
-        assert_eq!(thread.internal_symbol("T"), thread.symbol_value(thread.t()));
+        assert_eq!(thread.test_symbol("T"), thread.symbol_value(thread.t()));
         let keyword = thread.keyword("TEST");
         assert_eq!(thread.symbol_value(keyword), keyword);
     });
@@ -20,7 +20,7 @@ fn common_lisp_exports_the_standard_symbols() {
 fn a_name_is_the_same_in_every_representation() {
     with_thread(|thread| {
         for (text, kind) in [("PLAIN", Kind::BaseChar), ("ΛΆΜΔΑ", Kind::Character), ("", Kind::BaseChar)] {
-            let (symbol, wide) = (thread.internal_symbol(text), thread.string(text).to_vector());
+            let (symbol, wide) = (thread.test_symbol(text), thread.string(text).to_vector());
             assert_eq!(thread.find_or_intern(wide, thread.global(Global::InternalPackage)), symbol);
             assert_eq!(symbol.symbol_name().kind(), kind);
             assert!(thread.make_symbol(wide).symbol_name() == symbol.symbol_name());
@@ -54,7 +54,7 @@ fn reservations_are_invisible_until_adopted() {
         assert_eq!(thread.intern("A".into(), package), (adopted, None));
         assert_eq!(thread.find_symbol("A", package), Some((adopted, Accessibility::Internal)));
 
-        let imported = thread.internal_symbol("B");
+        let imported = thread.test_symbol("B");
         thread.add_symbol(imported, package, Status::Internal);
         assert_eq!(thread.find_or_intern("B", package), imported);
         assert_eq!(displaced.slot(slot::symbol::PACKAGE), Value::NIL);
@@ -94,7 +94,7 @@ fn a_name_stays_pooled_when_its_first_bearer_dies() {
 #[test]
 fn hidden_records_are_made_once() {
     with_thread(|thread| {
-        let name = thread.internal_symbol("POINT");
+        let name = thread.test_symbol("POINT");
         let (record, layout) = (thread.setf_record(name), thread.find_layout(name, 7));
         thread.collect(true);
         assert_eq!((thread.setf_record(name), thread.find_layout(name, 7)), (record, layout));

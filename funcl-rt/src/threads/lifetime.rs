@@ -13,7 +13,7 @@ use crate::machine::traps;
 use crate::os::signals::{self, Signals};
 use crate::primitives::Primitive;
 use crate::symbols::Global;
-use crate::{Thread, Value, os};
+use crate::{Hook, Thread, Value, os};
 
 const FIRST_STACK_BYTES: usize = 64 << 20;
 const LATER_STACK_BYTES: usize = 16 << 20;
@@ -95,7 +95,7 @@ impl Attached {
             os::reserve::insist(0, &mut || enlist(LAST_STACK_BYTES).map(|made| thread.insert(made).id.0));
         }
         let mut thread = thread.unwrap_or_else(|| os::refused("memory for a thread that calls Lisp from C"));
-        thread.enter(|thread| thread.call_library("%ATTACH-THREAD", &[])).ok();
+        thread.enter(|thread| thread.call_hook(Hook::AttachThread, &[])).ok();
         Attached(Cell::new(Some(thread)))
     }
 }
@@ -103,7 +103,7 @@ impl Attached {
 impl Drop for Attached {
     fn drop(&mut self) {
         if let Some(mut thread) = self.0.take() {
-            thread.enter(|thread| thread.call_library("%DETACH-THREAD", &[])).ok();
+            thread.enter(|thread| thread.call_hook(Hook::DetachThread, &[])).ok();
             thread.end();
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Member, ThreadId, futex, lock};
 use crate::os::signals::{self, Action, WAKING_SIGNAL};
-use crate::{Thread, Unwind, Value};
+use crate::{Hook, Thread, Unwind, Value};
 
 /// The threads that wait on an object, earliest first. The lock also covers their `awaited`.
 static WAITERS: Mutex<Vec<Member>> = Mutex::new(Vec::new());
@@ -107,7 +107,7 @@ impl Thread {
     pub(crate) fn obey_other_threads(&mut self) -> Result<(), Unwind> {
         self.rejoin();
         if self.status.interrupted.swap(false, SeqCst) {
-            self.call_library("%RUN-INTERRUPTS", &[])?;
+            self.call_hook(Hook::RunInterrupts, &[])?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Stage 1: reads the library with the boot reader and evaluates it, form by form.
 
 use anyhow::{Result, anyhow, bail};
+use funcl_ld::LibraryNames;
 use funcl_rt::{Thread, Value};
 
 use super::library::{self, Library};

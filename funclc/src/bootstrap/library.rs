@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use funcl_ld::LibraryNames;
 use funcl_rt::gc::Heap;
 use funcl_rt::{Thread, Value};
 

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use funcl_ld::LibraryNames;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHasher;
 use walkdir::WalkDir;

@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
+use funcl_ld::LibraryNames;
 use funcl_ld::{Input, LinkOptions};
 use funcl_rt::image::{self, Source};
 use funcl_rt::{Thread, Unwind, Value};

@@ -4,6 +4,7 @@
 //! created, unless its initialisation reaches one whose creation is under way; then it waits for that one.
 
 use funcl_fco::{ConstantId, Step};
+use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Thread, Unwind};
 use rustc_hash::{FxHashMap, FxHashSet};
 

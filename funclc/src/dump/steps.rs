@@ -1,6 +1,7 @@
 //! Turns forms into the steps of an object. Constants, lambdas and calls are data; any other form is a thunk.
 
 use funcl_fco::{Constant, ConstantId, Step};
+use funcl_ld::LibraryNames;
 use funcl_rt::layout::slot;
 use funcl_rt::symbols::Global;
 use funcl_rt::{Handle, Thread, Unwind, Value};

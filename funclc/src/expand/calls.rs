@@ -1,5 +1,6 @@
 //! Calls of functions, and references to them.
 
+use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;

@@ -30,7 +30,9 @@ pub struct LambdaList {
 impl LambdaList {
     pub fn arity(&self) -> Arity {
         let (least, is_bounded) = (self.required.len() as u32, self.rest.is_none() && self.keys.is_none());
-        Arity { least, most: is_bounded.then_some(least + self.optional.len() as u32) }
+        let (positional, checks_keywords) =
+            (least + self.optional.len() as u32, self.keys.is_some() && !self.allows_other_keys);
+        Arity { least, most: is_bounded.then_some(positional), keywords_from: checks_keywords.then_some(positional) }
     }
 
     /// All the variables, in the order in which they are bound.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use funcl_ld::LibraryNames;
 use funcl_rt::layout::{Kind, slot};
 use funcl_rt::machine::math::MathFunction;
 use funcl_rt::machine::thread::field;

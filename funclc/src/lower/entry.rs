@@ -58,7 +58,8 @@ impl Builder<'_> {
         let least = lambda.required.len() as u32;
         let positional = least + lambda.optional.len() as u32;
         let is_bounded = lambda.rest.is_none() && lambda.keys.is_none();
-        self.function.arity = Some(Arity { least, most: is_bounded.then_some(positional) });
+        let keywords_from = lambda.keys.as_ref().and_then(|keys| keys.check_with).map(|_| positional);
+        self.function.arity = Some(Arity { least, most: is_bounded.then_some(positional), keywords_from });
         if lambda.has_fixed_arity() {
             return self.fixed_arguments(least as usize);
         }

@@ -9,6 +9,7 @@ mod tests;
 
 use std::fmt;
 
+use funcl_ld::LibraryNames;
 use funcl_rt::layout::{Kind, ObjectType, slot};
 use funcl_rt::{Thread, Unwind, Value};
 

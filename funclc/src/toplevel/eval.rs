@@ -1,5 +1,6 @@
 //! `eval`. What only moves values between global functions and variables is done at once; the rest is compiled.
 
+use funcl_ld::LibraryNames;
 use funcl_rt::layout::{slot, symbol_flag};
 use funcl_rt::{Handle, Thread, Unwind, Value};
 

@@ -1,6 +1,7 @@
 //! Turns an expanded unit into a function of this process.
 
 use cranelift_entity::PrimaryMap;
+use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::{Evaluator, Scope};

@@ -6,6 +6,7 @@ pub mod install;
 pub mod syntax;
 
 pub use eval::{Evaluator, is_straight_line};
+use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 use syntax::{Operator, Situations};
 

@@ -1,5 +1,6 @@
 //! Recognises the well-formed forms that need no code. The rest go to the expander, which reports what is wrong.
 
+use funcl_ld::LibraryNames;
 use funcl_rt::layout::{slot, symbol_flag};
 use funcl_rt::{Handle, Thread, Value};
 

@@ -36,6 +36,8 @@ const FRAME_BITS: u32 = 20;
 const COUNT_BITS: u32 = 6;
 /// In place of a count of arguments: one that has no limit, or is too large to keep.
 const NO_COUNT: u32 = (1 << COUNT_BITS) - 1;
+/// In place of the greatest count, this plus the place where keyword arguments start.
+const KEYWORDS: u32 = 48;
 /// The size of a safepoint and of a relocation: an offset, and a word that describes what is there.
 const ROW_BYTES: usize = 8;
 /// A relocation's word has its kind from this bit up.
@@ -75,7 +77,10 @@ impl Tables {
 
 fn encode_role(role: Role) -> u32 {
     let (least, most) = match role {
-        Role::Callable(Arity { least, most }) => (least.min(NO_COUNT - 1), most.unwrap_or(NO_COUNT).min(NO_COUNT)),
+        Role::Callable(Arity { least, most, keywords_from }) => {
+            let most = most.filter(|&most| most < KEYWORDS).or(keywords_from.map(|start| KEYWORDS + start));
+            (least.min(NO_COUNT - 1), most.unwrap_or(NO_COUNT).min(NO_COUNT))
+        }
         Role::Local => (NO_COUNT, 0),
         Role::Part => (NO_COUNT, 1),
     };
@@ -86,7 +91,11 @@ fn decode_role(bits: u32) -> Role {
     match (bits & NO_COUNT, bits >> COUNT_BITS) {
         (NO_COUNT, 0) => Role::Local,
         (NO_COUNT, _) => Role::Part,
-        (least, most) => Role::Callable(Arity { least, most: (most != NO_COUNT).then_some(most) }),
+        (least, most) => Role::Callable(Arity {
+            least,
+            most: (most < KEYWORDS).then_some(most),
+            keywords_from: most.checked_sub(KEYWORDS).filter(|_| most != NO_COUNT),
+        }),
     }
 }
 

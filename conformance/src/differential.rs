@@ -1,0 +1,71 @@
+//! Builds programs as plain, preloaded and static executables, and compares each with the program run as a script.
+//! The scripts in `differential/` write the programs.
+
+use std::fmt;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::process::Run;
+use crate::project;
+
+const WAYS: [&[&str]; 3] = [&[], &["--preload"], &["--static"]];
+
+/// Where the programs come from.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// Ten forms each of the ANSI suite, which is in these references.
+    AnsiForms(&'a Path),
+    Reflection,
+}
+
+pub struct Summary {
+    programs: u32,
+    /// Those from which the linker left out most of the library.
+    pub cut_down: u32,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} programs agree in every way; {} of them were cut down", self.programs, self.cut_down)
+    }
+}
+
+/// Writes `count` programs in the empty `folder`, and stops at the first difference.
+pub fn run(source: Source, seed: u32, count: u32, folder: &Path) -> Result<Summary> {
+    let in_folder = |mut command: Command| {
+        command.current_dir(folder);
+        command
+    };
+    let tool = |name| in_folder(project::tool(name));
+    let (script, suite) = match source {
+        Source::AnsiForms(references) => ("differential/ansi-forms.lisp", Some(references.join("ansi-tests"))),
+        Source::Reflection => ("differential/reflection.lisp", None),
+    };
+    tool("funcl")
+        .arg("--script")
+        .arg(project::data(script))
+        .args([seed, count].map(|it| it.to_string()))
+        .args(suite)
+        .succeed()?;
+    let whole_size = fs::metadata(project::tool_path("funcl"))?.len();
+    let mut cut_down = 0;
+    for number in 1..=count {
+        let program = format!("{number}.lisp");
+        let context = || format!("{}, of seed {seed}", folder.join(&program).display());
+        fs::write(folder.join("script.lisp"), format!("(load {program:?}) (main)"))?;
+        let expected = tool("funcl").args(["--script", "script.lisp"]).succeed().with_context(context)?.stdout;
+        tool("funclc").args([&program, "-o", "app.fco"]).succeed().with_context(context)?;
+        for way in WAYS {
+            tool("funcl-ld").args(["app.fco", "--entry", "main", "-o", "app"]).args(way).succeed()?;
+            let outcome = in_folder(Command::new(folder.join("app"))).succeed();
+            outcome
+                .and_then(|it| it.printed(&expected))
+                .with_context(|| format!("{}, linked with {way:?}", context()))?;
+            cut_down += u32::from(way.is_empty() && fs::metadata(folder.join("app"))?.len() < whole_size / 2);
+        }
+    }
+    Ok(Summary { programs: count, cut_down })
+}

@@ -1,0 +1,23 @@
+//! Any symbol of the library, by its name. This is for the linker and the compiler, which have all of the library.
+
+use funcl_rt::symbols::Global;
+use funcl_rt::{Thread, Unwind, Value};
+
+pub trait LibraryNames {
+    /// The symbol of that name in `FUNCL-INTERNALS`.
+    fn internal_symbol(&mut self, name: &str) -> Value;
+
+    /// Calls the library's function of that name.
+    fn call_library(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Unwind>;
+}
+
+impl LibraryNames for Thread {
+    fn internal_symbol(&mut self, name: &str) -> Value {
+        self.find_or_intern(name, self.global(Global::InternalPackage))
+    }
+
+    fn call_library(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Unwind> {
+        let symbol = self.internal_symbol(name);
+        self.call_required(symbol, arguments)
+    }
+}
