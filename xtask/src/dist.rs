@@ -21,7 +21,12 @@ pub fn write_archive() -> Result<PathBuf> {
     let mut files: Vec<(PathBuf, PathBuf)> =
         project::PROGRAMS.map(|name| (project::tool_path(name), PathBuf::from("bin").join(name))).into();
     let pages = ["docs", "examples"].into_iter().map(|name| project::files_under(&project::root().join(name)));
-    for file in pages.collect::<Result<Vec<_>>>()?.concat().into_iter().chain([project::root().join("README.md")]) {
+    for file in pages
+        .collect::<Result<Vec<_>>>()?
+        .concat()
+        .into_iter()
+        .chain(["README.md", "CHANGELOG.md"].map(|name| project::root().join(name)))
+    {
         files.push((file.clone(), file.strip_prefix(project::root())?.to_owned()));
     }
     for (source, name) in files {
