@@ -4,12 +4,15 @@
 
 (defun %parse-dimensions (dimensions)
   "Check the list designator DIMENSIONS. Return a list of them that no other thread has, the rank and the total size."
-  (let ((dimensions (if (listp dimensions) (copy-list dimensions) (list dimensions)))
+  (let ((given (if (listp dimensions) dimensions (list dimensions)))
+        (dimensions '())
+        (last nil)
         (rank 0)
         (size 1))
     (declare (type index rank))
-    (dolist (dimension dimensions)
+    (dolist (dimension given)
       (setq size (* size (the index dimension)))
+      (%enqueue dimension dimensions last)
       (when (>= (incf rank) array-rank-limit)
         (error "An array can have at most ~D dimensions." (- array-rank-limit 1))))
     (unless (< size array-total-size-limit)

@@ -1,0 +1,13 @@
+;; An array that has lost its elements or never had any, and dimensions that never end, are errors wherever they go.
+(defmacro outcome (form) `(format t "~S~%" (handler-case (progn ,form :value) (error () :error))))
+(defvar *base* (make-array 100000 :adjustable t))
+(defvar *view* (make-array 90000 :displaced-to *base* :displaced-index-offset 5))
+(adjust-array *base* 1)
+(outcome (copy-seq *view*))
+(outcome (map-into *view* #'list))
+(outcome (adjust-array *view* 3))
+(outcome (sxhash (make-array 100000000 :element-type nil)))
+(outcome (let ((ones (list 1))) (make-array (setf (cdr ones) ones))))
+(with-open-file (out "literal.lisp" :direction :output)
+  (write-string "(defvar *copy* #.*view*)" out))
+(outcome (load (or (compile-file "literal.lisp" :verbose nil) (error "Refused."))))
