@@ -218,4 +218,5 @@ pub mod space {
     /// Mapped and never touched. See [`crate::os::reserve`].
     pub const RESERVE: Range<usize> = 0x80_0000_0000..0x100_0000_0000;
     pub const OLD: Range<usize> = 0x100_0000_0000..0x200_0000_0000;
+    // The next 2 TiB are never mapped. Stale foreign pointers lead there: see `stdlib/foreign/pointers.lisp`.
 }

@@ -20,6 +20,7 @@ mod programs;
 mod properties;
 mod references;
 mod reproducibility;
+mod requirements;
 mod saved_sources;
 mod seeded;
 mod stress;
@@ -91,6 +92,7 @@ fn main() -> Result<ExitCode> {
     reproducibility::register(&mut suite)?;
     properties::register(&mut suite);
     references::register(&mut suite);
+    requirements::register(&mut suite);
     systems::register(&mut suite);
     threads::register(&mut suite);
     Ok(libtest_mimic::run(&arguments, suite.trials).exit_code())

@@ -1,8 +1,12 @@
 //! The ELF side of linking: adds segments and symbols to a runtime executable.
 //!
-//! An output file holds, in order: a page of headers mapped just below the runtime, the runtime's own
+//! An output file holds, in order: a segment of headers mapped just below the runtime, the runtime's own
 //! segments, the added segments, and what is not mapped. Every added segment has a section header, because
 //! `strip` keeps only the bytes that a section covers.
+//!
+//! `patchelf` moves the sections that it changes to just after the headers, and takes all the file before the first
+//! section of data to be mapped and writable. So the segment of headers is writable, has room to spare, and ends in
+//! such a section.
 
 mod build_id;
 mod encode;
@@ -14,6 +18,10 @@ pub use inspect::{describe_parts, needs_loader};
 pub use write::write_executable;
 
 const PAGE_SIZE: u64 = 0x1000;
+/// The size of the segment of headers.
+const HEADERS_SIZE: u64 = 2 * PAGE_SIZE;
+/// The section that ends it.
+const HEADERS_END: &str = ".funcl.headers_end";
 /// The runtime lies below this address, and every added segment at or above it.
 const SEGMENTS_BASE: u64 = funcl_rt::layout::space::NURSERY.start as u64;
 

@@ -10,8 +10,8 @@ use goblin::elf::program_header::{PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
 use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_SYMTAB};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
-use super::encode::{FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SYMBOL_SIZE};
-use super::{PAGE_SIZE, SEGMENTS_BASE};
+use super::encode::SYMBOL_SIZE;
+use super::{HEADERS_END, HEADERS_SIZE, SEGMENTS_BASE};
 use crate::debug::{DebugSections, Stubs, Unwinding};
 
 /// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
@@ -117,11 +117,14 @@ impl<'a> Runtime<'a> {
 
     fn take_segments(&mut self, file: &'a [u8]) -> Result<()> {
         let (offset, count) = (self.header.e_phoff as usize, self.header.e_phnum.into());
-        let headers_size = FILE_HEADER_SIZE + count as u64 * PROGRAM_HEADER_SIZE;
-        let is_header_page = |segment: &ProgramHeader| segment.p_offset == 0 && segment.p_filesz == headers_size;
+        let lowest = self.sections.iter().filter(|it| it.header.is_alloc()).map(|it| it.header.sh_addr).min();
+        let has_only_headers = |segment: &ProgramHeader| {
+            segment.p_offset == 0
+                && lowest.is_some_and(|lowest| lowest >= segment.p_vaddr.saturating_add(segment.p_memsz))
+        };
         for segment in ProgramHeader::parse(file, offset, count, ELF64)? {
             match segment.p_type {
-                PT_LOAD if segment.p_vaddr < SEGMENTS_BASE && !is_header_page(&segment) => {
+                PT_LOAD if segment.p_vaddr < SEGMENTS_BASE && !has_only_headers(&segment) => {
                     ensure!(segment.p_memsz <= SEGMENTS_BASE - segment.p_vaddr, "it reaches {SEGMENTS_BASE:#x}");
                     let bytes = slice(file, segment.p_offset, segment.p_filesz)?;
                     self.loads.push((segment, bytes));
@@ -137,7 +140,7 @@ impl<'a> Runtime<'a> {
                 _ => self.annotations.push(segment),
             }
         }
-        ensure!(self.loads.first().is_some_and(|(first, _)| first.p_vaddr > PAGE_SIZE), "it has no code to load");
+        ensure!(self.loads.first().is_some_and(|(first, _)| first.p_vaddr > HEADERS_SIZE), "it has no code to load");
         Ok(())
     }
 
@@ -153,11 +156,14 @@ impl<'a> Runtime<'a> {
         let strings_index = symbols_index.map(|index| all[index].sh_link as usize);
 
         let names = contents(names_index)?;
+        // Once `patchelf` has put sections among the headers, their segment is the runtime's like any other.
+        let lowest = all.iter().filter(|section| section.is_alloc()).map(|section| section.sh_addr).min();
         let mut new_indices = vec![None; all.len()];
         self.sections.push(Section { name: b"", header: SectionHeader::default(), bytes: &[] });
         for (index, header) in all.iter().enumerate().skip(1) {
-            let is_rebuilt = [Some(names_index), symbols_index, strings_index].contains(&Some(index));
             let name = string_at(names, header.sh_name)?;
+            let is_rebuilt = [Some(names_index), symbols_index, strings_index].contains(&Some(index))
+                || (name == HEADERS_END.as_bytes() && Some(header.sh_addr) == lowest);
             if name.starts_with(b".debug_") && !header.is_alloc() {
                 self.debug.insert(String::from_utf8_lossy(name).into(), contents(index)?);
             } else if !is_rebuilt && header.sh_addr < SEGMENTS_BASE {

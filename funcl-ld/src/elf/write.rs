@@ -12,7 +12,7 @@ use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
 use super::build_id::identified_loads;
 use super::encode::{self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable};
 use super::runtime::{OWN_DEBUG_SIZES, Runtime, Section};
-use super::{Access, PAGE_SIZE, SEGMENTS_BASE, Segment};
+use super::{Access, HEADERS_END, HEADERS_SIZE, PAGE_SIZE, SEGMENTS_BASE, Segment};
 use crate::debug::{self, Function};
 
 /// The symbol table, its strings and the section names come between the runtime's sections and the added ones.
@@ -32,8 +32,9 @@ pub fn write_executable(
     check_addresses(&segments)?;
 
     let contents = identified_loads(&runtime, &segments);
-    let mut layout = Layout { pieces: Vec::new(), end: PAGE_SIZE };
-    let mut loads = Vec::new();
+    let mut layout = Layout { pieces: Vec::new(), end: HEADERS_SIZE };
+    let runtime_start = runtime.loads[0].0.p_vaddr / PAGE_SIZE * PAGE_SIZE;
+    let mut loads = vec![load_header(0, runtime_start - HEADERS_SIZE, HEADERS_SIZE, PF_R | PF_W)];
     for ((header, _), bytes) in runtime.loads.iter().zip(&contents) {
         let p_offset = layout.place(bytes, header.p_vaddr, PAGE_SIZE);
         loads.push(ProgramHeader { p_offset, p_align: PAGE_SIZE, ..header.clone() });
@@ -54,6 +55,7 @@ pub fn write_executable(
     sections.extend(symbols.sections(sections.len()));
     sections.push(table_section(b".shstrtab", SHT_STRTAB, &[]));
     sections.extend(segments.iter().map(|segment| segment_section(segment)));
+    sections.push(headers_end_section(runtime_start));
     sections.extend(debug.iter().map(|(name, bytes)| table_section(name.as_bytes(), SHT_PROGBITS, bytes)));
     let mut names = StringTable::new();
     for section in &mut sections {
@@ -139,21 +141,19 @@ fn load_header(p_offset: u64, address: u64, size: u64, p_flags: u32) -> ProgramH
     }
 }
 
-/// The file header and the program headers. The runtime has no room for more of those, so they get a page
-/// of their own just below it.
+/// The file header and the program headers. The runtime has no room for more of those, so they start a segment
+/// of their own, which is the first of `loads`.
 fn header_page(header: Header, loads: Vec<ProgramHeader>, mut annotations: Vec<ProgramHeader>) -> Result<Vec<u8>> {
     for annotation in &mut annotations {
         annotation.p_offset = offset_of(&loads, annotation.p_vaddr);
     }
-    let count = 2 + loads.len() + annotations.len();
+    let count = 1 + loads.len() + annotations.len();
     let table_size = count as u64 * PROGRAM_HEADER_SIZE;
     ensure!(FILE_HEADER_SIZE + table_size <= PAGE_SIZE, "{count} program headers do not fit in a page");
 
-    let address = loads[0].p_vaddr / PAGE_SIZE * PAGE_SIZE - PAGE_SIZE;
-    let own = load_header(FILE_HEADER_SIZE, address + FILE_HEADER_SIZE, table_size, PF_R);
+    let own = load_header(FILE_HEADER_SIZE, loads[0].p_vaddr + FILE_HEADER_SIZE, table_size, PF_R);
     let mut table = vec![ProgramHeader { p_type: PT_PHDR, p_align: 8, ..own }];
     table.extend(annotations.extract_if(.., |annotation| annotation.p_type == PT_INTERP));
-    table.push(load_header(0, address, FILE_HEADER_SIZE + table_size, PF_R));
     table.extend(loads);
     table.extend(annotations);
 
@@ -171,6 +171,13 @@ fn segment_section(segment: &Segment) -> Section<'_> {
     section.header.sh_flags = u64::from(SHF_ALLOC | access);
     section.header.sh_addr = segment.address;
     section.header.sh_addralign = PAGE_SIZE;
+    section
+}
+
+fn headers_end_section(end: u64) -> Section<'static> {
+    let mut section = table_section(HEADERS_END.as_bytes(), SHT_PROGBITS, &[0]);
+    section.header.sh_flags = u64::from(SHF_ALLOC | SHF_WRITE);
+    section.header.sh_addr = end - 1;
     section
 }
 

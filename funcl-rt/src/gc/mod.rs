@@ -158,6 +158,7 @@ impl Heap {
 
     fn over(globals: Value, counters: Counters, mapped: Mapped) -> Heap {
         let spaces = SPACES.lock().unwrap_or_else(PoisonError::into_inner);
+        crate::os::free_gaps_between_segments();
         let policy = Policy::new();
         Heap {
             globals,

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{Error, ErrorKind, Result};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -11,7 +10,7 @@ use goblin::elf::program_header::PT_LOAD;
 use goblin::elf::{Elf, ProgramHeader};
 
 use crate::layout::space;
-use crate::os::PAGE_BYTES;
+use crate::os::{self, PAGE_BYTES};
 
 /// Where the segments of an image start, in address order.
 pub const SPACES: [usize; 5] =
@@ -48,15 +47,10 @@ pub fn holds_image(path: &Path) -> Result<bool> {
 
 pub(super) fn map(path: &Path) -> Result<()> {
     let file = File::open(path)?;
+    os::free_gaps_between_segments();
     for segment in image_segments(&file)? {
-        let protection = libc::PROT_READ | if segment.is_executable() { libc::PROT_EXEC } else { libc::PROT_WRITE };
-        let flags = libc::MAP_PRIVATE | libc::MAP_FIXED_NOREPLACE | libc::MAP_NORESERVE;
-        let (address, size) = (segment.p_vaddr as *mut libc::c_void, segment.p_filesz as usize);
-        // SAFETY: The flags forbid replacing a mapping.
-        if unsafe { libc::mmap(address, size, protection, flags, file.as_raw_fd(), segment.p_offset as i64) } != address
-        {
-            return Err(Error::last_os_error());
-        }
+        let addresses = segment.p_vaddr as usize..(segment.p_vaddr + segment.p_filesz) as usize;
+        os::map_file(&file, segment.p_offset, addresses, segment.is_executable())?;
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ pub use self::start::{is_static, start};
 use crate::gc::{Counters, Heap, Mapped};
 use crate::layout::{Kind, ObjectType, slot, space};
 use crate::machine::thread::field;
+use crate::os::own_segments;
 use crate::primitives::Primitive;
 use crate::{Thread, Value};
 
@@ -94,14 +95,6 @@ impl Header {
     pub fn to_words(self) -> [u64; Header::WORDS] {
         // SAFETY: Every field is made of whole words, without padding.
         unsafe { std::mem::transmute(self) }
-    }
-}
-
-fn own_segments() -> &'static [libc::Elf64_Phdr] {
-    // SAFETY: The kernel passes the address and the length of the program's table, which stays mapped.
-    unsafe {
-        let table = libc::getauxval(libc::AT_PHDR) as *const libc::Elf64_Phdr;
-        std::slice::from_raw_parts(table, libc::getauxval(libc::AT_PHNUM) as usize)
     }
 }
 

@@ -54,5 +54,5 @@ fn describe(name: &str) -> u8 {
 
 /// Whether the running executable has no dynamic loader, and so cannot use shared libraries.
 pub fn is_static() -> bool {
-    !super::own_segments().iter().any(|segment| segment.p_type == libc::PT_INTERP)
+    !crate::os::own_segments().iter().any(|segment| segment.p_type == libc::PT_INTERP)
 }

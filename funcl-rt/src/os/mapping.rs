@@ -1,6 +1,8 @@
 //! Mapping memory.
 
+use std::fs::File;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 
 use super::reserve;
 
@@ -18,12 +20,44 @@ pub fn refused(what: &str) -> ! {
     std::process::exit(1)
 }
 
-pub(super) fn map(address: usize, bytes: usize, protection: i32) -> Option<usize> {
+/// Makes a private mapping of a file from an offset on, or of cleared memory. An address other than 0 is kept to.
+fn map_from(source: Option<(&File, u64)>, address: usize, bytes: usize, protection: i32) -> Option<usize> {
     let placement = if address == 0 { 0 } else { libc::MAP_FIXED_NOREPLACE };
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+    let (kind, descriptor, offset) =
+        source.map_or((libc::MAP_ANONYMOUS, -1, 0), |(file, at)| (0, file.as_raw_fd(), at));
+    let flags = libc::MAP_PRIVATE | libc::MAP_NORESERVE | kind | placement;
     // SAFETY: The flags forbid replacing a mapping.
-    let start = unsafe { libc::mmap(address as *mut _, bytes, protection, flags, -1, 0) };
-    (start != libc::MAP_FAILED).then_some(start as usize)
+    let start = unsafe { libc::mmap(address as *mut _, bytes, protection, flags, descriptor, offset as i64) };
+    if start == libc::MAP_FAILED {
+        return None;
+    }
+    // Linux before 4.17 and QEMU take the address for a hint, and go elsewhere if it is in use.
+    if address != 0 && start as usize != address {
+        // SAFETY: Nothing has seen the mapping, and the address is that of this thread's `errno`.
+        unsafe {
+            libc::munmap(start, bytes);
+            libc::__errno_location().write(libc::EEXIST);
+        }
+        return None;
+    }
+    Some(start as usize)
+}
+
+pub(super) fn map(address: usize, bytes: usize, protection: i32) -> Option<usize> {
+    map_from(None, address, bytes, protection)
+}
+
+/// Maps a private copy of part of a file, as code or as data, at addresses that must be free.
+pub fn map_file(file: &File, offset: u64, addresses: Range<usize>, is_code: bool) -> std::io::Result<()> {
+    let protection = if is_code { READ_EXECUTE } else { READ_WRITE };
+    let start = map_from(Some((file, offset)), addresses.start, addresses.len(), protection);
+    start.map(drop).ok_or_else(std::io::Error::last_os_error)
+}
+
+/// Whether any mapping has that address, whatever access it allows.
+pub fn is_mapped(address: usize) -> bool {
+    // SAFETY: With this flag the call changes nothing. It fails if the page is not mapped.
+    unsafe { libc::msync((address / PAGE_BYTES * PAGE_BYTES) as *mut _, PAGE_BYTES, libc::MS_ASYNC) == 0 }
 }
 
 /// Cleared memory that costs nothing until it is touched.
@@ -117,7 +151,7 @@ impl Region {
     #[cold]
     fn grow(&mut self, end: usize) -> bool {
         let (start, end) = (self.mapped_end, end.next_multiple_of(STEP_BYTES));
-        if end > self.space.end || map(start, end - start, self.protection) != Some(start) {
+        if end > self.space.end || map(start, end - start, self.protection).is_none() {
             return false;
         }
         self.mapped_end = end;

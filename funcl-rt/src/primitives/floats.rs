@@ -48,7 +48,9 @@ float_primitives! {
     "%DOUBLE-LOG2" log2(x)
     "%DOUBLE-LOG10" log10(x)
     "%DOUBLE-POW" pow(base, power)
-    "%DOUBLE-HYPOT" hypot(x, y)
+    // C defines this as `hypot`, whose symbol would ask for a newer C library than all the rest. A complex number is
+    // passed as its two parts.
+    "%DOUBLE-HYPOT" cabs(x, y)
     "%DOUBLE-SIN" sin(x)
     "%DOUBLE-COS" cos(x)
     "%DOUBLE-TAN" tan(x)
