@@ -13,7 +13,7 @@ mod pool;
 mod shake;
 mod staleness;
 
-pub use image::{save_image, save_library};
+pub use image::{image_instances, save_image, save_library};
 pub use installation::library_path;
 pub use library_names::LibraryNames;
 pub use link::{Input, link};

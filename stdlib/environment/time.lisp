@@ -12,9 +12,12 @@
 (declaim (ftype (function () (values (unsigned-byte 62) &optional))
                 get-internal-real-time get-internal-run-time get-universal-time))
 
+(declaim (type (or null fixnum) *starting-time*))
+(defvar *starting-time* nil "What the monotonic clock said when the process started.")
+
 (defun get-internal-real-time ()
-  "Return the microseconds since some fixed moment, by a clock that never goes back."
-  (values (%os-clock +monotonic-clock+)))
+  "Return the microseconds since the process started, by a clock that never goes back."
+  (- (%os-clock +monotonic-clock+) (or *starting-time* 0)))
 
 (defun get-internal-run-time ()
   "Return the microseconds of processor time that this process has used."

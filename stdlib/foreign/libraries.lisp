@@ -20,8 +20,15 @@
              (format stream "There is no memory to use at the address #x~X." (memory-fault-address condition))))
   (:documentation "Lisp or C has used a bad pointer. The calls of C that were under way are abandoned."))
 
+(define-condition stale-pointer (memory-fault) ()
+  (:report "This foreign pointer is stale: the process that built the program made it. Make it when the program runs.")
+  (:documentation "Lisp or C has used a pointer that was made before the image was saved."))
+
 (defun signal-memory-fault (address)
-  (error 'memory-fault :address (logand address #xFFFFFFFFFFFFFFFF)))
+  (error (if (stale-address-p address) 'stale-pointer 'memory-fault) :address (logand address #xFFFFFFFFFFFFFFFF)))
+
+(defun report-memory-faults ()
+  (%report-memory-faults 'signal-memory-fault))
 
 (defvar *open-libraries* '() "The names of the shared libraries that are open, oldest first.")
 (defvar *library-handles* '() "A (name . pointer) for each library that this process has opened.")
@@ -50,7 +57,7 @@
 (defun-exclusive resolve-c-symbol (symbol)
   (let ((address (loop thereis (find-c-symbol (symbol-name symbol))
                        do (cerror "Look for it again." 'undefined-foreign-symbol :name (symbol-name symbol)))))
-    (%report-memory-faults 'signal-memory-fault)
+    (report-memory-faults)
     (unless (member symbol *resolved-c-symbols*)
       (atomic-push symbol *resolved-c-symbols*)
       (atomic-push symbol *image-hidden-variables*))

@@ -44,9 +44,22 @@
   "Return true if POINTER holds the address 0."
   (= (pointer-word pointer) 0))
 
+;;; An image replaces each address of the process that saved it by a stale one, in a range that is never mapped. Using
+;;; that is a fault, so no access needs a check.
+
+(defconstant +stale-addresses-start+ #x20000000000 "Where the runtime's spaces end.")
+(defconstant +stale-addresses-end+ #x40000000000)
+
+(defun stale-address (number)
+  "Return the stale address with that NUMBER. Any likely offset from it leads to another."
+  (+ (ash (+ +stale-addresses-start+ +stale-addresses-end+) -1) (* number 4096)))
+
+(defun stale-address-p (address)
+  (and (<= +stale-addresses-start+ address) (< address +stale-addresses-end+)))
+
 (defmethod print-object ((pointer foreign-pointer) stream)
   (print-unreadable-object (pointer stream :type t)
-    (format stream "#x~X" (pointer-address pointer))))
+    (format stream "#x~X~:[~; (stale)~]" (pointer-address pointer) (stale-address-p (pointer-address pointer)))))
 
 (defmethod make-load-form ((pointer foreign-pointer) &optional environment)
   (declare (ignore environment))

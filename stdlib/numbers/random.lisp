@@ -10,7 +10,16 @@
   (a #x9E3779B9 :type (unsigned-byte 32))
   (b #x243F6A88 :type (unsigned-byte 32))
   (c #xB7E15162 :type (unsigned-byte 32))
-  (d #x6A09E667 :type (unsigned-byte 32)))
+  (d #x6A09E667 :type (unsigned-byte 32))
+  ;; The float if chance has seeded it, so that an image seeds it again. EQUALP takes the two for the same.
+  (origin 0 :type (member 0 0f0)))
+
+(defun seeded-by-chance-p (state)
+  (floatp (%random-state-origin state)))
+
+(defun random-state-initargs (state)
+  "Return the arguments that make a state which gives the same numbers as STATE, in any process."
+  (list :a (%random-state-a state) :b (%random-state-b state) :c (%random-state-c state) :d (%random-state-d state)))
 
 (declaim (type random-state *random-state*))
 (defvar *random-state* (%make-random-state)
@@ -24,7 +33,7 @@
   "Return a copy of STATE, or of *RANDOM-STATE* if it is NIL. T asks for an unpredictable state."
   (declare (type (or random-state boolean) state))
   (if (eq state t)
-      (%make-random-state :a (logior (%entropy) 1) :b (%entropy) :c (%entropy) :d (%entropy))
+      (%make-random-state :a (logior (%entropy) 1) :b (%entropy) :c (%entropy) :d (%entropy) :origin 0f0)
       (%copy-random-state (or state *random-state*))))
 
 (define-inline %rotate-32 (word count)

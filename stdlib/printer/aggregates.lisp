@@ -119,30 +119,38 @@ This counts as a level, and is a logical block when printing is pretty."
   (let ((*print-escape* t))
     (output-symbol (structure-description-name description) stream)))
 
-(defun output-structure-slots (instance description stream)
-  (let ((slots (structure-description-slots description)))
-    (output-structure-name description stream)
-    (%write-char #\Space stream)
-    (let ((pretty (active-pretty-stream stream)))
-      (when pretty
-        (enqueue-layout-event pretty :block 1)
-        (enqueue-newline pretty :miser)
-        (enqueue-layout-event pretty :current 0)))
-    (do-printed-items (index (length slots) :linear stream)
-      (let ((slot (pop slots)))
-        (%write-char #\: stream)
-        (output-readable-name (symbol-name (slot-description-name slot)) stream)
-        (output-separator :miser stream)
-        (output-object (%structure-slot-value instance slot) stream)))))
+(defun output-structure-slots (instance description slots stream)
+  (output-structure-name description stream)
+  (%write-char #\Space stream)
+  (let ((pretty (active-pretty-stream stream)))
+    (when pretty
+      (enqueue-layout-event pretty :block 1)
+      (enqueue-newline pretty :miser)
+      (enqueue-layout-event pretty :current 0)))
+  (do-printed-items (index (length slots) :linear stream)
+    (let ((slot (pop slots)))
+      (%write-char #\: stream)
+      (output-readable-name (symbol-name (slot-description-name slot)) stream)
+      (output-separator :miser stream)
+      (output-object (%structure-slot-value instance slot) stream))))
 
 (defun output-structure (instance stream)
   "Print INSTANCE in the #S syntax."
-  (let ((description (%layout-descriptor (%instance-layout instance))))
-    (cond ((structure-description-slots description)
-           (output-group "#S(" (lambda (stream) (output-structure-slots instance description stream)) stream))
+  (let* ((description (%layout-descriptor (%instance-layout instance)))
+         (slots (structure-description-slots description)))
+    (cond (slots
+           (output-group "#S(" (lambda (stream) (output-structure-slots instance description slots stream)) stream))
           (t (%write-string "#S(" stream)
              (output-structure-name description stream)
              (%write-char #\) stream)))))
+
+(defun output-random-state (state stream)
+  "Print what decides the numbers of STATE, and not where its seed came from."
+  (output-group "#S(" (lambda (stream)
+                        (let* ((description (%layout-descriptor (%instance-layout state)))
+                               (slots (butlast (structure-description-slots description))))
+                          (output-structure-slots state description slots stream)))
+                stream))
 
 ;;; Hash tables
 

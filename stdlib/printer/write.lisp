@@ -43,7 +43,7 @@
     (package (output-package object stream))
     (pathname (%print-pathname object stream))
     (hash-table (output-hash-table object stream))
-    (random-state (output-structure object stream))
+    (random-state (output-random-state object stream))
     (built-in-stream (%print-stream object stream))
     (t (print-unreadable-object (object stream :type t :identity t)))))
 

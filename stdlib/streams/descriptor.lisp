@@ -119,9 +119,12 @@ for both characters and octets."
   (and (%stream-open-p stream) (eql (descriptor-generation stream) *process-generation*)))
 
 (defun live-descriptor (stream)
-  (if (descriptor-live-p stream)
-      (descriptor-number stream)
-      (closed-stream-error stream)))
+  (cond ((descriptor-live-p stream) (descriptor-number stream))
+        ((%stream-open-p stream)
+         (error 'simple-stream-error
+                :stream stream :format-arguments (list stream)
+                :format-control "~S was opened by the process that built this program. Open it when the program runs."))
+        (t (closed-stream-error stream))))
 
 (defun descriptor-seekable-p (stream)
   (when (eq (descriptor-seekable stream) :unknown)

@@ -50,23 +50,20 @@
   (initialize-process-stream *stdout*)
   (initialize-process-stream *stderr*)
   (setf (descriptor-line-buffered-p *stdout*) (%terminal-p 1)
-        *shared-output-p* (%os-same-file-p 1 2)
-        *standard-input* *stdin*
-        *standard-output* *stdout*
-        *error-output* *stderr*
-        *trace-output* *stdout*
-        *terminal-io* (allocate-two-way-stream *stdin* *stdout*)
-        *query-io* (allocate-synonym-stream '*terminal-io*)
-        *debug-io* (allocate-synonym-stream '*terminal-io*))
+        *shared-output-p* (%os-same-file-p 1 2))
   (reset-default-pathname))
+
+(defun standard-stream-settings ()
+  "Return a property list of the standard variables that hold streams, and fresh initial values for them."
+  (list '*standard-input* *stdin*
+        '*standard-output* *stdout*
+        '*error-output* *stderr*
+        '*trace-output* *stdout*
+        '*terminal-io* (allocate-two-way-stream *stdin* *stdout*)
+        '*query-io* (allocate-synonym-stream '*terminal-io*)
+        '*debug-io* (allocate-synonym-stream '*terminal-io*)))
 
 (defun %flush-standard-streams ()
   "Write out what standard output and standard error have buffered. A failure is a STREAM-ERROR."
   (unwind-protect (flush-descriptor-stream *stdout*)
     (flush-descriptor-stream *stderr*)))
-
-(defun %release-standard-streams ()
-  "Flush the output streams of the process and drop their buffers, so that an image keeps no old text."
-  (%flush-standard-streams)
-  (release-descriptor-buffers *stdout*)
-  (release-descriptor-buffers *stderr*))

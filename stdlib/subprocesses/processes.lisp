@@ -11,7 +11,8 @@
   (name "" :type string :read-only t)
   (external-format :default :read-only t)
   (generation *process-generation* :type fixnum :read-only t)
-  (pid 0 :type fixnum)
+  ;; 0 until it has started, and NIL in a saved image.
+  (pid 0 :type (or null fixnum))
   (input nil :type (or null descriptor-stream))
   (output nil :type (or null descriptor-stream))
   (error nil :type (or null descriptor-stream))

@@ -12,17 +12,13 @@
                   :name ',(pathname-name pathname) :type ',(pathname-type pathname)
                   :version ',(pathname-version pathname) :defaults (%parse-native-namestring "")))
 
-(defun random-state-load-form (state)
-  `(%make-random-state :a ,(%random-state-a state) :b ,(%random-state-b state)
-                       :c ,(%random-state-c state) :d ,(%random-state-d state)))
-
 (defun %literal-load-forms (object)
   "Return the forms that make and initialise the literal OBJECT when its file is loaded."
   (handler-case
       (typecase object
         (hash-table (hash-table-load-forms object))
         (pathname (values (pathname-load-form object) nil))
-        (random-state (values (random-state-load-form object) nil))
+        (random-state (values `(%make-random-state ,@(random-state-initargs object)) nil))
         (t (if (and (functionp object) (not (typep object '%funcallable)))
                (error "a function cannot be externalized")
                (multiple-value-bind (creation initialization) (make-load-form object)

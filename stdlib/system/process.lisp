@@ -12,7 +12,7 @@ to the symbol that (package-name . symbol-name) names.")
 
 (defvar *image-hidden-variables*
   '(*session-on-terminal-p* *arguments* *exit-tag* *ending-signal* *ending-time* *exiting-thread* *unclosed*
-    *unclosed-closer* *replacements* *shared-output-p* + ++ +++ * ** *** / // /// -)
+    *unclosed-closer* *replacements* *shared-output-p* *starting-time* + ++ +++ * ** *** / // /// -)
   "The variables whose global values belong to this process. They are NIL in a saved image.")
 
 (defun arguments ()
@@ -49,21 +49,15 @@ to the symbol that (package-name . symbol-name) names.")
         (call-with-global-values (rest symbols) (rest values) function))
       (funcall function)))
 
-(defun call-with-stream-state-hidden (streams function)
-  "Call FUNCTION while STREAMS, which are streams of the process, hold nothing that they have transferred."
-  (let ((stream (first streams)))
-    (if stream
-        (with-places-set (((descriptor-octets stream) (%make-vector 6 0))
-                          ((descriptor-octet-index stream) 0)
-                          ((descriptor-octet-limit stream) 0)
-                          ((descriptor-state stream) nil)
-                          ((descriptor-line-buffered-p stream) nil)
-                          ((descriptor-tally stream) (make-column-tally))
-                          ((%stream-input-window stream) (empty-character-buffer))
-                          ((%stream-input-index stream) 0)
-                          ((%stream-input-limit stream) 0))
-          (call-with-stream-state-hidden (rest streams) function))
-        (funcall function))))
+(defun image-variables (entry)
+  "Return the variables whose global values an image does not take from this process, and the values of those that
+are not NIL in it. A preloaded program keeps the streams that it has made standard, and a session does not."
+  (let ((settings (list* '*entry* entry '*default-pathname-defaults* (%parse-native-namestring "")
+                         (unless *preloader* (standard-stream-settings)))))
+    (loop for (variable value) on settings by #'cddr
+          collect variable into variables
+          collect value into values
+          finally (return (values (append variables '(*preloader*) *image-hidden-variables*) values)))))
 
 (defun write-image (native-name entry)
   "Save the heap, less what belongs to this process. An image has the global values of variables."
@@ -72,16 +66,15 @@ to the symbol that (package-name . symbol-name) names.")
     (signal-thread-error (first *later-threads*)
                          "Cannot save an image while other threads are running: ~{~A~^, ~}. End them first."
                          (mapcar #'thread-label (remove (current-thread) (all-threads)))))
-  (%release-standard-streams)
-  (let ((failure (call-with-stream-state-hidden
-                  (list *stdin* *stdout* *stderr*)
-                  (lambda ()
-                    (call-with-global-values
-                     (list* '*entry* '*default-pathname-defaults* '*preloader* *image-hidden-variables*)
-                     (list entry (%parse-native-namestring ""))
-                     (lambda ()
-                       ;; No handler may run until the streams and the variables are back.
-                       (nth-value 1 (ignore-errors (%save-image native-name) nil))))))))
+  (%flush-standard-streams)
+  (let* ((unwinding-p (not *preloader*))
+         (failure (multiple-value-call #'call-with-global-values
+                    (image-variables entry)
+                    (lambda ()
+                      ;; No handler may run until the objects and the variables are back.
+                      (nth-value 1 (ignore-errors
+                                    (call-with-process-state-hidden unwinding-p (lambda () (%save-image native-name)))
+                                    nil))))))
     (when failure
       (error 'simple-file-error :pathname (%parse-native-namestring native-name)
                                 :format-control "~A" :format-arguments (list failure)))))
@@ -98,7 +91,8 @@ exits, or without ENTRY takes the command line of funcl."
 
 (defun initialize-process ()
   (%reset-standard-streams)
-  (setf *arguments* (%process-arguments))
+  (setf *starting-time* (%os-clock +monotonic-clock+)
+        *arguments* (%process-arguments))
   (mapc #'funcall *startup-hooks*))
 
 (defun run-linked-objects ()

@@ -11,8 +11,8 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use funcl_rt::Thread;
 use funcl_rt::image::PrimitivesDigest;
+use funcl_rt::{Thread, Value};
 use tempfile::TempPath;
 
 use crate::elf::write_executable;
@@ -26,6 +26,12 @@ pub fn save_image(thread: &mut Thread, runtime: &Path, output: &Path) -> Result<
 /// The same for a heap that holds only the library.
 pub fn save_library(thread: &mut Thread, runtime: &Path, output: &Path) -> Result<()> {
     save(thread, runtime, Purpose::Library, output)
+}
+
+/// The instances that an image of the present heap would hold, of the structures with those names and of any that
+/// include them. They are in the order of the image.
+pub fn image_instances(thread: &Thread, names: &[Value]) -> Result<Vec<Value>> {
+    Ok(trace::trace(thread, names)?.sought)
 }
 
 fn save(thread: &mut Thread, runtime: &Path, purpose: Purpose, output: &Path) -> Result<()> {
@@ -55,7 +61,7 @@ pub(crate) fn write_beside(thread: &Thread, runtime: Runtime, purpose: Purpose, 
     let bytes = std::fs::read(runtime.path).with_context(|| format!("cannot read {}", runtime.path.display()))?;
     let write = || {
         let file = temporary_beside(output)?;
-        let (segments, functions) = place::place(thread, trace::trace(thread)?, runtime.primitives, purpose);
+        let (segments, functions) = place::place(thread, trace::trace(thread, &[])?, runtime.primitives, purpose);
         let mut out = BufWriter::new(file.as_file());
         write_executable(&bytes, &segments, &functions, &mut out)?;
         out.flush()?;

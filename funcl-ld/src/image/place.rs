@@ -41,7 +41,7 @@ pub(super) fn place(
     primitives: PrimitivesDigest,
     purpose: Purpose,
 ) -> (Vec<Segment>, Vec<debug::Function<'static>>) {
-    let Live { mut words, mut forwarding, mut records, blocks } = live;
+    let Live { mut words, mut forwarding, mut records, blocks, .. } = live;
     sort_records(&mut records[1..]);
     let (pool, pooled_names) = name_pool_for(&records);
     forwarding.set(thread.global(Global::NamePool).address(), words.len() as u32);

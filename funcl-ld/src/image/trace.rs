@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::forwarding::Forwarding;
 
 /// What an image is to hold, in the order that it was found.
+#[derive(Default)]
 pub(super) struct Live {
     /// Room for the header, and then the objects end to end. Their words are still those of the running heap.
     pub words: Vec<u64>,
@@ -19,6 +20,8 @@ pub(super) struct Live {
     /// The first is that of `NIL`.
     pub records: Vec<Value>,
     pub blocks: Vec<Block>,
+    /// The instances, in the running heap, of the structures that the caller named.
+    pub sought: Vec<Value>,
 }
 
 pub(super) fn is_record(value: Value) -> bool {
@@ -34,16 +37,16 @@ struct Tracer<'a> {
     code: &'a CodeSpace,
     /// It is left out, since it holds the numbers of records. The image gets a new one.
     name_pool: Value,
+    sought_names: &'a [Value],
     live: Live,
     /// The addresses of the records and blocks that have been found.
     found: FxHashSet<usize>,
 }
 
-pub(super) fn trace(thread: &Thread) -> Result<Live> {
-    let live =
-        Live { words: vec![0; Header::WORDS], forwarding: Forwarding::default(), records: vec![], blocks: vec![] };
+pub(super) fn trace(thread: &Thread, sought_names: &[Value]) -> Result<Live> {
+    let live = Live { words: vec![0; Header::WORDS], ..Live::default() };
     let name_pool = thread.global(Global::NamePool);
-    let mut tracer = Tracer { code: &thread.heap.code, name_pool, live, found: FxHashSet::default() };
+    let mut tracer = Tracer { code: &thread.heap.code, name_pool, sought_names, live, found: FxHashSet::default() };
     tracer.reach(Value::NIL.record())?;
     tracer.reach(thread.heap.globals)?;
 
@@ -83,9 +86,21 @@ impl Tracer<'_> {
                 u32::try_from(self.live.words.len()).ok().context("an image holds at most 32 GiB of objects")?;
             self.live.forwarding.set(value.address(), index);
             self.live.words.extend((0..Extent::of(value.address()).words).map(|index| value.slot(index).bits()));
+            if self.is_sought(value) {
+                self.live.sought.push(value);
+            }
             value = value.cdr();
         }
         Ok(())
+    }
+
+    fn is_sought(&self, value: Value) -> bool {
+        if self.sought_names.is_empty() || !value.is(ObjectType::Instance) {
+            return false;
+        }
+        let parent = |layout: &Value| Some(layout.slot(slot::layout::PARENT)).filter(|parent| !parent.is_nil());
+        std::iter::successors(Some(Value::from_bits(value.header() >> 32)), parent)
+            .any(|layout| self.sought_names.contains(&layout.slot(slot::layout::NAME)))
     }
 
     fn reach_code(&mut self, entry: u64) {

@@ -1,13 +1,12 @@
-//! The library's way in to the compiler and to the writer of images.
+//! The library's way in to the compiler.
 
 use std::hash::Hasher;
-use std::path::PathBuf;
 
 use funcl_rt::Value;
 use rustc_hash::FxHasher;
 
 use crate::toplevel::{self, Scope, install};
-use crate::{command, disassemble, dump};
+use crate::{disassemble, dump};
 
 funcl_rt::primitives! {
     /// Returns the values of a form, evaluated in the null environment.
@@ -44,12 +43,5 @@ funcl_rt::primitives! {
         let mut hasher = FxHasher::default();
         hasher.write(octets.to_vector().bytes());
         Ok(Value::fixnum((hasher.finish() >> 2) as i64))
-    }
-
-    /// Writes an executable that starts with the present heap.
-    "%SAVE-IMAGE" fn save_image(thread, path) {
-        let path = PathBuf::from(path.to_vector().native_text());
-        let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, &path));
-        saved.map(|()| Value::NIL).map_err(|error| thread.error(&format!("{error:#}")))
     }
 }

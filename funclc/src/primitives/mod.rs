@@ -4,6 +4,7 @@ mod character_names;
 mod compiler;
 mod diagnostics;
 mod encodings;
+mod images;
 mod line_editor;
 
 use funcl_rt::primitives::Primitive;
@@ -21,6 +22,7 @@ pub fn all() -> Vec<Primitive> {
         diagnostics::PRIMITIVES,
         encodings::PRIMITIVES,
         funcl_rt::load::files::PRIMITIVES,
+        images::PRIMITIVES,
         line_editor::PRIMITIVES,
         crate::bootstrap::lazy::PRIMITIVES,
     ]

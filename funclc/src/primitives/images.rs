@@ -1,0 +1,29 @@
+//! The library's way in to the writer of images.
+
+use std::path::PathBuf;
+
+use funcl_rt::Value;
+
+use crate::command;
+
+funcl_rt::primitives! {
+    /// Writes an executable that starts with the present heap.
+    "%SAVE-IMAGE" fn save_image(thread, path) {
+        let path = PathBuf::from(path.to_vector().native_text());
+        let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, &path));
+        saved.map(|()| Value::NIL).map_err(|error| thread.error(&format!("{error:#}")))
+    }
+
+    /// The instances that an image would hold of the structures that a list names, in an order that equal heaps share.
+    "%IMAGE-INSTANCES" fn image_instances(thread, names) {
+        match funcl_ld::image_instances(thread, &names.items().collect::<Vec<_>>()) {
+            Ok(instances) => Ok(thread.list(&instances)),
+            Err(error) => Err(thread.error(&format!("{error:#}"))),
+        }
+    }
+
+    /// Whether the process has a mapping at that address.
+    "%OS-MAPPED-P" fn is_mapped(thread, address) {
+        Ok(thread.boolean(funcl_rt::os::is_mapped(address.to_index())))
+    }
+}
