@@ -84,8 +84,9 @@
                     collect (intern name package))))
 
 (defun-exclusive %defpackage (name options)
-  (destructuring-bind (&key nicknames use shadow shadowing-import-from import-from intern export
-                         local-nicknames documentation size)
+  ;; The pattern is quoted for its error message, so a variable called INTERN would keep that function.
+  (destructuring-bind (&key nicknames use shadow shadowing-import-from import-from ((:intern internal-names)) export
+                         local-nicknames ((:documentation text)) size)
       options
     (declare (ignore size))
     ;; Whatever can fail for want of another package comes first, so that no half-made package is left.
@@ -105,13 +106,13 @@
       (shadowing-import shadowing-imports package)
       (use-package used package)
       (import imports package)
-      (dolist (name intern)
+      (dolist (name internal-names)
         (intern name package))
       (export (mapcar (lambda (name) (intern name package)) export) package)
       (setf (%package-local-nicknames package) '())
       (loop for (nickname) in local-nicknames
             for actual in nicknamed
             do (add-package-local-nickname nickname (or actual package) package))
-      (when documentation
-        (setf (%package-documentation package) (first documentation)))
+      (when text
+        (setf (%package-documentation package) (first text)))
       package)))

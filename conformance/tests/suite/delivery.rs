@@ -27,7 +27,7 @@ const DEFINITIONS: &str = r#"
 const SPARE_TEXTS: [&str; 5] = ["<setter>", "<documentation>", "<spare>", "<macro>", "<variable>"];
 const CALL_BY_NAME: &str = r#"(write-line (funcall (find-symbol (first (funcl:arguments)) "APP")))"#;
 /// A message of the compiler's part of the runtime.
-const COMPILER_TEXT: &str = "%COMPILE-OBJECT";
+const COMPILER_TEXT: &str = "; expected 1, 2 or 3";
 
 pub fn register(suite: &mut Suite) -> Result<()> {
     for source in project::files_of_type(&project::data("shaking"), "lisp")? {
