@@ -65,15 +65,15 @@
                                                            pathname)))))))
 
 (defun check-directory-ascent (pathname)
-  (loop for (word next) on (%pathname-directory pathname)
+  (loop for (word next) on (%pathname-folders pathname)
         when (and (member word '(:absolute :wild-inferiors)) (member next '(:up :back)))
           do (signal-file-error pathname "The directory ~S has ~S right after ~S."
-                                (%pathname-directory pathname) next word)))
+                                (%pathname-folders pathname) next word)))
 
 (defun %native-namestring (pathname)
   "Return the system's name for PATHNAME, which is translated but not merged. It must not be wild."
   (let* ((pathname (translate-logical-pathname pathname))
-         (directory (%pathname-directory pathname))
+         (directory (%pathname-folders pathname))
          (name (present-component (%pathname-name pathname)))
          (type (present-component (%pathname-type pathname))))
     (when (wild-pathname-p pathname)

@@ -106,7 +106,7 @@ new truenames."
 Return PATHSPEC, and true if any was missing."
   (declare (type (integer 0 #o7777) mode))
   (let* ((pathname (translate-logical-pathname (merge-pathnames pathspec)))
-         (name (%native-namestring (assemble-pathname :unspecific (%pathname-directory pathname) nil nil nil)))
+         (name (%native-namestring (assemble-pathname :unspecific (%pathname-folders pathname) nil nil nil)))
          (created-p nil))
     (flet ((directory-p (name)
              (eq (file-status-kind (%os-status name t)) :directory)))
@@ -168,7 +168,7 @@ follow links, so it cannot go round in a circle."
   "Return the truenames of the files and directories that match PATHSPEC, sorted by name. If RESOLVE-SYMLINKS
 is false, the names keep the links by which they were found."
   (let* ((pathname (translate-logical-pathname (merge-pathnames pathspec)))
-         (directory (%pathname-directory pathname))
+         (directory (%pathname-folders pathname))
          (found '()))
     (check-directory-ascent pathname)
     (reveal-files nil nil)

@@ -162,7 +162,7 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
     (wild-pattern (wild-pattern-tokens word))))
 
 (defun write-directory-namestring (pathname stream)
-  (let ((directory (%pathname-directory pathname))
+  (let ((directory (%pathname-folders pathname))
         (logical-p (typep pathname 'logical-pathname)))
     (case (first directory)
       (:absolute (unless (or logical-p (home-directory-word-p (second directory)))
@@ -233,8 +233,8 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
   "Return a short namestring that denotes PATHNAME when it is merged with DEFAULTS."
   (let* ((pathname (pathname pathname))
          (defaults (pathname defaults))
-         (directory (%pathname-directory pathname))
-         (prefix (%pathname-directory defaults))
+         (directory (%pathname-folders pathname))
+         (prefix (%pathname-folders defaults))
          (difference (mismatch prefix directory :test #'pathname-component-equal)))
     (if (and (not (typep pathname 'logical-pathname))
              (not (typep defaults 'logical-pathname))

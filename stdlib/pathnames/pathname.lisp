@@ -6,16 +6,17 @@
 (in-package "FUNCL-INTERNALS")
 
 (defstruct (pathname (:conc-name %pathname-) (:predicate nil) (:copier nil)
-                     (:constructor allocate-pathname (host device directory name type version)))
+                     (:constructor allocate-pathname (host device folders name type version)))
   (host :unspecific :read-only t)
   (device nil :read-only t)
-  (directory nil :type list :read-only t)
+  ;; Its directory. A slot of that name would keep the function DIRECTORY in every program.
+  (folders nil :type list :read-only t)
   (name nil :read-only t)
   (type nil :read-only t)
   (version nil :read-only t))
 
 (defstruct (logical-pathname (:include pathname) (:conc-name %logical-pathname-) (:predicate nil) (:copier nil)
-                             (:constructor allocate-logical-pathname (host device directory name type version))))
+                             (:constructor allocate-logical-pathname (host device folders name type version))))
 
 (defstruct (wild-pattern (:constructor make-wild-pattern (tokens)) (:copier nil))
   ;; Each is a character, :ANY for any run of characters, :ONE for any character, or a string of choices.
@@ -44,7 +45,7 @@
            (%type-error pathspec '(or pathname string (satisfies stream-pathname)))))))
 
 (defun pathname-creation-form (pathname)
-  `(assemble-pathname ',(%pathname-host pathname) ',(%pathname-directory pathname) ',(%pathname-name pathname)
+  `(assemble-pathname ',(%pathname-host pathname) ',(%pathname-folders pathname) ',(%pathname-name pathname)
                       ',(%pathname-type pathname) ',(%pathname-version pathname) ',(%pathname-device pathname)))
 
 (defmethod make-load-form ((pathname pathname) &optional environment)
@@ -72,7 +73,7 @@ wild version makes a difference."
   (and (equal (%pathname-host left) (%pathname-host right))
        (pathname-component-equal (%pathname-name left) (%pathname-name right))
        (pathname-component-equal (%pathname-type left) (%pathname-type right))
-       (pathname-component-equal (%pathname-directory left) (%pathname-directory right))
+       (pathname-component-equal (%pathname-folders left) (%pathname-folders right))
        (if (typep left 'logical-pathname)
            (eql (%pathname-version left) (%pathname-version right))
            (eq (eq (%pathname-version left) :wild) (eq (%pathname-version right) :wild)))))
@@ -82,7 +83,7 @@ wild version makes a difference."
   (flet ((add-word (hash word)
            (if (wild-pattern-p word) hash (%combine-hashes hash (sxhash word)))))
     (let ((hash (add-word (add-word 0 (%pathname-name pathname)) (%pathname-type pathname))))
-      (dolist (word (%pathname-directory pathname) hash)
+      (dolist (word (%pathname-folders pathname) hash)
         (setf hash (add-word hash word))))))
 
 ;;; Case
@@ -127,7 +128,7 @@ wild version makes a difference."
                   (convert-component-case (,slot-reader pathname) (%pathname-host pathname) case)))))
   (define-reader pathname-host %pathname-host "Return the name of the logical host of PATHNAME, or :UNSPECIFIC.")
   (define-reader pathname-device %pathname-device "Return the device of PATHNAME.")
-  (define-reader pathname-directory %pathname-directory "Return the directory of PATHNAME, as a list.")
+  (define-reader pathname-directory %pathname-folders "Return the directory of PATHNAME, as a list.")
   (define-reader pathname-name %pathname-name "Return the name of PATHNAME.")
   (define-reader pathname-type %pathname-type "Return the type of PATHNAME."))
 
@@ -186,7 +187,7 @@ wild version makes a difference."
                           (transfer-component default default-host host))
                       host)))
       (assemble-pathname host
-                         (choose directory-p directory (%pathname-directory defaults) #'adopt-pathname-directory)
+                         (choose directory-p directory (%pathname-folders defaults) #'adopt-pathname-directory)
                          (choose name-p name (%pathname-name defaults) #'adopt-pathname-word)
                          (choose type-p type (%pathname-type defaults) #'adopt-pathname-word)
                          (if version-p version (%pathname-version defaults))
@@ -200,15 +201,15 @@ wild version makes a difference."
          (pathname (if (stringp pathname) (parse-namestring pathname nil defaults) (pathname pathname)))
          ;; A relative physical pathname says nothing of where it is, so it takes the default's host too.
          (host (%pathname-host (if (or (typep pathname 'logical-pathname)
-                                       (eq (first (%pathname-directory pathname)) :absolute))
+                                       (eq (first (%pathname-folders pathname)) :absolute))
                                    pathname
                                    defaults))))
     (labels ((take (reader source)
                (transfer-component (funcall reader source) (%pathname-host source) host))
              (merged (reader)
                (or (take reader pathname) (take reader defaults))))
-      (let ((directory (take #'%pathname-directory pathname))
-            (default-directory (take #'%pathname-directory defaults)))
+      (let ((directory (take #'%pathname-folders pathname))
+            (default-directory (take #'%pathname-folders defaults)))
         (assemble-pathname host
                            (if (and (eq (first directory) :relative) default-directory)
                                (collapse-directory (append default-directory (rest directory)))

@@ -11,7 +11,7 @@
   (let ((pathname (pathname pathname)))
     (flet ((wild-p (key words)
              (and (member field-key (list nil key)) (some #'wild-word-p words))))
-      (or (wild-p :directory (%pathname-directory pathname))
+      (or (wild-p :directory (%pathname-folders pathname))
           (wild-p :name (list (%pathname-name pathname)))
           (wild-p :type (list (%pathname-type pathname)))
           (wild-p :device (list (%pathname-device pathname)))
@@ -81,8 +81,8 @@ starts, followed by its end; or NIL. Only the latest star is ever retried, which
              (if (typep pathname 'logical-pathname)
                  (eql (or (%pathname-version pathname) :newest) (%pathname-version wildcard))
                  (not (eq (%pathname-version pathname) :wild))))
-         (or (null (%pathname-directory wildcard))
-             (align-directory (%pathname-directory pathname) (%pathname-directory wildcard)))
+         (or (null (%pathname-folders wildcard))
+             (align-directory (%pathname-folders pathname) (%pathname-folders wildcard)))
          t)))
 
 ;;; Translation
@@ -149,7 +149,7 @@ starts, followed by its end; or NIL. Only the latest star is ever retried, which
                       (transfer-component (funcall reader from) (%pathname-host source) host)
                       (funcall reader to))))
       (assemble-pathname host
-                         (translate #'translate-directory #'%pathname-directory)
+                         (translate #'translate-directory #'%pathname-folders)
                          (translate #'translate-word #'%pathname-name)
                          (translate #'translate-word #'%pathname-type)
                          (translate #'translate-word #'%pathname-version)
