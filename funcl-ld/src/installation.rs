@@ -42,10 +42,15 @@ pub fn library_path() -> Result<PathBuf> {
     Ok(library)
 }
 
+/// The folder in which the user's programs keep their caches.
+pub fn user_cache() -> Option<PathBuf> {
+    let absolute = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))
+}
+
 /// funcl's folder in the user's cache. Programs are run from it, so only the user may enter it.
 fn cache_folder() -> Result<PathBuf> {
-    let absolute = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    let base = user_cache();
     let folder = base.context("there is no folder to build the library in. Set HOME or XDG_CACHE_HOME")?.join("funcl");
     make_private(&folder)
         .with_context(|| format!("cannot use the cache {}, which XDG_CACHE_HOME can move", folder.display()))?;

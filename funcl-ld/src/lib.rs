@@ -1,6 +1,7 @@
 //! The linker and the image writer. An executable is a runtime with a ready heap appended to it.
 
 mod debug;
+mod diagnostics;
 mod elf;
 mod image;
 mod installation;
@@ -13,10 +14,11 @@ mod pool;
 mod shake;
 mod staleness;
 
+pub use diagnostics::Diagnostics;
 pub use image::{image_instances, save_image, save_library};
-pub use installation::library_path;
+pub use installation::{library_path, user_cache};
 pub use library_names::LibraryNames;
-pub use link::{Input, link};
+pub use link::{Executable, Input, link, linking_programs};
 pub use options::{Keep, LinkOptions, SymbolName};
-pub use output::write_output;
+pub use output::{write_executable, write_output};
 pub use pool::{StaticSymbol, static_symbols};

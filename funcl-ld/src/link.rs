@@ -11,8 +11,6 @@ use funcl_rt::load::{link_objects, read_object};
 use funcl_rt::{Thread, Value};
 use tempfile::TempPath;
 
-use crate::LibraryNames;
-use crate::LinkOptions;
 use crate::elf::{describe_parts, needs_loader};
 use crate::image::{Purpose, Runtime, write_beside};
 use crate::installation::program_path;
@@ -20,6 +18,7 @@ use crate::order::link_order;
 use crate::output::{replace, temporary_beside};
 use crate::shake::Program;
 use crate::staleness::refuse_stale_objects;
+use crate::{Diagnostics, LibraryNames, LinkOptions};
 
 /// The file of an object.
 pub struct Input {
@@ -35,18 +34,47 @@ impl Input {
     }
 }
 
-/// Writes the executable `output` from the objects and the image in `library`. This process must have no heap.
-pub fn link(library: &Path, inputs: Vec<Input>, output: &Path, options: &LinkOptions) -> Result<()> {
-    let (objects, link) = (objects_in_order(inputs)?, Link { library, output, options });
-    let written = if options.preload {
-        edit(&link.preload(objects)?, |thread, full| link.finish(thread, Vec::new(), full))?
+/// A linked program that does not have its name yet.
+#[must_use]
+pub struct Executable {
+    file: TempPath,
+    /// They have been printed.
+    pub warnings: Vec<String>,
+}
+
+impl Executable {
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        Ok(std::fs::read(&self.file)?)
+    }
+
+    pub fn install(self, output: &Path) -> Result<()> {
+        replace(output, self.file)
+    }
+}
+
+/// The programs besides the library whose bytes decide those of a link: the linker, and the runtimes that it may take.
+pub fn linking_programs(options: &LinkOptions) -> Result<Vec<PathBuf>> {
+    let runtimes: &[&str] = if options.is_static { &["funcl-static", "funcl-rt-static"] } else { &["funcl-rt"] };
+    runtimes.iter().map(|name| program_path(name)).chain([Ok("/proc/self/exe".into())]).collect()
+}
+
+/// Links the objects and the image in `library`, beside `output`. This process must have no heap.
+pub fn link(
+    library: &Path,
+    inputs: Vec<Input>,
+    output: &Path,
+    options: &LinkOptions,
+    diagnostics: Diagnostics,
+) -> Result<Executable> {
+    let (objects, link) = (objects_in_order(inputs)?, Link { library, output, options, diagnostics });
+    if options.preload {
+        edit(&link.preload(objects)?, |thread, full| link.finish(thread, Vec::new(), full))
     } else {
         edit(library, |thread, full| {
             link.set_entry(thread);
             link.finish(thread, objects, full)
-        })?
-    };
-    replace(output, written)
+        })
+    }
 }
 
 fn objects_in_order(inputs: Vec<Input>) -> Result<Vec<(String, Object)>> {
@@ -74,6 +102,7 @@ struct Link<'a> {
     library: &'a Path,
     output: &'a Path,
     options: &'a LinkOptions,
+    diagnostics: Diagnostics,
 }
 
 impl Link<'_> {
@@ -96,18 +125,26 @@ impl Link<'_> {
         })?;
         let saved = temporary_beside(self.output).with_context(|| format!("cannot write {}", self.output.display()))?;
         let saved = saved.into_temp_path();
-        let status = Command::new(&whole).arg(&saved).status().context("cannot run the program to preload it")?;
+        let mut command = Command::new(&whole);
+        if self.diagnostics.is_json() {
+            command.stdout(std::io::stderr());
+        }
+        let status = command.arg(&saved).status().context("cannot run the program to preload it")?;
         let has_saved = status.success() && saved.metadata()?.len() > 0;
         ensure!(has_saved, "the program failed while it was being preloaded ({status})");
         Ok(saved)
     }
 
     /// `full` is the digest of the primitives of a runtime that has the compiler.
-    fn finish(&self, thread: &mut Thread, objects: Vec<(String, Object)>, full: PrimitivesDigest) -> Result<TempPath> {
+    fn finish(
+        &self,
+        thread: &mut Thread,
+        objects: Vec<(String, Object)>,
+        full: PrimitivesDigest,
+    ) -> Result<Executable> {
         let program = Program::new(thread, objects)?;
-        for warning in [program.undefined_functions(thread), program.unmatched_keeps(self.options)].concat() {
-            eprintln!("funcl-ld: warning: {warning}");
-        }
+        let warnings = [program.undefined_functions(thread), program.unmatched_keeps(self.options)].concat();
+        self.diagnostics.warn(&warnings)?;
         let shaken = program.shake(thread, self.options);
         link_objects(thread, shaken.objects);
         if self.options.shake {
@@ -120,7 +157,7 @@ impl Link<'_> {
         let parts = if self.options.map { describe_parts(&std::fs::read(&written)?)? } else { String::new() };
         match std::io::stdout().write_all([shaken.explanations, parts, shaken.map].concat().as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
-            _ => Ok(written),
+            _ => Ok(Executable { file: written, warnings }),
         }
     }
 

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use funcl_ld::{Input, LinkOptions};
+use funcl_ld::{Diagnostics, Input, LinkOptions};
 use include_dir::{Dir, include_dir};
 
 /// They are in this program because it is no part of any runtime, and is the quickest to build again.
@@ -27,6 +27,9 @@ struct Arguments {
 
     #[command(flatten)]
     options: LinkOptions,
+
+    #[command(flatten)]
+    diagnostics: Diagnostics,
 
     /// Print the address and the name of each static symbol of an executable, and link nothing
     #[arg(long, value_name = "EXECUTABLE", exclusive = true)]
@@ -60,15 +63,18 @@ fn run(arguments: Arguments) -> Result<()> {
         bail!("the output would overwrite {}", object.display());
     }
     let inputs = arguments.objects.iter().map(|path| Input::read(path)).collect::<Result<_>>()?;
-    funcl_ld::link(&funcl_ld::library_path()?, inputs, &arguments.output, &arguments.options)
+    funcl_ld::link(&funcl_ld::library_path()?, inputs, &arguments.output, &arguments.options, arguments.diagnostics)?
+        .install(&arguments.output)
 }
 
 fn main() -> ExitCode {
     funcl_rt::os::signals::keep_statuses_of_children();
-    match run(Arguments::parse()) {
+    let arguments = Arguments::parse();
+    let diagnostics = arguments.diagnostics;
+    match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("funcl-ld: error: {error:#}");
+            diagnostics.print("funcl-ld", "error", &format!("{error:#}"));
             ExitCode::FAILURE
         }
     }

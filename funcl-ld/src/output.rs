@@ -68,6 +68,15 @@ pub(crate) fn replace(output: &Path, written: TempPath) -> Result<()> {
 
 /// Makes `contents` those of `output`, which is no program.
 pub fn write_output(output: &Path, contents: &[u8]) -> Result<()> {
-    let written = temporary_with_mode(output, 0o666).and_then(|mut file| file.write_all(contents).map(|()| file));
+    write_with_mode(output, contents, 0o666)
+}
+
+/// Makes `contents` those of the program `output`.
+pub fn write_executable(output: &Path, contents: &[u8]) -> Result<()> {
+    write_with_mode(output, contents, 0o777)
+}
+
+fn write_with_mode(output: &Path, contents: &[u8], mode: u32) -> Result<()> {
+    let written = temporary_with_mode(output, mode).and_then(|mut file| file.write_all(contents).map(|()| file));
     replace(output, written.with_context(|| format!("cannot write {}", output.display()))?.into_temp_path())
 }

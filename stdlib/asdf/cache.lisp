@@ -26,12 +26,15 @@
              (build-name) name))))
 
 (defun read-cache-file (name)
-  (handler-case (%read-file-octets (cache-pathname name))
+  (handler-case (unobserved (%read-file-octets (cache-pathname name)))
     (file-error () nil)))
 
-(defun write-cache-file (name octets)
+(defun write-private-file (pathname octets)
   "Other processes may read or write the same file meanwhile. Other users can do neither."
-  (%write-file-atomically (ensure-directories-exist (cache-pathname name) :mode #o700) octets))
+  (unobserved (%write-file-atomically (ensure-directories-exist pathname :mode #o700) octets)))
+
+(defun write-cache-file (name octets)
+  (write-private-file (cache-pathname name) octets))
 
 (defun unpack-shipped-folder (folder)
   "Make sure that the cache has the shipped files whose names start with FOLDER. Return true if there are any."

@@ -1,16 +1,34 @@
 ;;;; The port of ASDF, which has code for each implementation that it knows, and none for this one.
 ;;;;
-;;;; shipped/ports/ has a file for several of its packages, which is read once the text of asdf.lisp has entered that
-;;;; package. Each of its forms takes the place of the definition there that starts with the same two words, and the
-;;;; others follow the last form in the package.
+;;;; shipped/ports/ has a file or a folder for several of its packages, which is read once the text of asdf.lisp has
+;;;; entered that package. Each of its forms takes the place of the definition there that starts with the same two
+;;;; words, and the others follow the last form in the package. An (:IMPORT-FROM package name...) holds for its file.
 
 (in-package "FUNCL-INTERNALS")
 
+(defun read-port-file (name octets package)
+  (loop with source = (octets-source-text octets name :utf-8)
+        for form = (read-top-level-form source)
+        while form
+        if (eq (first form) :import-from)
+          append (loop for name in (cddr form)
+                       for symbol = (find-symbol (string name) (second form))
+                       unless (eq symbol (find-symbol (string name) package))
+                         do (import symbol package)
+                         and collect symbol)
+            into imported
+        else
+          collect form into forms
+        finally (dolist (symbol imported)
+                  (unintern symbol package))
+                (return forms)))
+
 (defun read-port (package)
-  (let* ((name (format nil "ports/~(~A~).lisp" (package-name package)))
-         (octets (shipped-file name))
-         (source (and octets (octets-source-text octets name :utf-8))))
-    (and source (loop for form = (read-top-level-form source) while form collect form))))
+  (loop with stem = (format nil "ports/~(~A~)" (package-name package))
+        for (name . octets) in *shipped-files*
+        when (or (string= name (concatenate 'string stem ".lisp"))
+                 (string= (native-folder name) (concatenate 'string stem "/")))
+          append (read-port-file name octets package)))
 
 (defun form-named-p (form &rest words)
   "Return true if the list FORM starts with symbols that have the names of WORDS."

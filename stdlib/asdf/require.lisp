@@ -3,7 +3,7 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun find-asdf-source ()
-  (let* ((chosen (%getenv "FUNCL_ASDF"))
+  (let* ((chosen (getenv "FUNCL_ASDF"))
          (home (%native-namestring (user-homedir-pathname)))
          (names (if (plusp (length chosen))
                     (list chosen)

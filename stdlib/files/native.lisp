@@ -36,6 +36,19 @@
          (#o120000 :link)
          (t :special))))
 
+;;; What a build reads
+
+(defvar *input-observer* nil "In a step of a build, a function of the kind and the name of each thing that it uses.")
+
+(defmacro note-input (kind name)
+  `(let ((observer *input-observer*))
+     (when observer
+       (funcall observer ,kind ,name))))
+
+(defmacro unobserved (&body body)
+  `(let ((*input-observer* nil))
+     ,@body))
+
 ;;; Home directories
 
 (defun native-home-directory (user)

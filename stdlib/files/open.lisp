@@ -204,6 +204,7 @@ and its socket cannot be opened anew."
          (output-p (and (member direction '(:output :io)) t))
          (stream (allocate-file-stream (system-file-name pathname) pathname))
          (opened nil))
+    (note-input (case direction (:input :file) (:probe :truename) (t :write)) (descriptor-name stream))
     ;; No interrupt can run between the end of this form and the caller's next call.
     (%with-sure-cleanup
          (let ((result (open-file-stream stream direction if-exists (eq if-does-not-exist :create))))

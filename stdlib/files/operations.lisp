@@ -37,27 +37,29 @@ links that come before a .. are resolved."
              (file-status-kind (%os-status (without-final-slash name) nil))
              (native-pathname-by-kind (join (if (string= base "") "/" base) (nthcdr start words))))))))
 
+(defun designated-truename (pathspec)
+  (let ((name (system-file-name pathspec)))
+    (note-input :truename name)
+    (native-truename name)))
+
 (defun truename (filespec)
   "Return the canonical pathname of the existing file FILESPEC."
-  (check-file-result (pathname filespec) "find" (native-truename (system-file-name filespec))))
+  (check-file-result (pathname filespec) "find" (designated-truename filespec)))
 
 (defun probe-file (pathspec)
   "Return the truename of the file PATHSPEC, or NIL if there is no such file."
-  (let ((result (native-truename (system-file-name pathspec))))
+  (let ((result (designated-truename pathspec)))
     (unless (missing-file-result-p result)
       (check-file-result (pathname pathspec) "look for" result))))
 
 (defun existing-file-status (pathspec)
-  (check-file-result (pathname pathspec) "find" (%os-status (system-file-name pathspec) t)))
+  (let ((name (system-file-name pathspec)))
+    (note-input :truename name)
+    (check-file-result (pathname pathspec) "find" (%os-status name t))))
 
 (defun file-write-date (pathspec)
   "Return the universal time at which the file PATHSPEC was last written."
   (+ (file-status-write-time (existing-file-status pathspec)) +unix-epoch+))
-
-(defun file-write-nanoseconds (pathspec)
-  "Return what FILE-WRITE-DATE does, in nanoseconds."
-  (let ((status (existing-file-status pathspec)))
-    (+ (* (+ (file-status-write-time status) +unix-epoch+) 1000000000) (file-status-write-nanoseconds status))))
 
 (defun file-author (pathspec)
   "Return the name of the owner of the file PATHSPEC, or NIL if it is unknown."
@@ -172,6 +174,7 @@ is false, the names keep the links by which they were found."
          (found '()))
     (check-directory-ascent pathname)
     (reveal-files nil nil)
+    (note-input :listing (list pathname resolve-symlinks))
     (map-matching-directories
      (lambda (prefix)
        (dolist (entry (matching-entries prefix (present-component (%pathname-name pathname))

@@ -32,6 +32,9 @@
 
 (defvar *open-libraries* '() "The names of the shared libraries that are open, oldest first.")
 (defvar *library-handles* '() "A (name . pointer) for each library that this process has opened.")
+(defvar *carried-libraries* '()
+  "A (name . contents) for each library that images carry: the octets of those that it needs, and then its own.")
+(defvar *library-sources* '() "A (native name . name) for each of those that this process has opened from a file.")
 (defvar *resolved-c-symbols* '() "The symbols of FUNCL-C-SYMBOLS that have been given an address.")
 
 (defun dynamic-linking-p ()
@@ -55,6 +58,7 @@
     (and address (word-pointer address))))
 
 (defun-exclusive resolve-c-symbol (symbol)
+  (note-input :foreign nil)
   (let ((address (loop thereis (find-c-symbol (symbol-name symbol))
                        do (cerror "Look for it again." 'undefined-foreign-symbol :name (symbol-name symbol)))))
     (report-memory-faults)
@@ -65,40 +69,65 @@
 
 ;;; Libraries
 
-(defun library-name (designator)
-  (etypecase designator
-    (string (copy-seq designator))
-    (pathname (%native-namestring (translate-logical-pathname designator)))))
+(declaim (ftype function library-copy adopt-library))
 
-(defun connect-library (name control)
-  "Have the system open the library NAME. CONTROL formats a failure, from the name and the cause."
-  (flet ((fail (cause)
-           (error 'foreign-library-error :name name :format-control control :format-arguments (list name cause))))
+(defun hide-from-images (symbol)
+  (unless (member symbol *image-hidden-variables*)
+    (atomic-push symbol *image-hidden-variables*)))
+
+(defun native-file-part (name)
+  (subseq name (length (native-folder name))))
+
+(defun library-name (designator)
+  "A library that an image has carried goes by the name of its file, also where its old path is given."
+  (let ((name (etypecase designator
+                (string (copy-seq designator))
+                (pathname (%native-namestring (translate-logical-pathname designator))))))
+    (or (cdr (assoc name *library-sources* :test #'string=))
+        (and (not (file-status-kind (%os-status name t)))
+             (car (assoc (native-file-part name) *carried-libraries* :test #'string=)))
+        name)))
+
+(defun connect-library (name contents control)
+  "Have the system open the library NAME, or CONTENTS if there are any, and return its handle. CONTROL formats a
+failure, from the name and the cause."
+  (labels ((fail (cause)
+             (error 'foreign-library-error :name name :format-control control :format-arguments (list name cause)))
+           (connect (file)
+             (when (integerp file)
+               (fail (%os-error-message (- file))))
+             ;; Looking a symbol up clears the message, so the function that gives it is found first.
+             (foreign-call "dlerror" :void)
+             (let* ((bind-lazily-and-globally #x101)
+                    (handle (foreign-call "dlopen" :pointer (:string file) (:int bind-lazily-and-globally))))
+               (when (null-pointer-p handle)
+                 (fail (foreign-call "dlerror" :string)))
+               handle)))
     (unless (dynamic-linking-p)
       (fail "this executable is static; link it without --static"))
-    ;; Looking a symbol up clears the message, so the function that gives it is found first.
-    (foreign-call "dlerror" :void)
-    (let* ((bind-lazily-and-globally #x101)
-           (handle (foreign-call "dlopen" :pointer (:string name) (:int bind-lazily-and-globally))))
-      (when (null-pointer-p handle)
-        (fail (foreign-call "dlerror" :string)))
-      (push (cons name handle) *library-handles*))))
+    (unobserved (first (last (mapcar #'connect (if contents (mapcar #'library-copy contents) (list name))))))))
 
 (defun reopen-libraries ()
   (dolist (name *open-libraries*)
     (with-simple-restart (continue "Go on without ~A." name)
-      (connect-library name "This program needs the shared library ~A, which cannot be opened: ~A."))))
+      (push (cons name (connect-library name (cdr (assoc name *carried-libraries* :test #'string=))
+                                        "This program needs the shared library ~A, which cannot be opened: ~A."))
+            *library-handles*))))
 
 (defun-exclusive open-library (library)
   "Make the symbols of a shared library available, also to the images that are saved from now on, and return its
 name. LIBRARY is a pathname or a native name. The system searches for one that has no slash."
   (let ((name (library-name library)))
     (unless (assoc name *library-handles* :test #'string=)
-      (connect-library name "Cannot open the shared library ~A: ~A.")
+      ;; A build may have made the library anew, so it takes the file.
+      (let* ((contents (and (not *input-observer*) (cdr (assoc name *carried-libraries* :test #'string=))))
+             (handle (connect-library name contents "Cannot open the shared library ~A: ~A.")))
+        (unless contents
+          (setf name (adopt-library name handle)))
+        (push (cons name handle) *library-handles*))
       (unless (member name *open-libraries* :test #'string=)
         (setf *open-libraries* (append *open-libraries* (list name))))
-      (unless (member '*library-handles* *image-hidden-variables*)
-        (atomic-push '*library-handles* *image-hidden-variables*))
+      (hide-from-images '*library-handles*)
       (pushnew #'reopen-libraries *startup-hooks*))
     name))
 
@@ -106,7 +135,8 @@ name. LIBRARY is a pathname or a native name. The system searches for one that h
   "Undo OPEN-LIBRARY. Return true if LIBRARY was open."
   (let* ((name (library-name library))
          (entry (assoc name *library-handles* :test #'string=)))
-    (setf *open-libraries* (remove name *open-libraries* :test #'string=))
+    (setf *open-libraries* (remove name *open-libraries* :test #'string=)
+          *library-sources* (remove name *library-sources* :key #'cdr :test #'string=))
     (when entry
       (setf *library-handles* (remove entry *library-handles*))
       (foreign-call "dlclose" :int (:pointer (cdr entry)))

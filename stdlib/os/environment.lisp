@@ -5,6 +5,7 @@
 (defun getenv (name)
   "Return the value of the environment variable NAME, or NIL if it is not set."
   (declare (type string name))
+  (note-input :variable name)
   (%getenv (%simple-string name)))
 
 (defun (setf getenv) (value name)
@@ -17,6 +18,7 @@
 
 (defun environment-variables ()
   "Return an association list from the names of the environment variables to their values."
+  (note-input :environment nil)
   (loop for (name value) on (%environment) by #'cddr
         collect (cons name value)))
 

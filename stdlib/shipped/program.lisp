@@ -13,6 +13,7 @@
 (defvar *acting* nil "True within an action.")
 (defvar *objects* '() "The pathnames of the objects that have been loaded, latest first.")
 (defvar *needs-asdf* nil "True once an action has done something other than compile, or load an object.")
+(defvar *libraries* '() "The native names of the project's shared libraries that have been opened.")
 (defvar *files* '() "The source files of the build, while its progress is shown.")
 (defvar *own-systems* '() "Under --deny-warnings, the names of the systems whose warnings count.")
 
@@ -32,6 +33,7 @@
 (defmethod asdf:perform-with-restarts :around ((operation asdf:operation) (component asdf:component))
   (cond ((typep operation 'asdf:compile-op) (show-progress component))
         ((typep operation 'asdf:define-op))
+        ((and (not (typep operation 'asdf:load-op)) (asdf:output-files operation component)))
         ((or (eq *acting* :loading) (not (standard-action-p operation component))) (setf *needs-asdf* t))
         ((and (typep operation 'asdf:load-op) (typep component 'asdf:cl-source-file))
          (push (first (asdf:input-files operation component)) *objects*)))
@@ -48,13 +50,34 @@
                              collect (asdf:component-name (asdf:component-system file)))
                      :test #'string=))
 
+(defun changed-file-p (file)
+  "Return true if FILE has to be compiled for what it reads itself, whatever has been loaded before it."
+  (uiop:if-let (outputs (asdf/plan::output-names (asdf:make-operation 'asdf:compile-op) file))
+    (let ((record (funcl-internals::read-record (asdf/plan::record-pathname outputs))))
+      (not (and record
+                (funcl-internals::inputs-hold-p (remove :feature (funcl-internals::record-inputs record) :key #'first))
+                (funcl-internals::inputs-hold-p (funcl-internals::record-outputs record)))))))
+
+(defun changed-systems (files)
+  "Return the names of the systems that must compile some of FILES. They compile all, since compiling one file may
+leave something for the next that loading it does not."
+  (let ((names '()))
+    (dolist (file files names)
+      (let ((system (asdf:component-system file)))
+        (when (and (not (member (asdf:component-name system) names :test #'string=))
+                   (not (asdf:component-loaded-p system))
+                   (changed-file-p file))
+          (push (asdf:component-name system) names))))))
+
 (defun build-system (system files)
   "Load SYSTEM, whose source FILES are in the order of the build."
   (let ((*files* (and (interactive-stream-p funcl-internals::*stderr*) files))
         (*own-systems* (and funcl-internals::*denying-warnings* (own-systems system files))))
     (setf *objects* '()
           *needs-asdf* nil)
-    (unwind-protect (asdf:load-system system :force *own-systems*)
+    (dolist (name (append *own-systems* (changed-systems files)))
+      (push name (funcl-internals::build-renewed-systems funcl-internals::*build*)))
+    (unwind-protect (asdf:load-system system)
       (when *files*
         (format *error-output* "~C[K" #\Escape)))))
 
@@ -84,23 +107,64 @@
                  (asdf:system-source-directory (asdf:registered-system name)))
           collect it))
 
-(defun program-forms (name library-packages)
-  "Build the system NAME, and return the forms that load it where there are only LIBRARY-PACKAGES."
-  (setf asdf:*central-registry* (append asdf:*central-registry* (list (uiop:getcwd))))
-  (let* ((features (copy-list *features*))
+(defun begin-build (name)
+  "Start the history with what --load has read, and find the folder to which --encoding applies."
+  (let* ((build funcl-internals::*build*)
+         (log (funcl-internals::build-log build)))
+    (setf asdf:*central-registry* (append asdf:*central-registry* (list (uiop:getcwd)))
+          (funcl-internals::build-history build)
+          (funcl-internals::data-digest (remove :truename (funcl-internals::logged-inputs log) :key #'first)))
+    (unless (eq funcl-internals::*source-external-format* :default)
+      (uiop:if-let (definition (nth-value 2 (asdf:locate-system (asdf:primary-system-name name))))
+        (setf (funcl-internals::build-home build)
+              (funcl:native-namestring (uiop:pathname-directory-pathname definition)))))))
+
+(defun forms-with-asdf (name names-asdf-p)
+  (let ((build funcl-internals::*build*))
+    `((asdf/footer::load-system-for-program ,name ',(definition-folders) ,(funcl-internals::build-folder build)
+                                               ,(funcl-internals::build-home build)
+                                               ,funcl-internals::*source-external-format*)
+      ,(if names-asdf-p
+           '(asdf/footer::forget-unused-paths 'asdf/footer::sysdef-shipped-system-search)
+           '(asdf/footer::forget-system-definitions)))))
+
+(defun forms-without-asdf ()
+  (let ((loads (loop for object in (reverse *objects*) collect `(load ,object))))
+    (if *libraries*
+        `((setf funcl-internals::*project-file-test* (lambda (name) (member name ',*libraries* :test #'string=)))
+          ,@loads
+          (setf funcl-internals::*project-file-test* nil))
+        loads)))
+
+(defun note-project-file (name)
+  (and (asdf/footer::project-file-p name) (pushnew name *libraries* :test #'string=)))
+
+(defun features-form (features)
+  `(setf *features* (append (remove-if (lambda (feature) (member feature *features*)) ',features) *features*)))
+
+(defun forms-of-system (name library-packages library-features)
+  (let* ((features (remove-if (lambda (feature) (member feature library-features)) *features*))
          (system (asdf:find-system name))
          (files (remove-if-not (lambda (component) (typep component 'asdf:cl-source-file))
                                (asdf:required-components system :other-systems t :keep-operation 'asdf:load-op)))
-         (new-features (set-difference *features* features))
+         (definition-features (remove-if (lambda (feature) (member feature library-features)) *features*))
          (build-packages (set-difference (list-all-packages) library-packages)))
     (build-system system files)
     (let ((needed (mapcar #'package-family (intersection build-packages (named-packages *objects*)))))
       `(,@(if (or *needs-asdf* (find "UIOP" needed :test #'string/=))
               `((require :asdf)
-                (asdf/footer::load-system-for-program ,name ',(definition-folders))
-                ,@(unless (find "ASDF" needed :test #'string=) '((asdf/footer::forget-system-definitions))))
+                ,(features-form (remove-if-not #'keywordp features))
+                ,@(forms-with-asdf name (find "ASDF" needed :test #'string=)))
               `(,@(and needed '((require :uiop)))
-                (setf *features* (append ',new-features *features*))
-                ,@(loop for object in (reverse *objects*) collect `(load ,object))))
+                ,(features-form definition-features)
+                ,@(forms-without-asdf)))
         ,(entry-form system)
         ,@(and (or *needs-asdf* needed) '((uiop/image::prepare-program)))))))
+
+(defun program-forms (name prepare library-packages)
+  "Call PREPARE, build the system NAME, and return the forms that load it where there are only LIBRARY-PACKAGES."
+  (let ((library-features (copy-list *features*))
+        (funcl-internals::*project-file-test* 'note-project-file))
+    (asdf/footer::call-translating-outputs prepare)
+    (begin-build name)
+    (asdf/footer::call-translating-outputs (lambda () (forms-of-system name library-packages library-features)))))

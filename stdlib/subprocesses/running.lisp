@@ -79,6 +79,7 @@
 
 (defun spawn-process (process command environment directory descriptors)
   "As with execvp(3), a file that the system cannot run is a script for the shell."
+  (note-input :program nil)
   (flet ((spawn (command)
            (without-interrupts
              (let ((result (retrying-open (%os-spawn command environment directory descriptors))))

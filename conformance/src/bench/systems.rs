@@ -11,8 +11,13 @@ use crate::libraries::with_asdf;
 use crate::process::Run;
 use crate::{outside, project};
 
-pub const FIGURES: &[Figure] =
-    &[("require-asdf", require), ("compile-asdf", compile), ("load-ppcre", load), ("test-ppcre", test)];
+pub const FIGURES: &[Figure] = &[
+    ("require-asdf", require),
+    ("compile-asdf", compile),
+    ("load-ppcre", load),
+    ("test-ppcre", test),
+    ("rebuild-grep", rebuild),
+];
 
 /// Compares the two Lisps on one job, which gets a command that has loaded ASDF, and the cache. One run does not count.
 fn compare(bench: &Bench, name: &str, job: impl Fn(&mut Command, &Path) -> Result<Cost>) -> Result<f64> {
@@ -52,6 +57,24 @@ fn load(bench: &Bench) -> Result<Vec<Target>> {
         Ok(Cost::of(&outcome))
     })?;
     Ok(vec![Target { what: "a cold load-system of cl-ppcre, time ratio", value, limit: 0.333 }])
+}
+
+/// A build that has nothing to do should cost less than ASDF does before it has looked at anything.
+fn rebuild(bench: &Bench) -> Result<Vec<Target>> {
+    outside::debian_packages(["cl-asdf", "cl-ppcre"])?;
+    let cache = tempfile::tempdir()?;
+    let mut build = project::tool("funclc");
+    build.current_dir(project::root().join("examples/grep")).env("XDG_CACHE_HOME", cache.path());
+    build.args(["--system", "grep", "-o"]).arg(bench.folder.join("grep"));
+    let mut require = with_asdf(project::tool("funcl"), cache.path());
+    let (mut rebuilding, mut requiring) = (Cost::of(&build.succeed()?), Cost::of(&require.succeed()?));
+    for _ in 0..bench.runs {
+        rebuilding = rebuilding.min(Cost::of(&build.succeed()?));
+        requiring = requiring.min(Cost::of(&require.succeed()?));
+    }
+    rebuilding.print("rebuilding grep");
+    let value = rebuilding.seconds / requiring.seconds;
+    Ok(vec![Target { what: "an unchanged funclc --system, time over that of (require :asdf)", value, limit: 1.0 }])
 }
 
 /// The process times the suite, so as to leave out loading it.

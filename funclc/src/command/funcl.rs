@@ -26,7 +26,7 @@ pub fn main() -> ExitCode {
         }
         arguments => become_library(arguments),
     };
-    super::exit_code("funcl", outcome.map(|()| ExitCode::SUCCESS))
+    super::exit_code("funcl", funcl_ld::Diagnostics::default(), outcome.map(|()| ExitCode::SUCCESS))
 }
 
 fn stage_number(text: &OsString) -> Result<u8> {

@@ -2,26 +2,26 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-use funcl_ld::LibraryNames;
-use funcl_ld::{Input, LinkOptions};
+use funcl_ld::{Diagnostics, LibraryNames, LinkOptions};
 use funcl_rt::image::{self, Source};
 use funcl_rt::{Thread, Unwind, Value};
 
+use super::executable::{self, inputs_digest, temporary_object};
 use super::make_rule::make_rule;
 use crate::dump::{LISTING, Listing};
-use crate::primitives::{self, OWN_EXECUTABLE};
+use crate::primitives;
 
 /// Compiles Common Lisp files into objects, or into an executable
 #[derive(Parser)]
 #[command(name = "funclc", version)]
-struct Arguments {
+pub(super) struct Arguments {
     /// The files, in order; each is loaded before the next is compiled
     #[arg(required_unless_present = "system", value_name = "FILE.lisp")]
     sources: Vec<String>,
@@ -36,7 +36,7 @@ struct Arguments {
 
     /// Load this object or source file first
     #[arg(long, value_name = "DEP")]
-    load: Vec<String>,
+    pub load: Vec<String>,
 
     /// Write a make rule that names the files that were read
     #[arg(long, value_name = "FILE.d")]
@@ -47,16 +47,11 @@ struct Arguments {
     emit: Option<Listing>,
 
     /// The encoding of the source files, such as latin-1, windows-1252 or utf-16 [default: utf-8]
-    #[arg(long, value_name = "NAME", conflicts_with = "system")]
-    encoding: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
 
-    /// Fail if there is any warning
-    #[arg(long)]
-    deny_warnings: bool,
-
-    /// How to write diagnostics
-    #[arg(long, value_name = "FORMAT", default_value = "human")]
-    message_format: MessageFormat,
+    #[command(flatten)]
+    pub diagnostics: Diagnostics,
 
     /// Link the objects into an executable
     #[arg(long, requires = "output")]
@@ -64,22 +59,18 @@ struct Arguments {
 
     /// Build this ASDF system and its dependencies into a preloaded executable
     #[arg(long, value_name = "NAME", requires = "output", conflicts_with_all = ["sources", "out_dir", "dep_file"])]
-    system: Option<String>,
+    pub system: Option<String>,
 
     #[command(flatten)]
-    link: LinkOptions,
+    pub link: LinkOptions,
 
     /// Do only the compiling for an executable, into this folder
     #[arg(long, hide = true)]
     objects_in: Option<String>,
-}
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum MessageFormat {
-    /// With the source line, on standard error
-    Human,
-    /// One object on each line of standard output
-    Json,
+    /// Keep what ASDF makes for that executable in this folder
+    #[arg(long, hide = true, requires = "objects_in")]
+    build_in: Option<PathBuf>,
 }
 
 pub fn main() -> ExitCode {
@@ -89,10 +80,12 @@ pub fn main() -> ExitCode {
         Arguments::command().error(ErrorKind::ArgumentConflict, error).exit();
     }
     let outcome = match &arguments.output {
-        Some(output) if arguments.links() && arguments.objects_in.is_none() => build_executable(&arguments, output),
+        Some(output) if arguments.links() && arguments.objects_in.is_none() => {
+            executable::build(&arguments, output.as_ref())
+        }
         _ => compile(&arguments),
     };
-    super::exit_code("funclc", outcome)
+    super::exit_code("funclc", arguments.diagnostics, outcome)
 }
 
 impl Arguments {
@@ -101,7 +94,7 @@ impl Arguments {
     }
 
     /// What is compiled, each into one object. That of a system loads the system while the program is preloaded.
-    fn units(&self) -> &[String] {
+    pub fn units(&self) -> &[String] {
         if self.system.is_some() { self.system.as_slice() } else { &self.sources }
     }
 
@@ -137,7 +130,7 @@ impl Arguments {
                 Arguments::command().error(ErrorKind::InvalidValue, message).exit();
             }
         }
-        let flags = [self.deny_warnings, self.message_format == MessageFormat::Json].map(|flag| thread.boolean(flag));
+        let flags = [self.diagnostics.deny_warnings, self.diagnostics.is_json()].map(|flag| thread.boolean(flag));
         thread.call_library("%CONFIGURE-DIAGNOSTICS", &flags).map(drop)
     }
 
@@ -162,34 +155,8 @@ impl Arguments {
     }
 }
 
-fn object_name(source: &str) -> String {
+pub(super) fn object_name(source: &str) -> String {
     format!("{}.fco", Path::new(source).file_stem().unwrap_or_default().display())
-}
-
-/// Sources in different folders may have one name, so these are numbered.
-fn temporary_object(folder: &Path, index: usize) -> PathBuf {
-    folder.join(format!("{index}.fco"))
-}
-
-/// Linking needs a process without a heap, so a child does the compiling.
-fn build_executable(arguments: &Arguments, output: &str) -> Result<ExitCode> {
-    let folder = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir();
-    let folder = folder.context("cannot make a temporary folder")?;
-    let mut command = Command::new(OWN_EXECUTABLE);
-    command.arg("--objects-in").arg(folder.path()).args(std::env::args_os().skip(1));
-    let status = command.status().context("cannot start the compiler")?;
-    if !status.success() {
-        ensure!(status.code().is_some(), "the compiler failed ({status})");
-        return Ok(if status.code() == Some(2) { ExitCode::from(2) } else { ExitCode::FAILURE });
-    }
-    let input = |(index, source): (usize, &String)| {
-        Ok(Input { name: object_name(source), bytes: fs::read(temporary_object(folder.path(), index))? })
-    };
-    let objects = arguments.units().iter().enumerate().map(input).collect::<Result<_>>()?;
-    let options =
-        LinkOptions { preload: arguments.link.preload || arguments.system.is_some(), ..arguments.link.clone() };
-    funcl_ld::link(&funcl_ld::library_path()?, objects, Path::new(output), &options)?;
-    Ok(ExitCode::SUCCESS)
 }
 
 fn compile(arguments: &Arguments) -> Result<ExitCode> {
@@ -199,7 +166,13 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(folder) = &arguments.out_dir {
         fs::create_dir_all(folder).with_context(|| format!("cannot create {folder}"))?;
     }
-    let objects = match &arguments.objects_in {
+    let outputs = match &arguments.objects_in {
+        Some(folder) if arguments.system.is_some() => {
+            let folder = Path::new(folder);
+            let build_folder = arguments.build_in.as_deref().unwrap_or(folder).join("");
+            let paths = [temporary_object(folder, 0), inputs_digest(folder), build_folder];
+            paths.iter().map(|path| path.display().to_string()).collect()
+        }
         Some(folder) => {
             let object = |index| temporary_object(Path::new(folder), index).display().to_string();
             (0..arguments.units().len()).map(object).collect()
@@ -210,7 +183,7 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     let task = if arguments.system.is_some() { "%BUILD-SYSTEM-COMMAND" } else { "%COMPILE-COMMAND" };
     let run = |thread: &mut Thread| {
         arguments.configure(thread)?;
-        run_compiler(thread, task, [&arguments.load, arguments.units(), &objects])
+        run_compiler(thread, task, [&arguments.load, arguments.units(), &outputs])
     };
     let outcome = image::run(Source::File(&library), primitives::all(), run).map_err(|message| anyhow!(message))?;
     let Some(files_read) = outcome.map_err(|_| anyhow!("a non-local exit left the compiler"))? else {
@@ -223,7 +196,7 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Takes the dependencies, the units and the objects. On success it returns the names of the files that were read.
+/// Takes the dependencies, the units and the outputs. On success it returns the names of the files that were read.
 fn run_compiler(thread: &mut Thread, task: &str, names: [&[String]; 3]) -> Result<Option<Vec<String>>, Unwind> {
     let lists = names.map(|names| {
         let strings: Vec<Value> = names.iter().map(|name| thread.string(name)).collect();

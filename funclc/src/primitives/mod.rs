@@ -1,5 +1,6 @@
 //! The primitives of a program that holds the compiler.
 
+mod builds;
 mod character_names;
 mod compiler;
 mod diagnostics;
@@ -17,6 +18,7 @@ pub fn all() -> Vec<Primitive> {
     let runtime = funcl_rt::primitives::all();
     [
         &runtime,
+        builds::PRIMITIVES,
         character_names::PRIMITIVES,
         compiler::PRIMITIVES,
         diagnostics::PRIMITIVES,

@@ -1,7 +1,30 @@
-;;;; The port of ASDF/SESSION.
+;;;; The port of ASDF/SESSION. ASDF compares the stamps of files to find what has changed since this image used them.
+;;;; Here a stamp is no time: it counts the contents that the image has seen.
+
+(defvar *file-versions* (make-hash-table :test 'equal :synchronized t) "From native names to a (digest . stamp).")
+
+(defvar *latest-stamp* 0)
+
+(defvar *output-stamp* nil "Within an action that makes files, the stamp that they share.")
 
 (defun compute-file-stamp (namestring)
-  "Return when a file was written, or T if it is missing. Seconds would hide an edit made right after a build."
-  (with-pathname-defaults ()
-    (handler-case (if namestring (funcl-internals::file-write-nanoseconds namestring) t)
-      (file-error () t))))
+  "Return a number that grows whenever the contents of a file change, or T if it is missing."
+  (if namestring (contents-stamp (stamped-file-name namestring)) t))
+
+(defun stamped-file-name (namestring)
+  (with-pathname-defaults () (native-namestring (pathname namestring))))
+
+(defun contents-stamp (name)
+  (let ((digest (funcl-internals::file-digest name))
+        (known (gethash name *file-versions*)))
+    (cond ((null digest) t)
+          ((equal digest (car known)) (cdr known))
+          (t (cdr (setf (gethash name *file-versions*)
+                        (cons digest (or (and (null known) *output-stamp*) (incf *latest-stamp*)))))))))
+
+(defun call-renewing-stamps (files function)
+  "Call FUNCTION, after which FILES count as new even if they have their old contents."
+  (let ((*output-stamp* (incf *latest-stamp*)))
+    (dolist (file files)
+      (remhash (stamped-file-name (normalize-namestring file)) *file-versions*))
+    (funcall function)))

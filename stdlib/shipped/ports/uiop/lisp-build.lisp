@@ -23,8 +23,9 @@ no object, so that it stops the build, which a warning does not."
 
 (defun combine-fasls (inputs output)
   "Write an object OUTPUT that holds the objects INPUTS, and loads them in order."
-  (funcl-internals::write-object-of-forms
+  (funcl-internals::%write-file-atomically
    output
-   (loop for input in inputs
-         collect `(funcl-internals::load-octets ,(funcl-internals::%read-file-octets input) nil
-                                                ,(file-namestring input)))))
+   (funcl-internals::object-of-forms
+    (loop for input in inputs
+          collect `(funcl-internals::load-octets ,(funcl-internals::%read-file-octets input) nil
+                                                 ,(file-namestring input))))))

@@ -11,7 +11,8 @@
                 :serial t
                 :components ((:file "package") (:file "utils") (:file "libraries") (:file "early-types")
                              (:file "types") (:file "enum") (:file "strings") (:file "structures")
-                             (:file "functions") (:file "foreign-vars") (:file "features")))))
+                             (:file "functions") (:file "foreign-vars") (:file "features")))
+               (:file "carried-libraries")))
 
 ;; CFFI's own definition states no version either, and satisfies any that is asked for.
 (defmethod version-satisfies ((system (eql (find-system "cffi"))) version)

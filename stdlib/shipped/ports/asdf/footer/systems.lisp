@@ -14,25 +14,19 @@
     (cond ((typep found '(or pathname string)) (pathname-directory-pathname (truename found)))
           (error-p (error 'asdf:missing-component :requires name)))))
 
-(defun load-system-for-program (name folders)
-  "Load the system NAME, which is built and whose definitions are in FOLDERS, and forget when that happened."
-  (let ((asdf:*central-registry* folders))
-    (asdf:load-system name))
-  (dolist (name (registered-systems))
-    (dolist (component (asdf/component:sub-components (registered-system name)))
-      (let ((times (asdf/component:component-operation-times component)))
-        (maphash (lambda (operation time) (setf (gethash operation times) (and time t))) times)))))
+(defun project-file-p (name)
+  "Return true if the file of that true native NAME is an action's output, or in a system's folder or its translation."
+  (flet ((within-p (folder)
+           (let ((truename (probe-file folder)))
+             (and truename (rest (pathname-directory truename)) (string-prefix-p (native-namestring truename) name)))))
+    (funcl-internals::unobserved
+      (or (loop for system being the hash-values of *registered-systems*
+                for folder = (and (not (gethash system *pathless-components*))
+                                  (asdf:system-source-directory system))
+                  thereis (and folder (or (within-p folder) (within-p (asdf:apply-output-translations folder)))))
+          (asdf/plan::output-file-p name)))))
 
-(defun forget-system-definitions ()
-  "Keep of each system only that it is loaded, and so no name of a file."
-  (dolist (name (registered-systems))
-    (let ((system (registered-system name)))
-      (dolist (method (funcl-mop:specializer-direct-methods (funcl-mop:intern-eql-specializer system)))
-        (remove-method (funcl-mop:method-generic-function method) method))
-      (register-immutable-system name :version (asdf:component-version system))
-      (remhash name *registered-systems*)))
-  ;; Dispatch remembers the objects of EQL specializers.
-  (funcl-internals::reset-layout-caches))
+(setf funcl-internals::*project-file-test* 'project-file-p)
 
 (pushnew 'sysdef-shipped-system-search asdf:*system-definition-search-functions*)
 
