@@ -13,9 +13,24 @@
 ;;; Digests
 
 (defun data-octets (data)
-  "Return the printed form of DATA, a tree of strings, numbers and symbols."
-  (with-standard-io-syntax
-    (string-to-octets (write-to-string data :readably nil :pretty nil) :external-format :utf-8)))
+  "Return the printed form of DATA, a tree of strings, numbers and symbols, with three octets for each character.
+No encoding would do, since a file's name may have characters that stand for octets."
+  (let* ((text (with-standard-io-syntax (write-to-string data :readably nil :pretty nil)))
+         (octets (%make-vector 6 (* 3 (length text)))))
+    (declare (type octet-buffer octets))
+    (dotimes (index (length text) octets)
+      (dotimes (part 3)
+        (setf (aref octets (+ (* 3 index) part)) (ldb (byte 8 (* 8 part)) (char-code (char text index))))))))
+
+(defun octets-data (octets)
+  (declare (type octet-buffer octets))
+  (let ((text (make-string (floor (length octets) 3))))
+    (dotimes (index (length text))
+      (setf (char text index)
+            (code-char (loop for part below 3 sum (ash (aref octets (+ (* 3 index) part)) (* 8 part))))))
+    (with-standard-io-syntax
+      (let ((*read-eval* nil))
+        (values (read-from-string text))))))
 
 (defun data-digest (data)
   (%digest (data-octets data)))
@@ -139,9 +154,7 @@
          (end (position (char-code #\Newline) octets))
          (body (and end (subseq octets (1+ end)))))
     (when (and body (equalp (subseq octets 0 end) (string-to-octets (%digest body))))
-      (with-standard-io-syntax
-        (let ((*read-eval* nil))
-          (unobserved (values (read-from-string (octets-to-string body :external-format :utf-8)))))))))
+      (octets-data body))))
 
 (defun write-record (pathname record)
   "A record that cannot be written only has its step taken again."

@@ -10,7 +10,7 @@ session() {
   funcl --eval '(require :asdf)' --eval "(push :$1 *features*)" --eval '(asdf:load-system "app")' --eval "$2"
 }
 session debug nil < /dev/null
-for kind in debug release debug release debug release; do session $kind '(main)' < /dev/null > $kind.$((++n)) & done
+for run in {debug,release}.{1,2,3}; do session ${run%.*} '(main)' < /dev/null > $run & done
 wait; cat debug.* release.*
 cp -p two.lisp saved; echo '(defun main () (format t "edited~%"))' > two.lisp
 session debug '(main) (rename-file "saved" "two.lisp") (asdf:load-system "app") (main)' < /dev/null
