@@ -54,3 +54,11 @@ system would take another that got its number for the same library."
         (when (and test files (funcall test (first (last files))))
           (return-from adopt-library (carry-library name (remove-if-not test files))))))
     name))
+
+(defun rebuilt-library-source (name)
+  "Return the native name of the file from which the carried library NAME is open, if that has other contents now."
+  (let* ((source (car (rassoc name *library-sources* :test #'string=)))
+         (file (and source (probe-file (%parse-native-namestring source)))))
+    (and file
+         (mismatch (%read-file-octets file) (first (last (assoc name *carried-libraries* :test #'string=))))
+         source)))

@@ -69,7 +69,7 @@
 
 ;;; Libraries
 
-(declaim (ftype function library-copy adopt-library))
+(declaim (ftype function library-copy adopt-library rebuilt-library-source))
 
 (defun hide-from-images (symbol)
   (unless (member symbol *image-hidden-variables*)
@@ -117,7 +117,11 @@ failure, from the name and the cause."
 (defun-exclusive open-library (library)
   "Make the symbols of a shared library available, also to the images that are saved from now on, and return its
 name. LIBRARY is a pathname or a native name. The system searches for one that has no slash."
-  (let ((name (library-name library)))
+  (let* ((name (library-name library))
+         (source (rebuilt-library-source name)))
+    (when source
+      (close-library name)
+      (setf name source))
     (unless (assoc name *library-handles* :test #'string=)
       ;; A build may have made the library anew, so it takes the file.
       (let* ((contents (and (not *input-observer*) (cdr (assoc name *carried-libraries* :test #'string=))))

@@ -71,6 +71,13 @@
                                (uiop:pathname-directory-pathname (find-definition-again component)))
         (call-next-method)))
 
+  ;; ASDF asks this even of what is loaded for good.
+  (defmethod asdf:output-files :around (operation (component asdf:component))
+    (declare (ignorable operation))
+    (if (nth-value 1 (gethash component *pathless-components*))
+        (values '() t)
+        (call-next-method)))
+
   (defmethod system-source-file :around (system)
     (if (nth-value 1 (gethash system *pathless-components*))
         (find-definition-again system)
@@ -98,7 +105,8 @@
   (let* ((operators '(system-relative-pathname system-source-directory system-source-file system-definition-pathname
                       component-pathname test-system test-op))
          (files (funcl-internals::%files-naming
-                 (append operators (remove nil (mapcar (lambda (name) (find-symbol (string name) :keyword)) operators))))))
+                 (append operators
+                         (remove nil (mapcar (lambda (name) (find-symbol (string name) :keyword)) operators))))))
     (loop for system in systems
           when (some (lambda (file) (member (file-namestring (component-pathname file)) files :test 'string=))
                      (sub-components system :type 'cl-source-file))
