@@ -19,7 +19,7 @@
         do (funcl:gc :full t) (sleep 0.01)
         finally (error "It is not true that ~A." description)))
 
-(defun storm (longest-pause drops-p action check)
+(defun storm (longest-pause drops-p action check finish)
   (let* ((victim (current-thread))
          (descriptors (descriptors))
          (done nil)
@@ -32,6 +32,7 @@
                              (funcall check))
       (setf done t)
       (join-thread interrupter))
+    (funcall finish)
     (unless drops-p
       (assert (<= (descriptors) descriptors) () "A descriptor has leaked."))
     (eventually "all descriptors are closed" (lambda () (<= (descriptors) descriptors)))
@@ -47,8 +48,8 @@ LONGEST-PAUSE microseconds apart. DROPS-P says that an unwinding can lose an obj
                     (storm ,longest-pause ,drops-p
                            (lambda () (ecase (below ,(length actions))
                                         ,@(loop for action in actions for number from 0 collect (list number action))))
-                           (lambda () ,@(loop for invariant in invariants collect `(assert ,invariant))))
-                    ,finally))))
+                           (lambda () ,@(loop for invariant in invariants collect `(assert ,invariant)))
+                           (lambda () ,finally))))))
 
 ;;; Hash tables and arrays
 
@@ -203,10 +204,9 @@ LONGEST-PAUSE microseconds apart. DROPS-P says that an unwinding can lose an obj
                        (rival (start (lambda () (loop until done do (with-lock (lock) (sleep 0.0001)) (sleep 0.0001))))))
   :actions ((with-lock (lock) (with-recursive-lock (lock) (list 1)))
             (with-lock (lock) (condition-wait variable lock :timeout 0.0001))
-            (progn (signal-semaphore semaphore) (wait-on-semaphore semaphore))
-            (when (chance 30) (setf done t)))
-  :invariants ((not (holding-lock-p lock)) (with-lock (lock :timeout 60) t) (or (not (chance 10)) (setf done t)))
-  :finally (join-thread rival))
+            (progn (signal-semaphore semaphore) (wait-on-semaphore semaphore)))
+  :invariants ((not (holding-lock-p lock)) (with-lock (lock :timeout 60) t))
+  :finally (progn (setf done t) (join-thread rival)))
 
 (define-storm "threads and timeouts" ()
   :longest-pause 1000
@@ -251,7 +251,7 @@ LONGEST-PAUSE microseconds apart. DROPS-P says that an unwinding can lose an obj
           always (or (null number) (< (shiftf latest number) number)))))
 
 (define-storm "a stream that stays open" ((out (open "numbers" :direction :output :if-exists :supersede))
-                                          (number (progn (terpri out) (force-output out) 0)))
+                                          (number 0))
   :actions ((format out "~%~D;λ" (incf number)) (when (chance 20) (force-output out)))
   :finally (progn (close out) (assert (ascending-p "numbers"))))
 

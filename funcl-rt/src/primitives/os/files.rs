@@ -121,7 +121,8 @@ crate::primitives! {
         // SAFETY: Both have so many bytes.
         unsafe { bytes.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), count) };
         // SAFETY: The system reads only what was copied.
-        let result = thread.system_call(|| unsafe { libc::write(int(descriptor), copy.as_ptr().cast(), count) });
+        let write = || unsafe { libc::write(int(descriptor), copy.as_ptr().cast(), count) };
+        let result = thread.system_call(|| super::undo::before_any_undoing(int(descriptor), write));
         Ok(result.map_or_else(failure, Value::from_index))
     }
 

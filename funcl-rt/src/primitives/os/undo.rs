@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, Once, PoisonError};
 
 use super::c_string;
-use super::files::{int, open_placeholder};
+use super::files::int;
 use super::replacing::{copy_contents, status};
 use crate::Value;
 use crate::os::signals::die_of;
@@ -33,6 +33,9 @@ struct Step {
 }
 
 static PLAN: Mutex<Vec<Step>> = Mutex::new(Vec::new());
+
+/// The files that the plan would restore. Unlike the plan, this can be read without holding the process.
+static RESTORABLE: Mutex<Vec<c_int>> = Mutex::new(Vec::new());
 
 /// How many threads hold the process, or [`UNDOING`] and then [`UNDONE`].
 static HOLDERS: AtomicI32 = AtomicI32::new(0);
@@ -91,17 +94,6 @@ impl Step {
             status(self.file).is_ok_and(|it| it.st_nlink == 0) || copy_contents(self.file, *old).is_ok()
         }
     }
-
-    /// Keeps a thread that is still running from writing over what is restored.
-    fn shut_out_writer(&mut self) {
-        // SAFETY: The process is ending, and the calls touch no memory.
-        unsafe {
-            let own = libc::dup(self.file);
-            if own >= 0 {
-                libc::dup2(open_placeholder(), std::mem::replace(&mut self.file, own));
-            }
-        }
-    }
 }
 
 fn process_id() -> i32 {
@@ -120,13 +112,8 @@ fn undo_everything() -> bool {
     if let Err(state) = HOLDERS.compare_exchange(0, UNDOING, SeqCst, SeqCst) {
         return state == UNDONE;
     }
-    if let Ok(mut plan) = PLAN.try_lock() {
-        for step in plan.iter_mut().rev() {
-            if matches!(step.action, Action::Restore { .. }) {
-                step.shut_out_writer();
-            }
-            step.take();
-        }
+    if let Ok(plan) = PLAN.try_lock() {
+        plan.iter().rev().for_each(|step| _ = step.take());
     }
     HOLDERS.store(UNDONE, SeqCst);
     true
@@ -197,7 +184,22 @@ fn let_go() {
 }
 
 fn with_plan<R>(body: impl FnOnce(&mut Vec<Step>) -> R) -> R {
-    body(&mut PLAN.lock().unwrap_or_else(PoisonError::into_inner))
+    let mut plan = PLAN.lock().unwrap_or_else(PoisonError::into_inner);
+    let result = body(&mut plan);
+    let restoring = plan.iter().filter(|step| matches!(step.action, Action::Restore { .. }));
+    *RESTORABLE.lock().unwrap_or_else(PoisonError::into_inner) = restoring.map(|step| step.file).collect();
+    result
+}
+
+/// Holds the process while `write` writes to a file that its end would restore, so that nothing lands afterwards.
+pub(super) fn before_any_undoing<R>(file: c_int, write: impl FnOnce() -> R) -> R {
+    if IS_HOLDING.get() || !RESTORABLE.lock().unwrap_or_else(PoisonError::into_inner).contains(&file) {
+        return write();
+    }
+    hold();
+    let result = write();
+    let_go();
+    result
 }
 
 crate::primitives! {
