@@ -41,7 +41,7 @@ fn metadata(thread: &mut Thread, file: Value, follow_links: bool) -> io::Result<
 }
 
 /// Opens what can be neither read nor written, like a closed descriptor. Returns -1 if it cannot.
-pub(super) fn open_placeholder() -> c_int {
+fn open_placeholder() -> c_int {
     // SAFETY: The name ends in a NUL.
     unsafe { libc::open(c"/".as_ptr(), libc::O_PATH) }
 }
