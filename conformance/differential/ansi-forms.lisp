@@ -45,17 +45,22 @@
 
 (mapc #'eval *helpers*)
 
+(defun some-forms-of (file)
+  "Return at most two groups' worth of self-contained forms, from a random place in FILE on."
+  (let ((forms (forms-of file)))
+    (loop for form in (nthcdr (below (max 1 (- (length forms) (* 2 +group-size+)))) forms)
+          when (self-contained-p form)
+            collect form into chosen
+          until (= (length chosen) (* 2 +group-size+))
+          finally (return chosen))))
+
 (loop with files = (directory (merge-pathnames "**/*.lsp" (funcl:parse-native-namestring (third (funcl:arguments))
                                                                                          :as-directory t)))
-      with number = 0
-      while (< number *program-count*)
-      do (let* ((file (pick files))
-                (forms (forms-of file))
-                (group (loop for form in (nthcdr (below (max 1 (- (length forms) +group-size+))) forms)
-                             when (self-contained-p form)
-                               collect form into group
-                             until (= (length group) +group-size+)
-                             finally (return group))))
-           (setf files (remove file files))
-           (when (= (length group) +group-size+)
-             (write-program (incf number) *helpers* group))))
+      with forms = '()
+      for number from 1 to *program-count*
+      do (loop while (< (length forms) +group-size+)
+               do (let ((file (pick (or files (error "The suite has forms for only ~D programs." (1- number))))))
+                    (setf files (remove file files)
+                          forms (append forms (some-forms-of file)))))
+         (write-program number `((eval-when (:compile-toplevel :load-toplevel :execute) ,@*helpers*))
+                        (loop repeat +group-size+ collect (pop forms))))

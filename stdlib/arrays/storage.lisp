@@ -167,8 +167,12 @@ first of them there."
     (cond ((not (and (typep start 'fixnum) (typep limit 'fixnum) (<= 0 start limit length)))
            (%bounds-error array start end))
           ((typep array 'storage-vector) (values array start limit))
-          (t (multiple-value-bind (data place) (%array-storage array start (- limit start))
-               (values data place (+ place (- limit start))))))))
+          (t (let ((data (%array-data array))
+                   (offset (%truly-the index (%array-offset array))))
+               (if (and data (<= (+ offset limit) (%vector-length (%truly-the storage-vector data))))
+                   (values data (+ offset start) (+ offset limit))
+                   (multiple-value-bind (data place) (%array-storage array start (- limit start))
+                     (values data place (+ place (- limit start))))))))))
 
 (define-inline %storage-range (array start end)
   "Do what %ARRAY-RANGE does, in line for a simple vector."

@@ -168,8 +168,8 @@ DEFAULT is the initial form of the optional and key parameters that give none."
                  (when flag (bind flag `(if ,present t nil)))))
              (required (parameter)
                ;; Another thread may have changed the list since its shape was checked.
-               (bind parameter `(car ,cursor))
-               (move-to `(cdr ,cursor)))
+               (bind parameter `(%car (the cons ,cursor)))
+               (move-to `(%cdr ,cursor)))
              (optional (parameter)
                (bind-if cursor nil `(car ,cursor) parameter)
                (move-to `(cdr ,cursor)))

@@ -283,7 +283,8 @@ Threads can change a SYNCHRONIZED table at once."
          (links (%storage-links storage))
          (buckets (%storage-buckets storage)))
     (declare (optimize (safety 0)))
-    (without-interrupts
+    ;; Nothing here can unwind, so the binding alone does the work of WITHOUT-INTERRUPTS.
+    (let ((*interrupts-enabled* nil))
       (%do-live-entries (entry pairs 2 (%storage-end storage))
         (setf (%hash-bucket buckets (%vector-ref links (+ entry 1))) 0
               (%vector-ref pairs entry) 0
@@ -294,4 +295,5 @@ Threads can change a SYNCHRONIZED table at once."
             (%storage-count storage) 0
             (%storage-first-movable storage) +no-hash-entry+
             (%storage-first-young storage) +no-hash-entry+))
+    (%run-any-interrupts)
     table))

@@ -29,6 +29,8 @@ fn copy_bits(to: Vector, to_start: usize, from: Vector, from_start: usize, count
 #[repr(C, packed(8))]
 struct Pair(std::arch::x86_64::__m128i);
 
+const PAIRS_AT_ONCE: usize = 8;
+
 /// Calls `copy` for each offset below `count`, in the direction that reads each element before it is overwritten.
 fn in_safe_order(count: usize, is_forward: bool, copy: impl FnMut(usize)) {
     if is_forward { (0..count).for_each(copy) } else { (0..count).rev().for_each(copy) }
@@ -42,12 +44,14 @@ impl Thread {
         // SAFETY: The caller has checked that both vectors have `count` elements from those addresses on.
         unsafe {
             if to.value().is_young() && to.value() != from.value() {
-                let (pairs, last) = (count / 2, count.wrapping_sub(1));
-                (0..pairs).for_each(|at| {
-                    target.cast::<Pair>().add(at).write_volatile(source.cast::<Pair>().add(at).read_volatile())
-                });
-                if count % 2 == 1 {
-                    target.add(last).write_volatile(source.add(last).read_volatile());
+                let (source_pairs, target_pairs) = (source.cast::<Pair>(), target.cast::<Pair>());
+                for block in 0..count / (2 * PAIRS_AT_ONCE) {
+                    for at in (0..PAIRS_AT_ONCE).map(|offset| block * PAIRS_AT_ONCE + offset) {
+                        target_pairs.add(at).write_volatile(source_pairs.add(at).read_volatile());
+                    }
+                }
+                for at in count - count % (2 * PAIRS_AT_ONCE)..count {
+                    target.add(at).write_volatile(source.add(at).read_volatile());
                 }
                 return;
             }
