@@ -178,22 +178,23 @@ No encoding would do, since a file's name may have characters that stand for oct
       (%os-close result))
     (not (member (- result) (list +permission-denied+ +read-only-file-system+)))))
 
-(defvar *held-output-locks* '())
+(defvar *held-output-locks* '() "The digests of the names whose locks this thread holds.")
 
 (defun call-with-output-lock (name function)
   "Call FUNCTION while no other process that shares the cache makes the file NAME. Without a cache, just call it."
-  (let ((number (parse-integer (data-digest name) :end 7 :radix 16))
+  (declare (type string name) (type function function))
+  (let ((digest (data-digest name))
         (file -1))
     (unwind-protect
-         (progn (unless (member number *held-output-locks*)
-                  (let ((locks (cache-pathname "locks")))
-                    (ignore-errors (unobserved (ensure-directories-exist locks :mode #o700)))
+         (progn (unless (member digest *held-output-locks* :test #'string=)
+                  (let ((lock (cache-pathname (concatenate 'string "locks/" digest))))
+                    (ignore-errors (unobserved (ensure-directories-exist lock :mode #o700)))
                     (without-interrupts
-                      (setf file (open-descriptor (%native-namestring locks)
+                      (setf file (open-descriptor (%native-namestring lock)
                                                   (logior +open-read-write+ +open-create+) #o600))))
-                  (loop while (and (>= file 0) (eql (%os-lock file number +exclusive+) 1))
+                  (loop while (and (>= file 0) (eql (%os-lock file +in-use-lock+ +exclusive+) 1))
                         do (sleep 1/50)))
-                (let ((*held-output-locks* (cons number *held-output-locks*)))
+                (let ((*held-output-locks* (cons digest *held-output-locks*)))
                   (funcall function)))
       (when (>= file 0)
         (%os-close file)))))

@@ -5,7 +5,14 @@ export XDG_CACHE_HOME=$d/cache CL_SOURCE_REGISTRY=$d//
 mkdir "$d/odd [name] "$'\377'; cd "$d/odd [name] "$'\377'
 echo '(defsystem "app" :serial t :components ((:file "one") (:file "two")) :entry-point "cl-user::main")' > app.asd
 echo '(defmacro kind () (if (member :release *features*) :release :debug))' > one.lisp
-echo '(defun main () (format t "~A ~A~%" (kind) #+release :release #-release :debug))' > two.lisp
+# Two compilations that overlap meet each other's marker.
+cat > two.lisp <<'L'
+(eval-when (:compile-toplevel)
+  (with-open-file (marker (merge-pathnames "marker" *compile-file-truename*) :direction :output :if-exists :error)
+    (sleep 0.1))
+  (delete-file (merge-pathnames "marker" *compile-file-truename*)))
+(defun main () (format t "~A ~A~%" (kind) #+release :release #-release :debug))
+L
 session() {
   funcl --eval '(require :asdf)' --eval "(push :$1 *features*)" --eval '(asdf:load-system "app")' --eval "$2"
 }
