@@ -129,9 +129,9 @@
 
 (defun %copy-common-elements (new old)
   "Copy to the fresh array NEW each element of OLD whose subscripts are valid in both."
-  (multiple-value-bind (old-dimensions rank old-size) (%parse-dimensions (array-dimensions old))
-    (declare (ignore rank))
-    (multiple-value-bind (from offset) (%array-storage old 0 old-size)
+  (let ((to (%array-storage new 0 0))
+        (old-dimensions (array-dimensions old)))
+    (multiple-value-bind (from offset) (%array-storage old 0 (nth-value 2 (%parse-dimensions old-dimensions)))
       (labels ((copy (to-dimensions from-dimensions to-row from-row)
                  (let* ((to-size (if to-dimensions (first to-dimensions) 1))
                         (from-size (if from-dimensions (first from-dimensions) 1))
@@ -142,7 +142,7 @@
                        (dotimes (row count)
                          (copy (rest to-dimensions) (rest from-dimensions)
                                (+ to-start row) (+ from-start row)))
-                       (%vector-copy (%array-storage new 0 0) to-start from (+ offset from-start) count)))))
+                       (%vector-copy to to-start from (+ offset from-start) count)))))
         (copy (array-dimensions new) old-dimensions 0 0)))))
 
 (defun %adjusted-fill-pointer (array fill-pointer size)

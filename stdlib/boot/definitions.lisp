@@ -19,11 +19,15 @@
                        setq symbol-macrolet tagbody the throw unwind-protect))
        t))
 
+(defun %global-macro-p (symbol)
+  "Return true if SYMBOL names a global macro. Unlike MACRO-FUNCTION, this keeps no expander in a program."
+  (and (%info symbol :macro) t))
+
 (defun fboundp (name)
   "Return true if NAME names a global function, macro or special operator."
   (let ((record (%function-record name)))
     (or (not (eq (%symbol-function record) (%unbound)))
-        (and (%info record :macro) t)
+        (%global-macro-p record)
         (special-operator-p record))))
 
 (defun %protected-function-p (name)

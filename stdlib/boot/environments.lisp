@@ -32,10 +32,6 @@
           ((eq (first entry) :macro) (cddr entry))
           (t nil))))
 
-(defun %global-macro-p (symbol)
-  "Return true if SYMBOL names a global macro. Unlike MACRO-FUNCTION, this keeps no expander in a program."
-  (and (%info symbol :macro) t))
-
 (defun macroexpand-1 (form &optional environment)
   "Expand FORM once. The second value tells whether it was a macro form or a symbol macro."
   (flet ((expand (expander)

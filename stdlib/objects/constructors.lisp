@@ -129,7 +129,7 @@ The second value is true if the program has no other methods on them that apply 
                (setf (entry-contents template entry) (second constant)))
               ((null initfunction))
               ((and (local-slot-p entry)
-                    (literal-form-p (%slot-definition-initform (slot-entry-definition entry)))
+                    (%literal-form-p (%slot-definition-initform (slot-entry-definition entry)))
                     (direct-instance-p (slot-entry-definition entry) 'standard-effective-slot-definition))
                (setf (entry-contents template entry) (funcall initfunction)))
               (t
@@ -142,7 +142,7 @@ The second value is true if the program has no other methods on them that apply 
 (defun constant-defaults-p (wrapper defaults)
   "Return true if the default initargs DEFAULTS can go into a template: they are constant and fill local slots."
   (loop for (key form) in defaults
-        always (and (literal-form-p form)
+        always (and (%literal-form-p form)
                     (loop for entry in (wrapper-entries wrapper)
                           never (and (member key (slot-entry-initargs entry)) (not (local-slot-p entry)))))))
 

@@ -46,15 +46,8 @@
                (apply #'reinitialize-instance class (append-default-initargs initargs defaults))
                class))))))
 
-(defun literal-form-p (form)
-  "Return true if FORM is quoted or evaluates to itself."
-  (typecase form
-    (cons (typep form '(cons (eql quote) (cons t null))))
-    (symbol (typep form '(or keyword boolean)))
-    (t t)))
-
 (defun initfunction-form (form)
-  (if (literal-form-p form)
+  (if (%literal-form-p form)
       `(constantly ,form)
       `(function (lambda () ,form))))
 

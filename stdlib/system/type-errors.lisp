@@ -54,19 +54,16 @@
                  unless (eq type '&optional) collect type))
           (*compilation-unit* (values (gethash name (compilation-unit-parameter-types *compilation-unit*)))))))
 
-(defun literal-form-p (form)
-  (typep form '(or (cons (eql quote) (cons t null)) keyword boolean (not (or symbol cons)))))
-
 (defun surely-outside-type-p (object type)
   ;; Expanding a type must leave no trace in the object that is being written.
   (let ((*gensym-counter* *gensym-counter*))
     (equal (ignore-errors (multiple-value-list (subtypep `(eql ,object) type))) '(nil t))))
 
 (defun %check-constant-arguments (form)
-  (when (and *compilation* (some #'literal-form-p (rest form)) (%form-position form))
+  (when (and *compilation* (some #'%literal-form-p (rest form)) (%form-position form))
     (loop for argument in (rest form)
           for type in (parameter-types (first form))
           for object = (if (typep argument '(cons (eql quote) cons)) (second argument) argument)
-          when (and (not (eq type t)) (literal-form-p argument) (surely-outside-type-p object type))
+          when (and (not (eq type t)) (%literal-form-p argument) (surely-outside-type-p object type))
             return (warn-of-type-error (forms-span (list form)) "the argument ~S of ~S is not of type ~S"
                                       object (first form) type))))

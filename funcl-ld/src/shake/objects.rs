@@ -1,6 +1,6 @@
 //! What the steps of the linked objects need, and which of them the program can do without.
 
-use funcl_fco::{BlockId, Constant, ConstantId, Object, Role, Step, Target};
+use funcl_fco::{BlockId, Constant, ConstantId, Object, Role, Step};
 use funcl_rt::layout::ObjectType;
 use funcl_rt::symbols::Status;
 use funcl_rt::{Thread, Value};
@@ -60,12 +60,7 @@ impl Linked {
 
     /// For each argument of a step, the fact that is its only use.
     fn argument_facts(&self, step: &Step, rules: &Rules) -> Vec<Option<Fact>> {
-        let keys = self
-            .expected
-            .get(step.function.0 as usize)
-            .and_then(|function| rules.definers.get(function))
-            .copied()
-            .unwrap_or(Value::NIL);
+        let keys = rules.definers.get(&self.value(step.function)).copied().unwrap_or(Value::NIL);
         let facts = [None].into_iter().chain(keys.items().map(|key| rules.facts.get(&key).copied()));
         facts.chain(std::iter::repeat(None)).take(step.arguments.len()).collect()
     }
@@ -89,6 +84,7 @@ impl Linked {
     fn kept_steps(&mut self, id: ObjectId, graph: &Graph) -> (Vec<Step>, FxHashSet<ConstantId>) {
         let (mut steps, mut seen, mut names) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         let list = self.object.add_constant(Constant::Symbol { package: "COMMON-LISP".into(), name: "LIST".into() });
+        self.expected.push(Value::UNBOUND);
         for (step, index) in std::mem::take(&mut self.object.steps).into_iter().zip(0..) {
             let mut pending = if graph.has(Node::AllNames) { step.arguments.clone() } else { Vec::new() };
             let mut arguments = Vec::new();
@@ -215,25 +211,4 @@ impl Shaker<'_> {
             }
         }
     }
-}
-
-/// The symbols that the objects define as functions or variables.
-pub fn defined_symbols(objects: &[Linked]) -> FxHashSet<Value> {
-    let defined = objects.iter().flat_map(|linked| {
-        let definitions = &linked.object.definitions;
-        definitions.functions.iter().chain(&definitions.variables).map(|&id| linked.value(id))
-    });
-    defined.collect()
-}
-
-/// Each call of a function by name in an object: the constant that names it, and the name of the caller.
-pub fn calls(object: &Object) -> impl Iterator<Item = (ConstantId, Option<ConstantId>)> {
-    let in_code = object.blocks.iter().flat_map(|block| {
-        let (_, caller) = object.split_label(block.references[block.code.functions[0].name.0 as usize]);
-        block.code.relocations.iter().filter_map(move |site| match site.target {
-            Target::Callee(callee) => Some((block.references[callee.0 as usize], Some(caller))),
-            _ => None,
-        })
-    });
-    in_code.chain(object.steps.iter().map(|step| (step.function, None)))
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use funcl_fco::{Constant, ConstantId, Target};
+use funcl_fco::{Constant, ConstantId, Object, Target};
 use funcl_rt::layout::{ObjectType, slot};
 use funcl_rt::{Thread, Value};
+use rustc_hash::FxHashSet;
 
-use super::objects::{Linked, calls, defined_symbols};
+use super::objects::Linked;
 use crate::pool::name_text;
 
 /// So many callers of one function are named.
@@ -96,4 +97,25 @@ fn has_quoted_setf_name(objects: &[Linked], name: Value) -> bool {
                 && matches!(linked.object[cdr], Constant::Cons { car, .. } if linked.value(car) == name)
         })
     })
+}
+
+/// The symbols that the objects define as functions or variables.
+fn defined_symbols(objects: &[Linked]) -> FxHashSet<Value> {
+    let defined = objects.iter().flat_map(|linked| {
+        let definitions = &linked.object.definitions;
+        definitions.functions.iter().chain(&definitions.variables).map(|&id| linked.value(id))
+    });
+    defined.collect()
+}
+
+/// Each call of a function by name in an object: the constant that names it, and the name of the caller.
+fn calls(object: &Object) -> impl Iterator<Item = (ConstantId, Option<ConstantId>)> {
+    let in_code = object.blocks.iter().flat_map(|block| {
+        let (_, caller) = object.split_label(block.references[block.code.functions[0].name.0 as usize]);
+        block.code.relocations.iter().filter_map(move |site| match site.target {
+            Target::Callee(callee) => Some((block.references[callee.0 as usize], Some(caller))),
+            _ => None,
+        })
+    });
+    in_code.chain(object.steps.iter().map(|step| (step.function, None)))
 }

@@ -33,11 +33,6 @@ crate::primitives! {
         std::process::exit(code.to_fixnum() as i32)
     }
 
-    /// getpid(2).
-    "%OS-PROCESS-ID" fn process_id(_thread) {
-        Ok(Value::fixnum(std::process::id().into()))
-    }
-
     /// getuid(2).
     "%OS-USER-ID" fn user_id(_thread) {
         // SAFETY: The call touches no memory.
