@@ -1,7 +1,6 @@
 //! Symbols, the symbol table and packages.
 
 use crate::layout::{Kind, slot};
-use crate::machine::trampolines;
 use crate::symbols::{self, Accessibility, Global, Name, Status};
 use crate::value::Vector;
 use crate::{Thread, Unwind, Value};
@@ -68,12 +67,13 @@ crate::primitives! {
 
     /// Returns the function, which may be the unbound marker.
     "%SET-FUNCTION" fn set_function(thread, symbol, function) {
-        if function == Value::UNBOUND && symbol.record().slot(slot::symbol::ENTRY).bits() == trampolines::CLOSURE as u64 {
-            // Another thread may be between the entry and the function cell, which it trusts to hold a function.
+        if function != Value::UNBOUND {
+            thread.set_function(symbol, function);
+        } else if symbol.record().slot(slot::symbol::FUNCTION) != Value::UNBOUND {
+            // Another thread may be between the entry of any earlier definition and the function cell, which it then
+            // trusts to hold a function.
             thread.root(symbol);
             while thread.with_world_stopped(|thread| thread.set_function(symbol, function)).is_none() {}
-        } else {
-            thread.set_function(symbol, function);
         }
         Ok(function)
     }
