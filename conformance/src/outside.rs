@@ -24,7 +24,8 @@ pub fn references() -> Result<PathBuf> {
 
 /// Fails unless each of the Debian packages is installed.
 pub fn debian_packages<'a>(packages: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    let is_missing = |package: &&str| !Path::new(&format!("/var/lib/dpkg/info/{package}.list")).exists();
+    let is_listed = |name: String| Path::new(&format!("/var/lib/dpkg/info/{name}.list")).exists();
+    let is_missing = |package: &&str| !is_listed(package.to_string()) && !is_listed(format!("{package}:amd64"));
     let missing: Vec<_> = packages.into_iter().filter(is_missing).collect();
     ensure!(missing.is_empty(), "a library is missing; install it with `apt-get install {}`", missing.join(" "));
     Ok(())

@@ -28,7 +28,8 @@ pub struct FunctionInfo {
     pub size: u32,
     /// The words between the stack pointer and the return address, wherever the function can be interrupted.
     pub frame_words: u32,
-    /// Its label: the name that backtraces show, or a cons of its documentation string and that name.
+    /// Its label: the name that backtraces show, or a cons of a text and that name. The library makes that text of
+    /// the documentation string and the lambda list.
     pub name: ReferenceId,
     pub role: Role,
 }

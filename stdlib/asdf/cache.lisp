@@ -35,9 +35,3 @@
 
 (defun write-cache-file (name octets)
   (write-private-file (cache-pathname name) octets))
-
-(defun unpack-shipped-folder (folder)
-  "Make sure that the cache has the shipped files whose names start with FOLDER. Return true if there are any."
-  (loop for (name . octets) in *shipped-files*
-        when (eql (mismatch folder name) (length folder))
-          collect (or (equalp (read-cache-file name) octets) (write-cache-file name octets))))

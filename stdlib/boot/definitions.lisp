@@ -30,8 +30,12 @@
         (%global-macro-p record)
         (special-operator-p record))))
 
+(defun %lock-holds-p (package)
+  (not (or (eq *unlocked-packages* t) (%memq package *unlocked-packages*))))
+
 (defun %protected-function-p (name)
-  (and (%standard-symbol-p (%block-name name)) (fboundp name) (not (%library-code-p))))
+  (and (%standard-symbol-p (%block-name name)) (fboundp name) (not (%library-code-p))
+       (%lock-holds-p (%symbol-package 'fboundp))))
 
 (defun %forget-expansions (record &optional macro)
   "Stop the compiler from replacing calls of a function by an earlier definition. MACRO is the new one, if any."
@@ -51,6 +55,7 @@
               :package (%symbol-package (%block-name name))
               :format-control "~S is a standard operator, which a program may not redefine."
               :format-arguments (list name)))
+    (%guard-definition (%block-name name))
     (%forget-expansions record macro)))
 
 (defun %note-function (name &optional inline-definition)
@@ -70,13 +75,30 @@
                              (%filter-list (lambda (entry) (not (eq (car entry) name))) *policy*))))
       (warn "OPTIMIZE has ~S; expected a quality, or a list of one and a level from 0 to 3." quality)))
 
+(defvar *declaration-names* '() "The names that have been proclaimed to be declarations.")
+
+(defvar *proclaimed-information* '() "The environment that holds what handlers have made of proclamations.")
+
+(defun %declared-information (specifier environment)
+  "Return ENVIRONMENT with what the handler of the declaration SPECIFIER makes of it, if it has one."
+  (let ((handler (and (typep specifier '(cons symbol)) (%info (first specifier) :declaration))))
+    (if (functionp handler)
+        (multiple-value-bind (kind information) (funcall handler specifier environment)
+          (unless (%memq kind '(:variable :function :declare))
+            (%type-error kind '(member :variable :function :declare)))
+          (cons (list* :information '*policy* kind information) environment))
+        environment)))
+
 (defun %proclaim-declaration (name)
   (when (and (not *booting*) (%type-name-p name))
     (%simple-program-error "~S names a type, so it cannot name a declaration." name))
-  (setf (%info name :declaration) t))
+  (unless (%info name :declaration)
+    (setq *declaration-names* (cons name *declaration-names*))
+    (setf (%info name :declaration) t)))
 
 (defun %check-type-name (name)
   "Signal an error unless NAME may be defined as a type."
+  (%guard-definition name)
   (when (%info name :declaration)
     (%simple-program-error "~S names a declaration, so it cannot name a type." name)))
 
@@ -113,8 +135,12 @@
                                (if *booting* (first arguments) (%expand-type (first arguments)))))
         (type (note-variables (rest arguments) (first arguments)))
         (optimize (%map-list #'%proclaim-optimize arguments))
+        ;; Like a policy, these last until the end of the file.
+        ((muffle-conditions unmuffle-conditions)
+         (setq *policy* (cons (list* 'muffle-conditions specifier (cdr (assoc 'muffle-conditions *policy*))) *policy*)))
         (declaration (%map-list #'%proclaim-declaration arguments))
-        (t (cond ((and (symbolp identifier) (%info identifier :declaration)))
+        (t (cond ((and (symbolp identifier) (%info identifier :declaration))
+                  (setq *proclaimed-information* (%declared-information specifier *proclaimed-information*)))
                  ((or *booting* (not (symbolp identifier)) (%type-name-p identifier))
                   (note-variables arguments identifier))
                  (t (warn "~S is not a declaration that can be proclaimed." specifier)))))))

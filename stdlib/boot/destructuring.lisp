@@ -211,6 +211,9 @@ DEFAULT is the initial form of the optional and key parameters that give none."
          (values (cddr lambda-list) (second lambda-list)))
         (t (%simple-program-error "~S is not followed by a variable in a lambda list." keyword))))
 
+;; It gives the lambda list that a function shows, in place of the one that it has.
+(funcall #'(setf %info) t '%lambda-list :declaration)
+
 (defun %expander-lambda (kind name lambda-list body)
   "Return the %NAMED-LAMBDA of a function of a form and an environment, and its documentation.
 KIND labels it. The default of a DEFTYPE is *, and a COMPILER-MACRO-FUNCTION declines calls that do not fit."
@@ -232,7 +235,7 @@ KIND labels it. The default of a DEFTYPE is *, and a COMPILER-MACRO-FUNCTION dec
                       `(,@declarations (block ,(%block-name name) ,@forms)))))
           (values `(%named-lambda (,kind ,name) (,form ,environment)
                      ,@(%carried-documentation documentation)
-                     (declare (ignorable ,environment))
+                     (declare (ignorable ,environment) (%lambda-list ,pattern))
                      ,(if call-p
                           `(if (%call-fits-p ,form ',(%pattern-shape (%normalize-pattern pattern)))
                                ,code

@@ -5,6 +5,8 @@
 (defvar *macroexpand-hook* 'funcall
   "The function that MACROEXPAND-1 calls with an expander, a form and an environment.")
 
+(defvar *policy-limits* '() "A (quality least . most) for each quality whose level no declaration can take further.")
+
 (defun %local-operator (name environment)
   "Return the entry of ENVIRONMENT for the local function or macro NAME, or NIL."
   (dolist (entry environment)
@@ -23,6 +25,19 @@
         (:variable (return-from %symbol-macro-expansion (values symbol nil))))))
   (let ((global (%info symbol :symbol-macro)))
     (if global (values (first global) t) (values symbol nil))))
+
+(defun %declaring-environment (specifiers environment)
+  "Return ENVIRONMENT with an entry for the declaration SPECIFIERS. No program binds the name that it has."
+  (if specifiers (cons (list* 'declare '*policy* specifiers) environment) environment))
+
+(defun %environment-policy (environment)
+  "Return an association list from optimisation qualities to their levels in ENVIRONMENT. The first entry counts."
+  (let ((policy *policy*))
+    (dolist (entry (%reverse-list environment) policy)
+      (dolist (specifier (and (eq (first entry) 'declare) (cddr entry)))
+        (dolist (quality (and (typep specifier '(cons (eql optimize))) (rest specifier)))
+          (setq policy (cons (if (consp quality) (cons (first quality) (or (second quality) 3)) (cons quality 3))
+                             policy)))))))
 
 (defun macro-function (symbol &optional environment)
   "Return the expander of the macro SYMBOL in ENVIRONMENT, or NIL."

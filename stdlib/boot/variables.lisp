@@ -35,13 +35,22 @@
       (let ((symbol (first symbols))
             (value (if values (first values) (%unbound))))
         (%check-assignment symbol value)
+        (when (%info symbol :global)
+          (%simple-program-error "~S is a global variable, so it cannot be bound." symbol))
         (%bind symbol value (%progv (rest symbols) (rest values) function)))
       (funcall function)))
+
+(defun %guard-definition (name)
+  "Signal an error if a lock forbids defining the symbol NAME."
+  (when (and (not *booting*) *package-guard*)
+    (funcall *package-guard* (%symbol-package name) "define" name)))
 
 (defun %proclaim-special (name)
   (when (or (%constant-variable-p name) (%info name :symbol-macro))
     (%simple-program-error "~S is a ~:[constant~;symbol macro~], so it cannot be a special variable."
                            name (%info name :symbol-macro)))
+  (unless (%special-variable-p name)
+    (%guard-definition name))
   (%add-symbol-flag name 1))
 
 (defun %document-variable (name documentation)
@@ -91,6 +100,11 @@
 
 (defvar *package*)
 
+(defvar *package-guard* nil
+  "Once a package has been locked, a function of a package, an action and a name that signals if it is forbidden.")
+
+(defvar *unlocked-packages* '() "The packages whose locks do not hold for now, or T for all.")
+
 (defvar *unit-definitions* :none
   "While a file is compiled, a (kind . name) for each thing that it defines. Otherwise :NONE.")
 
@@ -114,14 +128,13 @@ or :FINGERPRINT or :ASSUMPTION with a NAME of the form (key symbol . fingerprint
                            name (%info name :symbol-macro)))
   (let ((old (%symbol-global-value (the symbol name))))
     (cond ((not (%constant-variable-p name))
+           (%guard-definition name)
            (set name value)
            (%add-symbol-flag name 2))
           ((or (%library-code-p) (equal old value)))
           ((or (keywordp name) (%standard-symbol-p name))
            (%simple-program-error "The constant ~S cannot be redefined." name))
-          (t (cerror "Give it the new value." "The constant ~S is being redefined from ~S to ~S."
-                     name old value)
-             (funcall #'(setf %symbol-global-value) value name))))
+          (t (%redefine-constant name old value))))
   (%document-variable name documentation))
 
 (defmacro defconstant (name value &optional documentation)

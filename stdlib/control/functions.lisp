@@ -97,7 +97,7 @@
 
 (defun (setf macro-function) (function symbol &optional environment)
   (declare (function function) (symbol symbol) (null environment) (ignorable environment))
-  (%defmacro symbol function (or (%function-documentation function) (%info symbol :function-documentation)))
+  (%defmacro symbol function (or (carried-documentation function) (%info symbol :function-documentation)))
   function)
 
 (defun fmakunbound (name)

@@ -60,7 +60,7 @@
   (multiple-value-bind (replacement replaced-p) (gethash (cons function t) *other-documentation*)
     (cond ((%generic-function-p function) (%metaobject-documentation function))
           (replaced-p replacement)
-          ((%function-documentation function))
+          ((carried-documentation function))
           ((operator-name function) (%info (%function-record (operator-name function)) :function-documentation)))))
 
 (defun (setf function-documentation) (new-value function)
@@ -71,10 +71,12 @@
       (setf (%metaobject-documentation function) new-value)
       (setf (gethash (cons function t) *other-documentation*) new-value)))
 
+(defun untraced-function (function)
+  (let ((tracing (find function *tracings* :key #'tracing-wrapper)))
+    (if tracing (tracing-original tracing) function)))
+
 (defun untraced-operator (name)
-  (let* ((operator (global-operator name))
-         (tracing (find operator *tracings* :key #'tracing-wrapper)))
-    (if tracing (tracing-original tracing) operator)))
+  (untraced-function (global-operator name)))
 
 (defun function-name-documentation (name)
   "A name has a string of its own only where its function has none for it."

@@ -31,9 +31,13 @@
   "Wait for SECONDS, and return NIL."
   (declare (type (real 0) seconds))
   (loop with end = (+ (%os-clock 1) (ceiling (* (rational seconds) internal-time-units-per-second)))
-        for left = (- end (%os-clock 1))
+        for left = (%wait-length end)
         while (plusp left)
-        do (%os-sleep (min left most-positive-fixnum))))
+        do (%os-sleep left)))
+
+(defun unix-time ()
+  "Return the seconds since 1970 began in UTC, and the microseconds since the last of them."
+  (floor (%os-clock 0) 1000000))
 
 ;;; The calendar. Its arithmetic starts each year in March, which puts the leap day last.
 

@@ -7,7 +7,11 @@
 
 (defun system-file-error (pathname action result)
   "Signal that ACTION on PATHNAME failed with RESULT, a negated error number."
-  (signal-file-error pathname "Cannot ~A ~A: ~A." action (namestring pathname) (%os-error-message (- result))))
+  (error (cond ((missing-file-result-p result) 'file-does-not-exist)
+               ((eql result (- +file-exists+)) 'file-exists)
+               (t 'simple-file-error))
+         :pathname pathname :format-control "Cannot ~A ~A: ~A."
+         :format-arguments (list action (namestring pathname) (%os-error-message (- result)))))
 
 (defun check-file-result (pathname action result)
   (if (typep result '(integer * -1))

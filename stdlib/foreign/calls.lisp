@@ -31,11 +31,11 @@
                   (if (<= (incf integers) +integer-registers+) :integer :stack)))
             types)))
 
-(defun scalar-call-form (address result-type types variables)
+(defun scalar-call-form (address result-type types variables &optional (classes (classify-foreign-arguments types)))
   "Return a form that calls ADDRESS on VARIABLES, which hold the bits of TYPES, and gives the result's bits."
   (loop for type in types
         for variable in variables
-        for class in (classify-foreign-arguments types)
+        for class in classes
         when (eq class :integer)
           collect variable into integers
         when (eq class :float)
@@ -54,7 +54,7 @@
   "Return ARGUMENTS without &REST, and with each :FLOAT after it passed as a :DOUBLE, as C does."
   (let ((variadic (member '&rest arguments)))
     (dolist (argument arguments)
-      (unless (typep argument '(or (eql &rest) (cons keyword (cons t null))))
+      (unless (typep argument '(or (eql &rest) (cons (or keyword cons) (cons t null))))
         (%simple-program-error "~S is not an argument of a foreign call; expected (type form)." argument)))
     (append (ldiff arguments variadic)
             (loop for (type form) in (rest variadic)
@@ -66,21 +66,26 @@
   "Return a form that evaluates ARGUMENTS, each a (type form), and then calls the function at ADDRESS."
   (let* ((variables (%temporaries arguments))
          (types (substitute :pointer :string (mapcar #'first arguments)))
-         (call (case result-type
-                 (:void `(progn ,(scalar-call-form address :long types variables) (values)))
-                 (:string `(foreign-string (word-pointer ,(scalar-call-form address :pointer types variables))))
-                 (t (from-foreign-form result-type (scalar-call-form address result-type types variables))))))
+         (call (flet ((call (type)
+                        (if (some #'consp (cons type types))
+                            (aggregate-call-form address type types variables)
+                            (scalar-call-form address type types variables))))
+                 (case result-type
+                   (:void `(progn ,(call :long) (values)))
+                   (:string `(foreign-string (word-pointer ,(call :pointer))))
+                   (t (from-foreign-form result-type (call result-type)))))))
     (loop for (type form) in (reverse arguments)
           for variable in (reverse variables)
           do (setf call (if (eq type :string)
                             `(with-foreign-string (,variable ,form)
                                (let ((,variable (pointer-word ,variable))) ,call))
-                            `(let ((,variable ,(to-foreign-form type form))) ,call))))
+                            `(let ((,variable ,(to-foreign-form (if (consp type) :pointer type) form))) ,call))))
     call))
 
 (defmacro foreign-call (function result-type &rest arguments)
   "Call a C function. FUNCTION is its name as a literal string, or a form that gives a pointer to it.
-Each argument is (type form), and &REST comes before those that a variadic function takes for its dots."
+Each argument is (type form), and &REST comes before those that a variadic function takes for its dots.
+A structure is passed by value from where its form points, and the RESULT-TYPE for one is (:INTO pointer type)."
   (let ((arguments (promote-variadic-arguments arguments)))
     (if (stringp function)
         (foreign-call-form `(c-symbol-address ,function) result-type arguments)

@@ -54,28 +54,39 @@
 (defvar *pin* nil
   "The collector does not move a vector while a binding holds it in a cons after the unbound marker.")
 
+(defun storage-element-size (data)
+  "Return the bytes in each element of the simple vector DATA, or signal an error if C cannot use those."
+  (case (%vector-kind data)
+    ((2 5 6 7) 1)
+    ((8 9 10) 2)
+    ((3 11 12 13 19) 4)
+    ((14 15 16 17 18 20) 8)
+    (21 16)
+    (t (error 'simple-type-error
+              :datum data :expected-type '(not (or (array t) (array bit) (array nil)))
+              :format-control "C cannot use an array of the element type ~S; expected numbers of a fixed size, or ~
+                               characters."
+              :format-arguments (list (array-element-type data))))))
+
+(defun pin-holder (object)
+  "Return the value for *PIN* that keeps OBJECT where it is, after moving that out of the nursery."
+  (when (%young-p object)
+    (%collect-before-pinning))
+  (cons (%unbound) object))
+
+(define-inline storage-pointer (data)
+  (word-pointer (+ (* 4 (%address data)) 16)))
+
 (defun pinnable-storage (array)
-  "Return the simple vector behind ARRAY, out of the nursery, and the distance in bytes to ARRAY's first element."
+  "Return the simple vector behind ARRAY, and the distance in bytes to ARRAY's first element."
   (declare (type array array))
   (%with-array-data ((data array) (start 0) (end nil))
-    (let ((size (case (%vector-kind data)
-                  ((2 5 6 7) 1)
-                  ((8 9 10) 2)
-                  ((3 11 12 13 19) 4)
-                  ((14 15 16 17 18 20) 8)
-                  (t (error 'simple-type-error
-                            :datum array :expected-type '(not (or (array t) (array bit) (array nil)))
-                            :format-control "C cannot use an array of the element type ~S; expected numbers of ~
-                                             a fixed size, or characters."
-                            :format-arguments (list (array-element-type array)))))))
-      (when (%young-p data)
-        (%collect-before-pinning))
-      (values data (* start size)))))
+    (values data (* start (storage-element-size data)))))
 
 (defmacro with-pinned-vector ((pointer vector) &body body)
   "Run BODY with POINTER bound to the first element of VECTOR, a specialised array, which stays where it is."
   (with-gensyms (data offset)
     `(multiple-value-bind (,data ,offset) (pinnable-storage ,vector)
-       (let* ((*pin* (cons (%unbound) ,data))
-              (,pointer (word-pointer (+ (* 4 (%address ,data)) 16 (%truly-the fixnum ,offset)))))
+       (let* ((*pin* (pin-holder ,data))
+              (,pointer (pointer+ (storage-pointer ,data) (%truly-the fixnum ,offset))))
          ,@body))))

@@ -30,9 +30,10 @@
   (%element-type-kind (foreign-bits-type type)))
 
 (defun foreign-type-size (type)
-  "Return the size in bytes of the C type TYPE, which is also its alignment."
-  (let ((bits-type (foreign-bits-type type)))
+  "Return the size in bytes of the C type TYPE. That of a scalar is also its alignment."
+  (let ((bits-type (and (atom type) (foreign-bits-type type))))
     (case bits-type
+      ((nil) (values (aggregate-layout type)))
       (single-float 4)
       (double-float 8)
       (t (ash (second bits-type) -3)))))

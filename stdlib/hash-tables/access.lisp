@@ -3,10 +3,10 @@
 (in-package "FUNCL-INTERNALS")
 
 (declaim (ftype (function (t t t) (values hash-entry hash-code &optional))
-                %find-eql-entry %find-equal-entry %find-equalp-entry)
-         (ftype (function * (values t boolean &optional)) %gethash %gethash-locked %gethash-again gethash)
-         (ftype (function (t t t) (values t &optional)) %puthash %puthash-locked %grow-and-puthash)
-         (ftype (function (t t) (values boolean &optional)) remhash remhash-locked))
+                %find-eql-entry %find-equal-entry %find-equalp-entry %find-custom-entry)
+         (ftype (function * (values t boolean &optional)) %gethash %gethash-guarded %gethash-again gethash)
+         (ftype (function (t t t) (values t &optional)) %puthash %puthash-guarded %grow-and-puthash)
+         (ftype (function (t t) (values boolean &optional)) remhash remhash-guarded))
 
 (defmacro %search-chain ((other storage hash &key compare-hashes) test)
   "Return the entry in the chain for HASH whose key, as OTHER, passes TEST, or else 0."
@@ -66,6 +66,15 @@ if no key has moved."
                                    (%equalp-hash key +hash-budget+)))
     (%search-chain (other storage hash :compare-hashes t) (equalp key other))))
 
+(defun %find-custom-entry (key table storage)
+  (declare (type hash-table table) (type hash-storage storage))
+  (let ((test (the function (car (%table-custom table))))
+        (hash (%fixnum-hash (logand (the integer (values (funcall (the function (cdr (%table-custom table))) key)))
+                                    most-positive-fixnum))))
+    (values (%search-chain (other storage hash :compare-hashes t)
+              (and (not (eq other (%unbound))) (funcall test key other)))
+            hash)))
+
 (defmacro %with-hash-entry ((storage entry hash) (key table) &body body)
   "Run BODY with ENTRY bound to the entry for KEY in STORAGE, or 0, and HASH to its hash code. BODY is written out
 for fixnums, characters and symbols, which then need no call."
@@ -77,7 +86,11 @@ for fixnums, characters and symbols, which then need no call."
       `(let ((,test (%table-test ,table))
              (,storage (%table-storage ,table)))
          (declare (optimize (safety 0)))
-         (cond ((and (typep ,key 'fixnum) (not (eq ,test 'equalp))) ,(in-line `(%fixnum-hash ,key)))
+         (cond ((%custom-test-p ,table)
+                (multiple-value-bind (,entry ,hash) (%find-custom-entry ,key ,table ,storage)
+                  (declare (type hash-entry ,entry) (type hash-code ,hash) (ignorable ,hash))
+                  ,@body))
+               ((and (typep ,key 'fixnum) (not (eq ,test 'equalp))) ,(in-line `(%fixnum-hash ,key)))
                ((and (characterp ,key) (not (eq ,test 'equalp))) ,(in-line `(%char-code ,key)))
                ((symbolp ,key) ,(in-line `(%symbol-identity-hash ,key)))
                (t (multiple-value-bind (,entry ,hash)

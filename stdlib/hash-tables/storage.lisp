@@ -41,17 +41,22 @@
 (defvar *no-hash-storage* (%make-hash-storage (%make-vector 0 2) (%make-vector 12 2) (%make-vector 12 2))
   "The storage of the tables that have no room yet.")
 
-(defstruct (hash-table (:constructor %make-hash-table (test weakness lock rehash-size rehash-threshold))
+(defstruct (hash-table (:constructor %make-hash-table (test weakness lock rehash-size rehash-threshold custom
+                                                       &aux (plain-p (not (or lock custom)))))
                        (:conc-name %table-)
                        (:copier nil))
   "A mapping from keys to values."
-  (test 'eql :type symbol :read-only t)
+  (test 'eql :type (or symbol function) :read-only t)
+  ;; True if it has neither a lock nor a test of the program's.
+  (plain-p t :type boolean :read-only t)
   (weakness nil :type weakness :read-only t)
   (lock nil :type (or null lock) :read-only t)
   (storage *no-hash-storage* :type hash-storage)
   ;; The counts of collections for which the hash codes hold. The first is NIL while a thread renews the codes.
   (collection-count -1 :type (or null fixnum))
   (full-collection-count -1 :type fixnum)
+  ;; The program's test and hash function, if it has given one.
+  (custom nil :type (or null (cons function function)) :read-only t)
   (rehash-size 2.0 :read-only t)
   (rehash-threshold 1.0 :read-only t))
 
@@ -61,20 +66,26 @@
 
 (defmacro define-table-operation (name parameters &body body)
   "Define a function that holds the lock of its parameter TABLE, if that has one. BODY is written out for each case,
-so that a plain table pays only for the test."
-  (let ((locked (%symbolicate name "-LOCKED")))
+so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is true if the test is the program's."
+  (let ((guarded (%symbolicate name "-GUARDED")))
     (multiple-value-bind (forms declarations documentation) (%parse-body body t)
-      `(progn (defun ,locked ,parameters
+      `(progn (defun ,guarded ,parameters
                 (declare (type hash-table table))
                 ,@declarations
-                (with-recursive-lock ((%table-lock table)) ,@forms))
+                (flet ((operate ()
+                         (macrolet ((%custom-test-p (table) (list '%table-custom table)))
+                           ,@forms)))
+                  (if (%table-lock table)
+                      (with-recursive-lock ((%table-lock table)) (operate))
+                      (operate))))
               (defun ,name ,parameters
                 ,@(and documentation (list documentation))
                 (declare (type hash-table table))
                 ,@declarations
-                (if (%table-lock table)
-                    (,locked ,@parameters)
-                    (progn ,@forms)))))))
+                (if (%table-plain-p table)
+                    (macrolet ((%custom-test-p (table) (declare (ignore table)) nil))
+                      ,@forms)
+                    (,guarded ,@parameters)))))))
 
 (defun %required-table-lock (table)
   (or (%table-lock table)
@@ -228,26 +239,45 @@ only the latest entries need it."
 
 ;;; Making and examining tables
 
-(defun %hash-table-test-name (test)
-  (dolist (name '(eql equal eq equalp)
-                (%type-error test `(member eq eql equal equalp ,@(mapcar #'%symbol-function '(eq eql equal equalp)))))
-    (when (or (eq test name) (eq test (%symbol-function name)))
-      (return name))))
+(defvar *hash-table-tests* '() "The names that DEFINE-HASH-TABLE-TEST has made tests of.")
 
-(declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash clrhash-locked))
+(defun %define-hash-table-test (name hash-function)
+  (declare (type symbol name) (type (or symbol function) hash-function))
+  (setf (%info name :hash-function) hash-function)
+  (atomic-update *hash-table-tests* (lambda (names) (if (%memq name names) names (cons name names))))
+  name)
+
+(defmacro define-hash-table-test (name hash-function)
+  "Let the function NAME be the test of hash tables. HASH-FUNCTION, a name or a lambda expression, returns the same
+integer for keys that pass it."
+  `(%define-hash-table-test ',name ,(if (symbolp hash-function) `',hash-function `#',hash-function)))
+
+(defun %hash-table-test-name (test)
+  "Return the name of TEST, or NIL if it is no test that is known."
+  (flet ((find-in (names)
+           (dolist (name names nil)
+             (when (or (eq test name) (eq test (%symbol-function name)))
+               (return name)))))
+    (or (find-in '(eql equal eq equalp)) (find-in *hash-table-tests*))))
+
+(declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash clrhash-guarded))
 
 (defun make-hash-table (&key (test 'eql) (size 0) (rehash-size 2.0) (rehash-threshold 1.0) weakness
-                          (synchronized weakness))
+                          (synchronized weakness) hash-function)
   "Return an empty table whose keys are compared by TEST, with room for SIZE of them.
 It records REHASH-SIZE and REHASH-THRESHOLD, but always grows by a factor when it is full.
 With a WEAKNESS, an entry lasts only while something else keeps that part of it alive.
-Threads can change a SYNCHRONIZED table at once."
+Threads can change a SYNCHRONIZED table at once. With a HASH-FUNCTION, TEST may be any function."
   (declare (type (integer 0) size)
            (type (or (integer 1) (float (1.0))) rehash-size)
            (type (real 0 1) rehash-threshold)
            (type weakness weakness))
-  (let ((table (%make-hash-table (%hash-table-test-name test) weakness (and synchronized (%make-lock "hash table"))
-                                 rehash-size rehash-threshold)))
+  (let* ((name (%hash-table-test-name test))
+         (hasher (or hash-function
+                     (if name (%info name :hash-function) (%type-error test '(member eq eql equal equalp)))))
+         (table (%make-hash-table (or name test) weakness (and synchronized (%make-lock "hash table"))
+                                  rehash-size rehash-threshold
+                                  (and hasher (cons (%coerce-to-function test) (%coerce-to-function hasher))))))
     (when (> size 0)
       (%resize-hash-table table *no-hash-storage* (ash 2 (integer-length (min size +largest-hash-size-hint+)))))
     table))

@@ -11,6 +11,7 @@
 ;;;;   (:ROOTS symbol...)                  The linker keeps these.
 ;;;;   (:FORMAT-ARGUMENT-COUNT count)      It also keeps the functions, yet to be defined, that ~/NAME/ can call.
 ;;;;   (:WEAK-LISTS readers list...)       Each LIST loses the elements that nothing else keeps.
+;;;;   (:KEYS (list key...)...)            Such a LIST does keep each element whose KEY is kept, which may be NIL.
 ;;;;   (:FACTS readers stand-in key...)    Such facts about symbols become STAND-IN, which is no pointer.
 ;;;;   (:DOCUMENTATION readers)            Functions lose their documentation strings.
 ;;;;   (:DEFINERS (name key...)...)        A top-level call of NAME is kept only if the symbol in its first argument
@@ -25,7 +26,7 @@
 (defun lookup-rules ()
   '((:lookups %intern %intern-present %find-symbol %find-present %present-symbols intern find-symbol find-all-symbols
      accessible-namesake present-namesake inheritable-namesakes symbols-to-import package-symbols-with-status
-     %package-symbols %package-iterator package-shadowing-symbols name-conflict-symbols)
+     guarded-intern %package-symbols %package-iterator package-shadowing-symbols name-conflict-symbols)
     (:name-checks shadow install-shadowing-symbol prepare-to-inherit import unintern use-package %defpackage
      empty-package gentemp)
     ;; These seek the name of a symbol that they have, a keyword, the entry, and a function for ~/NAME/.
@@ -49,7 +50,7 @@
     (:facts (compiler-macro-function) nil :compiler-macro)
     (:facts (get-setf-expansion) nil :setf-expander)
     (:facts (class-direct-subclasses) nil :substructures)
-    (:documentation (function-documentation function-name-documentation))
+    (:documentation (function-documentation function-name-documentation carried-lambda-list))
     (:facts (function-name-documentation) nil
      :function-documentation :variable-documentation :type-documentation :structure-documentation
      :setf-documentation :compiler-macro-documentation)))
@@ -81,11 +82,41 @@
       (:weak-lists () ,*effective-method-protocol*)
       (:roots ,@(and (rest (%generic-function-methods #'compute-effective-method)) *effective-method-protocol*)))))
 
+(defun method-key (method)
+  "Return a class that must be kept for METHOD to apply."
+  (or (find-if (lambda (specializer) (and (%classp specializer) (not (typep specializer 'built-in-class))))
+               (%method-specializers method))
+      (find-class t)))
+
+(defun subclass-key (class)
+  (let ((superclasses (%class-direct-superclasses class)))
+    (and (rest superclasses) (first superclasses))))
+
+(defun class-rules ()
+  "A class does not keep its subclasses, except those with several superclasses, which SUBTYPEP may seek. Nor does a
+generic function keep a class: an object has to exist before a method can apply to it."
+  (let* ((classes (all-classes))
+         (method-lists (remove-duplicates
+                        (loop for class in classes
+                              append (loop for method in (%specializer-direct-methods class)
+                                           collect (%generic-function-methods (%method-generic-function method)))))))
+    `((:weak-lists (class-direct-subclasses) ,@(remove nil (mapcar #'%class-direct-subclasses classes)))
+      (:weak-lists (generic-function-methods) ,@method-lists)
+      (:keys ,@(loop for class in classes
+                     for subclasses = (%class-direct-subclasses class)
+                     when subclasses
+                       collect (cons subclasses (mapcar #'subclass-key subclasses)))
+             ,@(loop for methods in method-lists collect (cons methods (mapcar #'method-key methods)))))))
+
+(defun list-rules ()
+  `((:weak-lists () ,*process-variables* ,*hash-table-tests*)
+    (:weak-lists (declaration-information) ,*declaration-names*)))
+
 (defun %link-rules ()
   "Return the rules for the present heap. The linker calls this."
   ;; What dispatch has learned would keep methods.
   (reset-layout-caches)
-  (append (lookup-rules) (format-rules) (fact-rules) (top-level-rules) (object-rules)))
+  (append (lookup-rules) (format-rules) (fact-rules) (top-level-rules) (object-rules) (class-rules) (list-rules)))
 
 ;; No program then has to.
 (mapc #'ensure-finalized (all-classes))

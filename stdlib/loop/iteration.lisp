@@ -133,8 +133,15 @@
     (make-loop-driver :wrapper `(with-package-iterator (,iterator (list ,package) ,@statuses))
                       :fetch (loop-iterator-fetch iterator (list pattern type)))))
 
+(defvar *loop-paths* '()
+  "A property list from more words that may follow BEING THE to functions like LOOP-FOR-ELEMENTS. Ports add them.")
+
 (defun loop-for-being (pattern type)
   (loop-expect :each :the)
+  (let ((parser (getf *loop-paths* (loop-peek))))
+    (when parser
+      (pop *loop-tokens*)
+      (return-from loop-for-being (funcall parser pattern type))))
   (case (loop-expect :hash-key :hash-keys :hash-value :hash-values :symbol :symbols
                      :present-symbol :present-symbols :external-symbol :external-symbols :element :elements)
     ((:element :elements) (loop-for-elements pattern type))

@@ -70,8 +70,10 @@
 
 (defun %natural-log (number)
   "Return the natural logarithm of NUMBER as a real or complex double."
-  (when (zerop number)
-    (%arithmetic-error 'division-by-zero 'log number))
+  (cond ((and (floatp number) (%float-nan-p number)) (return-from %natural-log (%to-double number)))
+        ((not (zerop number)))
+        ((and (floatp number) (%float-trap-masked-p :divide-by-zero)) (return-from %natural-log (%double-log 0d0)))
+        (t (%arithmetic-error 'division-by-zero 'log number)))
   (multiple-value-bind (scaled power) (%into-double-range number)
     (%with-double-parts (x y) scaled
       (let ((real (cond ((floatp (realpart number)) (%log-magnitude x y))

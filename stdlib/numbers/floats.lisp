@@ -190,7 +190,7 @@
   (if prototype-p (%float-like real prototype) (%default-float real)))
 
 (define-source-transform float (real &optional (prototype nil prototype-p))
-  (if prototype-p `(%float-like ,real ,prototype) `(%default-float ,real)))
+  (if prototype-p `(%float-like ,real ,prototype) `(%default-float (the real ,real))))
 
 (defun scale-float (float exponent)
   "Return FLOAT times two to the EXPONENT."
@@ -198,7 +198,9 @@
   (if (%float-finite-p float)
       (multiple-value-bind (significand old-exponent sign) (integer-decode-float float)
         (or (%assemble-float (< sign 0) significand (+ old-exponent exponent) (typep float 'double-float))
-            (%arithmetic-error 'floating-point-overflow 'scale-float float exponent)))
+            (if (%float-trap-masked-p :overflow)
+                (float-sign float (%float-like (%bits-single #x7F800000) float))
+                (%arithmetic-error 'floating-point-overflow 'scale-float float exponent))))
       float))
 
 ;;; From floats to rationals

@@ -9,16 +9,24 @@
   (typep (realpart number) 'double-float))
 
 (defun %in-format (result double-p operation &rest operands)
-  "Narrow RESULT, a real or complex double, unless DOUBLE-P. Blame OPERATION if it is not finite."
-  (flet ((convert (part)
-           (declare (type double-float part))
-           (cond ((%float-nan-p part)
-                  (apply #'%arithmetic-error 'floating-point-invalid-operation operation operands))
-                 ((or (not (%float-finite-p part))
-                      (and (not double-p) (>= (%double-abs part) 3.4028235677973366d38)))
-                  (apply #'%arithmetic-error 'floating-point-overflow operation operands))
-                 (double-p part)
-                 (t (%to-single part)))))
+  "Narrow RESULT, a real or complex double, unless DOUBLE-P. Blame OPERATION if it is not finite, unless
+an operand was no better or the trap is masked."
+  (labels ((blame (trap type excuse)
+             (unless (or (%float-trap-masked-p trap)
+                         (dolist (operand operands nil)
+                           (when (or (funcall excuse (realpart operand)) (funcall excuse (imagpart operand)))
+                             (return t))))
+               (apply #'%arithmetic-error type operation operands)))
+           (convert (part)
+             (declare (type double-float part))
+             (cond ((%float-nan-p part)
+                    (blame :invalid 'floating-point-invalid-operation
+                           (lambda (real) (and (floatp real) (%float-nan-p real)))))
+                   ((or (not (%float-finite-p part))
+                        (and (not double-p) (>= (%double-abs part) 3.4028235677973366d38)))
+                    (blame :overflow 'floating-point-overflow
+                           (lambda (real) (and (floatp real) (%float-infinity-p real))))))
+             (if double-p part (%to-single part))))
     (if (complexp result)
         (%make-complex (convert (realpart result)) (convert (imagpart result)))
         (convert result))))

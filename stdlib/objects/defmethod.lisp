@@ -9,13 +9,8 @@
 
 (defun safe-code-p (declarations environment)
   "Return true if DECLARATIONS, or else ENVIRONMENT, or else the global policy, ask for safety 3."
-  (let ((level (or (cddr (assoc 'safety environment)) (cdr (assoc 'safety *policy*)))))
-    (dolist (declaration declarations (eql level 3))
-      (dolist (specifier (rest declaration))
-        (when (typep specifier '(cons (eql optimize)))
-          (dolist (quality (rest specifier))
-            (cond ((eq quality 'safety) (setf level 3))
-                  ((typep quality '(cons (eql safety))) (setf level (or (second quality) 3))))))))))
+  (let ((specifiers (mapcan (lambda (declaration) (copy-list (rest declaration))) declarations)))
+    (eql (cdr (assoc 'safety (%environment-policy (%declaring-environment specifiers environment)))) 3)))
 
 (defun received-parameter (parameter)
   "Return (variable nil supplied-variable), with new variables, to receive the argument for PARAMETER."

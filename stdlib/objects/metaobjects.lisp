@@ -129,7 +129,7 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
   (generic-function (metaobject funcallable-standard-object) funcallable-standard-class
     (%generic-function-name :initarg :name :reader generic-function-name))
   (standard-generic-function (generic-function) funcallable-standard-class
-    (%generic-function-methods :reader generic-function-methods)
+    (%generic-function-methods)
     (%generic-function-lambda-list :reader generic-function-lambda-list)
     (%generic-function-signature)
     (%generic-function-argument-precedence-order :reader generic-function-argument-precedence-order)

@@ -18,6 +18,10 @@
     (reinitialize-instance class :name new-name)
     new-name))
 
+(defgeneric generic-function-methods (generic-function)
+  (:documentation "Return the methods of GENERIC-FUNCTION.")
+  (:method ((generic-function standard-generic-function)) (%generic-function-methods generic-function)))
+
 (defgeneric class-direct-subclasses (class)
   (:documentation "Return the classes that name CLASS as a direct superclass, or the structures that include it.")
   (:method ((class class))

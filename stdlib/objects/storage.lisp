@@ -116,6 +116,12 @@ LOCATION is an index, the (name . value) cell of a shared slot, a structure's sl
         (setf (storage-slot storage location) value)
         (setf (%instance-ref instance location) value))))
 
+(defun %swap-instance-location (old new instance location)
+  (let ((storage (checked-instance-storage instance location)))
+    (if storage
+        (%swap-checked-svref old new storage (1+ location))
+        (%swap-instance-ref old new instance location))))
+
 (defun funcallable-standard-instance-access (instance location)
   "Return the contents of the local slot of the funcallable INSTANCE at LOCATION."
   (standard-instance-access instance location))

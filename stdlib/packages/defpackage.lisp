@@ -19,6 +19,8 @@
     (let ((arguments (rest option)))
       (case (first option)
         ((:nicknames :shadow :intern :export) (mapcar #'defpackage-name arguments))
+        (:lock (check (typep arguments '(cons t null)) "one boolean") (list (and (first arguments) t)))
+        (:implement (cons t (mapcar #'defpackage-package-name arguments)))
         (:use (mapcar #'defpackage-package-name arguments))
         ((:import-from :shadowing-import-from)
          (check arguments "a package name, then symbol names")
@@ -32,7 +34,7 @@
         (:documentation (check (typep arguments '(cons string null)) "one string") (list (first arguments)))
         (:size (check (typep arguments '(cons (integer 0) null)) "one non-negative integer")
          (list (first arguments)))
-        (t (check nil "one of the standard options or :LOCAL-NICKNAMES"))))))
+        (t (check nil "one of the standard options, :LOCAL-NICKNAMES, :LOCK or :IMPLEMENT"))))))
 
 (defun check-defpackage-names-disjoint (options &rest keys)
   "Signal an error if a symbol name appears under two of KEYS in the property list OPTIONS."
@@ -60,12 +62,19 @@
 
 (defmacro defpackage (name &rest options)
   "Define the package NAME, or add what OPTIONS ask for to the existing one. Return the package."
-  (let ((name (defpackage-name name)))
+  (let* ((name (defpackage-name name))
+         (options (parse-defpackage-options options))
+         (lock (getf options :lock))
+         (implemented (getf options :implement)))
+    (remf options :lock)
+    (remf options :implement)
     `(progn
        (eval-when (:compile-toplevel)
          (%note-definition :package ,name))
        (eval-when (:compile-toplevel :load-toplevel :execute)
-         (%defpackage ,name ',(parse-defpackage-options options))))))
+         (%defpackage ,name ',options)
+         ,@(and (or lock implemented)
+                `((%define-package-lock ,name ,(first lock) ',(if implemented (remove t implemented) (list name)))))))))
 
 (defun global-package (name)
   "Return the package called NAME, whatever local nicknames the current package has."
@@ -96,6 +105,7 @@
            (nicknamed (loop for (nil . actual) in local-nicknames
                             collect (if (string= actual name) nil (global-package actual))))
            (existing (%find-package name))
+           (*unlocked-packages* (or (eq *unlocked-packages* t) (cons existing *unlocked-packages*)))
            (package (or existing (make-package name :nicknames nicknames))))
       (when existing
         (unless (string= name (%package-name existing))

@@ -16,6 +16,12 @@
 (defun designated-list (designator)
   (if (listp designator) designator (list designator)))
 
+(defun guard-package (package action &optional name)
+  "Signal an error if a lock forbids ACTION on PACKAGE, or on the symbol or the name NAME in it. Return PACKAGE."
+  (when *package-guard*
+    (funcall *package-guard* package action name))
+  package)
+
 ;;; Finding
 
 (defun packagep (object)
@@ -120,7 +126,7 @@
 (defun-exclusive rename-package (package new-name &optional new-nicknames)
   "Replace the name and all the nicknames of PACKAGE, and return it."
   (declare (list new-nicknames))
-  (let* ((package (live-package package))
+  (let* ((package (guard-package (live-package package) "rename"))
          (name (fresh-package-name (if (packagep new-name) (%package-name (live-package new-name)) new-name)))
          (owner (%find-package name)))
     (when (and owner (not (eq owner package)))
@@ -160,12 +166,13 @@
            nil)
           ((null (%package-name package)) nil)
           (t
-           (check-package-is-not-essential package "delete")
+           (check-package-is-not-essential (guard-package package "delete") "delete")
            (when (%package-used-by-list package)
              (%package-cerror "Make them stop using it, then delete it." package
                               "The package ~A is used by ~{~A~^, ~}."
                               (%package-name package) (mapcar #'package-name (%package-used-by-list package))))
-           (without-interrupts (dismantle-package package))
+           (let ((*unlocked-packages* t))
+             (without-interrupts (dismantle-package package)))
            t))))
 
 ;;; Local nicknames

@@ -3,11 +3,16 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(define-inline guarded-intern (name length package)
+  (when (and *package-guard* (not (nth-value 1 (%find-symbol name length package))))
+    (guard-package package "intern" (subseq name 0 length)))
+  (%intern name length package))
+
 (defun intern (string &optional (package *package*))
   "Return the symbol called STRING in PACKAGE, made if need be, and how it was accessible before."
   (declare (string string))
   (let ((name (if (typep string '(simple-array character (*))) string (%simple-string string))))
-    (%intern name (length name) (live-package package))))
+    (guarded-intern name (length name) (live-package package))))
 
 (defun find-symbol (string &optional (package *package*))
   "Return the symbol called STRING that is accessible in PACKAGE and how it is, or NIL and NIL."
@@ -64,6 +69,7 @@
   "Make a symbol with each of SYMBOL-NAMES present in PACKAGE, where it hides inherited ones."
   (let ((package (live-package package)))
     (dolist (name (mapcar #'%simple-string (designated-list symbol-names)) t)
+      (guard-package package "shadow" name)
       (without-interrupts
         (pushnew (values (%intern-present name (length name) package)) (%package-shadowing-symbols package))))))
 
@@ -80,7 +86,7 @@
   "Make SYMBOLS present in PACKAGE, where they replace or hide other symbols with their names."
   (let ((package (live-package package)))
     (dolist (symbol (designated-symbols symbols) t)
-      (install-shadowing-symbol symbol package))))
+      (install-shadowing-symbol symbol (guard-package package "import" symbol)))))
 
 ;;; Name conflicts
 
@@ -139,7 +145,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
                (when (eq symbol (choose-conflict-winner 'import symbol package (list old symbol)))
                  (install-shadowing-symbol symbol package)))
               ((member status '(nil :inherited))
-               (add-present-symbol symbol package))
+               (add-present-symbol symbol (guard-package package "import" symbol)))
               ((null (%symbol-package symbol))
                (setf (%symbol-package symbol) package)))))))
 
@@ -157,6 +163,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
   (let ((package (live-package package)))
     (multiple-value-bind (present status) (present-namesake symbol package)
       (when (and status (eq present symbol))
+        (guard-package package "unintern" symbol)
         (let ((uncovered (inheritable-namesakes symbol package)))
           (if (rest uncovered)
               (install-shadowing-symbol (choose-conflict-winner 'unintern symbol package uncovered) package)
@@ -181,7 +188,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
         (import (list symbol) package)))
     (dolist (symbol symbols t)
       (when (member (symbol-status-in symbol package) '(:internal :inherited))
-        (dolist (user (%package-used-by-list package))
+        (dolist (user (%package-used-by-list (guard-package package "export" symbol)))
           (prepare-to-inherit symbol user 'export symbol))
         (import (list symbol) package)
         (%add-symbol symbol package t)))))
@@ -196,7 +203,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
                         (qualified-symbol-name symbol) (%package-name package))))
     (dolist (symbol symbols t)
       (when (eq (symbol-status-in symbol package) :external)
-        (check-package-is-not-essential package "unexport a symbol from")
+        (check-package-is-not-essential (guard-package package "unexport" symbol) "unexport a symbol from")
         (%add-symbol symbol package nil)))))
 
 (defun-exclusive use-package (packages-to-use &optional (package *package*))
@@ -207,6 +214,7 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
       (when (or (eq used keywords) (eq package keywords))
         (%package-error keywords "The KEYWORD package can neither use another package nor be used."))
       (unless (or (eq used package) (member used (%package-use-list package)))
+        (guard-package package "add to the used packages of")
         (dolist (symbol (%present-symbols used t))
           (prepare-to-inherit symbol package 'use-package used))
         (without-interrupts
@@ -217,6 +225,8 @@ Except for UNINTERN, the candidates are the symbol that was accessible and the n
   "Make PACKAGE stop inheriting from PACKAGES-TO-UNUSE."
   (let ((package (live-package package)))
     (dolist (used (mapcar #'live-package (designated-list packages-to-unuse)) t)
+      (when (member used (%package-use-list package))
+        (guard-package package "remove from the used packages of"))
       (without-interrupts
         (setf (%package-use-list package) (remove used (%package-use-list package))
               (%package-used-by-list used) (remove package (%package-used-by-list used)))))))

@@ -67,10 +67,13 @@
 
 ;;; Layouts of particular operators
 
+(defvar *pprint-quote-with-syntactic-sugar* t "False to have the pretty printer write QUOTE and FUNCTION out.")
+
 (defun pprint-abbreviated-form (stream form)
   "Print (QUOTE x) as 'x and (FUNCTION x) as #'x."
   (let ((stream (%output-stream stream)))
     (cond ((and (typep form '(cons (member quote function) (cons t null)))
+                *pprint-quote-with-syntactic-sugar*
                 (not (print-level-reached-p))
                 ;; The abbreviation has no place for a label on the tail.
                 (not (and *print-circle* (shared-tail-p (cdr form)))))

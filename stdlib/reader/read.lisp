@@ -95,7 +95,8 @@
     (with-outermost-reader
       (loop (let ((char (skip-reader-whitespace stream)))
               (unless char
-                (return (values nil nil)))
+                (return (let ((editor (take-source-editor source :end)))
+                          (if editor (values (funcall editor #'values) t) (values nil nil)))))
               (setf (source-text-form-position source) (last-character-position source)
                     (source-text-occurrences source) '()
                     (source-text-occurrence-table source) nil)
@@ -152,15 +153,21 @@
         (read-list-elements stream char nil)
         (with-outermost-reader (read-list-elements stream char nil)))))
 
+(defun read-located-list (source position)
+  (let ((list (read-list-elements (source-text-stream source) #\) t)))
+    (when list
+      (note-occurrence source list position))
+    list))
+
 (defun read-left-parenthesis (stream char)
   (declare (ignore char))
   (let ((source (stream-source-text stream)))
     (if source
         (let* ((position (last-character-position source))
-               (list (read-list-elements stream #\) t)))
-          (when list
-            (note-occurrence source list position))
-          list)
+               (editor (take-source-editor source position)))
+          (if editor
+              (funcall editor (lambda () (read-located-list source position)))
+              (read-located-list source position)))
         (read-list-elements stream #\) t))))
 
 (defun read-right-parenthesis (stream char)

@@ -2,10 +2,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defvar *features*
+(defun initial-features ()
   (list :funcl :common-lisp :ansi-cl :ieee-floating-point :unicode :package-local-nicknames
-        :unix :linux :x86-64 :64-bit :little-endian)
-  "The symbols that #+ and #- take to be true.")
+        :unix :linux :x86-64 :64-bit :little-endian))
+
+(defvar *features* (initial-features) "The symbols that #+ and #- take to be true.")
 
 (defmacro define-sharpsign (name (stream &optional number) &body body)
   "Define the function of a sub-character. Without a NUMBER variable, it warns of a numeric argument."
@@ -193,9 +194,17 @@
         (*reading-feature-expression* t))
     (read-inner-object stream)))
 
+(defun read-wanted-object (stream)
+  "Return no value if an editor deletes the list that comes next, so that the condition goes with it."
+  (let ((source (stream-source-text stream)))
+    (if (and source (source-text-editors source) (eql (peek-char t stream nil) #\())
+        (multiple-value-bind (form form-p) (read-starting-with (read-char stream) stream)
+          (if form-p form (values)))
+        (read-inner-object stream))))
+
 (defun read-conditionally (stream wanted-p)
   (if (eq wanted-p (not (null (feature-true-p (read-feature-expression stream) stream))))
-      (read-inner-object stream)
+      (read-wanted-object stream)
       (let ((*read-suppress* t))
         (read-inner-object stream)
         (values))))

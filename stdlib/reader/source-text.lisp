@@ -17,6 +17,8 @@
   ;; An (object start . end) for each list and symbol of that form. Asking for one moves them all into the table.
   (occurrences '() :type list)
   (occurrence-table nil :type (or null hash-table))
+  ;; From the position of a list, or :END, to the function that reads it. That gets one which reads what is written.
+  (editors nil :type (or null hash-table))
   ;; The position of the first character of each line, once someone has asked.
   (line-starts nil :type (or null simple-vector)))
 
@@ -27,6 +29,18 @@
   "Return the source text that STREAM reads, or NIL."
   (let ((source *source-text*))
     (and source (eq stream (source-text-stream source)) source)))
+
+(defun add-source-editor (source position editor)
+  (declare (type (or index (eql :end)) position) (type function editor))
+  (setf (gethash position (or (source-text-editors source) (setf (source-text-editors source) (make-hash-table))))
+        editor))
+
+(defun take-source-editor (source position)
+  (let* ((table (source-text-editors source))
+         (editor (and table (not *read-suppress*) (gethash position table))))
+    (when editor
+      (remhash position table))
+    editor))
 
 (defun last-character-position (source)
   (max 0 (1- (%string-input-position (source-text-stream source)))))
@@ -91,7 +105,7 @@
              (format stream "~@[~A: ~]~A" (span-location (syntax-error-span condition))
                      (syntax-error-message condition)))))
 
-(define-condition invalid-syntax (located-syntax-error reader-error) ())
+(define-condition invalid-syntax (located-syntax-error simple-reader-error) ())
 (define-condition invalid-package-syntax (invalid-syntax package-error) ())
 (define-condition unfinished-object (located-syntax-error end-of-file) ())
 

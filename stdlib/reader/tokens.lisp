@@ -247,6 +247,16 @@
   (let ((*package* (reader-package (token-string token 0 (token-first-colon token)) stream)))
     (read-inner-object stream)))
 
+(defvar *borrowed-packages* '()
+  "NIL, or a list of a package and of others. The reader finds their external symbols as if the first used them.")
+
+(define-inline borrowed-symbol (name length package)
+  (and (eq package (first *borrowed-packages*))
+       (dolist (other (rest *borrowed-packages*))
+         (multiple-value-bind (symbol status) (%find-symbol name length other)
+           (when (eq status :external)
+             (return symbol))))))
+
 (defun qualified-token-symbol (token stream)
   (declare (type token token))
   (let* ((characters (token-characters token))
@@ -264,7 +274,7 @@
       (%vector-copy characters 0 characters start length)
       (let ((package (if prefix (reader-package prefix stream) (%symbol-package :keyword))))
         (if (or internal-p (eq package (%symbol-package :keyword)))
-            (values (%intern characters length package))
+            (or (borrowed-symbol characters length package) (values (guarded-intern characters length package)))
             (multiple-value-bind (symbol status) (%find-symbol characters length package)
               (if (eq status :external)
                   symbol
@@ -296,4 +306,5 @@
                   (and (token-dots-p token)
                        (%reader-error stream "The token ~A has only dots; expected an object."
                                       (token-string token))))))
+        ((borrowed-symbol (token-characters token) (token-length token) *package*))
         (t (values (%intern (token-characters token) (token-length token) (live-package *package*))))))

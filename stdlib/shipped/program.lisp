@@ -11,7 +11,7 @@
 (defparameter *standard-methods* (funcl-mop:generic-function-methods #'asdf:perform))
 
 (defvar *acting* nil "True within an action.")
-(defvar *objects* '() "The pathnames of the objects that have been loaded, latest first.")
+(defvar *objects* '() "A (pathname . features) for each object that has been loaded, latest first.")
 (defvar *needs-asdf* nil "True once an action has done something other than compile, or load an object.")
 (defvar *libraries* '() "The native names of the project's shared libraries that have been opened.")
 (defvar *files* '() "The source files of the build, while its progress is shown.")
@@ -36,7 +36,9 @@
         ((and (not (typep operation 'asdf:load-op)) (asdf:output-files operation component)))
         ((or (eq *acting* :loading) (not (standard-action-p operation component))) (setf *needs-asdf* t))
         ((and (typep operation 'asdf:load-op) (typep component 'asdf:cl-source-file))
-         (push (first (asdf:input-files operation component)) *objects*)))
+         (push (cons (first (asdf:input-files operation component))
+                     (funcl-internals::added-features (asdf/component::component-dialect component)))
+               *objects*)))
   (let ((*acting* (if (typep operation 'asdf:load-op) :loading *acting*))
         (warnings funcl-internals::*warning-count*))
     (multiple-value-prog1 (call-next-method)
@@ -82,7 +84,7 @@ leave something for the next that loading it does not."
         (format *error-output* "~C[K" #\Escape)))))
 
 (defun named-packages (objects)
-  (loop for object in objects
+  (loop for (object) in objects
         append (mapcar #'find-package (funcl-internals::%object-packages (funcl-internals::%read-file-octets object)
                                                                          (funcl:native-namestring object)))))
 
@@ -100,19 +102,16 @@ leave something for the next that loading it does not."
                     ,(asdf:component-name system))))))
 
 (defun definition-folders ()
-  "Return where the systems are defined. One that ships with funcl finds itself, but may need the installed one."
   (loop for name in (asdf:registered-systems)
-        when (if (asdf/footer::sysdef-shipped-system-search name)
-                 (funcl-asdf:installed-system-directory (asdf:primary-system-name name) nil)
-                 (asdf:system-source-directory (asdf:registered-system name)))
+        when (asdf:system-source-directory (asdf:registered-system name))
           collect it))
 
 (defun begin-build (name)
   "Start the history with what --load has read, and find the folder to which --encoding applies."
   (let* ((build funcl-internals::*build*)
          (log (funcl-internals::build-log build)))
-    (setf asdf:*central-registry* (append asdf:*central-registry* (list (uiop:getcwd)))
-          (funcl-internals::build-history build)
+    (asdf/footer::search-working-directory)
+    (setf (funcl-internals::build-history build)
           (funcl-internals::data-digest (remove :truename (funcl-internals::logged-inputs log) :key #'first)))
     (unless (eq funcl-internals::*source-external-format* :default)
       (uiop:if-let (definition (nth-value 2 (asdf:locate-system (asdf:primary-system-name name))))
@@ -125,11 +124,12 @@ leave something for the next that loading it does not."
                                                ,(funcl-internals::build-home build)
                                                ,funcl-internals::*source-external-format*)
       ,(if names-asdf-p
-           '(asdf/footer::forget-unused-paths 'asdf/footer::sysdef-shipped-system-search)
+           '(asdf/footer::forget-unused-paths)
            '(asdf/footer::forget-system-definitions)))))
 
 (defun forms-without-asdf ()
-  (let ((loads (loop for object in (reverse *objects*) collect `(load ,object))))
+  (let ((loads (loop for (object . features) in (reverse *objects*)
+                     collect `(funcl-internals::load-with-features ,object ',features))))
     (if *libraries*
         `((setf funcl-internals::*project-file-test* (lambda (name) (member name ',*libraries* :test #'string=)))
           ,@loads

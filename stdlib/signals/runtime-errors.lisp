@@ -126,6 +126,8 @@ Return the name of the restart that is chosen, and its argument."
   (error (ecase kind
            (:division-by-zero 'division-by-zero)
            (:overflow 'floating-point-overflow)
+           (:underflow 'floating-point-underflow)
+           (:inexact 'floating-point-inexact)
            (:invalid 'floating-point-invalid-operation))))
 
 (defvar *exhaustions* 0 "How many times the handlers that are running have been called for lack of a resource.")

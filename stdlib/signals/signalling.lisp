@@ -6,7 +6,12 @@
   "A type. Signalling a condition of that type enters the debugger first.")
 
 (defvar *debugger-hook* nil
-  "NIL, or a function that INVOKE-DEBUGGER calls first, on the condition and on the function itself.")
+  "NIL, or a function that INVOKE-DEBUGGER calls on the condition and on the function itself.")
+
+(defvar *invoke-debugger-hook* nil
+  "Like *DEBUGGER-HOOK*, and called before that. BREAK does not bind it, so it sees every entry to the debugger.")
+
+(defvar *muffled-warnings* nil "A type. A warning of that type is not printed if no handler has taken it.")
 
 (declaim (ftype (function (t &rest t) nil) error)
          (ftype (function (t) nil) invoke-debugger))
@@ -78,7 +83,8 @@
       (muffle-warning ()
         :report "Skip the warning."
         (return-from warn nil)))
-    (format *error-output* "~&~:[~;STYLE-~]WARNING: ~A~%" (typep condition 'style-warning) condition)
+    (unless (typep condition *muffled-warnings*)
+      (format *error-output* "~&~:[~;STYLE-~]WARNING: ~A~%" (typep condition 'style-warning) condition))
     nil))
 
 (defun signal-with-restarts (operator datum &rest arguments)
@@ -96,13 +102,13 @@
         (t (continuable-error condition datum (rest arguments)))))))
 
 (defun invoke-debugger (condition)
-  "Call *DEBUGGER-HOOK*, if there is one, and then enter the debugger. This never returns."
+  "Call *INVOKE-DEBUGGER-HOOK* and *DEBUGGER-HOOK*, where they are set, and then enter the debugger. It never returns."
   (unless (typep condition 'condition)
     (%type-error condition 'condition))
-  (let ((hook *debugger-hook*))
-    (when hook
-      (let ((*debugger-hook* nil))
-        (funcall hook condition hook))))
+  (dolist (variable '(*invoke-debugger-hook* *debugger-hook*))
+    (let ((hook (symbol-value variable)))
+      (when hook
+        (%bind variable nil (funcall hook condition hook)))))
   (%enter-debugger condition))
 
 (defun break (&optional (format-control "Break.") &rest format-arguments)

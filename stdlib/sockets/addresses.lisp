@@ -1,16 +1,23 @@
-;;;; Sockets: addresses, which are vectors of 4 or 16 octets, and the names of hosts.
+;;;; Sockets: addresses, and the names of hosts. An address is a vector of 4 or 16 octets, or the pathname of a
+;;;; Unix-domain socket. One of those that has no file has a string, which is empty or starts with a zero character.
 
 (in-package "FUNCL-INTERNALS")
 
+(defconstant +unix-family+ 1)
 (defconstant +ipv4-family+ 2)
 (defconstant +ipv6-family+ 10)
-(defconstant +socket-address-size+ 28 "The size of a sockaddr_in6, which also holds a sockaddr_in.")
+(defconstant +socket-address-size+ 112 "The size of the largest kind of sockaddr, and a final zero.")
+(defconstant +internet-address-size+ 28 "The size of a sockaddr_in6, which also holds a sockaddr_in.")
+(defconstant +longest-socket-name+ 107)
 (defconstant +scope-offset+ 24)
 
 (deftype port-number () '(unsigned-byte 16))
+(deftype unix-address () '(or pathname string))
 
 (defun address-family (address)
-  (if (= (length address) 4) +ipv4-family+ +ipv6-family+))
+  (cond ((typep address 'unix-address) +unix-family+)
+        ((= (length address) 4) +ipv4-family+)
+        (t +ipv6-family+)))
 
 ;;; Scopes
 
@@ -61,22 +68,30 @@
 
 (defun address-string (address)
   "Return the usual text for an address, with % and the number of its scope if it has one."
-  (let ((scope (address-scope address)))
-    (if (zerop scope)
-        (address-octets-string address)
-        (concatenate 'string (address-octets-string address) "%" (%integer-to-string scope 10)))))
+  (cond ((pathnamep address) (%native-namestring address))
+        ((stringp address) (substitute #\@ (code-char 0) address))
+        ((zerop (address-scope address)) (address-octets-string address))
+        (t (concatenate 'string (address-octets-string address) "%" (%integer-to-string (address-scope address) 10)))))
 
 (defun endpoint-string (address port)
-  (let ((host (address-string address))
-        (port (%integer-to-string port 10)))
-    (if (= (length address) 4)
-        (concatenate 'string host ":" port)
-        (concatenate 'string "[" host "]:" port))))
+  (let ((host (address-string address)))
+    (cond ((typep address 'unix-address) host)
+          ((= (length address) 4) (concatenate 'string host ":" (%integer-to-string (the port-number port) 10)))
+          (t (concatenate 'string "[" host "]:" (%integer-to-string (the port-number port) 10))))))
 
 ;;; The system's form
 
-(defun read-socket-address (pointer)
-  "Return the address and the port in a sockaddr."
+(defun read-socket-address (pointer length)
+  "Return the address and the port in a sockaddr of LENGTH bytes."
+  (cond ((<= length 2) (values "" nil))
+        ((/= (foreign-ref pointer :uint16) +unix-family+) (read-internet-address pointer))
+        (t (let ((name (foreign-string (pointer+ pointer 2) (- length 2))))
+             (values (if (char= (char name 0) (code-char 0))
+                         name
+                         (%parse-native-namestring (subseq name 0 (position (code-char 0) name))))
+                     nil)))))
+
+(defun read-internet-address (pointer)
   (multiple-value-bind (offset size)
       (if (= (foreign-ref pointer :uint16) +ipv4-family+) (values 4 4) (values 8 16))
     (values (scoped-address (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector 6 size) 0 size)
@@ -84,19 +99,35 @@
             (+ (* 256 (foreign-ref pointer :uint8 2)) (foreign-ref pointer :uint8 3)))))
 
 (defun write-socket-address (pointer address port)
-  (declare (type octet-buffer address) (type port-number port))
+  "Fill in a sockaddr, and return its length."
   (dotimes (offset +socket-address-size+)
     (setf (foreign-ref pointer :uint8 offset) 0))
-  (setf (foreign-ref pointer :uint16) (address-family address)
-        (foreign-ref pointer :uint32 +scope-offset+) (address-scope address)
-        (values (foreign-ref pointer :uint8 2) (foreign-ref pointer :uint8 3)) (floor port 256))
-  (copy-to-foreign (+ (pointer-word pointer) (if (= (length address) 4) 4 8)) address 0 (length address)))
+  (setf (foreign-ref pointer :uint16) (address-family address))
+  (typecase address
+    (pathname (write-unix-address pointer (system-file-name address)))
+    (string (write-unix-address pointer address))
+    (t (write-internet-address pointer address port))))
 
-(defmacro with-socket-address ((pointer address port) &body body)
-  "Run BODY with POINTER bound to a sockaddr for the system to read."
+(defun write-unix-address (pointer name)
+  (multiple-value-bind (octets count) (encode-string *lenient-utf-8* name 0 nil nil)
+    (when (> count +longest-socket-name+)
+      (let ((name-too-long 36))
+        (signal-socket-error name-too-long "use the address" name)))
+    (copy-to-foreign (+ (pointer-word pointer) 2) octets 0 count)
+    (+ 2 count)))
+
+(defun write-internet-address (pointer address port)
+  (declare (type octet-buffer address) (type port-number port))
+  (setf (foreign-ref pointer :uint32 +scope-offset+) (address-scope address)
+        (values (foreign-ref pointer :uint8 2) (foreign-ref pointer :uint8 3)) (floor port 256))
+  (copy-to-foreign (+ (pointer-word pointer) (if (= (length address) 4) 4 8)) address 0 (length address))
+  +internet-address-size+)
+
+(defmacro with-socket-address ((pointer length address port) &body body)
+  "Run BODY with POINTER bound to a sockaddr for the system to read, and LENGTH to its length."
   `(with-foreign-memory (,pointer +socket-address-size+)
-     (write-socket-address ,pointer ,address ,port)
-     ,@body))
+     (let ((,length (write-socket-address ,pointer ,address ,port)))
+       ,@body)))
 
 (defmacro with-room-for-socket-address ((pointer size-pointer) &body body)
   "Run BODY with pointers to a sockaddr and its size, for the system to fill in."
@@ -119,6 +150,9 @@
                                         (error 'host-not-found :name text :cause "there is no such interface")))
             address)))))
 
+(defun resolver-failure (name status)
+  (make-condition 'host-not-found :name name :status status :cause (foreign-call "gai_strerror" :string (:int status))))
+
 (defun look-up-host (name)
   "Ask the system's resolver for the addresses of NAME."
   (unless (dynamic-linking-p)
@@ -128,17 +162,18 @@
           (address-offset 24)
           (next-offset 40))
       (unless (zerop status)
-        (error 'host-not-found :name name :cause (foreign-call "gai_strerror" :string (:int status))))
+        (error (resolver-failure name status)))
       (unwind-protect
            (loop for entry = (foreign-ref result :pointer) then (foreign-ref entry :pointer next-offset)
                  until (null-pointer-p entry)
-                 collect (read-socket-address (foreign-ref entry :pointer address-offset)) into addresses
+                 collect (read-internet-address (foreign-ref entry :pointer address-offset)) into addresses
                  finally (return (remove-duplicates addresses :test #'same-address-p :from-end t)))
         (foreign-call "freeaddrinfo" :void (:pointer (foreign-ref result :pointer)))))))
 
 (defun resolve-host (host)
   "Return the addresses of HOST, which is a name, the text of an address, or an address."
   (etypecase host
+    (pathname (list host))
     (string (let ((address (parse-address (if (string-equal host "localhost") "127.0.0.1" host))))
               (if address (list address) (look-up-host host))))
     ((or (vector * 4) (vector * 16))

@@ -5,7 +5,6 @@
 ;;; Linux error numbers
 (defconstant +try-again+ 11)
 (defconstant +connection-aborted+ 103)
-(defconstant +timed-out+ 110)
 (defconstant +connection-refused+ 111)
 (defconstant +in-progress+ 115)
 
@@ -29,7 +28,9 @@
 
 (define-condition host-not-found (error)
   ((name :initarg :name :reader host-not-found-name)
-   (cause :initarg :cause :reader host-not-found-cause))
+   (cause :initarg :cause :reader host-not-found-cause)
+   ;; What the C library's resolver has returned, if it was asked.
+   (status :initarg :status :initform nil :type (or null integer) :reader host-not-found-status))
   (:report (lambda (condition stream)
              (format stream "Cannot find the host ~S: ~A."
                      (host-not-found-name condition) (host-not-found-cause condition))))

@@ -20,8 +20,8 @@
                                   (lambda (descriptor)
                                     (system-call :sendto descriptor data size +do-not-wait+ target target-size)))))
         (if (or host port)
-            (with-socket-address (target (host-address-for socket host) port)
-              (send target +socket-address-size+))
+            (with-socket-address (target length (host-address-for socket host) port)
+              (send target length))
             (send 0 0))))))
 
 (defun host-address-for (socket host)
@@ -41,4 +41,4 @@ the sender's address and port."
                                         (lambda (descriptor)
                                           (system-call :recvfrom descriptor data room +do-not-wait+ sender size)))))
           (replace octets (copy-from-foreign (pointer-word data) (%make-vector 6 count) 0 count) :start1 start)
-          (multiple-value-call #'values count (read-socket-address sender)))))))
+          (multiple-value-call #'values count (read-socket-address sender (foreign-ref size :int))))))))

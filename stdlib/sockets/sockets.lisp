@@ -18,14 +18,14 @@
   ;; What reports call it.
   (name "" :type string)
   ;; The stream of a connection.
-  (stream nil :type (or null paired-stream))
+  (stream nil :type (or null duplex-stream))
   (receive-timeout nil :type socket-time-limit)
   (send-timeout nil :type socket-time-limit))
 
-(defstruct (socket-stream (:include paired-stream (control-function #'socket-stream-control))
+(defstruct (socket-stream (:include duplex-stream (control-function #'socket-stream-control))
                           (:constructor allocate-socket-stream (socket)) (:conc-name %socket-stream-)
                           (:copier nil) (:predicate nil))
-  "A connection. Each direction has a descriptor stream, so one thread can read while another writes."
+  "A connection."
   (socket nil :type socket :read-only t))
 
 (defmethod print-object ((socket socket) stream)
@@ -104,7 +104,7 @@
           (stream (%socket-stream socket)))
       (when (and number (eql (%socket-generation socket) *process-generation*))
         ;; Closing alone would not wake the threads that wait for input. This would end another program's input too.
-        (unless (and stream (descriptor-lent-p (paired-input stream)))
+        (unless (and stream (descriptor-lent-p (duplex-input stream)))
           (system-call :shutdown number 0))
         (%os-close number)
         t))))
@@ -125,8 +125,8 @@
 ;;; Addresses
 
 (defun bind-socket (socket address port)
-  (with-socket-address (pointer address port)
-    (let ((result (system-call :bind (socket-descriptor socket) pointer +socket-address-size+)))
+  (with-socket-address (pointer length address port)
+    (let ((result (system-call :bind (socket-descriptor socket) pointer length)))
       (when (minusp result)
         (signal-socket-error (- result) "bind a socket to" (endpoint-string address port))))))
 
@@ -137,7 +137,7 @@
                                (system-call :getpeername descriptor pointer size)
                                (system-call :getsockname descriptor pointer size))
                            "find the address of" socket))
-    (read-socket-address pointer)))
+    (read-socket-address pointer (foreign-ref size :int))))
 
 (defun socket-local-address (socket)
   "Return the address and the port of this end of SOCKET."
@@ -149,7 +149,7 @@
 
 (defun open-bound-socket (protocol host port reuse-address function)
   "Return a socket at that endpoint, after calling FUNCTION on it."
-  (declare (type port-number port))
+  (declare (type (or null port-number) port))
   (let ((address (first (resolve-host host))))
     (call-with-new-socket protocol address port
                           (lambda (socket)
@@ -164,7 +164,7 @@
 ;;; Waiting
 
 (defun socket-input-buffered-p (socket)
-  (and (typep socket 'socket-stream) (input-buffered-p (paired-input socket))))
+  (and (typep socket 'socket-stream) (input-buffered-p (duplex-input socket))))
 
 (defun wait-for-sockets (sockets &key timeout)
   "Wait until some of SOCKETS have input, an end of input or a connection to accept, and return those. Return NIL

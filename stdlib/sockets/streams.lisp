@@ -7,8 +7,8 @@
   (parse-external-format external-format)
   (cond ((eq element-type :default) :default)
         ((subtypep element-type 'character) 'character)
-        ((subtypep element-type '(unsigned-byte 8)) '(unsigned-byte 8))
-        ((subtypep element-type '(signed-byte 8)) '(signed-byte 8))
+        ((or (eq element-type 'unsigned-byte) (subtypep element-type '(unsigned-byte 8))) '(unsigned-byte 8))
+        ((or (eq element-type 'signed-byte) (subtypep element-type '(signed-byte 8))) '(signed-byte 8))
         (t (error "A socket cannot have the element type ~S; expected characters, octets or :DEFAULT for both."
                   element-type))))
 
@@ -19,8 +19,8 @@
                (setf (descriptor-failure-function half)
                      (lambda (action number) (signal-socket-error number action (%socket-name socket) stream)))
                (configure-descriptor-stream half input-p (not input-p) element-type external-format))))
-      (setf (paired-input stream) (half t)
-            (paired-output stream) (half nil)
+      (setf (duplex-input stream) (half t)
+            (duplex-output stream) (half nil)
             (%socket-stream socket) stream))
     (when timeout
       (setf (socket-option socket :receive-timeout) timeout
@@ -30,38 +30,51 @@
 (defun close-socket-stream (stream abort)
   "Close STREAM, even if its last output cannot be sent. Its reader keeps its buffers, as it may be in a read."
   (let ((socket (%socket-stream-socket stream))
-        (output (paired-output stream)))
+        (output (duplex-output stream)))
     (unwind-protect (when (and (not abort) (socket-live-p socket))
                       (flush-descriptor-stream output))
       (without-interrupts
-        (mapc #'mark-stream-closed (list stream output (paired-input stream)))
+        (mapc #'mark-stream-closed (list stream output (duplex-input stream)))
         (close-socket socket)))
     t))
 
 (defun socket-stream-control (stream operation argument)
   (if (eq operation :close)
       (close-socket-stream stream argument)
-      (paired-control stream operation argument)))
+      (two-sided-control stream (duplex-input stream) (duplex-output stream) operation argument)))
 
 ;;; Connecting
 
+(defconstant +set-non-blocking+ #x5421 "A request of ioctl(2).")
+
+(defun connect-descriptor (descriptor pointer length deadline)
+  "Connect the non-blocking DESCRIPTOR to the sockaddr at POINTER. Return 0, or a negated error number."
+  (let ((result (system-call :connect descriptor pointer length)))
+    (cond ((and (= result (- +try-again+)) (not (eql (%wait-length deadline) 0)))
+           ;; A Unix-domain listener whose queue is full gives no sign when it has room again.
+           (sleep 1/100)
+           (connect-descriptor descriptor pointer length deadline))
+          ((/= result (- +in-progress+)) result)
+          ((poll-descriptors (list descriptor) +poll-output+ deadline)
+           (with-foreign-memory (cell 8)
+             (setf (foreign-ref cell :int 4) 4)
+             (multiple-value-bind (level number) (socket-option-codes :error)
+               (let ((result (system-call :getsockopt descriptor level number cell (pointer+ cell 4))))
+                 (if (minusp result) result (- (foreign-ref cell :int)))))))
+          (t (- +timed-out+)))))
+
 (defun connect-socket (socket address port deadline)
-  (let ((descriptor (socket-descriptor socket))
-        (set-non-blocking #x5421))
-    (with-socket-address (pointer address port)
-      (let ((result (system-call :connect descriptor pointer +socket-address-size+)))
-        (when (= result (- +in-progress+))
-          (await-socket socket +poll-output+ deadline "connect to")
-          (setf result (- (socket-option socket :error))))
-        (check-socket-result result "connect to" socket)))
+  (let ((descriptor (socket-descriptor socket)))
+    (with-socket-address (pointer length address port)
+      (check-socket-result (connect-descriptor descriptor pointer length deadline) "connect to" socket))
     (with-foreign-memory (flag 4)
       (setf (foreign-ref flag :int) 0)
-      (check-socket-result (system-call :ioctl descriptor set-non-blocking flag) "connect to" socket))))
+      (check-socket-result (system-call :ioctl descriptor +set-non-blocking+ flag) "connect to" socket))))
 
 (defun socket-connect (host port &key (protocol :tcp) (element-type :default) (external-format :default)
                                    timeout (connect-timeout timeout) local-host local-port)
   "Return a stream to PORT at the first address of HOST that answers. TIMEOUT limits each read and write."
-  (declare (type port-number port) (type (or null port-number) local-port) (type socket-time-limit timeout))
+  (declare (type (or null port-number) port local-port) (type socket-time-limit timeout))
   (let ((element-type (socket-stream-format element-type external-format))
         (local-address (and local-host (first (resolve-host local-host)))))
     (flet ((connect (address)
@@ -93,7 +106,8 @@
     (retry-socket-call listener +poll-input+ (%socket-receive-timeout listener) "accept a connection at"
                        (lambda (descriptor)
                          (give-socket-descriptor socket (system-call :accept4 descriptor peer size +close-on-exec+))))
-    (setf (%socket-name socket) (multiple-value-call #'endpoint-string (read-socket-address peer))))
+    (setf (%socket-name socket)
+          (multiple-value-call #'endpoint-string (read-socket-address peer (foreign-ref size :int)))))
   ;; A connection starts with the timeouts of its listener.
   (dolist (option '(:receive-timeout :send-timeout))
     (when (socket-option listener option)

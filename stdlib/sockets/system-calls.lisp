@@ -3,14 +3,15 @@
 (in-package "FUNCL-INTERNALS")
 
 (defmacro system-call (name &rest arguments)
-  "Make the system call NAME on integers and pointers. Return its result, or the negated error number."
-  (let ((number (getf '(:ioctl 16 :access 21 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48 :bind 49
-                        :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :fcntl 72
-                        :accept4 288)
-                      name)))
-    `(let ((result (foreign-call "syscall" :int (:long ,number)
+  "Make the system call NAME, or that of that number, on integers and pointers.
+Return its result, or the negated error number."
+  (let ((number (getf '(:ioctl 16 :access 21 :getpid 39 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48
+                        :bind 49 :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :fcntl 72
+                        :getrusage 98 :accept4 288)
+                      name name)))
+    `(let ((result (foreign-call "syscall" :long (:long ,number)
                                  ,@(mapcar (lambda (argument) `(:long (system-call-word ,argument))) arguments))))
-       (if (minusp result) (- (errno)) result))))
+       (if (= result -1) (- (errno)) (%truly-the fixnum result)))))
 
 (define-inline system-call-word (argument)
   (if (pointerp argument) (pointer-word argument) argument))
@@ -39,7 +40,7 @@ or :INTERRUPTED. A failure or a hang-up is always an event."
             for offset from 0 below (* 8 count) by 8
             do (setf (foreign-ref memory :int offset) descriptor
                      (foreign-ref memory :int (+ offset 4)) events))
-      (let ((result (%os-poll (pointer-word memory) count (min milliseconds #x7FFFFFFF))))
+      (let ((result (%os-poll (pointer-word memory) count milliseconds)))
         (cond ((plusp result) (loop repeat count for offset from 6 by 8 collect (foreign-ref memory :short offset)))
               ((= result (- +interrupted+)) :interrupted)
               ((minusp result) (signal-socket-error (- result) "wait for" "input or output")))))))
@@ -47,7 +48,7 @@ or :INTERRUPTED. A failure or a hang-up is always an event."
 (defun poll-descriptors (descriptors event deadline)
   "Wait until some of DESCRIPTORS are ready for EVENT or have failed, and return those. Return NIL at DEADLINE."
   (loop with requests = (mapcar (lambda (descriptor) (cons descriptor event)) descriptors)
-        for milliseconds = (if deadline (max 0 (ceiling (- deadline (%os-clock 1)) 1000)) -1)
+        for milliseconds = (wait-milliseconds deadline)
         for results = (poll-requests requests milliseconds)
         until (or (consp results) (and (zerop milliseconds) (null results)))
         finally (return (loop for descriptor in descriptors

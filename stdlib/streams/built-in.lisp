@@ -35,6 +35,9 @@
   (control-function #'default-stream-control :type function)
   (open-p t :type boolean))
 
+(defstruct (system-stream (:include built-in-stream) (:constructor nil) (:copier nil) (:predicate nil))
+  "A stream on a descriptor of the system: a file, a pipe, a socket or a standard stream.")
+
 (defun default-stream-control (stream operation argument)
   "Do OPERATION for a stream with no behaviour of its own. A control function ends by calling this."
   (declare (type built-in-stream stream))

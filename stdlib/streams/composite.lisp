@@ -120,15 +120,37 @@
   (%write-string string (paired-output stream) start end))
 
 (defun paired-control (stream operation argument)
+  (two-sided-control stream (paired-input stream) (paired-output stream) operation argument))
+
+(defun two-sided-control (stream input output operation argument)
+  "Do OPERATION for STREAM, which reads from the stream INPUT and writes to the stream OUTPUT."
   (case (and (%stream-open-p stream) operation)
     ((:unread-char :peek-char :listen :read-byte :clear-input :interactive-p :external-format)
-     (forward-stream-control (paired-input stream) operation argument))
+     (forward-stream-control input operation argument))
     ((:write-byte :column :line-length :clear-output :force-output :finish-output :file-string-length)
-     (%stream-control (paired-output stream) operation argument))
-    (:element-type (let ((input-type (%stream-control (paired-input stream) :element-type))
-                         (output-type (%stream-control (paired-output stream) :element-type)))
+     (%stream-control output operation argument))
+    (:element-type (let ((input-type (%stream-control input :element-type))
+                         (output-type (%stream-control output :element-type)))
                      (if (equal input-type output-type) input-type `(and ,input-type ,output-type))))
     (t (default-stream-control stream operation argument))))
+
+(defstruct (duplex-stream (:include system-stream
+                           (read-char-function #'duplex-read-char)
+                           (write-char-function #'duplex-write-char)
+                           (write-string-function #'duplex-write-string))
+                          (:conc-name duplex-) (:constructor nil) (:copier nil) (:predicate nil))
+  "Two descriptor streams on one descriptor, so that one thread can read while another writes."
+  (input nil :type (or null built-in-stream))
+  (output nil :type (or null built-in-stream)))
+
+(defun duplex-read-char (stream)
+  (%read-char (duplex-input stream)))
+
+(defun duplex-write-char (stream char)
+  (%write-char char (duplex-output stream)))
+
+(defun duplex-write-string (stream string start end)
+  (%write-string string (duplex-output stream) start end))
 
 (defstruct (two-way-stream (:include paired-stream) (:conc-name %two-way-) (:copier nil) (:predicate nil)
                            (:constructor allocate-two-way-stream (input output))))
@@ -225,4 +247,6 @@
               ((typep stream 'synonym-stream) (setf stream (synonym-target stream)))
               ((and (typep stream 'paired-stream) (not (typep stream 'echo-stream)))
                (setf stream (if (eq direction :input) (paired-input stream) (paired-output stream))))
+              ((typep stream 'duplex-stream)
+               (setf stream (if (eq direction :input) (duplex-input stream) (duplex-output stream))))
               (t (return stream)))))

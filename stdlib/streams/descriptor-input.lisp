@@ -37,9 +37,11 @@
       0
       (loop (let* ((descriptor (live-descriptor stream))
                    (transfer (descriptor-transfer-function stream))
-                   (result (if transfer
-                               (funcall transfer stream octets start end)
-                               (%os-read descriptor octets start end))))
+                   (timeout (descriptor-timeout stream))
+                   (result (cond (transfer (funcall transfer stream octets start end))
+                                 ((and (or timeout *deadline-keeper*) (not (await-descriptor descriptor nil timeout)))
+                                  (- +timed-out+))
+                                 (t (%os-read descriptor octets start end)))))
               (cond ((>= result 0) (return result))
                     ((not (transfer-retryable-p stream result nil)) (descriptor-error stream "read from" result)))))))
 

@@ -24,11 +24,11 @@
         (t (%os-write descriptor octets start end))))
 
 (defun transfer-retryable-p (stream result writing-p)
-  "Return true if a transfer that failed with RESULT should be tried again. Whoever shares a stream of the
-process may have made it non-blocking, and then this waits."
+  "Return true if a transfer that failed with RESULT should be tried again. Whoever shares a descriptor
+may have made it non-blocking, and then this waits."
   (or (= result (- +interrupted+))
-      (and (= result (- +would-block+)) (process-stream-p stream)
-           (%os-await (descriptor-number stream) writing-p -1))))
+      (and (= result (- +would-block+)) (descriptor-patient-p stream)
+           (await-descriptor (descriptor-number stream) writing-p (descriptor-timeout stream)))))
 
 (defun handle-write-failure (stream result)
   "Return only if the write is to be tried again."
@@ -157,7 +157,9 @@ character needs a look."
              (copy-octets (descriptor-octets stream) index octets start count)
              (incf (descriptor-octet-index stream) count))
             (t (drain-octets stream)
-               (send-octets stream octets start end))))))
+               (send-octets stream octets start end))))
+    (when (descriptor-unbuffered-p stream)
+      (drain-octets stream))))
 
 (defun descriptor-write-byte (stream byte)
   "Write BYTE, with its least significant octet first."
@@ -178,4 +180,6 @@ character needs a look."
              (dotimes (position size)
                (setf (aref (descriptor-octets stream) (+ index position)) (ldb (byte 8 (* 8 position)) byte)))
              (setf (descriptor-octet-index stream) (+ index size))))
-          (t (%type-error byte (list (if signed-p 'signed-byte 'unsigned-byte) (* 8 size)))))))
+          (t (%type-error byte (list (if signed-p 'signed-byte 'unsigned-byte) (* 8 size)))))
+    (when (descriptor-unbuffered-p stream)
+      (drain-octets stream))))

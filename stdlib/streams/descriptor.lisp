@@ -16,6 +16,7 @@
 (defconstant +not-a-directory+ 20)
 (defconstant +is-a-directory+ 21)
 (defconstant +broken-pipe+ 32)
+(defconstant +timed-out+ 110)
 
 (defconstant +atomic-write-size+ 4096 "A pipe that is ready takes so many octets without waiting.")
 
@@ -34,7 +35,7 @@
 (defvar *stdout*)
 (defvar *stderr*)
 
-(defstruct (descriptor-stream (:include built-in-stream (control-function #'descriptor-control))
+(defstruct (descriptor-stream (:include system-stream (control-function #'descriptor-control))
                               (:conc-name descriptor-) (:copier nil) (:predicate nil)
                               (:constructor allocate-descriptor-stream (number name)))
   (number -1 :type fixnum)
@@ -51,6 +52,8 @@
   ;; True if a byte order mark may have to be read or written before the next character.
   (mark-pending-p nil :type boolean)
   (line-buffered-p nil :type boolean)
+  ;; True if it sends bytes as soon as it gets them.
+  (unbuffered-p nil :type boolean)
   (state nil :type (member nil :reading :writing))
   ;; Reading takes the octets from INDEX to LIMIT. Writing has put those below INDEX, and sent those below LIMIT.
   (octets (%make-vector 6 0) :type octet-buffer)
@@ -70,6 +73,10 @@
   (abandoned-p nil :type boolean)
   ;; True once another program has been given its input to read.
   (lent-p nil :type boolean)
+  ;; True if it waits where a non-blocking descriptor refuses to. For a socket that refusal means a timeout.
+  (patient-p nil :type boolean)
+  ;; The seconds that one read may wait, or NIL.
+  (timeout nil :type (or null (real 0)))
   ;; What signals a failed transfer, if not a SIMPLE-STREAM-ERROR. It takes the action and the error number.
   (failure-function nil :type (or null function))
   ;; What takes the place of %OS-READ or %OS-WRITE, if anything. It takes the stream for their descriptor.
@@ -131,12 +138,32 @@ for both characters and octets."
     (setf (descriptor-seekable stream) (>= (%os-seek (live-descriptor stream) 0 1) 0)))
   (descriptor-seekable stream))
 
+(defun signal-stream-failure (stream name action number)
+  (error (cond ((= number +broken-pipe+) 'broken-pipe)
+               ((or (= number +timed-out+) (= number +would-block+)) 'io-timeout)
+               (t 'simple-stream-error))
+         :stream stream :format-control "Cannot ~A ~A: ~A."
+         :format-arguments (list action name (%os-error-message number))))
+
 (defun descriptor-error (stream action result)
   (when (descriptor-failure-function stream)
     (funcall (descriptor-failure-function stream) action (- result)))
-  (error 'simple-stream-error
-         :stream stream :format-control "Cannot ~A ~A: ~A."
-         :format-arguments (list action (descriptor-name stream) (%os-error-message (- result)))))
+  (signal-stream-failure stream (descriptor-name stream) action (- result)))
+
+(defun wait-milliseconds (deadline)
+  "Return the argument of poll(2) for a wait that ends at DEADLINE."
+  (let ((microseconds (%wait-length deadline)))
+    (if microseconds (min (ceiling microseconds 1000) #x7FFFFFFF) -1)))
+
+(defun await-descriptor (descriptor writing-p timeout)
+  "Wait until a transfer on DESCRIPTOR would return at once. Return false if TIMEOUT seconds pass first."
+  (declare (type fixnum descriptor))
+  (loop with deadline = (%deadline timeout)
+        for result = (%os-await descriptor writing-p 0)
+          then (%os-await descriptor writing-p (wait-milliseconds deadline))
+        unless (member result (list 0 (- +interrupted+)))
+          return t
+        until (and deadline (>= (%os-clock 1) deadline))))
 
 (defun reset-descriptor-buffers (stream state)
   "Forget what STREAM has buffered, and get it ready for STATE."

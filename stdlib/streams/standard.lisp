@@ -18,6 +18,7 @@
     (setf (%stream-open-p stream) t
           (%stream-control-function stream) #'descriptor-control
           (descriptor-lock stream) nil
+          (descriptor-patient-p stream) t
           (descriptor-abandoned-p stream) nil
           (descriptor-seekable stream) :unknown
           (descriptor-generation stream) *process-generation*
@@ -44,7 +45,7 @@
 
 (defun %reset-standard-streams ()
   "Connect the standard streams to this process. Any file that the image had open counts as closed."
-  (%os-ignore-broken-pipes)
+  (%prepare-signals)
   (incf *process-generation*)
   (initialize-process-stream *stdin*)
   (initialize-process-stream *stdout*)

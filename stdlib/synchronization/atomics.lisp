@@ -45,6 +45,8 @@ makes a form to swap it from the variables that hold the old value and the new."
               ((call-of-p '(cdr rest) 1) (expansion '%cdr '%swap-cdr `((the cons ,(second place)))))
               ((call-of-p '(svref) 2) (expansion 'svref '%swap-checked-svref (rest place)))
               ((call-of-p '(slot-value) 2) (expansion 'slot-value '%swap-slot-value (rest place)))
+              ((call-of-p '(standard-instance-access funcallable-standard-instance-access) 2)
+               (expansion 'standard-instance-access '%swap-instance-location (rest place)))
               ((call-of-p '(symbol-value) 1) (expansion 'symbol-value '%swap-symbol-value (rest place)))
               ((call-of-p '(symbol-plist) 1)
                (expansion '%symbol-plist '%swap-symbol-plist `((the symbol ,(second place))) 'list))

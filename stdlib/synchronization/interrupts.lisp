@@ -101,10 +101,10 @@ runs forms as they would run outside it."
 (defun %queue-runtime-interrupts ()
   "Add to the interrupts of this thread what a signal or a collection asks for."
   (let* ((thread (current-thread))
-         (signal (and (eq thread *main-thread*) (%take-signal)))
          (count (%full-collection-count)))
-    (when signal
-      (atomic-push (lambda () (obey-signal signal)) (thread-interrupts thread)))
+    (do () ((not (eq thread *main-thread*)))
+      (let ((signal (or (%take-signal) (return))))
+        (atomic-push (lambda () (obey-signal signal)) (thread-interrupts thread))))
     (when (and *collection-hooks* (not (eq count *hooked-collection-count*)))
       (setq *hooked-collection-count* count)
       (dolist (hook *collection-hooks*)

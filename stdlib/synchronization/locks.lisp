@@ -12,15 +12,24 @@
   (declare (type (or null real) timeout))
   (and timeout (+ (%os-clock 1) (ceiling (* (rational timeout) 1000000)))))
 
+(defvar *deadline-keeper* nil
+  "Within WITH-DEADLINE, a function that returns the microseconds that are left, and signals if there are none.")
+
+(defun %wait-length (deadline)
+  "Return how many microseconds a wait that ends at DEADLINE may take before it looks again, or NIL for any number."
+  (let ((left (and deadline (max 0 (min (- deadline (%os-clock 1)) most-positive-fixnum))))
+        (keeper (and *interrupts-enabled* *deadline-keeper*)))
+    (let ((allowed (and keeper (not (eql left 0)) (funcall keeper))))
+      (if (and left allowed) (min left allowed) (or left allowed)))))
+
 (defun %wait-until (deadline instance expected)
   "Sleep for a while if the first slot of INSTANCE holds EXPECTED. Return false instead if DEADLINE has passed."
-  (let ((left (and deadline (- deadline (%os-clock 1)))))
-    (when (or (null left) (> left 0))
-      (let ((microseconds (and left (min left most-positive-fixnum)))
-            (thread (current-thread)))
-        (setf (thread-awaited thread) instance)
-        (%wait instance expected microseconds)
-        (setf (thread-awaited thread) nil))
+  (let ((microseconds (%wait-length deadline))
+        (thread (current-thread)))
+    (unless (eql microseconds 0)
+      (setf (thread-awaited thread) instance)
+      (%wait instance expected microseconds)
+      (setf (thread-awaited thread) nil)
       t)))
 
 (defmacro %passing-on-wakeup ((instance) &body body)

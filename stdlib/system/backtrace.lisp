@@ -29,7 +29,10 @@ signalled. With FUNCL_BACKTRACE=full the library's own are there too."
     (if (equal (%getenv "FUNCL_BACKTRACE") "full")
         frames
         (member-if-not (lambda (frame)
-                         (member (first frame) '(error cerror break invoke-debugger backtrace print-backtrace)))
+                         (and (symbolp (first frame)) (null (rest frame))
+                              (member (first frame) '("ERROR" "CERROR" "BREAK" "INVOKE-DEBUGGER" "BACKTRACE"
+                                                      "PRINT-BACKTRACE" "STACK-FRAMES")
+                                      :test #'string=)))
                        (remove-if #'internal-frame-p frames)))))
 
 (defun print-frames (frames stream &optional (limit +backtrace-length+))

@@ -2,14 +2,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defun load-at-compile-time (octets pathname name)
-  (call-as-load pathname (probe-file pathname) (lambda () (load-octets octets pathname name))))
-
 (defun load-dependency (name)
   "Load the source file or object NAME, and return the hash of its source."
   (let* ((pathname (merge-pathnames (%parse-native-namestring name)))
          (octets (read-program-file pathname)))
-    (load-at-compile-time octets pathname name)
+    (load-file-octets octets pathname name)
     (if (object-file-p pathname octets)
         (%object-source-hash octets name)
         (source-text-hash (octets-source-text octets name :default)))))
@@ -40,7 +37,7 @@ After an error it goes on for as long as the objects load, so that one run repor
                (when (compilation-errors-p compilation)
                  (setf sound-p nil))
                (flet ((load-object ()
-                        (load-at-compile-time octets (merge-pathnames (%parse-native-namestring output)) output)))
+                        (load-file-octets octets (merge-pathnames (%parse-native-namestring output)) output)))
                  (cond ((null later))
                        ((if sound-p (load-object) (and octets (ignore-errors (load-object))))
                         (setf predecessors (append predecessors (list source-hash))))
@@ -83,8 +80,8 @@ After an error it goes on for as long as the objects load, so that one run repor
 (defun run-as-funclc (function)
   "Call FUNCTION as all that this process does. Return its value, and the names of the files that were read."
   (initialize-process)
-  (let* ((*arguments* '())
-         (*package* (global-package "COMMON-LISP-USER"))
+  (set-arguments '())
+  (let* ((*package* (global-package "COMMON-LISP-USER"))
          (*standard-output* *stderr*)
          (*trace-output* *stderr*)
          (*terminal-io* (make-two-way-stream *stdin* *stderr*))

@@ -106,17 +106,17 @@ comments must be valid text."
     (when (object-file-p pathname octets)
       (error 'simple-file-error :pathname pathname :format-arguments (list name)
                                 :format-control "Cannot compile ~A: it is an object; expected source text."))
-    (values (call-with-compilation
-             compilation
-             (lambda ()
-               (let ((*source-text* (octets-source-text octets name external-format)))
-                 (when recover-p
-                   (require-valid-text *source-text*))
-                 (setf (compilation-source compilation) *source-text*
-                       source-hash (source-text-hash *source-text*))
-                 (compile-source-text *source-text* source-hash predecessors print recover-p #'read-source-form))))
-            compilation
-            source-hash)))
+    (flet ((compile-text ()
+             (let ((*source-text* (dialect-source-text octets name external-format)))
+               (when recover-p
+                 (require-valid-text *source-text*))
+               (setf (compilation-source compilation) *source-text*
+                     source-hash (source-text-hash *source-text*))
+               (compile-source-text *source-text* source-hash predecessors print recover-p #'read-source-form))))
+      (values (call-in-dialect (file-dialect pathname octets)
+                               (lambda () (call-with-compilation compilation #'compile-text)))
+              compilation
+              source-hash))))
 
 (defun find-source-file (given)
   "Return the merged pathname of the existing file that GIVEN means. Its type may be left out."

@@ -51,6 +51,13 @@
                   (make-span *source-text* start end)))
           (source (top-level-form-span source)))))
 
+(defun expansion-line-and-column ()
+  "In a macro, return where the form that is being expanded starts, or the top-level form if it is not written."
+  (let ((span (forms-span (list *expanding-form*))))
+    (when span
+      (multiple-value-bind (line start) (source-line (span-source span) (span-start span))
+        (values line (- (span-start span) start))))))
+
 (defun symbol-span (symbol forms &key own-element-p)
   "Return the span of the first SYMBOL that is written in the innermost of FORMS, or NIL. With OWN-ELEMENT-P,
 prefer one that is in none of that form's lists."
@@ -103,7 +110,7 @@ prefer one that is in none of that form's lists."
               (- (span-start span) start) (- (min end (span-end span)) start))))))
 
 (defun print-diagnostic (span severity message &optional notes)
-  "Print a diagnostic. SEVERITY is \"warning\" or \"error\", and SPAN may be NIL."
+  "Print a diagnostic. SEVERITY is \"note\", \"warning\" or \"error\", and SPAN may be NIL."
   (when (string= severity "warning")
     (incf *warning-count*))
   (let ((stream (if *json-diagnostics* *stdout* *error-output*)))
@@ -116,14 +123,44 @@ prefer one that is in none of that form's lists."
                                             (t :plain)))
                   stream)))
 
+(defun print-note (control &rest arguments)
+  "Tell the user something that is no fault of the program's."
+  (print-diagnostic nil "note" (apply #'format nil control arguments)))
+
 ;;; Signalling
+
+(declaim (declaration muffle-conditions unmuffle-conditions))
+
+(defvar *diagnostic-forms* '() "The forms around the subject of the diagnostic that is being signalled.")
+
+(defun muffling-declarations (forms)
+  "Return the MUFFLE-CONDITIONS and UNMUFFLE-CONDITIONS specifiers that hold within FORMS, innermost first."
+  (append (loop for form in forms
+                when (%proper-list-p form)
+                  append (loop for part in form
+                               when (and (typep part '(cons (eql declare))) (%proper-list-p part))
+                                 append (remove-if-not (lambda (specifier)
+                                                         (typep specifier '(cons (member muffle-conditions
+                                                                                         unmuffle-conditions))))
+                                                       (reverse (rest part)))))
+          (cdr (assoc 'muffle-conditions *policy*))))
+
+(defun muffled-here-p (warning)
+  (and (not (typep warning 'compiler-error))
+       (loop for (identifier . types) in (muffling-declarations (or *diagnostic-forms* (list *expanding-form*)))
+             when (some (lambda (type) (and (%defined-type-p type) (typep warning type))) types)
+               return (eq identifier 'muffle-conditions))))
 
 (defun report-compiler-warning (warning compilation)
   "Let the handlers outside COMPILATION see WARNING. Unless they muffle it, print it and let it fail."
   (unless (eq warning *offered-warning*)
+    (when (and (muffled-here-p warning) (find-restart 'muffle-warning warning))
+      (muffle-warning warning))
     (setf (compilation-warnings-p compilation) t)
     (let ((*offered-warning* warning))
       (signal warning))
+    (when (and (typep warning *muffled-warnings*) (find-restart 'muffle-warning warning))
+      (muffle-warning warning))
     (unless (typep warning 'style-warning)
       (setf (compilation-failure-p compilation) t))
     (let ((own-p (typep warning 'compiler-diagnostic)))
@@ -148,8 +185,9 @@ prefer one that is in none of that form's lists."
                    (setf (compilation-reported compilation) (make-hash-table :test 'equal)))))
     (shiftf (gethash (cons (span-location span) message) table) t)))
 
-(defun signal-diagnostic (severity span message &optional notes)
-  (let ((compilation *compilation*))
+(defun signal-diagnostic (severity span message &optional notes forms)
+  (let ((compilation *compilation*)
+        (*diagnostic-forms* forms))
     (when (and compilation (eq severity :error))
       (setf (compilation-errors-p compilation) t
             (compilation-failure-p compilation) t
@@ -173,7 +211,7 @@ prefer one that is in none of that form's lists."
   "Report a problem with the first of FORMS. EVAL is silent about errors, which it signals when they run."
   (let ((compilation *compilation*))
     (when (or compilation (eq severity :warning))
-      (signal-diagnostic severity (forms-span forms) (diagnostic-text control arguments) (forms-notes forms)))
+      (signal-diagnostic severity (forms-span forms) (diagnostic-text control arguments) (forms-notes forms) forms))
     (cond ((not (eq severity :error)) nil)
           ((and compilation (compilation-source compilation))
            `(%program-error ,(diagnostic-text control arguments)))

@@ -20,6 +20,19 @@
 
 (defvar *thread-unwinder* nil "Once a thread has been started, the function that unwinds the other threads.")
 
+(defvar *exit-hooks* '() "Functions that are called when the process ends, once the exiting thread has unwound.")
+
+(defvar *signal-handlers* '() "An association list from the signals that the program takes to their functions.")
+
+(defun run-exit-hooks ()
+  "Return false if one of the hooks has failed."
+  (loop for hook = (pop *exit-hooks*)
+        while hook
+        count (handler-case (progn (call-catching-exit hook) nil)
+                (error (condition) (ignore-errors (print-error-report condition)) t))
+          into failures
+        finally (return (zerop failures))))
+
 (defun finish-all-output ()
   "Close what the program has left open, and write out the standard streams. Report each failure, and return true if
 there was none."
@@ -34,7 +47,10 @@ there was none."
   "A thread that comes second leaves the work to the first. The runtime undoes what WITH-OPEN-FILE has left half done."
   (let ((first (%swap-symbol-global-value nil (current-thread) '*exiting-thread*))
         (*exit-tag* nil))
-    (cond ((null first) (when *thread-unwinder* (funcall *thread-unwinder*)))
+    (cond ((null first) (unless (run-exit-hooks)
+                          (setf code (max code 1)))
+                        (when *thread-unwinder*
+                          (funcall *thread-unwinder*)))
           ((not (eq first (current-thread))) (loop (%os-sleep 1000000))))
     (let ((code (if (finish-all-output) code (max code 1))))
       (if (eql (- code +signal-status-base+) *ending-signal*)
@@ -74,7 +90,8 @@ there was none."
 (defun obey-signal (signal)
   "Do what SIGNAL asks. A signal is often sent twice, to a process and to its group, so one that comes within a
 second of the last leaves the cleanups alone. A later one leaves the cleanup that is running."
-  (cond ((and *ending-signal* (< (- (get-internal-real-time) *ending-time*) internal-time-units-per-second)))
+  (cond ((assoc signal *signal-handlers*) (funcall (cdr (assoc signal *signal-handlers*)) signal))
+        ((and *ending-signal* (< (- (get-internal-real-time) *ending-time*) internal-time-units-per-second)))
         ((and (= signal +sigint+) (not *ending-signal*))
          (let ((condition (make-condition 'interactive-interrupt)))
            (with-interrupts

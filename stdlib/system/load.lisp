@@ -9,6 +9,9 @@
 
 (defvar *files-read* :none "While funclc runs, the native names of the files read so far, latest first.")
 
+(defvar *dialect*)
+(defvar *lone-file-dialect*)
+
 ;;; Reading files
 
 (defun source-file-name (pathname)
@@ -59,12 +62,23 @@
          (%load-object octets name)
          (when print
            (format t "~&; ran the forms of ~A~%" name)))
-        (t (load-source-text (octets-source-text octets name external-format) print))))
+        (t (load-source-text (dialect-source-text octets name external-format) print))))
+
+(defun read-lone-form (stream end)
+  "Read a form that belongs to no system, or return END."
+  (call-in-dialect (or *dialect* *lone-file-dialect*) (lambda () (read stream nil end))))
+
+(defun load-file-octets (octets pathname name &rest options)
+  "Do what LOAD does with the file PATHNAME, which holds OCTETS. OPTIONS are for LOAD-OCTETS."
+  (call-in-dialect (file-dialect pathname octets)
+                   (lambda ()
+                     (call-as-load pathname (probe-file pathname)
+                                   (lambda () (apply #'load-octets octets pathname name options))))))
 
 (defun load-stream (stream print external-format)
   (if (subtypep (stream-element-type stream) 'character)
       (loop with end = (list nil)
-            for form = (read stream nil end)
+            for form = (read-lone-form stream end)
             until (eq form end)
             do (evaluate-loaded-form form print))
       (load-octets (coerce (loop for octet = (read-byte stream nil) while octet collect octet) 'octet-buffer)
@@ -90,8 +104,8 @@
                    (t object))))))
 
 (defun missing-file-error (pathname action)
-  (error 'simple-file-error :pathname pathname :format-control "Cannot ~A ~A: there is no such file."
-                            :format-arguments (list action (source-file-name pathname))))
+  (error 'file-does-not-exist :pathname pathname :format-control "Cannot ~A ~A: there is no such file."
+                              :format-arguments (list action (source-file-name pathname))))
 
 (defun load (filespec &key (verbose *load-verbose*) (print *load-print*) (if-does-not-exist t)
                         (external-format :default))
@@ -109,9 +123,6 @@
                      (octets (read-program-file pathname)))
                  (when verbose
                    (format t "~&; loading ~A~%" name))
-                 (call-as-load pathname (truename pathname)
-                               (lambda ()
-                                 (load-octets octets pathname name
-                                              :print print :external-format external-format)))))
+                 (load-file-octets octets pathname name :print print :external-format external-format)))
               (if-does-not-exist (missing-file-error given "load"))
               (t nil)))))

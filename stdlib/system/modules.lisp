@@ -4,7 +4,7 @@
 
 (defvar *modules* '() "The names of the modules that have been provided.")
 
-(defvar *module-providers* '()
+(defvar *module-provider-functions* '()
   "Functions that REQUIRE calls in turn with a module's name, until one loads it and returns true.")
 
 (defvar *modules-being-required* '())
@@ -25,6 +25,6 @@ Return the names of the modules that this adds."
                name (reverse *modules-being-required*)))
       (let ((*modules-being-required* (cons name *modules-being-required*)))
         (cond (pathname-list (mapc #'load (designated-list pathname-list)))
-              ((some (lambda (provider) (funcall provider module-name)) *module-providers*))
+              ((some (lambda (provider) (funcall provider module-name)) *module-provider-functions*))
               (t (error "There is no module named ~A to require." name)))))
     (set-difference *modules* before :test #'string=)))

@@ -15,6 +15,25 @@ to the symbol that (package-name . symbol-name) names.")
     *unclosed-closer* *replacements* *shared-output-p* *starting-time* + ++ +++ * ** *** / // /// -)
   "The variables whose global values belong to this process. They are NIL in a saved image.")
 
+(defvar *process-variables* '()
+  "More such variables, each with an :INITIALIZER that gives its value. The linker drops those that nothing uses.")
+
+(defvar *init-hooks* '() "Functions that a saved image or a preloaded program calls when it starts.")
+
+(defvar *save-hooks* '() "Functions that are called before an image is saved or a program is preloaded.")
+
+(defmacro define-process-variable (name form documentation)
+  "Define a variable that each process sets to the value of FORM, once it knows its arguments."
+  `(progn (defvar ,name nil ,documentation)
+          (setf (%info ',name :initializer) (lambda () ,form))
+          (pushnew ',name *process-variables*)))
+
+(defun set-arguments (arguments)
+  (declare (type list arguments))
+  (setf *arguments* arguments)
+  (dolist (variable *process-variables*)
+    (setf (%symbol-global-value variable) (funcall (%info variable :initializer)))))
+
 (defun arguments ()
   "Return the command-line arguments after the name of the program or script, as strings."
   (copy-list *arguments*))
@@ -57,7 +76,8 @@ are not NIL in it. A preloaded program keeps the streams that it has made standa
     (loop for (variable value) on settings by #'cddr
           collect variable into variables
           collect value into values
-          finally (return (values (append variables '(*preloader*) *image-hidden-variables*) values)))))
+          finally (return (values (append variables '(*preloader*) *image-hidden-variables* *process-variables*)
+                                  values)))))
 
 (defun write-image (native-name entry)
   "Save the heap, less what belongs to this process. An image has the global values of variables."
@@ -84,6 +104,7 @@ are not NIL in it. A preloaded program keeps the streams that it has made standa
 exits, or without ENTRY takes the command line of funcl."
   (declare (type (or function symbol) entry))
   (let ((pathname (merge-pathnames path)))
+    (mapc #'funcall *save-hooks*)
     (without-interrupts (write-image (source-file-name pathname) (or entry 'run-command-line)))
     (truename pathname)))
 
@@ -91,8 +112,8 @@ exits, or without ENTRY takes the command line of funcl."
 
 (defun initialize-process ()
   (%reset-standard-streams)
-  (setf *starting-time* (%os-clock +monotonic-clock+)
-        *arguments* (%process-arguments))
+  (setf *starting-time* (%os-clock +monotonic-clock+))
+  (set-arguments (%process-arguments))
   (mapc #'funcall *startup-hooks*))
 
 (defun run-linked-objects ()
@@ -111,12 +132,14 @@ exits, or without ENTRY takes the command line of funcl."
       entry))
 
 (defun preload-program ()
-  (let ((output (first (shiftf *arguments* '())))
+  (let ((output (first *arguments*))
         (*address-keyed-tables* '()))
+    (set-arguments '())
     (when (call-catching-exit #'run-linked-objects)
       (format *stderr* "~&The program exited while it was being preloaded.~%")
       (exit 1))
     (entry-function *entry*)
+    (mapc #'funcall *save-hooks*)
     ;; What only weak references hold would otherwise last as long as the program.
     (gc :full t)
     (mapc #'%erase-hash-table-addresses
@@ -125,6 +148,7 @@ exits, or without ENTRY takes the command line of funcl."
 
 (defun run-program-entry ()
   (%catch-signals t)
+  (mapc #'funcall *init-hooks*)
   (run-linked-objects)
   (when *entry*
     (funcall (entry-function *entry*))))

@@ -26,7 +26,7 @@
 
 (defun run-piped-repl ()
   (loop with end = (list nil)
-        for form = (read *standard-input* nil end)
+        for form = (read-lone-form *standard-input* end)
         until (eq form end)
         do (with-simple-restart (abort "Go on with the next form.")
              (evaluate-and-print form))))
@@ -68,7 +68,8 @@
         (start 0)
         (end (list nil)))
     (loop while (stringp text)
-          do (handler-case (read-from-string text nil end :start start)
+          do (handler-case (call-in-dialect *lone-file-dialect*
+                                            (lambda () (read-from-string text nil end :start start)))
                (end-of-file ()
                  ;; The editor knows only the standard syntax, so it may hand over part of a form.
                  (let ((more (read-terminal-text "")))

@@ -11,6 +11,8 @@
   ;; Where its name is written, if it was undefined then.
   (name-span nil :type (or null span))
   (notes '() :type list)
+  ;; What MUFFLING-DECLARATIONS says of its place.
+  (muffling '() :type list)
   (package *package* :type package))
 
 (defstruct (compilation-unit (:constructor make-compilation-unit ()) (:copier nil) (:predicate nil))
@@ -55,7 +57,7 @@
                                           (t (format nil "from ~D to ~D" least most))))))
 
 (defun %note-wrong-count (name count least most forms)
-  (signal-diagnostic :warning (forms-span forms) (wrong-count-text name count least most) (forms-notes forms)))
+  (signal-diagnostic :warning (forms-span forms) (wrong-count-text name count least most) (forms-notes forms) forms))
 
 ;;; Functions
 
@@ -75,7 +77,8 @@
          (*package* (if (package-name (function-use-package use)) (function-use-package use) *package*)))
     (flet ((report (severity span message &optional notes)
              (signal-diagnostic severity (or span (function-use-span use)) message
-                                (append (and (not span) (function-use-notes use)) notes))))
+                                (append (and (not span) (function-use-notes use)) notes)
+                                `(((declare ,@(reverse (function-use-muffling use))))))))
       (cond ((not (known-function-p name unit))
              (report :style-warning (function-use-name-span use)
                      (diagnostic-text "the function ~S is undefined" (list name))
@@ -93,6 +96,7 @@
   (let ((unit *compilation-unit*))
     (when (and unit *compilation*)
       (let ((use (make-function-use :name name :count count :span (forms-span forms) :notes (forms-notes forms)
+                                    :muffling (muffling-declarations forms)
                                     :name-span (and (not (known-function-p name unit))
                                                     (symbol-span (%block-name name) forms :own-element-p t)))))
         (if (%protected-function-p name)
@@ -119,10 +123,19 @@
                   (*compilation* (judge-uses))
                   (t (call-with-compilation (make-compilation) #'judge-uses))))))))
 
-(defmacro with-compilation-unit ((&rest options &key override) &body body)
-  "Run BODY, and hold back the warnings about the uses of functions until the outermost unit ends."
-  (declare (ignore override))
-  `(%call-with-compilation-unit (lambda () (progn ,@body)) ,@options))
+(defun call-with-unit-policy (function &key override policy &allow-other-keys)
+  (declare (type (or null (cons (eql optimize))) policy))
+  (let ((*policy* (if override '() *policy*))
+        (*policy-limits* (if override '() *policy-limits*)))
+    (when policy
+      (proclaim policy))
+    (%call-with-compilation-unit function :override override)))
+
+(defmacro with-compilation-unit ((&rest options &key override (policy nil policy-p)) &body body)
+  "Run BODY, and hold back the warnings about the uses of functions until the outermost unit ends. POLICY is an OPTIMIZE
+specifier that is proclaimed meanwhile; with OVERRIDE it starts from the default policy."
+  (declare (ignore override policy))
+  `(,(if policy-p 'call-with-unit-policy '%call-with-compilation-unit) (lambda () (progn ,@body)) ,@options))
 
 ;;; Variables
 
@@ -140,7 +153,8 @@
                        (append (and (not span) (expansion-notes forms))
                                (if (and (not near) (fboundp name) (not (macro-function name)))
                                    (list (cons "help" (diagnostic-text "the function is #'~S" (list name))))
-                                   (near-name-notes near))))))
+                                   (near-name-notes near)))
+                       forms)))
 
 (defun %note-unused-variable (name forms)
   "Warn of an unused variable, unless a macro has made up its name."
@@ -150,7 +164,8 @@
                        (eq (find-symbol (symbol-name name) (%symbol-package '%note-call)) name))))
       (signal-diagnostic :style-warning span (diagnostic-text "the variable ~S is never used" (list name))
                          (list (cons "help" (diagnostic-text "if that is intended, add (declare (ignore ~(~S~)))"
-                                                             (list name))))))))
+                                                             (list name))))
+                         forms))))
 
 ;;; Definitions that change under a file
 

@@ -27,10 +27,13 @@
   (:documentation "A thread has not returned. The cause is :TIMEOUT, :ABORTED or the condition that ended it."))
 
 (define-condition timeout (serious-condition)
-  ((seconds :initarg :seconds :reader timeout-seconds))
+  ((seconds :initarg :seconds :initform nil :reader timeout-seconds))
   (:report (lambda (condition stream)
-             (format stream "The time limit of ~A second~:P has passed." (timeout-seconds condition))))
+             (format stream "The time limit~@[ of ~A second~:P~] has passed." (timeout-seconds condition))))
   (:documentation "The body of WITH-TIMEOUT has run for too long."))
+
+(define-condition io-timeout (simple-stream-error timeout) ()
+  (:documentation "A stream has waited for longer than its STREAM-TIMEOUT."))
 
 (defun signal-thread-error (thread control &rest arguments)
   (error 'simple-thread-error :thread thread :format-control control :format-arguments arguments))

@@ -4,7 +4,8 @@
 
 (defvar *thread-list-lock* (make-lock :name "threads"))
 
-(defvar *thread-tag* nil "In a thread that MAKE-THREAD started, the catch tag that ends it.")
+(defvar *thread-tag* nil "In a thread that MAKE-THREAD started, the catch tag that ends it.
+It takes NIL, or a list of :RETURNED and the values.")
 
 (defconstant +exit-patience+ 2
   "How many seconds the main thread gets to begin its exit when another thread calls EXIT, and how many the other
@@ -85,9 +86,11 @@ threads get to unwind.")
                 (lambda ()
                   (let ((*thread-tag* (list 'thread))
                         (*debugger* debugger))
-                    (catch *thread-tag*
-                      (with-simple-restart (abort "End ~S." thread)
-                        (setf (thread-results thread) (multiple-value-list (with-interrupts (funcall function)))
+                    (let ((outcome (catch *thread-tag*
+                                     (with-simple-restart (abort "End ~S." thread)
+                                       (cons :returned (multiple-value-list (with-interrupts (funcall function))))))))
+                      (when outcome
+                        (setf (thread-results thread) (rest outcome)
                               state :returned))))))))
     (when code
       (exit-through-main-thread code))

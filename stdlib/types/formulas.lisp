@@ -179,5 +179,6 @@
                 ((or (symbolp type)
                      (and (typep type '(cons symbol))
                           (not (and (%standard-symbol-p (first type)) (%type-name-p (first type))))))
+                 (note-unknown-type type)
                  `(:opaque ,+all-domains+ ,type))
                 (t (invalid-type-error type)))))))

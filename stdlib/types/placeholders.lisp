@@ -26,6 +26,8 @@
     (case (if (consp type) (first type) type)
       ((and or) (loop for operand in (rest type) append (sample-objects operand unfinished)))
       (member (rest type))
+      (cons (multiple-value-bind (car-type cdr-type) (type-arguments type 2)
+              (list (cons (first (placeholders car-type unfinished)) (first (placeholders cdr-type unfinished))))))
       (%definition (list (%blank-structure (definition-layout type) unfinished)))
       ((integer rational float single-float double-float real)
        (let ((bounds (loop for bound in (multiple-value-list (type-bounds type))
@@ -45,6 +47,14 @@
                                    :element-type (if (eq element-type '*) t element-type)
                                    :adjustable adjustable)))))))
 
+(defun placeholders (type unfinished)
+  "Return a list whose first element is of the pinned TYPE as far as readers trust that, or NIL if none is found."
+  (flet ((fitting (objects)
+           (member-if (lambda (object) (trusted-type-p object type)) objects)))
+    (or (fitting `(nil 0 1 0f0 0d0 #\a :symbol (nil) ,#'identity ,@unfinished))
+        (fitting (sample-objects type unfinished))
+        (fitting (list t 'placeholder -1 1/2 (code-char 128) *package* (1+ most-positive-fixnum))))))
+
 (defun %blank-structure (layout &optional unfinished)
   "Return an instance of the structure with LAYOUT whose slots hold placeholders that their readers can trust.
 UNFINISHED are the blank instances that this one is being made for."
@@ -54,15 +64,10 @@ UNFINISHED are the blank instances that this one is being made for."
                                        (structure-description-raw-count description)))
          (unfinished (cons instance unfinished)))
     (dolist (slot (structure-description-slots description) instance)
-      (let ((type (slot-description-pinned-type slot)))
-        (flet ((fitting (objects)
-                 (member-if (lambda (object) (trusted-type-p object type)) objects)))
-          (let ((placeholder
-                  (first (or (fitting `(nil 0 1 0f0 0d0 #\a :symbol (nil) ,#'identity ,@unfinished))
-                             (fitting (sample-objects type unfinished))
-                             (fitting (list t -1 1/2 (code-char 128) *package* (1+ most-positive-fixnum)))
-                             (error "An instance of ~S cannot be made without a value of type ~S for its slot ~S."
-                                    (%layout-name layout) (slot-description-type slot) (slot-description-name slot))))))
-            (if (slot-description-raw-p slot)
-                (setf (%instance-double instance (slot-description-index slot)) (the double-float placeholder))
-                (setf (%instance-ref instance (slot-description-index slot)) placeholder))))))))
+      (let ((placeholder
+              (first (or (placeholders (slot-description-pinned-type slot) unfinished)
+                         (error "An instance of ~S cannot be made without a value of type ~S for its slot ~S."
+                                (%layout-name layout) (slot-description-type slot) (slot-description-name slot))))))
+        (if (slot-description-raw-p slot)
+            (setf (%instance-double instance (slot-description-index slot)) (the double-float placeholder))
+            (setf (%instance-ref instance (slot-description-index slot)) placeholder))))))

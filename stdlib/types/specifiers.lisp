@@ -99,6 +99,10 @@
   "True once the object system has loaded."
   (%info t :class))
 
+(defun note-unknown-type (type)
+  (unless *booting*
+    (signal 'parse-unknown-type :specifier type)))
+
 (defun type-class (type)
   "Return the class that TYPE is or names, or NIL."
   (and (type-classes-p)

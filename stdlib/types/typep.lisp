@@ -4,9 +4,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defun within-type-bounds-p (real type)
+(defun interval-typep (real type)
+  "TYPE is parsed whatever the object, since programs call TYPEP to learn whether a type is valid."
   (multiple-value-bind (low high) (type-bounds type)
-    (and (cond ((eq low '*)) ((consp low) (> real (first low))) (t (>= real low)))
+    (and (if (eq (first type) 'integer) (integerp real) (symbol-typep real (first type)))
+         (cond ((eq low '*)) ((consp low) (> real (first low))) (t (>= real low)))
          (cond ((eq high '*)) ((consp high) (< real (first high))) (t (<= real high))))))
 
 (defun dimensions-match-p (dimensions pattern)
@@ -22,7 +24,8 @@
 
 (defun array-typep (array type)
   (multiple-value-bind (element-type dimensions) (array-type-parts type)
-    (and (or (eq element-type '*)
+    (and (symbol-typep array (first type))
+         (or (eq element-type '*)
              (= (array-storage-kind array)
                 (or (%standard-element-type-kind element-type) (unusual-element-type-kind element-type))))
          (or (eq dimensions '*) (dimensions-match-p (array-dimensions array) dimensions)))))
@@ -44,7 +47,9 @@
           ((and declared-p (typep type '(cons (eql function)))) (functionp object))
           ((typep type '(or (eql values) (cons (member function values))))
            (error "TYPEP cannot test ~S, which serves only in declarations." type))
-          ((symbolp type) (error "~S does not name a type." type))
+          ((symbolp type)
+           (note-unknown-type type)
+           (error "~S does not name a type." type))
           (t (invalid-type-error type)))))
 
 (defun symbol-typep (object type &optional declared-p)
@@ -60,7 +65,7 @@
 
 (defun compound-typep (object type declared-p)
   (case (first type)
-    (integer (and (integerp object) (within-type-bounds-p object type)))
+    ((integer rational float single-float double-float real) (interval-typep object type))
     (or (loop for operand in (type-operands type) thereis (test-type object operand declared-p)))
     (and (loop for operand in (type-operands type) always (test-type object operand declared-p)))
     (not (not (test-type object (sole-type-argument type) declared-p)))
@@ -69,9 +74,7 @@
     (member (member object (type-operands type)))
     (satisfies (let ((predicate (sole-type-argument type)))
                  (if (symbolp predicate) (funcall predicate object) (invalid-type-error type))))
-    ((rational float single-float double-float real)
-     (and (symbol-typep object (first type)) (within-type-bounds-p object type)))
-    ((array simple-array) (and (symbol-typep object (first type)) (array-typep object type)))
+    ((array simple-array) (array-typep object type))
     (cons (multiple-value-bind (car-type cdr-type) (type-arguments type 2)
             (and (consp object)
                  (part-typep (car object) car-type declared-p)

@@ -5,6 +5,7 @@ mod collection;
 mod delivery;
 mod foreign;
 mod gabriel;
+mod maxima;
 mod scaling;
 mod symbols;
 mod systems;
@@ -36,6 +37,7 @@ const FIGURES: &[&[Figure]] = &[
     foreign::FIGURES,
     threads::FIGURES,
     ansi_suite::FIGURES,
+    maxima::FIGURES,
 ];
 
 pub const CORE_EIGHT: [&str; 8] =

@@ -22,6 +22,7 @@ mod references;
 mod reproducibility;
 mod requirements;
 mod saved_sources;
+mod sbcl_packages;
 mod seeded;
 mod stress;
 mod systems;
@@ -87,6 +88,7 @@ fn main() -> Result<ExitCode> {
     interruptions::register(&mut suite);
     limits::register(&mut suite);
     saved_sources::register(&mut suite);
+    sbcl_packages::register(&mut suite)?;
     seeded::register(&mut suite);
     stress::register(&mut suite)?;
     reproducibility::register(&mut suite)?;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use conformance::process::Run;
+use conformance::project;
 use conformance::terminal::{CONTROL_D, Terminal};
-use conformance::{libraries, outside, project};
 
 use crate::Suite;
 use crate::workspace::Workspace;
@@ -22,11 +22,6 @@ pub fn register(suite: &mut Suite) {
     suite.add("threads::exit-unwinds-the-main-thread", exit);
     suite.add("threads::an-image-needs-the-others-to-have-ended", images);
     suite.add("threads::running-out-is-a-condition", running_out);
-    suite.add_needing("threads::both-bordeaux-interfaces", outside::debian_packages(["cl-asdf"]), |here, ()| {
-        let mut funcl = libraries::with_asdf(here.tool("funcl"), &here.path(""));
-        let expected = project::read(&project::data("fixtures/threads/bordeaux.out"))?;
-        funcl.arg("--load").arg(project::data("fixtures/threads/bordeaux.lisp")).succeed()?.printed(&expected).map(drop)
-    });
 }
 
 fn script(here: &Workspace, name: &str) -> Command {

@@ -51,7 +51,13 @@ impl Shaker<'_> {
         let (parent, value) = (Node::Value(holder), holder.slot(index));
         let Some(&rule) = self.rules.weak_lists.get(&value) else { return self.need_value(parent, value) };
         self.weak_places.push(Place { holder, index });
-        value.items().for_each(|element| self.graph.need_when(parent, [rule], Node::Value(element)));
+        let mut keys = self.rules.keys.get(&value).copied().unwrap_or(Value::NIL).items();
+        for element in value.items() {
+            self.graph.need_when(parent, [rule], Node::Value(element));
+            if let Some(key) = keys.next().filter(|key| !key.is_nil()) {
+                self.graph.need_when(parent, [Node::Value(key)], Node::Value(element));
+            }
+        }
     }
 
     pub(super) fn follow_value(&mut self, value: Value) {

@@ -37,6 +37,8 @@ pub struct Rules {
     pub documentation: Option<Node>,
     /// By the first cons, the rule without which a list does not keep its elements.
     pub weak_lists: FxHashMap<Value, Node>,
+    /// For such a list, a list of the objects that keep its elements there all the same. `NIL` keeps none.
+    pub keys: FxHashMap<Value, Value>,
     /// The functions that define their first argument, and do nothing else that a program can notice. With each come
     /// the keys of the facts that its further arguments become, or `NIL`s.
     pub definers: FxHashMap<Value, Value>,
@@ -85,6 +87,7 @@ impl Rules {
                 let rule = self.add_readers(first);
                 self.weak_lists.extend(rest.items().map(|list| (list, rule)));
             }
+            "KEYS" => self.keys.extend(arguments.items().map(|entry| (entry.car(), entry.cdr()))),
             "DEFINERS" => self.definers.extend(arguments.items().map(|entry| (entry.car(), entry.cdr()))),
             "DOCUMENTATION" => self.documentation = Some(self.add_readers(first)),
             "PURE" => self.pure.extend(arguments.items()),

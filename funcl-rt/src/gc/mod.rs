@@ -381,6 +381,10 @@ impl Thread {
         room > 0
     }
 
+    pub fn heap_limit(&self) -> usize {
+        self.heap.policy.limit()
+    }
+
     /// It leaves out what other threads have in their present buffers.
     pub fn heap_usage(&self) -> Usage {
         let (heap, young) = (&self.heap, self.heap.nursery.bytes_in_use + self.filled_buffer().len());

@@ -4,7 +4,7 @@
 //! what the other sets. Lisp does not use the x87 unit, whose state is therefore C's alone.
 //!
 //! A mode also has flags for the exceptions that have occurred. Reading it just after they have changed costs ten times
-//! as much as a call. So Lisp's mode, whose flags nothing reads, takes over those of C's whenever that changes.
+//! as much as a call. So Lisp's mode, whose flags few programs read, takes over those of C's whenever that changes.
 //!
 //! Rust runs in Lisp's mode until one of its operations traps. The handler then masks the traps, and repeats it.
 
@@ -59,6 +59,17 @@ impl Thread {
         if self.last_float_mode != self.c_float_mode {
             self.keep_float_mode_of_c(self.last_float_mode);
         }
+    }
+
+    /// The mode of Lisp, with the flags that have been set since it was last put in force.
+    pub(crate) fn float_mode_of_lisp(&self) -> FloatMode {
+        FloatMode(self.lisp_float_mode.0 & !FloatMode::ALL_FLAGS | FloatMode::current().0 & FloatMode::ALL_FLAGS)
+    }
+
+    /// [`Thread::restore_float_traps`] must follow.
+    pub(crate) fn change_float_mode_of_lisp(&mut self, mode: FloatMode) {
+        self.lisp_float_mode = mode;
+        self.status.traps_masked.store(true, Ordering::Relaxed);
     }
 
     /// Puts Lisp's mode in force, if Rust has left another.

@@ -36,6 +36,7 @@ global_asm!(
 
 unsafe extern "C" {
     safe static funcl_callback: u8;
+    pub(crate) fn funcl_call_for_pair();
 }
 
 const ENTRY_BYTES: usize = 32;

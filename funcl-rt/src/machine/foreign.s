@@ -40,6 +40,35 @@ foreign_stub funcl_long_foreign_call
 2:  mov r15, [r14 + {POINTER}]
     ret
 
+// A C function that calls another, whose result is a structure in two registers. It passes its own registers on. Its
+// stack arguments are that function, the place for rax, rdx, xmm0 and xmm1, a count, and so many words to pass on.
+foreign_stub funcl_call_for_pair
+    .cfi_startproc
+    push rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset rbp, -16
+    mov rbp, rsp
+    .cfi_def_cfa_register rbp
+    mov r11, [rbp + 32]
+    lea r10, [8 * r11]
+    sub rsp, r10
+    and rsp, -16
+    jmp 2f
+1:  mov r10, [rbp + 40 + 8 * r11]
+    mov [rsp + 8 * r11], r10
+2:  dec r11
+    jns 1b
+    call [rbp + 16]
+    mov r11, [rbp + 24]
+    mov [r11], rax
+    mov [r11 + 8], rdx
+    movsd qword ptr [r11 + 16], xmm0
+    movsd qword ptr [r11 + 24], xmm1
+    leave
+    .cfi_def_cfa rsp, 8
+    ret
+    .cfi_endproc
+
 // Where a thread goes on that has faulted in C. It makes the foreign call a call of the stub in r12, with rbx in r11.
 foreign_stub funcl_abandon_c
     mov rsp, [r14 + {EXIT_FRAME}]

@@ -42,10 +42,13 @@ pub enum Trap {
     TooManyValues,
     DivisionByZero,
     FloatOverflow,
-    FloatInvalid,
+    /// In place of the second register is an index into [`OTHER_FLOAT_TRAPS`].
+    FloatOther,
     /// Control reached a point that a declaration said it could not.
     Unreachable,
 }
+
+const OTHER_FLOAT_TRAPS: [&str; 3] = ["INVALID", "UNDERFLOW", "INEXACT"];
 
 impl Trap {
     pub const fn descriptor(self, first_register: u8, second_register: u8) -> u32 {
@@ -99,7 +102,7 @@ pub(super) extern "C" fn enter_trap(thread: &mut Thread, descriptor: usize, datu
         Trap::Unreachable => program_error(thread, "A form returned a value that its declared type rules out."),
         Trap::DivisionByZero => with_keyword(thread, "DIVISION-BY-ZERO"),
         Trap::FloatOverflow => with_keyword(thread, "OVERFLOW"),
-        Trap::FloatInvalid => with_keyword(thread, "INVALID"),
+        Trap::FloatOther => with_keyword(thread, OTHER_FLOAT_TRAPS[descriptor >> 8 & 15]),
     };
     thread.return_to_lisp();
 }
@@ -121,14 +124,18 @@ extern "C" fn on_float_trap(signal: i32, info: &libc::siginfo_t, context: &mut l
     const FPE_INTDIV: i32 = 1;
     const FPE_FLTDIV: i32 = 3;
     const FPE_FLTOVF: i32 = 4;
+    const FPE_FLTUND: i32 = 5;
+    const FPE_FLTRES: i32 = 6;
     /// The processor's number for the exceptions that MXCSR can mask.
     const SIMD_EXCEPTION: i64 = 19;
-    let trap = match info.si_code {
+    let (trap, other) = match info.si_code {
         // Another process has sent the signal.
         ..=0 => return on_fatal_signal(signal, info),
-        FPE_INTDIV | FPE_FLTDIV => Trap::DivisionByZero,
-        FPE_FLTOVF => Trap::FloatOverflow,
-        _ => Trap::FloatInvalid,
+        FPE_INTDIV | FPE_FLTDIV => (Trap::DivisionByZero, 0),
+        FPE_FLTOVF => (Trap::FloatOverflow, 0),
+        FPE_FLTUND => (Trap::FloatOther, 1),
+        FPE_FLTRES => (Trap::FloatOther, 2),
+        _ => (Trap::FloatOther, 0),
     };
     // SAFETY: The kernel points `fpregs` at the interrupted float state.
     let mode = unsafe { &mut (*context.uc_mcontext.fpregs).mxcsr };
@@ -152,7 +159,7 @@ extern "C" fn on_float_trap(signal: i32, info: &libc::siginfo_t, context: &mut l
         return;
     }
     *mode = lisp_mode.0;
-    registers[libc::REG_R11 as usize] = trap.descriptor(0, 0).into();
+    registers[libc::REG_R11 as usize] = trap.descriptor(0, other).into();
     registers[libc::REG_RIP as usize] = stubs::addresses()[Stub::Trap as usize] as i64;
     if is_in_stub {
         return;

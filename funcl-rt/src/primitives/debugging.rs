@@ -55,8 +55,8 @@ crate::primitives! {
         Ok(thread.function_name(function))
     }
 
-    /// The documentation string that its code was compiled with, or `NIL`.
-    "%FUNCTION-DOCUMENTATION" fn function_documentation(thread, function) {
+    /// The text in which its code has its documentation string and its lambda list, or `NIL`.
+    "%FUNCTION-NOTES" fn function_notes(thread, function) {
         Ok(thread.heap.code.function_at(entry(function)).and_then(Function::documentation).unwrap_or(Value::NIL))
     }
 

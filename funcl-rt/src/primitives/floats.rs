@@ -22,6 +22,16 @@ macro_rules! float_primitives {
         }
 
         crate::primitives! {
+    /// The thread's value of the register MXCSR.
+    "%FLOAT-MODE" fn float_mode(thread) {
+        Ok(Value::fixnum(thread.float_mode_of_lisp().0.into()))
+    }
+
+    "%SET-FLOAT-MODE" fn set_float_mode(thread, mode) {
+        thread.change_float_mode_of_lisp(crate::machine::float_modes::FloatMode((mode.to_fixnum() as u16).into()));
+        Ok(mode)
+    }
+
             $(
                 /// The C function of this name. It returns an infinity or a NaN rather than trapping.
                 $lisp fn $name(thread $(, $argument)*) { Ok(thread.double(c::$name($(double($argument)),*))) }

@@ -4,7 +4,9 @@ use std::ffi::{c_char, c_int, c_void};
 
 use crate::Value;
 use crate::image::is_static;
-use crate::machine::foreign::callback_address;
+use crate::layout::Kind;
+use crate::machine::foreign::{callback_address, funcl_call_for_pair};
+use crate::symbols::Global;
 
 unsafe extern "C" {
     fn inet_pton(family: c_int, text: *const c_char, address: *mut c_void) -> c_int;
@@ -17,7 +19,7 @@ macro_rules! addresses {
 /// The functions that even a static executable has, and in any other the one that finds the rest.
 fn linked_address(name: &str) -> Option<usize> {
     use libc::{__errno_location, dlsym, free, malloc, strlen, syscall};
-    let functions = addresses![malloc, free, strlen, syscall, __errno_location, inet_pton, dlsym];
+    let functions = addresses![malloc, free, strlen, syscall, __errno_location, inet_pton, funcl_call_for_pair, dlsym];
     let (_, address) = functions.into_iter().find(|&(known, _)| known == name)?;
     (name != "dlsym" || !is_static()).then_some(address)
 }
@@ -37,6 +39,18 @@ crate::primitives! {
     /// Moves every object out of the nursery.
     "%COLLECT-BEFORE-PINNING" fn collect_before_pinning(thread) {
         if thread.collect_before_pinning() { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
+    }
+
+    /// Like `%make-vector`, outside the nursery.
+    "%MAKE-PINNABLE-VECTOR" fn make_pinnable_vector(thread, kind, length, alignment) {
+        let kind = Kind::ALL[kind.to_index()];
+        thread.pinnable_vector(kind, length.to_index(), alignment.to_index()).ok_or_else(|| thread.exhausted("HEAP"))
+    }
+
+    /// Has the collector keep the elements of a simple vector where they are, in place of those of the last.
+    "%PIN-ELEMENTS" fn pin_elements(thread, table) {
+        thread.set_global(Global::StaticVectors, table);
+        Ok(table)
     }
 
     /// poll(2) on so many requests at an address, which an interrupt ends. Returns how many are ready.

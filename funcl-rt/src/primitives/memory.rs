@@ -72,6 +72,11 @@ crate::primitives! {
         if thread.collect(!full.is_nil()) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
     }
 
+    /// The most bytes that may be live.
+    "%HEAP-LIMIT" fn heap_limit(thread) {
+        Ok(Value::from_index(thread.heap_limit()))
+    }
+
     /// The bytes in use, the bytes ever allocated, and the microseconds spent collecting and in the longest collection.
     "%HEAP-USAGE" fn heap_usage(thread) {
         let usage = thread.heap_usage();

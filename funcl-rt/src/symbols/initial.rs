@@ -1,6 +1,6 @@
 //! What an empty heap needs before the library can be loaded into it.
 
-use super::{Global, Status};
+use super::{Global, Status, entries};
 use crate::layout::{Kind, slot, symbol_flag};
 use crate::{Hook, Thread, Value};
 
@@ -51,10 +51,21 @@ impl Thread {
                 package = self.define_package(line);
                 continue;
             }
-            for name in line.to_ascii_uppercase().split_ascii_whitespace() {
-                let symbol = self.find_or_intern(name, package);
-                self.add_symbol(symbol, package, Status::External);
+            for word in line.to_ascii_uppercase().split_ascii_whitespace() {
+                for symbol in self.listed_symbols(word, package) {
+                    self.add_symbol(symbol, package, Status::External);
+                }
             }
+        }
+    }
+
+    /// What `NAME`, `OTHER-PACKAGE:NAME` or `OTHER-PACKAGE:*` stands for among the exports of `package`.
+    fn listed_symbols(&mut self, word: &str, package: Value) -> Vec<Value> {
+        let Some((other, name)) = word.split_once(':') else { return vec![self.find_or_intern(word, package)] };
+        let other = self.find_package(other).expect("a package is listed before those that take its symbols");
+        match name {
+            "*" => entries(other).filter(|entry| entry.1 == Status::External).map(|entry| entry.0).collect(),
+            _ => vec![self.find_or_intern(name, other)],
         }
     }
 

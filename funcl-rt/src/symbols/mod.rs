@@ -36,10 +36,12 @@ pub enum Global {
     NamePool,
     /// The loader's list of the objects that the program is to run.
     LinkedObjects,
+    /// `NIL`, or a vector whose elements are pinned.
+    StaticVectors,
 }
 
 impl Global {
-    pub const COUNT: usize = Global::LinkedObjects as usize + 1;
+    pub const COUNT: usize = Global::StaticVectors as usize + 1;
 }
 
 impl Thread {

@@ -145,7 +145,7 @@ impl Thread {
         }
         let mut thread = OwnedThread::enlist_later(&mut self.heap, LATER_STACK_BYTES)?;
         thread.root(function);
-        thread.c_float_mode = self.c_float_mode;
+        (thread.lisp_float_mode, thread.c_float_mode) = (self.lisp_float_mode, self.c_float_mode);
         let (id, thread) = (thread.id, Box::into_raw(Box::new(thread)));
         // SAFETY: The attributes are initialised before they are used. The new thread owns the box if there is one.
         unsafe {

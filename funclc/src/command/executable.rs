@@ -25,7 +25,7 @@ pub fn inputs_digest(folder: &Path) -> PathBuf {
 pub fn build(arguments: &Arguments, output: &Path) -> Result<ExitCode> {
     let folder = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir();
     let folder = folder.context("cannot make a temporary folder")?;
-    let variant = (&arguments.load, &arguments.encoding);
+    let variant = (&arguments.load, &arguments.encoding, arguments.as_sbcl);
     let cache = arguments.system.as_ref().and_then(|system| BuildFolder::lock(system, variant));
     let mut command = Command::new(OWN_EXECUTABLE);
     command.arg("--objects-in").arg(folder.path());

@@ -50,6 +50,10 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
 
+    /// Read the files as SBCL would: with :sbcl among the features, and its packages used by CL-USER
+    #[arg(long)]
+    pub as_sbcl: bool,
+
     #[command(flatten)]
     pub diagnostics: Diagnostics,
 
@@ -129,6 +133,9 @@ impl Arguments {
                 let message = format!("unknown encoding '{name}'; expected a name such as latin-1 or utf-16");
                 Arguments::command().error(ErrorKind::InvalidValue, message).exit();
             }
+        }
+        if self.as_sbcl {
+            thread.call_library("%READ-AS-SBCL", &[])?;
         }
         let flags = [self.diagnostics.deny_warnings, self.diagnostics.is_json()].map(|flag| thread.boolean(flag));
         thread.call_library("%CONFIGURE-DIAGNOSTICS", &flags).map(drop)

@@ -49,6 +49,9 @@ impl Expander<'_> {
         let (index, name) = (binder.bound, binder.names[binder.bound]);
         binder.bound += 1;
         let is_special = binder.is_special(index);
+        if is_special && self.fact(name, self.words.global).is_some() {
+            return self.malformed("~S is a global variable, so it cannot be bound", &[name]);
+        }
         let mut variable = if is_special { self.special_variable(name) } else { Variable::new(name, Meaning::Special) };
         for &(declared, specifier) in &binder.declarations.types {
             if declared == name && binder.is_declared(index) {
@@ -77,14 +80,16 @@ impl Expander<'_> {
         if !is_proclaimed || binder.declarations.types.iter().any(|&(declared, _)| declared == name) {
             binder.scope.add_variable(variable);
         }
-        self.publish(&mut binder.scope, self.words.variable, name, Value::NIL);
+        let written =
+            if binder.is_declared(index) { self.written_declarations(binder.declarations) } else { Value::NIL };
+        self.publish(&mut binder.scope, self.words.variable, name, written);
         Ok(id)
     }
 
     /// Expands a body, within a block if one is named, and puts the bindings around it.
     pub fn finish_binding(&mut self, binder: Binder, block: Option<Value>, forms: &[Handle]) -> Outcome<Node> {
         let Binder { mut scope, declarations, names, steps, .. } = binder;
-        self.apply_free_declarations(declarations, &names, &mut scope);
+        self.apply_free_declarations(declarations, &names, &mut scope)?;
         let body = match block {
             Some(name) => self.block(name, forms, &scope)?,
             None => self.expand_body(forms, &scope)?,

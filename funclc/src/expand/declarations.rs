@@ -3,7 +3,7 @@
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;
-use super::expander::{Expander, has_function};
+use super::expander::{Expander, has_function, limited_level};
 use super::literals::type_of;
 use super::scope::{FunctionName, Inlining, Meaning, Scope, Variable};
 use super::vocabulary::STRING_KINDS;
@@ -13,6 +13,10 @@ use crate::types::Type;
 #[derive(Clone, Default)]
 pub struct Declarations {
     pub documentation: Option<Handle>,
+    /// A list of all the specifiers as they were written, if there are any. Macros can see it.
+    pub written: Option<Handle>,
+    /// Whether the program has defined the meaning of one of them.
+    has_handlers: bool,
     pub specials: Vec<Value>,
     /// The variables that need not be used.
     pub ignorable: Vec<Value>,
@@ -21,8 +25,6 @@ pub struct Declarations {
     pub inlining: Vec<(FunctionName, Inlining)>,
     /// Whether `safety` is positive, if it is declared.
     pub safe: Option<bool>,
-    /// Its level, which macros can see.
-    pub safety: Option<i64>,
     /// Whether `debug` is 3, if it is declared. Such a function makes no tail calls.
     pub keeps_frames: Option<bool>,
 }
@@ -31,6 +33,7 @@ impl Expander<'_> {
     /// The declarations of a body, and its forms.
     pub fn parse_body<'b>(&mut self, body: &'b [Handle], documented: bool) -> Outcome<(Declarations, &'b [Handle])> {
         let (mut declarations, mut forms, mut may_document) = (Declarations::default(), body, documented);
+        let mut specifiers = Vec::new();
         while let [first, rest @ ..] = forms {
             let form = self.get(*first);
             if may_document
@@ -41,12 +44,14 @@ impl Expander<'_> {
             } else if form.car() == self.words.declare {
                 for specifier in self.arguments(*first)? {
                     self.parse_declaration(specifier, &mut declarations)?;
+                    specifiers.push(specifier);
                 }
             } else {
                 break;
             }
             forms = rest;
         }
+        declarations.written = (!specifiers.is_empty()).then(|| self.make_form(&[], &specifiers));
         Ok((declarations, forms))
     }
 
@@ -63,7 +68,10 @@ impl Expander<'_> {
         };
         let identifier = self.get(head);
         let ignored = [words.dynamic_extent, words.ftype, words.declaration];
-        if ignored.contains(&identifier) || identifier == words.values || self.is_proclaimed_declaration(identifier) {
+        if ignored.contains(&identifier) || identifier == words.values {
+            Ok(())
+        } else if let Some(meaning) = self.proclaimed_declaration(identifier) {
+            declarations.has_handlers |= meaning != words.t;
             Ok(())
         } else if identifier == words.ignore || identifier == words.ignorable {
             declarations.ignorable.extend(items.iter().map(|&item| self.get(item)).filter(|item| item.is_symbol()));
@@ -92,8 +100,9 @@ impl Expander<'_> {
         }
     }
 
-    fn is_proclaimed_declaration(&self, identifier: Value) -> bool {
-        identifier.is_symbol() && self.fact(identifier, self.words.declaration_key).is_some()
+    /// `T`, or the handler of a declaration that `define-declaration` has defined.
+    fn proclaimed_declaration(&self, identifier: Value) -> Option<Value> {
+        identifier.is_symbol().then(|| self.fact(identifier, self.words.declaration_key))?
     }
 
     fn names_type(&mut self, symbol: Value) -> Outcome<bool> {
@@ -127,22 +136,27 @@ impl Expander<'_> {
             let control = "OPTIMIZE has ~S; expected a quality, or a list of one and a level from 0 to 3";
             return self.warn(self.words.warning, control, &[item]);
         };
+        let level = limited_level(self.thread, self.words, quality, level);
         if quality == self.words.debug {
             declarations.keeps_frames = Some(level == 3);
         }
         if quality == self.words.safety {
             declarations.safe = Some(level > 0);
-            declarations.safety = Some(level);
         }
         Ok(())
     }
 
     /// Adds to the scope what the declarations say of anything but the variables in `bound`.
-    pub fn apply_free_declarations(&mut self, declarations: &Declarations, bound: &[Value], scope: &mut Scope) {
+    pub fn apply_free_declarations(
+        &mut self,
+        declarations: &Declarations,
+        bound: &[Value],
+        scope: &mut Scope,
+    ) -> Outcome<()> {
         for &name in declarations.specials.iter().filter(|name| !bound.contains(name)) {
             if !matches!(scope.variable(name), Some(Variable { meaning: Meaning::Special, .. })) {
                 scope.add_variable(self.special_variable(name));
-                self.publish(scope, self.words.variable, name, Value::NIL);
+                self.publish(scope, self.words.variable, name, self.written_declarations(declarations));
             }
         }
         for &(name, specifier) in declarations.types.iter().filter(|(name, _)| !bound.contains(name)) {
@@ -162,9 +176,18 @@ impl Expander<'_> {
             scope.inlining.push(entry);
         }
         scope.safe = declarations.safe.or(scope.safe);
-        if let Some(level) = declarations.safety {
-            self.publish(scope, self.words.safety, self.words.policy, Value::fixnum(level));
+        if let Some(specifiers) = declarations.written {
+            self.publish(scope, self.words.declare, self.words.policy, self.get(specifiers));
         }
+        if declarations.has_handlers && !self.options.minimal {
+            let list = self.thread.call(self.words.run_handlers, &[self.environment_list(scope)])?;
+            scope.list = Some(self.root(list));
+        }
+        Ok(())
+    }
+
+    pub fn written_declarations(&self, declarations: &Declarations) -> Value {
+        declarations.written.map_or(Value::NIL, |specifiers| self.get(specifiers))
     }
 
     pub fn inlining(&mut self, name: FunctionName, scope: &Scope) -> Inlining {

@@ -57,11 +57,13 @@ impl<'a> Expander<'a> {
     pub fn new(thread: &'a mut Thread, outer_forms: Chain<Handle>, options: Options) -> Self {
         let vocabulary = Vocabulary::get(thread);
         let words = &vocabulary.words;
-        let debug = thread.symbol_value(words.policy).items().find(|entry| entry.car() == words.debug);
         let is_set = |name| !options.minimal && ![Value::NIL, Value::UNBOUND].contains(&thread.symbol_value(name));
         let policy = thread.symbol_value(words.policy);
-        let is_positive =
-            |quality| policy.items().all(|entry| entry.car() != quality || entry.cdr() != Value::fixnum(0));
+        let level = |quality| {
+            let entry = policy.items().find(|entry| entry.car() == quality);
+            limited_level(thread, words, quality, entry.and_then(|entry| entry.cdr().as_fixnum()).unwrap_or(1))
+        };
+        let [safety, optimizer, debug] = [words.safety, words.optimizer, words.debug].map(level);
         Expander {
             has_source: is_set(words.source_text),
             warns: is_set(words.compilation),
@@ -70,9 +72,9 @@ impl<'a> Expander<'a> {
             options,
             vocabulary,
             words,
-            globally_safe: is_positive(words.safety),
-            optimizes: is_positive(words.optimizer),
-            globally_keeps_frames: debug.is_some_and(|entry| entry.cdr() == Value::fixnum(3)),
+            globally_safe: safety > 0,
+            optimizes: optimizer > 0,
+            globally_keeps_frames: debug == 3,
             outer_forms,
             forms: Vec::new(),
             functions: PrimaryMap::new(),
@@ -247,6 +249,12 @@ impl<'a> Expander<'a> {
         let list = self.thread.cons(entry, self.environment_list(scope));
         scope.list = Some(self.root(list));
     }
+}
+
+/// The level of an optimisation quality, within what `*policy-limits*` allows: each entry is `(quality least . most)`.
+pub fn limited_level(thread: &Thread, words: &Words, quality: Value, level: i64) -> i64 {
+    let limits = thread.symbol_value(words.policy_limits).items().find(|entry| entry.car() == quality);
+    limits.map_or(level, |entry| level.max(entry.cdr().car().to_fixnum()).min(entry.cdr().cdr().to_fixnum()))
 }
 
 pub fn home(symbol: Value) -> Value {

@@ -42,10 +42,7 @@ impl Expander<'_> {
 
     pub fn define_function(&mut self, id: FunctionId, lambda: &LambdaExpression, scope: &Scope) -> Outcome<()> {
         let list = &lambda.parameters;
-        let label = match lambda.declarations.documentation {
-            Some(text) => self.thread.cons(self.get(text), self.get(lambda.name)),
-            None => self.get(lambda.name),
-        };
+        let label = self.label(lambda)?;
         let name = self.constant(label);
         let required: Vec<_> = list.required.iter().map(|_| self.temporary()).collect();
         let optional: Vec<_> = list.optional.iter().map(|_| self.temporary()).collect();
@@ -54,6 +51,9 @@ impl Expander<'_> {
         let given = required.iter().map(|&variable| Supply::Given(Node::Local(variable)));
         let positional = given.chain(optional.iter().copied().map(Supply::Possible)).collect();
         let mut scope = scope.clone();
+        if self.get(lambda.name) != self.words.lambda {
+            self.publish(&mut scope, self.words.named_lambda, self.words.named_lambda, self.get(lambda.name));
+        }
         if let Some(global) = lambda.global {
             scope.definitions.push((global, id));
             self.note_definition(global, lambda)?;
@@ -68,6 +68,16 @@ impl Expander<'_> {
         let ensures_result = self.functions[id].ensures_result;
         self.functions[id] = Lambda { name, position, required, optional, rest, keys, ensures_result, body };
         Ok(())
+    }
+
+    /// The name of the function, in a cons after the text of its documentation and lambda list if it has those.
+    fn label(&mut self, lambda: &LambdaExpression) -> Outcome<Value> {
+        let mut notes = lambda.declarations.documentation.map_or(Value::NIL, |text| self.get(text));
+        if self.thread.symbol_value(self.words.booting).is_nil() && !self.get(lambda.list).is_nil() {
+            let arguments = [notes, self.get(lambda.list), self.written_declarations(&lambda.declarations)];
+            notes = self.thread.call(self.words.function_notes, &arguments)?;
+        }
+        Ok(if notes.is_nil() { self.get(lambda.name) } else { self.thread.cons(notes, self.get(lambda.name)) })
     }
 
     fn key_parameters(&mut self, list: &LambdaList) -> (Option<Keys>, Vec<Supply>) {

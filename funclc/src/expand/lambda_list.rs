@@ -55,6 +55,8 @@ pub struct LambdaExpression {
     pub global: Option<FunctionName>,
     /// The name of the block around its body.
     pub block: Option<Value>,
+    /// The lambda list as it was written.
+    pub list: Handle,
     pub parameters: LambdaList,
     pub declarations: Declarations,
     pub body: Vec<Handle>,
@@ -116,7 +118,8 @@ impl Expander<'_> {
     ) -> Outcome<LambdaExpression> {
         let parameters = self.parse_lambda_list(self.get(list))?;
         let (declarations, body) = self.parse_body(body, true)?;
-        Ok(LambdaExpression { form, name, global: None, block: None, parameters, declarations, body: body.to_vec() })
+        let body = body.to_vec();
+        Ok(LambdaExpression { form, name, global: None, block: None, list, parameters, declarations, body })
     }
 
     /// This calls no Lisp, so `list` stays valid.

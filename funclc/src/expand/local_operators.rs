@@ -65,7 +65,7 @@ impl Expander<'_> {
                 ));
             }
         }
-        self.apply_free_declarations(&declarations, &[], &mut inner);
+        self.apply_free_declarations(&declarations, &[], &mut inner)?;
         let body = self.expand_body(forms, &inner)?;
         ids.retain(|&id| self.used_functions.contains(id));
         Ok(if ids.is_empty() { body } else { Node::Labels(ids, Box::new(body)) })
@@ -109,7 +109,7 @@ impl Expander<'_> {
                 self.define_symbol_macro(self.get(definition), head, &declarations, &mut inner)?;
             }
         }
-        self.apply_free_declarations(&declarations, &[], &mut inner);
+        self.apply_free_declarations(&declarations, &[], &mut inner)?;
         Ok((inner, forms))
     }
 

@@ -38,7 +38,7 @@ words! {
         signed_byte = "SIGNED-BYTE", unsigned_byte = "UNSIGNED-BYTE",
         declare = "DECLARE", special = "SPECIAL", type_declaration = "TYPE", inline = "INLINE", notinline = "NOTINLINE",
         optimizer = "OPTIMIZER",
-        optimize = "OPTIMIZE", safety = "SAFETY", policy = "*POLICY*", ignore = "IGNORE", ignorable = "IGNORABLE",
+        optimize = "OPTIMIZE", safety = "SAFETY", policy = "*POLICY*", policy_limits = "*POLICY-LIMITS*", ignore = "IGNORE", ignorable = "IGNORABLE",
         dynamic_extent = "DYNAMIC-EXTENT", ftype = "FTYPE", declaration = "DECLARATION",
         and_optional = "&OPTIONAL", and_rest = "&REST", and_key = "&KEY", and_allow_other_keys = "&ALLOW-OTHER-KEYS",
         and_aux = "&AUX", and_body = "&BODY", and_whole = "&WHOLE", and_environment = "&ENVIRONMENT",
@@ -52,9 +52,10 @@ words! {
         unit_definitions = "*UNIT-DEFINITIONS*", written_as = "%WRITTEN-AS",
         upgraded_kind = "%UPGRADED-KIND", typep_function = "TYPEP",
         debug = "DEBUG", check_constants = "%CHECK-CONSTANT-ARGUMENTS",
+        booting = "*BOOTING*", function_notes = "%MAKE-FUNCTION-NOTES", run_handlers = "%RUN-DECLARATION-HANDLERS",
     }
     keyword {
-        macro_key = "MACRO", compiler_macro = "COMPILER-MACRO", source_transform = "SOURCE-TRANSFORM",
+        global = "GLOBAL", macro_key = "MACRO", compiler_macro = "COMPILER-MACRO", source_transform = "SOURCE-TRANSFORM",
         inline_key = "INLINE", notinline_key = "NOTINLINE", inline_definition = "INLINE-DEFINITION",
         ftype_key = "FTYPE", type_key = "TYPE", symbol_macro = "SYMBOL-MACRO", deftype = "DEFTYPE",
         assumption = "ASSUMPTION", type_fingerprint = "TYPE-FINGERPRINT", constant_fingerprint = "CONSTANT-FINGERPRINT",

@@ -45,7 +45,11 @@ impl Excerpt {
 impl Diagnostic {
     /// The first line is in the form that editors know.
     fn for_people(&self, colored: bool) -> String {
-        let level = if self.severity == "error" { Level::ERROR } else { Level::WARNING };
+        let level = match self.severity.as_str() {
+            "error" => Level::ERROR,
+            "note" => Level::NOTE,
+            _ => Level::WARNING,
+        };
         let renderer = if colored { Renderer::styled() } else { Renderer::plain() };
         let place = self.excerpt.as_ref().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.columns.start + 1));
         let title = renderer.render(&[Group::with_title(level.clone().secondary_title(&self.message))]);

@@ -1,8 +1,8 @@
-//! The signals that ask a program to stop. The handler only notes one, and Lisp takes it at its next poll.
+//! The signals that ask a program to stop, and those that it takes itself. The handler only notes one, and Lisp takes it at its next poll.
 
 use std::ffi::c_int;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicI32, AtomicI64, AtomicPtr};
+use std::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
 
 use super::undo;
 use crate::os::signals::{Action, Signals, die_of, is_ignored, set_action};
@@ -14,8 +14,8 @@ const PATIENCE: i64 = 1000;
 
 /// The first thread, which lasts as long as the process.
 static RECEIVER: AtomicPtr<Thread> = AtomicPtr::new(std::ptr::null_mut());
-/// The signal that Lisp has yet to take, or 0.
-static PENDING: AtomicI32 = AtomicI32::new(0);
+/// The signals that Lisp has yet to take. Bit 0 is signal 1.
+static PENDING: AtomicU64 = AtomicU64::new(0);
 static PENDING_SINCE: AtomicI64 = AtomicI64::new(0);
 
 fn milliseconds() -> i64 {
@@ -35,9 +35,9 @@ extern "C" fn on_signal(signal: c_int, _: &libc::siginfo_t, _: &mut libc::uconte
         // SAFETY: That thread is alive. Only a signal that goes to it ends its system call.
         unsafe { libc::pthread_kill(receiver.native, signal) };
     } else {
-        if PENDING.swap(signal, SeqCst) == 0 {
+        if PENDING.fetch_or(1 << (signal - 1), SeqCst) == 0 {
             PENDING_SINCE.store(milliseconds(), SeqCst);
-        } else if milliseconds() - PENDING_SINCE.load(SeqCst) > PATIENCE {
+        } else if CAUGHT.contains(&signal) && milliseconds() - PENDING_SINCE.load(SeqCst) > PATIENCE {
             undo::end_by_signal(signal);
         }
         receiver.interrupt();
@@ -46,27 +46,36 @@ extern "C" fn on_signal(signal: c_int, _: &libc::siginfo_t, _: &mut libc::uconte
 }
 
 crate::primitives! {
-    /// Has SIGHUP, SIGINT and SIGTERM interrupt the calling thread, or else end the process at once.
+    /// Has SIGHUP, SIGINT and SIGTERM interrupt the first thread, or else end the process at once.
     /// One that the process was told to ignore stays so, but none stays blocked.
-    "%CATCH-SIGNALS" fn catch_signals(thread, catching) {
+    "%CATCH-SIGNALS" fn catch_signals(_thread, catching) {
         let action = if catching.is_nil() { Action::Default } else { Action::Handle(on_signal) };
-        RECEIVER.store(thread, SeqCst);
         CAUGHT.into_iter().filter(|&signal| !is_ignored(signal)).for_each(|signal| set_action(signal, action));
         Signals::of(&CAUGHT).unblock();
         Ok(Value::NIL)
     }
 
-    /// Makes a write to a closed pipe, or beyond the limit on a file's size, fail rather than end the process.
-    "%OS-IGNORE-BROKEN-PIPES" fn ignore_broken_pipes(_thread) {
+    /// The first thread calls this before any other primitive of this file. It also makes a write to a closed pipe,
+    /// or beyond the limit on a file's size, fail rather than end the process.
+    "%PREPARE-SIGNALS" fn prepare_signals(thread) {
+        RECEIVER.store(thread, SeqCst);
         set_action(libc::SIGPIPE, Action::Disregard);
         set_action(libc::SIGXFSZ, Action::Disregard);
         Ok(Value::NIL)
     }
 
-    /// The number of the signal that has come since the last call, or `nil`.
+    /// Gives a signal the system's default for 0, no effect for 1, and for 2 has it interrupt the first thread.
+    "%SET-SIGNAL-ACTION" fn set_signal_action(_thread, signal, action) {
+        let signal = signal.to_fixnum() as c_int;
+        set_action(signal, [Action::Default, Action::Disregard, Action::Handle(on_signal)][action.to_index()]);
+        Signals::of(&[signal]).unblock();
+        Ok(Value::NIL)
+    }
+
+    /// The number of a signal that has come since it was last taken, or `nil`.
     "%TAKE-SIGNAL" fn take_signal(_thread) {
-        let signal = PENDING.swap(0, SeqCst);
-        Ok(if signal == 0 { Value::NIL } else { Value::fixnum(signal.into()) })
+        let taken = PENDING.fetch_update(SeqCst, SeqCst, |all| (all != 0).then(|| all & (all - 1)));
+        Ok(taken.map_or(Value::NIL, |all| Value::fixnum(i64::from(all.trailing_zeros()) + 1)))
     }
 
     /// Ends the process as that signal would have, so that its parent can tell.

@@ -87,6 +87,17 @@ impl Expander<'_> {
         Ok(())
     }
 
+    /// Like `enforce_values`. A check of the whole would come after the calls among its results, which have their own
+    /// and may be tail calls, so then each result is checked by itself.
+    pub fn enforce_around_calls(&mut self, node: &mut Node, specifier: Handle, safe: bool) -> Outcome<()> {
+        self.thread.check_stack()?;
+        if callee_of_checked_call(node).is_none() && ends_in_checked_call(node) {
+            return branches_of(node).into_iter().try_for_each(|part| self.enforce_around_calls(part, specifier, safe));
+        }
+        *node = self.enforce_values(std::mem::replace(node, Node::NIL), specifier, safe)?;
+        Ok(())
+    }
+
     fn search_results(&mut self, node: &mut Node, is_result: bool, search: &mut Search) -> Outcome<()> {
         self.thread.check_stack()?;
         match node {
@@ -149,6 +160,26 @@ fn parts_of(node: &mut Node) -> (Vec<&mut Node>, usize) {
             (parts.iter_mut().collect(), 0)
         }
     }
+}
+
+/// The parts that give a node all of its results. A block has others, from its exits.
+fn branches_of(node: &mut Node) -> Vec<&mut Node> {
+    if matches!(node, Node::Block(..)) {
+        return Vec::new();
+    }
+    let (mut parts, passed_on) = parts_of(node);
+    parts.split_off(parts.len().saturating_sub(passed_on))
+}
+
+fn ends_in_checked_call(node: &mut Node) -> bool {
+    let mut pending = vec![node];
+    while let Some(node) = pending.pop() {
+        if callee_of_checked_call(node).is_some() {
+            return true;
+        }
+        pending.extend(branches_of(node));
+    }
+    false
 }
 
 fn callee_of_checked_call(node: &Node) -> Option<&Callee> {

@@ -20,7 +20,8 @@ impl Expander<'_> {
         let (required, (optional, rest)) = (self.value_types(specifier), self.later_value_types(specifier));
         let mut later = required.iter().skip(1).chain(&optional).chain(&rest);
         if !safe || later.all(|&ty| self.get(ty) == self.words.t) {
-            return self.enforce_values(value, specifier, safe);
+            self.enforce_around_calls(&mut value, specifier, safe)?;
+            return Ok(value);
         }
         self.check_branches(&mut value, &ValueTypes { required, optional, rest })?;
         Ok(value)

@@ -9,6 +9,8 @@
  #:read-program-file #:read-record #:record-added #:record-holds-p #:record-inputs #:record-key #:record-outputs
  #:record-removed #:replaceable-file-p #:unobserved #:with-input-log #:write-record)
 
+(:at-end (in-package :asdf/plan))
+
 (defvar *action-records* (make-hash-table :test 'eq :weakness :key :synchronized t)
   "From each component to a property list of operations, and the records of how they went in this image.")
 
@@ -62,7 +64,9 @@
   (list (sort (mapcar 'feature-name
                       (if *build* *features* (set-difference *features* *library-features*)))
               'string<)
-        funcl-internals::*policy* *read-base* *read-default-float-format* (readtable-case *readtable*)
+        funcl-internals::*policy* funcl-internals::*policy-limits*
+        *read-base* *read-default-float-format* (readtable-case *readtable*)
+        (funcl-internals::dialect-key funcl-internals::*dialect*)
         (and *build* (list (build-history *build*) funcl-internals::*source-external-format*))))
 
 (defun action-key (operation component inputs settings)
@@ -77,8 +81,8 @@
   "Perform an action. Return what it has read, and its other effects."
   (let ((log (make-input-log)))
     (if (or (replaying-p) (and (typep operation 'test-op) (not *build*)))
-        (unobserved (perform operation component))
-        (with-input-log (log) (perform operation component)))
+        (unobserved (asdf/component::perform-in-dialect operation component))
+        (with-input-log (log) (asdf/component::perform-in-dialect operation component)))
     (values (logged-inputs log) (input-log-effects log))))
 
 (defun note-effects (effects)
@@ -187,13 +191,13 @@
                            (lambda ()
                              (if-let (record (and (not *build*) (action-record compile component)))
                                (unless (inputs-hold-p (record-outputs record))
-                                 (perform-unless-recorded compile component)))
+                                 (perform-with-restarts compile component)))
                              (values (read-program-file object) (truename object))))))
 
 ;; These add to ASDF's own methods, where a DEFMETHOD at the top level would take the place of the first.
 (progn
   (defmethod perform-with-restarts (operation component)
-    (perform-unless-recorded operation component))
+    (asdf/component::call-acting operation component (lambda () (perform-unless-recorded operation component))))
 
   (defmethod compute-action-stamp :around (plan operation component &key just-done)
     (declare (ignorable plan))

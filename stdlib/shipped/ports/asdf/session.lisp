@@ -1,15 +1,17 @@
 ;;;; The port of ASDF/SESSION. ASDF compares the stamps of files to find what has changed since this image used them.
 ;;;; Here a stamp is no time: it counts the contents that the image has seen.
 
+(defun compute-file-stamp (namestring)
+  "Return a number that grows whenever the contents of a file change, or T if it is missing."
+  (if namestring (contents-stamp (stamped-file-name namestring)) t))
+
+(:at-end (in-package :asdf/session))
+
 (defvar *file-versions* (make-hash-table :test 'equal :synchronized t) "From native names to a (digest . stamp).")
 
 (defvar *latest-stamp* 0)
 
 (defvar *output-stamp* nil "Within an action that makes files, the stamp that they share.")
-
-(defun compute-file-stamp (namestring)
-  "Return a number that grows whenever the contents of a file change, or T if it is missing."
-  (if namestring (contents-stamp (stamped-file-name namestring)) t))
 
 (defun stamped-file-name (namestring)
   (with-pathname-defaults () (native-namestring (pathname namestring))))

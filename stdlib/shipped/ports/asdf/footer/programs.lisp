@@ -6,6 +6,8 @@
  #:system-source-file #:test-op #:test-system)
 (:import-from :asdf/component #:component-operation-times #:sub-components)
 
+(:at-end (in-package :asdf/footer))
+
 (defun call-translating-outputs (function)
   "Call FUNCTION while the actions make their files in the folder of the build."
   (let* ((folder (funcl-internals::build-file funcl-internals::*build* "files/"))
@@ -26,6 +28,7 @@
   (setf asdf/plan::*action-records* (make-hash-table :test 'eq :weakness :key :synchronized t)
         asdf/session::*file-versions* (make-hash-table :test 'equal :synchronized t)
         asdf/session::*latest-stamp* 0)
+  (forget-sources)
   (dolist (name (registered-systems))
     (dolist (component (sub-components (registered-system name)))
       (let ((times (component-operation-times component)))
@@ -113,13 +116,10 @@
             append (mapcar 'primary-system-name
                            (cons system (required-components system :other-systems t :keep-component 'system))))))
 
-(defun forget-unused-paths (shipped-p)
-  "SHIPPED-P tells from its name whether a system is one of funcl's, whose paths are those of the cache."
+(defun forget-unused-paths ()
   (let* ((systems (mapcar 'registered-system (registered-systems)))
          (asking (path-asking-systems (remove-if-not 'component-loaded-p systems)))
-         (others (remove-if (lambda (name)
-                              (and (member name asking :test 'string=) (not (funcall shipped-p name))))
-                            systems :key 'primary-system-name))
+         (others (remove-if (lambda (name) (member name asking :test 'string=)) systems :key 'primary-system-name))
          (unused (remove-if 'component-loaded-p others)))
     (forget-paths (remove-if-not 'component-loaded-p others))
     (forget-systems unused)))

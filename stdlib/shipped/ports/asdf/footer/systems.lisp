@@ -1,18 +1,14 @@
-;;;; The port of ASDF/FOOTER: how ASDF finds the systems that ship with funcl, and how REQUIRE reaches ASDF.
+;;;; The port of ASDF/FOOTER: where ASDF finds systems and modules, and how REQUIRE reaches ASDF.
 
-(defun sysdef-shipped-system-search (name)
-  "Return the pathname of funcl's own definition of the system NAME, if it has one."
-  (let* ((primary (asdf:primary-system-name name))
-         (folder (format nil "systems/~A/" primary)))
-    (when (funcl-internals::unpack-shipped-folder folder)
-      (funcl-internals::cache-pathname (format nil "~A~A.asd" folder primary)))))
+(:at-end (in-package :asdf/footer))
 
-(defun funcl-asdf:installed-system-directory (name &optional (error-p t))
-  "Return the folder of the definition of the system NAME that ASDF would find if funcl had none of its own."
-  (let ((found (some (lambda (search) (funcall search (coerce-name name)))
-                     (remove 'sysdef-shipped-system-search asdf:*system-definition-search-functions*))))
-    (cond ((typep found '(or pathname string)) (pathname-directory-pathname (truename found)))
-          (error-p (error 'asdf:missing-component :requires name)))))
+(defun sysdef-sbcl-module-search (name)
+  "Return a system for one of SBCL's modules, on which a system may depend as on another."
+  (and (member name (funcl-internals::sbcl-modules) :test 'string-equal)
+       (or (registered-system name) (make-instance 'asdf:require-system :name name :module (string-upcase name)))))
+
+(defun search-working-directory ()
+  (setf asdf:*central-registry* (append asdf:*central-registry* (list (uiop:getcwd)))))
 
 (defun project-file-p (name)
   "Return true if the file of that true native NAME is an action's output, or in a system's folder or its translation."
@@ -28,11 +24,11 @@
 
 (setf funcl-internals::*project-file-test* 'project-file-p)
 
-(pushnew 'sysdef-shipped-system-search asdf:*system-definition-search-functions*)
+(pushnew 'sysdef-sbcl-module-search asdf:*system-definition-search-functions*)
 
 ;; Otherwise ASDF would replace itself with a copy that lacks the port.
 (register-immutable-system "asdf" :version (asdf-version))
 (register-immutable-system "uiop" :version *uiop-version*)
 
-(setf funcl-internals::*module-providers*
-      (append (remove 'module-provide-asdf funcl-internals::*module-providers*) '(module-provide-asdf)))
+(setf funcl-internals::*module-provider-functions*
+      (append (remove 'module-provide-asdf funcl-internals::*module-provider-functions*) '(module-provide-asdf)))

@@ -1,0 +1,13 @@
+;; A static vector is aligned as asked, and keeps its address through every kind of collection.
+(let* ((vectors (loop for alignment in '(16 64 4096 16)
+                      do (make-array 100000)
+                      collect (funcl-foreign:make-static-vector 3 :initial-element 7 :alignment alignment)))
+       (addresses (mapcar (lambda (vector) (funcl-foreign:pointer-address (funcl-foreign:static-vector-pointer vector)))
+                          vectors)))
+  (funcl-foreign:free-static-vector (pop vectors))
+  (pop addresses)
+  (funcl:gc)
+  (funcl:gc :full t)
+  (dolist (address addresses)
+    (setf (funcl-foreign:foreign-ref (funcl-foreign:make-pointer address) :uint8 1) 9))
+  (format t "~S ~S~%" vectors (mapcar #'mod addresses '(64 4096 16))))

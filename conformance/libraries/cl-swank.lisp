@@ -1,0 +1,17 @@
+;; expect: Swank: (:RETURN (:OK ("" "3")) 1)
+
+(asdf:load-system "swank")
+
+(let ((stream (let ((socket (make-instance 'sb-bsd-sockets:inet-socket :type :stream :protocol :tcp)))
+                (sb-bsd-sockets:socket-connect socket #(127 0 0 1) (swank:create-server :port 0 :dont-close t))
+                (sb-bsd-sockets:socket-make-stream socket :input t :output t)))
+      (request "(:emacs-rex (swank:eval-and-grab-output \"(+ 1 2)\") \"CL-USER\" t 1)"))
+  (format stream "~6,'0X~A" (length request) request)
+  (finish-output stream)
+  (flet ((text (length)
+           (let ((text (make-string length)))
+             (read-sequence text stream)
+             text)))
+    (loop for message = (text (parse-integer (text 6) :radix 16))
+          until (search "(:return" message)
+          finally (format t "~&Swank: ~S~%" (read-from-string message)))))

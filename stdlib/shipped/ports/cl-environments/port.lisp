@@ -1,0 +1,3 @@
+;;;; Backquoted forms are plain lists.
+
+(:portably (defun lol-flatten))

@@ -1,0 +1,3 @@
+;;;; These two run only where backquote makes objects of its commas, and here it makes lists.
+
+(:portably (defun comma-p) (defun comma-expr))

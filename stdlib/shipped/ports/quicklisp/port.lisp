@@ -1,0 +1,9 @@
+;;;; Quicklisp's installer, which is a lone file, and its client.
+
+(:lone-file (defpackage #:qlqs-user))
+(:read-as :sbcl)
+
+(:after (definterface init-file-name))
+
+(defimplementation (init-file-name :for sbcl) ()
+  (funcl-internals::init-file-name))
