@@ -25,3 +25,17 @@
   (print (declared 'name)))
 ;        ^ warning: NAME of DECLARED is not of type STRING
 (defun proclaimed (count) count)
+(defun variables (count)
+  (declare (fixnum count))
+  (gethash :key count))
+; ^ warning: the argument COUNT of GETHASH is always of type FIXNUM; expected HASH-TABLE
+(defun divided ()
+  (/ 1 0))
+; ^ warning: division by zero
+(defun never-reached (count)
+  (declare (fixnum count))
+  (when nil (print (length 5)))
+  (when (listp count) (print (length count)))
+  (typecase count (string (proclaimed "one")))
+  (return-from never-reached count)
+  (car 5))

@@ -19,6 +19,7 @@
 pub mod ansi;
 pub mod bench;
 pub mod differential;
+pub mod editor;
 pub mod fuzz;
 pub mod http_server;
 pub mod libraries;

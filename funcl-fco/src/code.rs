@@ -17,7 +17,7 @@ pub struct Code {
     /// In address order.
     pub safepoints: Vec<Safepoint>,
     pub relocations: Vec<Relocation>,
-    /// `None` for the library, and for code that comes from no file.
+    /// `None` for the library.
     pub lines: Option<Lines>,
 }
 

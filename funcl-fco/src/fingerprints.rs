@@ -65,8 +65,8 @@ impl Object {
     /// Why the object is refused, where `rival` tells which definition holds instead of the one that it assumes.
     /// The message reads on from the name of the file.
     pub fn staleness(&self, subject: &Subject, rival: &str) -> String {
-        let lines = self.blocks.iter().find_map(|block| block.code.lines.as_ref());
-        let source = lines.map_or("its source", |lines| &lines.file);
+        let file = self.blocks.iter().find_map(|block| block.code.lines.as_ref()?.file.as_deref());
+        let source = file.unwrap_or("its source");
         format!("was compiled against another definition of {subject} than {rival}. Recompile {source}.")
     }
 }

@@ -2,6 +2,7 @@
 
 mod code;
 mod container;
+mod details;
 mod fingerprints;
 mod lines;
 mod object;
@@ -12,8 +13,11 @@ mod write;
 
 pub use code::{Arity, Code, FunctionInfo, ReferenceId, Relocation, Role, Safepoint, Target};
 pub use container::{Error, STAMP};
+pub use details::{
+    Details, Form, Path, Presence, Purpose, SelfCall, Storage, SymbolText, Timeline, Use, UseKind, Variable,
+};
 pub use fingerprints::{Fingerprint, Fingerprints, Namespace, Subject};
-pub use lines::{LineRow, Lines};
+pub use lines::{Inline, InlineId, LineRow, Lines};
 pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Name, Object, SourceHash, Step};
 pub use read::read;
 #[cfg(feature = "write")]

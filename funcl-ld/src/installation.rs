@@ -17,6 +17,7 @@ use rustc_hash::FxHasher;
 const BUILDER: &str = "funcl";
 /// The program that holds the library's sources.
 const SOURCE_HOLDER: &str = "funcl-ld";
+const SOURCES: &str = "stdlib";
 
 /// One of the programs beside the running one.
 pub(crate) fn program_path(name: &str) -> Result<PathBuf> {
@@ -40,6 +41,25 @@ pub fn library_path() -> Result<PathBuf> {
             .with_context(|| format!("cannot build the library in {}", folder.display()))?;
     }
     Ok(library)
+}
+
+/// A folder with the sources of the library. A library in the cache has them beside it.
+pub fn library_sources() -> Result<PathBuf> {
+    let beside = std::env::current_exe().context("cannot find the running program")?.with_file_name(SOURCES);
+    if beside.join("load-order.txt").exists() {
+        return Ok(beside);
+    }
+    let (cache, source_holder) = (cache_folder()?, program_path(SOURCE_HOLDER)?);
+    let folder = cache.join(format!("sources-{:016x}", identity(&[&source_holder])?));
+    if !folder.exists() {
+        let work = tempfile::tempdir_in(&cache)?;
+        let status = Command::new(&source_holder).arg("--unpack-library").arg(work.path().join(SOURCES)).status()?;
+        ensure!(status.success(), "{} failed ({status})", source_holder.display());
+        // Another process may have been quicker.
+        fs::rename(work.path().join(SOURCES), &folder)
+            .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(folder)
 }
 
 /// The folder in which the user's programs keep their caches.
@@ -91,11 +111,9 @@ fn build_once(builder: &Path, source_holder: &Path, library: &Path) -> Result<()
     if std::io::stderr().is_terminal() {
         eprintln!("Building funcl's library, which is done once.");
     }
-    // A build that was interrupted has left this behind.
-    if work.exists() {
-        fs::remove_dir_all(&work)?;
-    }
-    let sources = work.join("stdlib");
+    // A build that was interrupted has left these behind.
+    let sources = library.with_file_name(SOURCES);
+    [&work, &sources].into_iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)?;
     run(Command::new(source_holder).arg("--unpack-library").arg(&sources), &lock)?;
     // The bootstrap has shown that a third stage would give the bytes of the second.
     for stage in ["1", "2"] {

@@ -14,9 +14,10 @@ mod pool;
 mod shake;
 mod staleness;
 
+pub use debug::{activation_name, open_frame_bytes};
 pub use diagnostics::Diagnostics;
 pub use image::{image_instances, save_image, save_library};
-pub use installation::{library_path, user_cache};
+pub use installation::{library_path, library_sources, user_cache};
 pub use library_names::LibraryNames;
 pub use link::{Executable, Input, link, linking_programs};
 pub use options::{Keep, LinkOptions, SymbolName};

@@ -1,6 +1,7 @@
 //! What the expander makes of one top-level lambda: a tree that names no Lisp object and needs no environment.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use funcl_fco::{Purpose, SourceHash, UseKind};
 use funcl_rt::layout::InstanceShape;
 
 use crate::foreign::Foreign;
@@ -24,6 +25,8 @@ ids! {
     LiteralId = "k",
     /// A `block` or a `tagbody`.
     ExitId = "e",
+    /// A variable as the user knows it. A parameter and the variable that is bound from it have one.
+    NameId = "n",
 }
 
 pub struct Unit {
@@ -39,10 +42,59 @@ pub struct Unit {
     pub runs_once: bool,
     /// False under `(optimize (funcl:optimizer 0))`, whose plain code is what the optimised code is tested against.
     pub optimizes: bool,
-    /// The name of the file that its positions are in, if its code is to tell its lines.
-    pub file: Option<String>,
+    /// `None` for the library, whose code does not describe itself.
+    pub notes: Option<Notes>,
     /// The names of its structures' layouts, if it is to be searched for type errors.
     pub structure_names: Option<Vec<(LiteralId, String)>>,
+    /// The calls whose arguments do not suit their functions. Only those that can be reached are reported.
+    pub conflicts: Vec<Conflict>,
+}
+
+/// A form that signals an error whenever it runs.
+#[derive(Clone)]
+pub struct Conflict {
+    pub position: Position,
+    pub message: String,
+}
+
+/// What debuggers and editors are to be told of a unit.
+#[derive(Default)]
+pub struct Notes {
+    /// The name and the hash of the file that its positions are in.
+    pub source: Option<(String, SourceHash)>,
+    pub names: PrimaryMap<NameId, VariableName>,
+    pub variables: SecondaryMap<VariableId, Option<NameId>>,
+    pub uses: Vec<Use>,
+}
+
+#[derive(Clone)]
+pub struct SymbolName {
+    pub package: String,
+    pub name: String,
+}
+
+pub struct VariableName {
+    pub symbol: SymbolName,
+    pub purpose: Purpose,
+    /// Whether its value is held for as long as it is in scope, as `(debug 2)` asks.
+    pub is_kept: bool,
+}
+
+/// A use of a global name.
+pub struct Use {
+    pub kind: UseKind,
+    pub symbol: SymbolName,
+    /// The label of the outermost named function around it.
+    pub user: Option<Constant>,
+    pub position: u32,
+}
+
+/// A call that backtraces show although it has no frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InlinedCall {
+    pub name: LiteralId,
+    /// Whether the callee's forms have positions of their own.
+    pub has_lines: bool,
 }
 
 /// Where a form is in its file. The default is nowhere.
@@ -55,6 +107,8 @@ pub struct Position {
     pub end: u32,
     /// It is in a branch of an inlined function, which the caller may never mean to take.
     pub is_in_inlined_branch: bool,
+    /// The form is this call, and its node is the callee's body.
+    pub inlined: Option<InlinedCall>,
 }
 
 #[derive(Clone, Debug)]
@@ -103,6 +157,10 @@ pub struct Lambda {
     pub keys: Option<Keys>,
     /// Whether it checks all its results against a proclaimed type itself, so that its callers here can trust them.
     pub ensures_result: bool,
+    /// How backtraces show it where it is compiled in place of a call.
+    pub inlined: Option<InlinedCall>,
+    /// If it is a global function that calls itself, the library's function that makes such a call for `trace`.
+    pub tracer: Option<LiteralId>,
     pub body: Node,
 }
 
@@ -202,6 +260,8 @@ pub enum Callee {
     Global(LiteralId),
     /// The same, for a function of the library that takes the rare cases of an inlined one.
     SlowPath(LiteralId),
+    /// The same, for one that may enter the debugger. The caller's registers are kept for that to show.
+    Debugger(LiteralId),
     /// A function designator, evaluated before the arguments.
     Value(Box<Node>),
 }

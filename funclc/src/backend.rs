@@ -3,10 +3,9 @@
 use funcl_fco::Code;
 use funcl_rt::machine::stack;
 
-use crate::ast::{Constant, Unit};
+use crate::ast::{Conflict, Constant, Unit};
 use crate::closures::{self, Plan, SharedTypes};
 use crate::emit::{self, CodeBlock};
-use crate::passes::Mismatch;
 use crate::{lower, passes, regalloc};
 
 /// A value that a block of code refers to.
@@ -23,7 +22,7 @@ pub struct Compiled {
     pub references: Vec<Reference>,
     /// The optimised SSA form of each function as text, if it was asked for.
     pub ir: String,
-    pub mismatches: Vec<Mismatch>,
+    pub mismatches: Vec<Conflict>,
 }
 
 /// Bounds the stack that any pass takes for one level of the tree.
@@ -46,6 +45,6 @@ fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
         let allocated = regalloc::allocate(&mut function, unit.runs_once);
         emit::emit(&unit, &function, &allocated, body, &mut block);
     }
-    let (code, references) = block.finish(unit.file.clone());
+    let (code, references) = block.finish(unit.notes.as_ref());
     Compiled { code, references, ir, mismatches }
 }

@@ -15,15 +15,19 @@
 (defun shipped-file (name)
   (cdr (assoc name *shipped-files* :test #'string=)))
 
+(defun user-folder-file (variable default name)
+  "Return the pathname of NAME in the folder that the environment's VARIABLE names, or else in DEFAULT in the home."
+  (let ((chosen (or (%getenv variable) "")))
+    (%parse-native-namestring
+     (concatenate 'string
+                  (if (eql (position #\/ chosen) 0)
+                      chosen
+                      (concatenate 'string (%native-namestring (user-homedir-pathname)) default))
+                  "/" name))))
+
 (defun cache-pathname (name)
   "Return the pathname of the file NAME in this toolchain's folder of the user's cache."
-  (let ((chosen (or (%getenv "XDG_CACHE_HOME") "")))
-    (%parse-native-namestring
-     (format nil "~A/funcl/lisp-~A/~A"
-             (if (eql (position #\/ chosen) 0)
-                 chosen
-                 (concatenate 'string (%native-namestring (user-homedir-pathname)) ".cache"))
-             (build-name) name))))
+  (user-folder-file "XDG_CACHE_HOME" ".cache" (format nil "funcl/lisp-~A/~A" (build-name) name)))
 
 (defun read-cache-file (name)
   (handler-case (unobserved (%read-file-octets (cache-pathname name)))

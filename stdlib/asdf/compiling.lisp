@@ -20,7 +20,7 @@
            (*policy* '())
            (*policy-limits* '())
            (*gensym-counter* 0)
-           (*recording-lines* nil)
+           (*describing-code* nil)
            (*compilation-unit* nil)
            (port (parse-port "asdf" (shipped-port-files "asdf")))
            (*source-text* (apply-port port (octets-source-text octets name :utf-8)))

@@ -50,10 +50,13 @@
                           (when (string-equal name "ASDF")
                             (%load-object asdf "asdf.fco")))))))))
 
+(defun require-asdf-for-project ()
+  (require :asdf)
+  (funcall (find-symbol "SEARCH-WORKING-DIRECTORY" "ASDF/FOOTER")))
+
 (defun load-named-system (name)
   "Do what the option --system of funcl asks for."
-  (require :asdf)
-  (funcall (find-symbol "SEARCH-WORKING-DIRECTORY" "ASDF/FOOTER"))
+  (require-asdf-for-project)
   (let ((*standard-output* *error-output*))
     (funcall (find-symbol "LOAD-SYSTEM" "ASDF") name)))
 

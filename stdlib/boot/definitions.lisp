@@ -173,6 +173,9 @@
 ;; A walker may move the declaration that names a lambda from the first place, where alone it has a meaning.
 (setf (%info '%named-lambda :declaration) t)
 
+;; (%PARAMETERS positional rest keys) lists the variables that debuggers are to show as the function's arguments.
+(setf (%info '%parameters :declaration) t)
+
 ;;; Types
 
 (defun %deftype (name expander documentation)

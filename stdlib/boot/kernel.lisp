@@ -57,6 +57,7 @@
       (let ((record (%function-record name)))
         (if (not *booting*) (%forget-function name))
         (%set-function record function)
+        (if (%info record :tracer) (funcall (%info record :tracer)))
         (funcall #'(setf %info) documentation record :function-documentation)
         (funcall #'(setf %info) inline-definition record :inline-definition)
         name)))
@@ -68,6 +69,11 @@
       (funcall #'(setf %info) expander name :macro)
       (funcall #'(setf %info) documentation name :function-documentation)
       name))
+
+(%defun '%add-definition-table
+  #'(%named-lambda %add-definition-table (table)
+      (funcall #'(setf %info) (cons (cdr table) (%info '%add-definition-table :tables)) '%add-definition-table :tables))
+  "Keep TABLE, which tells where a file has its definitions. An object ends with a call of this.")
 
 (%defun '%append-2
   #'(%named-lambda %append-2 (list tail)

@@ -12,6 +12,42 @@
 (defun present-parts (&rest labels-and-values)
   (remove nil (apply #'labelled-parts labels-and-values) :key #'second))
 
+(defstruct (described-text (:constructor described-text (string)) (:copier nil) (:predicate nil))
+  "The value of a part that is shown as it is."
+  (string "" :type string :read-only t))
+
+(defmethod print-object ((text described-text) stream)
+  (write-string (described-text-string text) stream))
+
+(defun source-text-part (object)
+  (let ((location (source-location object)))
+    (and location (described-text (location-text location)))))
+
+(defun without-package-prefixes (tree)
+  (typecase tree
+    (cons (cons (without-package-prefixes (car tree)) (without-package-prefixes (cdr tree))))
+    ((and symbol (not (or null keyword))) (make-symbol (symbol-name tree)))
+    (t tree)))
+
+(defun operator-parts (designator)
+  "Return the parameters of a function or of what its name names, and the type that is known of it."
+  (let ((name (if (functionp designator) (%function-name designator) designator)))
+    (append (labelled-parts "Lambda list"
+                            (described-text (let ((*print-pretty* nil) (*print-gensym* nil))
+                                              (format nil "~:S"
+                                                      (without-package-prefixes (function-lambda-list designator))))))
+            (present-parts "Function type" (and (%function-name-p name) (%info (%function-record name) :ftype))
+                           "Declared types" (let ((types (and (functionp designator) (carried-types designator))))
+                                              (and types (described-text (let ((*print-gensym* nil))
+                                                                           (prin1-to-string
+                                                                            (without-package-prefixes types))))))))))
+
+(defun definition-parts (symbol)
+  (loop for (description location) in (find-definitions symbol)
+        when location
+          collect (list (let ((*print-pretty* nil)) (format nil "Source of ~S" description))
+                        (described-text (location-text location)))))
+
 (defun symbol-parts (symbol)
   (append (labelled-parts "Name" (symbol-name symbol) "Package" (symbol-package symbol))
           (and (boundp symbol)
@@ -19,11 +55,13 @@
           (present-parts "Declared type" (%info symbol :type)
                          "Variable documentation" (documentation symbol 'variable)
                          (if (macro-function symbol) "Macro" "Function") (global-operator symbol)
-                         "Special operator" (special-operator-p symbol)
-                         "Function documentation" (documentation symbol 'function)
+                         "Special operator" (special-operator-p symbol))
+          (and (fboundp symbol) (operator-parts (or (untraced-operator symbol) symbol)))
+          (present-parts "Function documentation" (documentation symbol 'function)
                          "Class" (find-class symbol nil)
                          "Type documentation" (documentation symbol 'type)
-                         "Property list" (symbol-plist symbol))))
+                         "Property list" (symbol-plist symbol))
+          (definition-parts symbol)))
 
 (defun slot-parts (object)
   (loop for slot in (class-slots (class-of object))
@@ -64,13 +102,17 @@
     (class (present-parts "Name" (class-name object) "Documentation" (documentation object t)
                           "Direct superclasses" (class-direct-superclasses object)
                           "Direct subclasses" (class-direct-subclasses object)
-                          "Direct slots" (class-direct-slots object)))
+                          "Direct slots" (class-direct-slots object)
+                          "Source" (source-text-part object)))
     (standard-generic-function
      (present-parts "Name" (generic-function-name object) "Documentation" (documentation object t)
                     "Lambda list" (%generic-function-lambda-list object)
-                    "Methods" (generic-function-methods object)))
+                    "Methods" (generic-function-methods object)
+                    "Source" (source-text-part object)))
     ((or standard-object structure-object condition) (slot-parts object))
-    (function (present-parts "Name" (%function-name object) "Documentation" (documentation object t)))))
+    (function (append (present-parts "Name" (%function-name object))
+                      (operator-parts object)
+                      (present-parts "Documentation" (documentation object t) "Source" (source-text-part object))))))
 
 (defun print-parts (object parts numbered-p stream)
   (let ((*print-circle* t)

@@ -71,10 +71,6 @@
       (setf (%metaobject-documentation function) new-value)
       (setf (gethash (cons function t) *other-documentation*) new-value)))
 
-(defun untraced-function (function)
-  (let ((tracing (find function *tracings* :key #'tracing-wrapper)))
-    (if tracing (tracing-original tracing) function)))
-
 (defun untraced-operator (name)
   (untraced-function (global-operator name)))
 

@@ -1,5 +1,6 @@
 ;;;; The lambda lists of functions. Code carries a text of notes: its documentation string, a zero character, and its
-;;;; lambda list in print. As text, that keeps no symbol in a program and needs no package when it is loaded.
+;;;; lambda list and type declarations in print. As text, that keeps no
+;;;; symbol in a program and needs no package when it is loaded.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -20,10 +21,16 @@
                  finally (return (nconc elements (and (atom rest) (showable-copy rest 0)))))
            (make-symbol "...")))))
 
+(defun type-declaration-p (specifier)
+  (and (consp specifier)
+       (or (consp (first specifier)) (eq (first specifier) 'type)
+           (and (symbolp (first specifier)) (%type-name-p (first specifier))))))
+
 (defun %make-function-notes (documentation lambda-list specifiers)
   "Return the notes of a function whose declarations are SPECIFIERS."
   (let* ((given (find '%lambda-list specifiers :key #'first))
          (shown (showable-copy (if given (second given) lambda-list) +shown-depth+))
+         (types (and *describing-code* (remove-if-not #'type-declaration-p specifiers)))
          (package *package*)
          (*reading-base-strings* t))
     (narrowed-string
@@ -35,7 +42,9 @@
            (unless (%library-code-p)
              (prin1 (coerce (package-name package) '(simple-array character (*))) out))
            (write (ldiff shown (loop for rest on shown when (eq (first rest) '&aux) return rest))
-                  :stream out :readably nil :pretty nil)))))))
+                  :stream out :readably nil :pretty nil)
+           (when types
+             (write (showable-copy types +shown-depth+) :stream out :readably nil :pretty nil))))))))
 
 (defun notes-separator (notes)
   (position (code-char 0) notes :from-end t))
@@ -47,7 +56,7 @@
     (and notes (not (eql end 0)) (subseq notes 0 end))))
 
 (defun carried-lambda-list (function)
-  "Return the lambda list that the code of FUNCTION was compiled with, and whether it has one."
+  "Return the lambda list that FUNCTION was compiled with, whether it has one, and its declarations of types."
   (let* ((notes (%function-notes function))
          (start (and notes (notes-separator notes))))
     (when start
@@ -59,7 +68,10 @@
                 (*unlocked-packages* t))
             ;; A package that only the compiler needed may be missing.
             (handler-bind ((package-error #'continue))
-              (values (read in) t))))))))
+              (values (read in) t (read in nil)))))))))
+
+(defun carried-types (function)
+  (nth-value 2 (carried-lambda-list function)))
 
 (defun arity-lambda-list (function)
   "Return a lambda list for the count of arguments that FUNCTION takes, and whether that is all there is to it."
@@ -76,11 +88,11 @@
     (block '(name &body forms))
     (catch '(tag &body forms))
     (eval-when '((&rest situations) &body forms))
-    ((flet labels macrolet) '((&rest definitions) &body body))
+    ((flet labels macrolet) '(definitions &body body))
     (function '(name-or-lambda))
     (go '(tag))
     (if '(test then &optional else))
-    ((let let* symbol-macrolet) '((&rest bindings) &body body))
+    ((let let* symbol-macrolet) '(bindings &body body))
     (load-time-value '(form &optional read-only-p))
     ((locally progn tagbody) '(&body body))
     (multiple-value-call '(function &rest forms))

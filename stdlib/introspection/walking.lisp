@@ -117,7 +117,9 @@ returns the form to take its place, and true to leave that as it is. Macros in w
           ((special-operator-p operator) (walk-special-form form environment))
           (t (let ((rewritten (if *walking-compiler-macros* (compiler-macro-expansion form environment) form)))
                (if (eq rewritten form)
-                   (cons operator (walk-forms (rest form) environment))
+                   ;; Editors find a call in an expansion by its identity.
+                   (let ((arguments (walk-forms (rest form) environment)))
+                     (if (every #'eq arguments (rest form)) form (cons operator arguments)))
                    (walk-form rewritten environment)))))))
 
 (defun macroexpand-all (form &optional environment)

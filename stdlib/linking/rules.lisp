@@ -43,7 +43,7 @@
 ;;; Definitions
 
 (defun fact-rules ()
-  '((:facts () nil :source-transform :inline-definition :inline :ftype
+  '((:facts () nil :source-transform :inline-definition :inline :ftype :definer
      :type-fingerprint :constant-fingerprint :structure-fingerprint)
     ;; FBOUNDP asks only whether there is a macro.
     (:facts (macro-function) 0 :macro)
@@ -67,6 +67,8 @@
      (%defconstant :variable-documentation)
      (%proclaim-special) (%define-symbol-macro) (%defsetf))
     (:pure %list constantly)
+    (:hints %note-origin :origin)
+    (:hints %add-definition-table :definitions)
     (:hints proclaim inline notinline ftype)
     (:hints %record-fingerprint :type-fingerprint :constant-fingerprint :structure-fingerprint)))
 

@@ -83,7 +83,11 @@
                       ,@(when (signature-rest signature) `((,(signature-rest signature) ,rest)))
                       ,@(defaulting-bindings key-parameters keys)
                       ,@(signature-auxiliary signature))
-                 (declare (ignorable ,@(signature-required signature)))
+                 (declare (ignorable ,@(signature-required signature))
+                          (%parameters (,@(signature-required signature) ,@(mapcar #'first
+                                                                                   (signature-optional signature)))
+                                       ,(remove nil (list (signature-rest signature)))
+                                       ,(mapcar #'first key-parameters)))
                  ,@declarations
                  ,form)))))))))
 

@@ -69,7 +69,7 @@ specializers are known to accept it."
 ;;; Nodes that look at a class
 
 (defun accessor-method-p (method)
-  (and (instance-of-p method 'standard-accessor-method) (%method-maker method)))
+  (and (instance-of-p method 'standard-accessor-method) (%method-maker method) (not (assoc method *interposers*))))
 
 (defun storage-accessor (entry writing-p general)
   "Return a function that reads or writes the slot ENTRY in an instance's storage, and leaves rare cases to GENERAL."
@@ -260,13 +260,10 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
                    (setf root new-root)))
              arguments))))
 
-(defvar *dispatch-interposers* '()
-  "A (generic-function . function) for each one that is traced. The function wraps its discriminating function.")
-
 (defun-exclusive reset-dispatch (generic-function)
   "Make GENERIC-FUNCTION forget what it has learned about its methods and their arguments."
   (incf *cache-generation*)
-  (let ((interposer (cdr (assoc generic-function *dispatch-interposers*))))
+  (let ((interposer (cdr (assoc generic-function *interposers*))))
     (setf (%funcallable-function generic-function)
           (cond (interposer
                  (funcall interposer (compute-discriminating-function generic-function)))
@@ -286,7 +283,7 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
 
 (defun install-dispatch-root (generic-function arguments)
   (filling-cache (root (dispatch-root generic-function arguments))
-    (unless (assoc generic-function *dispatch-interposers*)
+    (unless (assoc generic-function *interposers*)
       (push (lambda ()
               (when (eq (%funcallable-function generic-function) root)
                 (reset-dispatch generic-function)))

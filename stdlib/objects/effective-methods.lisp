@@ -61,9 +61,15 @@ In BODY, (PASS-ARGUMENTS function) calls a function on them, (ARGUMENT-AT positi
       (let ((*last-method* method))
         (apply function arguments '() more))))
 
+(defvar *interposers* '()
+  "A (metaobject . function) for each generic function and method that is traced. The function wraps what is called.")
+
 (defun method-closure (method next-methods arity &rest more)
   "Return a function of the generic function's arguments that calls METHOD, a method or a MAKE-METHOD form.
 MORE are further arguments for its method function."
+  (funcall (or (cdr (assoc method *interposers*)) #'identity) (plain-method-closure method next-methods arity more)))
+
+(defun plain-method-closure (method next-methods arity more)
   (cond ((make-method-form-p method)
          (effective-method-closure (second method) arity))
         ((and (instance-of-p method 'standard-method) (%method-maker method))

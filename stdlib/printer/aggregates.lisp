@@ -8,7 +8,7 @@
       (%write-char #\# stream)
       (with-deeper-print-level
         (%write-char #\( stream)
-        (let ((abbreviating (or *print-length* *print-circle*))
+        (let ((abbreviating (or *print-length* *print-circle* (plusp *template-depth*)))
               (count 0))
           (declare (type index count))
           (loop (when (and (or abbreviating (atom list)) (output-list-ending list count stream))
@@ -21,9 +21,9 @@
         (%write-char #\) stream))))
 
 (defun output-list (list stream)
-  (if *print-pretty*
-      (output-separated-list list stream :fill)
-      (output-plain-list list stream)))
+  (cond ((template-syntax-p list) (output-template-syntax list stream))
+        (*print-pretty* (output-separated-list list stream :fill))
+        (t (output-plain-list list stream))))
 
 (defun output-group (prefix function stream)
   "Write PREFIX, what FUNCTION writes to the stream that it receives, and a closing parenthesis.

@@ -58,7 +58,7 @@
 (defun call-with-logical-block (function stream object prefix per-line-p suffix)
   "Call FUNCTION on a pretty printing stream, in a block for OBJECT, unless OBJECT prints without one."
   (declare (type string prefix suffix))
-  (cond ((not (listp object)) (output-object object stream))
+  (cond ((or (not (listp object)) (template-syntax-p object)) (output-object object stream))
         ((print-level-reached-p) (%write-char #\# stream))
         ((and *print-circle* (null *sharing-survey*))
          (call-detecting-sharing
@@ -78,7 +78,9 @@
            (%write-string ". " stream)
            (output-object tail stream)
            t))
-    (cond ((not (listp tail)) (output-dotted-tail))
+    (cond ((or (not (listp tail))
+               (and (plusp count) (plusp *template-depth*) (template-syntax-p tail) (null (cddr tail))))
+           (output-dotted-tail))
           ((print-length-reached-p count) (%write-string "..." stream))
           ((and *print-circle* check-sharing tail (plusp count) (shared-tail-p tail)) (output-dotted-tail)))))
 

@@ -53,7 +53,8 @@
       (output-built-in-object object stream)))
 
 (defun output-unlabelled-object (object stream)
-  (let ((function (and *print-pretty* (find-pprint-function object *print-pprint-dispatch*))))
+  (let ((function (and *print-pretty* (not (template-syntax-p object))
+                       (find-pprint-function object *print-pprint-dispatch*))))
     (cond ((null function) (output-undispatched-object object stream))
           ((find-pretty-stream stream) (funcall function stream object))
           (t (call-with-new-pretty-stream (lambda (stream) (funcall function stream object)) stream)))))

@@ -1,33 +1,92 @@
-;;;; The reader: backquote (section 2.4.6). A template becomes ordinary list operations as it is read.
-;;;; The innermost backquote goes first, so the commas of outer ones are left inside the forms of its own.
+;;;; The reader: backquote (section 2.4.6).
+;;;;
+;;;; `(a ,b) is read as (%BACKQUOTE (a (%COMMA b))), which prints as it was written. That macro makes list operations of
+;;;; it. The reader does so itself for the library, and where labels may make the template circular. Then the innermost
+;;;; backquote goes first, so the commas of outer ones are left inside the forms of its own.
 
 (in-package "FUNCL-INTERNALS")
 
 (defvar *backquote-depth* 0 "How many more backquotes than commas surround what is being read.")
 
-(defstruct (template-comma (:constructor make-template-comma (form splice-p)) (:copier nil))
+(defstruct (template-comma (:constructor make-template-comma (form marker)) (:copier nil))
   form
-  (splice-p nil :type boolean))
+  (marker '%comma :type (member %comma %comma-at %comma-dot)))
+
+(defun template-comma-splice-p (comma)
+  (not (eq (template-comma-marker comma) '%comma)))
 
 (defun read-comma (stream char)
   (declare (ignore char))
   (when (and (<= *backquote-depth* 0) (not *read-suppress*))
     (%reader-error stream "Found a comma that is not inside a backquote."))
   (let* ((next (read-required-char stream "a form after the comma"))
-         (splice-p (or (char= next #\@) (char= next #\.)))
+         (marker (case next (#\@ '%comma-at) (#\. '%comma-dot) (t '%comma)))
          (*backquote-depth* (1- *backquote-depth*)))
-    (unless splice-p
+    (when (eq marker '%comma)
       (%unread-char next stream))
-    (make-template-comma (read-inner-object stream) splice-p)))
+    (make-template-comma (read-inner-object stream) marker)))
 
 (defun read-backquote (stream char)
   (declare (ignore char))
   (let ((template (let ((*backquote-depth* (1+ *backquote-depth*)))
                     (read-inner-object stream))))
-    (multiple-value-bind (form constant-p) (expand-template template stream)
-      (if (and (not constant-p) (splicing-form-p form))
-          `(append ,form)
-          form))))
+    (if (or *reader-labels* (%library-code-p))
+        (template-form template stream)
+        (list '%backquote (mark-commas template stream)))))
+
+(defun misplaced-splice-error (stream)
+  "STREAM is NIL for a template that a macro has made."
+  (let ((message "Found ,@ right after a backquote or a dot; expected it in a list."))
+    (if stream (%reader-error stream message) (%simple-program-error message))))
+
+;;; Templates as lists
+
+(defun mark-commas (template stream &optional element-p)
+  "Change the commas in TEMPLATE into lists. It is changed in place, since the reader has noted where its parts are."
+  (typecase template
+    (template-comma (when (and (template-comma-splice-p template) (not element-p))
+                      (misplaced-splice-error stream))
+                    (list (template-comma-marker template) (template-comma-form template)))
+    (cons (loop for cell on template
+                do (setf (car cell) (mark-commas (car cell) stream t))
+                when (atom (cdr cell))
+                  return (setf (cdr cell) (mark-commas (cdr cell) stream)))
+          template)
+    (simple-vector (map-into template (lambda (element) (mark-commas element stream t)) template))
+    (t template)))
+
+(defun unmark-elements (list depth)
+  "A comma with several forms, as ,,@ makes, stands for as many commas."
+  (loop for tail = list then (cdr tail)
+        while (and (consp tail) (or (eq tail list) (not (or (comma-list-p tail) (backquote-list-p tail)))))
+        if (and (zerop depth) (comma-list-p (car tail)))
+          append (mapcar (lambda (form) (make-template-comma form (caar tail))) (cdar tail)) into elements
+        else
+          collect (unmark-commas (car tail) depth) into elements
+        finally (return (append elements (unmark-commas tail depth)))))
+
+(defun unmark-commas (template depth)
+  "Return a copy of TEMPLATE, which is inside DEPTH inner backquotes, with a structure for each of its own commas."
+  (cond ((simple-vector-p template) (coerce (unmark-elements (coerce template 'list) depth) 'simple-vector))
+        ((atom template) template)
+        ((backquote-list-p template) (unmark-elements template (1+ depth)))
+        ((not (comma-list-p template)) (unmark-elements template depth))
+        ((plusp depth) (unmark-elements template (1- depth)))
+        (t (make-template-comma (if (typep template '(cons t (cons t null))) (second template)
+                                    `(append ,@(rest template)))
+                                (first template)))))
+
+(defmacro %backquote (template)
+  (let ((*reader-labels* nil))
+    (template-form (unmark-commas template 0) nil)))
+
+;;; Templates as list operations
+
+(defun template-form (template stream)
+  (multiple-value-bind (form constant-p) (expand-template template stream)
+    (if (and (not constant-p) (splicing-form-p form))
+        `(append ,form)
+        form)))
 
 (defun splicing-form-p (form)
   "Return true if an outer backquote may replace FORM with any number of forms."
@@ -41,7 +100,7 @@
     (typecase template
       (template-comma
        (when (template-comma-splice-p template)
-         (%reader-error stream "Found ,@ right after a backquote or a dot; expected it in a list."))
+         (misplaced-splice-error stream))
        (values (template-comma-form template) nil))
       (cons (if (circular-label-value-p template) (constant) (expand-list-template template stream)))
       (simple-vector

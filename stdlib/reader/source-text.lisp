@@ -20,7 +20,10 @@
   ;; From the position of a list, or :END, to the function that reads it. That gets one which reads what is written.
   (editors nil :type (or null hash-table))
   ;; The position of the first character of each line, once someone has asked.
-  (line-starts nil :type (or null simple-vector)))
+  (line-starts nil :type (or null simple-vector))
+  (known-hash nil :type (or null fixnum))
+  ;; From the key of each definition so far to its position.
+  (definitions nil :type (or null hash-table)))
 
 (declaim (type (or null source-text) *source-text*))
 (defvar *source-text* nil "The file whose top-level forms are being read, if any.")

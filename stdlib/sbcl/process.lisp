@@ -95,7 +95,7 @@ whole command line to the program."
 
 (defun sb-debug:frame-call (frame &key &allow-other-keys)
   "Return the name of the function of FRAME, and the list of those of its arguments that are known."
-  (values (frame-name frame) '()))
+  (values (frame-name frame) (frame-arguments frame)))
 
 (defun sb-debug:map-backtrace (function &key (start 0) from (count sb-debug:*backtrace-frame-count*))
   "Call FUNCTION on COUNT frames after the first START, from the frame FROM or else from the caller's."
@@ -104,6 +104,8 @@ whole command line to the program."
         while frame
         when (>= number start)
           do (funcall function frame)))
+
+(define-alias sb-debug:arg (number) (traced-argument number))
 
 (defun selected-frames (options)
   (let ((frames '()))

@@ -91,11 +91,15 @@ Return the name of the restart that is chosen, and its argument."
       (ask-for-cell-contents (designated-condition 'unbound-slot (list :name name :instance instance) nil) nil t)
     (if (eq choice 'store-value) (setf (slot-value instance name) value) value)))
 
+(defun %record-name (record)
+  "Return the name of the function whose cell RECORD holds."
+  (if (logtest 4 (%symbol-flags record))
+      (list 'setf (%symbol-global-value record))
+      record))
+
 (defun %undefined-function-error (record)
   "Signal that the function cell of RECORD is empty. Return the function to call instead."
-  (let ((name (if (logtest 4 (%symbol-flags record))
-                  (list 'setf (%symbol-global-value record))
-                  record)))
+  (let ((name (%record-name record)))
     (multiple-value-bind (choice value)
         (ask-for-cell-contents (designated-condition 'undefined-function (list :name name) nil) t nil)
       (let ((function (if (eq choice 'continue) (%symbol-function record) (%coerce-to-function value))))

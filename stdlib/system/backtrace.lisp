@@ -13,27 +13,31 @@
   (member name '(nil lambda)))
 
 (defun internal-frame-p (frame)
-  "Return true if FRAME, which is (name [file line]), belongs to the workings of the library."
-  (destructuring-bind (name &optional file line) frame
-    (declare (ignore line))
+  "Return true if FRAME belongs to the workings of the library. It is (name [file line]), or a row of %FRAMES."
+  (destructuring-bind (name &optional file line (in-library-p t) place variables) frame
+    (declare (ignore line place))
     (and (not file)
          (typecase name
-           (symbol (or (anonymous-name-p name) (internal-symbol-p name)))
+           (null (null variables))
+           ((eql lambda) in-library-p)
+           (symbol (internal-symbol-p name))
            ((cons (eql generic-function)) t)
            ((cons t (cons symbol)) (internal-symbol-p (second name)))))))
 
+(defun shown-frames (frames)
+  "Return the user's among FRAMES, from where a condition was signalled. FUNCL_BACKTRACE=full shows all."
+  (if (equal (%getenv "FUNCL_BACKTRACE") "full")
+      frames
+      (member-if-not (lambda (frame)
+                       (and (symbolp (first frame)) (null (second frame))
+                            (member (first frame) '("ERROR" "CERROR" "BREAK" "INVOKE-DEBUGGER" "BACKTRACE"
+                                                    "PRINT-BACKTRACE" "STACK-FRAMES")
+                                    :test #'string=)))
+                     (remove-if #'internal-frame-p frames))))
+
 (defun backtrace-frames (&optional (depth +backtrace-depth+))
-  "Return a (name [file line]) for each of the user's frames, innermost first, from where a condition was
-signalled. With FUNCL_BACKTRACE=full the library's own are there too."
-  (let ((frames (%source-backtrace depth)))
-    (if (equal (%getenv "FUNCL_BACKTRACE") "full")
-        frames
-        (member-if-not (lambda (frame)
-                         (and (symbolp (first frame)) (null (rest frame))
-                              (member (first frame) '("ERROR" "CERROR" "BREAK" "INVOKE-DEBUGGER" "BACKTRACE"
-                                                      "PRINT-BACKTRACE" "STACK-FRAMES")
-                                      :test #'string=)))
-                       (remove-if #'internal-frame-p frames)))))
+  "Return a (name [file line]) for each of the user's frames, innermost first."
+  (shown-frames (%source-backtrace depth)))
 
 (defun print-frames (frames stream &optional (limit +backtrace-length+))
   "Print at most LIMIT lines of FRAMES. A run of three or more equal frames takes two lines."

@@ -105,7 +105,8 @@ After an error it goes on for as long as the objects load, so that one run repor
 (defun %compile-library-file (source output)
   "Compile one file of the library, and exit. Both arguments are native names. Any warning is a failure."
   (multiple-value-bind (octets compilation)
-      (let ((*recording-lines* nil)
+      (let ((*describing-code* nil)
+            (*compiling-library* t)
             (*reading-base-strings* t))
         (compile-source-file (merge-pathnames (%parse-native-namestring source)) source :recover-p t))
     (when (compilation-warnings-p compilation)

@@ -62,15 +62,26 @@ to go on."
 (defun compile-source-text (source source-hash predecessors print recover-p reader)
   "Return the octets of the object for SOURCE, or NIL if some of it has been passed over."
   (let ((whole-p t)
+        (added-forms (origin-forms))
+        (ended-p nil)
         (*unit-definitions* '()))
     (labels ((note-failure ()
                (setf whole-p nil))
-             (next-form ()
+             (next-written-form ()
                (multiple-value-bind (form form-p) (read-form-to-compile source reader #'note-failure)
                  (when (and form-p print)
                    (let ((*print-length* 2) (*print-level* 2) (*print-readably* nil))
                      (format t "~&; compiling ~S~%" form)))
-                 (if form-p form (%unbound))))
+                 (when (typep form '(cons (member %defun %defmacro)))
+                   (%note-defining-form form '()))
+                 (unless form-p
+                   (setf added-forms (definition-table-forms)
+                         ended-p t))
+                 (if form-p form (next-form))))
+             (next-form ()
+               (cond (added-forms (pop added-forms))
+                     (ended-p (%unbound))
+                     (t (next-written-form))))
              (describe-object-file ()
                (values source-hash predecessors
                        (defined-names :function *unit-definitions*)
@@ -88,16 +99,16 @@ to go on."
           (forget-undefined-functions))
         (and whole-p octets)))))
 
-(defun compile-source-file (pathname name &key predecessors print recover-p (external-format :default))
+(defun compile-source-file (pathname name &key predecessors print recover-p (external-format :default)
+                                            (octets (read-program-file pathname)) origin)
   "Compile the file PATHNAME, which messages call NAME. Return the object's octets or NIL, the
 compilation, and the hash of the source. PREDECESSORS are the hashes of the files that it must follow.
 With RECOVER-P, an unhandled error in code run at compile time is one more error of the file, and even
-comments must be valid text."
-  (let* ((octets (read-program-file pathname))
-         (source-hash nil)
+comments must be valid text. An editor gives the OCTETS, with their ORIGIN."
+  (let* ((source-hash nil)
          (compilation (make-compilation))
          (*compile-file-pathname* pathname)
-         (*compile-file-truename* (truename pathname))
+         (*compile-file-truename* (if origin (probe-file pathname) (truename pathname)))
          (*package* *package*)
          (*readtable* *readtable*)
          (*policy* *policy*)
@@ -112,6 +123,7 @@ comments must be valid text."
                  (require-valid-text *source-text*))
                (setf (compilation-source compilation) *source-text*
                      source-hash (source-text-hash *source-text*))
+               (add-origin source-hash (or origin *compile-file-truename*))
                (compile-source-text *source-text* source-hash predecessors print recover-p #'read-source-form))))
       (values (call-in-dialect (file-dialect pathname octets)
                                (lambda () (call-with-compilation compilation #'compile-text)))

@@ -22,6 +22,8 @@
 
 (define-condition compiler-diagnostic (simple-condition)
   ((span :initarg :span :initform nil :reader diagnostic-span)
+   ;; That of the whole call, where SPAN is that of its operator.
+   (form-span :initarg :form-span :initform nil :reader diagnostic-form-span)
    (notes :initarg :notes :initform '() :reader diagnostic-notes))
   (:documentation "Something that the compiler found. A note is (\"note\" . text) or (\"help\" . text)."))
 

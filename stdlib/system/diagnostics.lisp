@@ -18,7 +18,7 @@
 
 (defvar *expanding-form* nil "The form whose macro the compiler is running.")
 
-(defvar *recording-lines* t "Whether code keeps its file and lines. The library's does not.")
+(defvar *describing-code* t "Whether code tells its lines, its variables and its uses. The library's does not.")
 
 (defvar *json-diagnostics* nil "Whether diagnostics go to standard output, as JSON.")
 
@@ -32,11 +32,11 @@
          (bounds (and source (first (source-occurrences source form)))))
     (and bounds (values (source-line source (car bounds)) (car bounds) (cdr bounds)))))
 
-(defun %recorded-file-name ()
-  "Return the name that code keeps for its file. It has no folder, so that it is the same everywhere."
-  (when *recording-lines*
-    (let ((name (source-text-name *source-text*)))
-      (%simple-string (subseq name (1+ (or (position #\/ name :from-end t) -1)))))))
+(defun %recorded-source ()
+  "Return the name that code keeps for its file, and its hash. The name has no folder, so it is the same everywhere."
+  (let ((name (source-text-name *source-text*)))
+    (values (%simple-string (subseq name (1+ (or (position #\/ name :from-end t) -1))))
+            (source-text-hash *source-text*))))
 
 (defun written-form (forms)
   "Return the first of FORMS that is a list of the source file, rather than one that a macro has made."
@@ -185,7 +185,7 @@ prefer one that is in none of that form's lists."
                    (setf (compilation-reported compilation) (make-hash-table :test 'equal)))))
     (shiftf (gethash (cons (span-location span) message) table) t)))
 
-(defun signal-diagnostic (severity span message &optional notes forms)
+(defun signal-diagnostic (severity span message &optional notes forms form-span)
   (let ((compilation *compilation*)
         (*diagnostic-forms* forms))
     (when (and compilation (eq severity :error))
@@ -197,7 +197,7 @@ prefer one that is in none of that form's lists."
               (:error 'compiler-error)
               (:warning 'compiler-warning)
               (:style-warning 'compiler-style-warning))
-            :span span :notes notes :format-control "~A" :format-arguments (list message)))))
+            :span span :form-span form-span :notes notes :format-control "~A" :format-arguments (list message)))))
 
 (defun %expand-for-compiler (function form environment)
   (handler-case (let ((*expanding-form* form))

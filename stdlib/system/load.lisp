@@ -40,6 +40,7 @@
         (*backquote-depth* 0)
         (*compilation* nil)
         (*source-text* nil)
+        (*object-source* nil)
         (*unit-definitions* :none))
     (funcall function)
     t))
@@ -51,6 +52,7 @@
 
 (defun load-source-text (source print)
   (let ((*source-text* source))
+    (add-origin (source-text-hash source) *load-truename*)
     (loop (multiple-value-bind (form form-p) (read-source-form source)
             (unless form-p
               (return))

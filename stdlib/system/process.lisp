@@ -12,7 +12,8 @@ to the symbol that (package-name . symbol-name) names.")
 
 (defvar *image-hidden-variables*
   '(*session-on-terminal-p* *arguments* *exit-tag* *ending-signal* *ending-time* *exiting-thread* *unclosed*
-    *unclosed-closer* *replacements* *shared-output-p* *starting-time* + ++ +++ * ** *** / // /// -)
+    *unclosed-closer* *replacements* *shared-output-p* *starting-time* *origins*
+    + ++ +++ * ** *** / // /// -)
   "The variables whose global values belong to this process. They are NIL in a saved image.")
 
 (defvar *process-variables* '()

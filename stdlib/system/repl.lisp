@@ -1,4 +1,4 @@
-;;;; The read-eval-print loop: a plain one for pipes, and one with a line editor and a debugger for terminals.
+;;;; The read-eval-print loop: a plain one for pipes, and one with a line editor for terminals.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -13,9 +13,9 @@
 (defvar // nil "The previous value of /.")
 (defvar /// nil "The previous value of //.")
 
-(defun evaluate-and-print (form)
+(defun evaluate-and-print (form &optional (evaluator #'eval))
   (setf - form)
-  (let ((values (unwind-protect (multiple-value-list (eval form))
+  (let ((values (unwind-protect (multiple-value-list (funcall evaluator form))
                   (setf +++ ++ ++ + + form))))
     (setf /// // // / / values
           *** ** ** * * (first values))
@@ -62,10 +62,9 @@
     (unwind-protect (%read-edited-text (%simple-string prompt) names)
       (%catch-signals t))))
 
-(defun map-terminal-forms (function prompt)
-  "Call FUNCTION on each form of one entry from the terminal. Return false at the end of input."
-  (let ((text (read-terminal-text prompt))
-        (start 0)
+(defun map-entered-forms (function text)
+  "Call FUNCTION on each form of TEXT, which is one entry from the terminal."
+  (let ((start 0)
         (end (list nil)))
     (loop while (stringp text)
           do (handler-case (call-in-dialect *lone-file-dialect*
@@ -78,8 +77,7 @@
                  (when (eq form end)
                    (return))
                  (setf start next)
-                 (funcall function form))))
-    text))
+                 (funcall function form))))))
 
 (defun repl-prompt (level)
   (unless (and (packagep *package*) (package-name *package*))
@@ -87,56 +85,13 @@
   (format nil "~A~[~:; [~:*~D]~]> " (shortest-package-name *package*) level))
 
 (defun run-terminal-loop (level function)
-  "Call FUNCTION on each form that the user enters, until the end of input."
+  "Call FUNCTION on each text that the user enters, until the end of input."
   (loop (with-simple-restart (abort "Return to ~[the top level~:;debugger level ~:*~D~]." level)
-          (unless (map-terminal-forms function (repl-prompt level))
-            (return)))))
+          (let ((text (read-terminal-text (repl-prompt level))))
+            (cond ((null text) (return))
+                  ((stringp text) (funcall function text)))))))
 
-;;; The debugger
-
-(defvar *debugger-level* 0 "How many debuggers are active.")
-
-(defconstant +summary-frames+ 6 "How many frames the debugger shows when it starts.")
-
-(defun print-debugger-summary (condition restarts frames)
-  (with-error-report-syntax
-    (format *stdout* "~&~A: ~A~%" (condition-type-name condition) (condition-report-text condition))
-    (print-backtrace-of frames *stdout* +summary-frames+)
-    (format *stdout* "Restarts:~%")
-    (loop for restart in restarts
-          for number from 0
-          do (format *stdout* "~3D: ~@[[~A] ~]~A~%" number (restart-name restart) restart))
-    (format *stdout* "Enter a restart's number, :backtrace, :continue, :abort, :help, or a form.~%")))
-
-(defun run-debugger (condition)
-  (let ((restarts (compute-restarts condition))
-        (frames (backtrace-frames))
-        (*debugger-level* (1+ *debugger-level*))
-        (*standard-input* *stdin*)
-        (*standard-output* *stdout*)
-        (*read-suppress* nil)
-        (*backquote-depth* 0)
-        (*source-text* nil)
-        (*compilation* nil)
-        (*interrupts-enabled* t)
-        (*handlers* '()))
-    (flet ((choose (restart)
-             (if restart
-                 (invoke-restart-interactively restart)
-                 (format t "~&There is no such restart.~%"))))
-      (print-debugger-summary condition restarts frames)
-      (run-terminal-loop *debugger-level*
-                         (lambda (form)
-                           (case form
-                             (:backtrace (print-backtrace-of frames *stdout* nil))
-                             (:continue (choose (find 'continue restarts :key #'restart-name)))
-                             (:abort (choose (find 'abort restarts :key #'restart-name)))
-                             (:help (print-debugger-summary condition restarts frames))
-                             (t (if (and (typep form 'index) (< form (length restarts)))
-                                    (choose (nth form restarts))
-                                    (evaluate-and-print form)))))))
-    (abort condition)))
-
-(defun run-terminal-repl ()
-  (format *stdout* "~&funcl ~A. Leave with (funcl:exit) or Ctrl-D.~%" (lisp-implementation-version))
-  (run-terminal-loop 0 #'evaluate-and-print))
+(defun run-terminal-repl (&key (banner-p t))
+  (when banner-p
+    (format *stdout* "~&funcl ~A. Leave with (funcl:exit) or Ctrl-D.~%" (lisp-implementation-version)))
+  (run-terminal-loop 0 (lambda (text) (map-entered-forms #'evaluate-and-print text))))

@@ -59,7 +59,9 @@
 
 (defun source-text-hash (source)
   "Return the number by which objects know SOURCE. The ends of its lines, and of its last, make no difference."
-  (%source-hash (string-right-trim '(#\Newline) (source-text-string source))))
+  (or (source-text-known-hash source)
+      (setf (source-text-known-hash source)
+            (%source-hash (string-right-trim '(#\Newline) (source-text-string source))))))
 
 ;;; Octets that are not text
 

@@ -1,5 +1,5 @@
 ;;;; Warnings of forms that signal a type error whenever they run. Inference finds those in open-coded operations,
-;;;; and this file those in calls that have constant arguments.
+;;;; and this file those in calls whose arguments are constants or declared variables.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -32,16 +32,15 @@
     (((or stream boolean string) (or string function)) format))
   "The types of some first parameters, each followed by the standard functions that have them.")
 
-(defun warn-of-type-error (span control &rest arguments)
+(defun warn-of-conflict (span message)
   "A form gets one such warning, however it is found."
-  (unless (and span (repeated-diagnostic-p *compilation* span :type-error))
-    (signal-diagnostic :style-warning span (diagnostic-text control arguments))))
+  (unless (and span (repeated-diagnostic-p *compilation* span :conflict))
+    (signal-diagnostic :warning span message)))
 
-(defun %note-type-mismatch (start end found expected)
-  "Report what inference has found. END is 0 if the form is in no file."
+(defun %note-conflict (start end message)
+  "Report a form that is reached and cannot succeed. END is 0 if the form is in no file."
   (when *compilation*
-    (warn-of-type-error (and *source-text* (plusp end) (make-span *source-text* start end))
-                       "a value here is always of type ~A; expected ~A" found expected)))
+    (warn-of-conflict (and *source-text* (plusp end) (make-span *source-text* start end)) message)))
 
 (defun parameter-types (name)
   "Return the types of as many of the first parameters of the function NAME as are known."
@@ -54,16 +53,39 @@
                  unless (eq type '&optional) collect type))
           (*compilation-unit* (values (gethash name (compilation-unit-parameter-types *compilation-unit*)))))))
 
-(defun surely-outside-type-p (object type)
+(defun surely-disjoint-p (type other)
   ;; Expanding a type must leave no trace in the object that is being written.
   (let ((*gensym-counter* *gensym-counter*))
-    (equal (ignore-errors (multiple-value-list (subtypep `(eql ,object) type))) '(nil t))))
+    (equal (ignore-errors (multiple-value-list (subtypep `(and ,type ,other) nil))) '(t t))))
 
-(defun %check-constant-arguments (form)
-  (when (and *compilation* (some #'%literal-form-p (rest form)) (%form-position form))
-    (loop for argument in (rest form)
-          for type in (parameter-types (first form))
-          for object = (if (typep argument '(cons (eql quote) cons)) (second argument) argument)
-          when (and (not (eq type t)) (%literal-form-p argument) (surely-outside-type-p object type))
-            return (warn-of-type-error (forms-span (list form)) "the argument ~S of ~S is not of type ~S"
-                                      object (first form) type))))
+(defun argument-conflict (name argument type environment)
+  "Return why the form ARGUMENT of a call of NAME cannot be of TYPE, or NIL if it can."
+  (cond ((eq type t) nil)
+        ((%literal-form-p argument)
+         (let ((object (if (typep argument '(cons (eql quote) cons)) (second argument) argument)))
+           (and (surely-disjoint-p `(eql ,object) type)
+                (diagnostic-text "the argument ~S of ~S is not of type ~S" (list object name type)))))
+        ((symbolp argument)
+         (let ((declared (cdr (assoc 'type (nth-value 2 (variable-information argument environment))))))
+           (and declared
+                (surely-disjoint-p declared type)
+                (diagnostic-text "the argument ~S of ~S is always of type ~S; expected ~S"
+                                 (list argument name declared type)))))))
+
+(defun %call-conflict (form environment)
+  "Return why the call FORM fails whenever it runs, or NIL if nothing shows that it does."
+  (let* ((name (first form))
+         (message (cond ((null *compilation*) nil)
+                        ((and (member name '(/ mod rem floor ceiling truncate round))
+                              (every #'rationalp (rest form))
+                              (member 0 (or (cddr form) (and (eq name '/) (rest form)))))
+                         "this is a division by zero")
+                        (t (loop for argument in (rest form)
+                                 for type in (parameter-types name)
+                                   thereis (argument-conflict name argument type environment))))))
+    (and message (%form-position form) (%simple-string message))))
+
+(defun %check-top-level-call (form)
+  (let ((message (%call-conflict form nil)))
+    (when message
+      (warn-of-conflict (forms-span (list form)) message))))

@@ -78,7 +78,8 @@
     (flet ((report (severity span message &optional notes)
              (signal-diagnostic severity (or span (function-use-span use)) message
                                 (append (and (not span) (function-use-notes use)) notes)
-                                `(((declare ,@(reverse (function-use-muffling use))))))))
+                                `(((declare ,@(reverse (function-use-muffling use)))))
+                                (and count (function-use-span use)))))
       (cond ((not (known-function-p name unit))
              (report :style-warning (function-use-name-span use)
                      (diagnostic-text "the function ~S is undefined" (list name))

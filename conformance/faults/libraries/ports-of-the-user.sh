@@ -20,7 +20,7 @@ cat >ports/shapes/port.lisp <<'L'
 L
 echo '(:instead-of-file "machine") (defun machine () :ours)' >ports/shared/port.lisp
 export CL_SOURCE_REGISTRY=$PWD/shapes/ FUNCL_PORTS=$PWD/ports
-run() { funcl --no-init --system shapes --eval '(print (list (word-size) (portable) (kept) (added) (machine)))' 2>&1 </dev/null; }
+run() { funcl --no-userinit --system shapes --eval '(print (list (word-size) (portable) (kept) (added) (machine)))' 2>&1 </dev/null; }
 run
 sed -i 's/64/32/; /renamed/d' ports/shapes/port.lisp
 run

@@ -30,7 +30,7 @@ echo secret >"$folder/password"
 if [ "$(id -u)" = 0 ]; then owner=(runuser -u nobody --); chown -R nobody "$folder"; else owner=(); fi
 trap 'server pg_ctl stop --mode immediate; rm -rf "$folder"' EXIT
 server initdb --username tester --pwfile "$folder/password" --auth scram-sha-256 --encoding UTF8 --no-locale --no-sync
-export PORT=$(funcl --no-init --eval '(princ (nth-value 1 (funcl-sockets:socket-local-address
+export PORT=$(funcl --no-userinit --eval '(princ (nth-value 1 (funcl-sockets:socket-local-address
                                               (funcl-sockets:socket-listen "127.0.0.1" 0))))' </dev/null)
 server pg_ctl start --wait --log "$folder/log" --options "-h 127.0.0.1 -p $PORT -k $folder"
 ./app

@@ -14,7 +14,7 @@ system imported '(progn (defpackage :p (:import-from #+sbcl #:sb-loop #-sbcl #:c
 system guarded '#+sbcl (if (find-symbol "NO-SUCH-NAME" "SB-EXT") :wrong :sbcl) #-sbcl :other'
 system user '#+sbcl (and (cl-user::get-bytes-consed) (lisp-implementation-type)) #-sbcl :other'
 export CL_SOURCE_REGISTRY=$PWD//
-funcl --no-init --eval '(require :asdf)' --eval "(mapc 'asdf:load-system '(:own :internal :imported :guarded :user))" \
+funcl --no-userinit --eval '(require :asdf)' --eval "(mapc 'asdf:load-system '(:own :internal :imported :guarded :user))" \
   --eval "(format t \"~S~%\" (mapcar (lambda (f) (and (member f *features*) t)) '(:sbcl :sb-thread :pushed)))" \
   --load public/main.lisp </dev/null 2>notes
 grep note: notes

@@ -21,4 +21,4 @@ cat >main.lisp <<'L'
   (format t "~S ~S ~S ~S~%" (getf mixed 'count) (getf mixed 'weight) (getf (swapped '(x 1.0 y 2.0)) 'x)
           (getf (summed 1 '(a 10 b 100 c 0) mixed) 'c)))
 L
-funcl --no-init --system cffi --load main.lisp </dev/null 2>log || cat log
+funcl --no-userinit --system cffi --load main.lisp </dev/null 2>log || cat log

@@ -31,7 +31,7 @@ fn maxima(bench: &Bench) -> Result<Vec<Target>> {
     );
     let funcl = trial(&sources, || {
         let mut command = project::tool("funcl");
-        command.args(["--no-init", "--as-sbcl"]);
+        command.args(["--no-userinit", "--as-sbcl"]);
         command
     })?;
     let sbcl = trial(&sources, || bench.sbcl.command_with_heap("4GB"))?;

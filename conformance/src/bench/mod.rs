@@ -3,6 +3,7 @@
 mod ansi_suite;
 mod collection;
 mod delivery;
+mod editor;
 mod foreign;
 mod gabriel;
 mod maxima;
@@ -34,6 +35,7 @@ const FIGURES: &[&[Figure]] = &[
     scaling::FIGURES,
     delivery::FIGURES,
     systems::FIGURES,
+    editor::FIGURES,
     foreign::FIGURES,
     threads::FIGURES,
     ansi_suite::FIGURES,

@@ -21,6 +21,8 @@ pub fn register(suite: &mut Suite) {
     suite.add("debugging::a-backtrace-has-files-and-lines", backtrace);
     suite.add("debugging::a-report-starts-its-own-line", fresh_line);
     suite.add("debugging::the-debugger-has-numbered-restarts", restarts);
+    suite.add("debugging::the-debugger-shows-and-evaluates-in-frames", frames);
+    suite.add("debugging::step-stops-at-each-call", step);
     suite.add("debugging::control-c-enters-the-debugger", control_c);
     suite.add_needing("debugging::gdb-breaks-walks-and-steps", outside::debian_packages(["gdb"]), gdb);
     suite.add_needing("debugging::perf-names-functions", outside::debian_packages(["linux-perf"]), perf);
@@ -33,7 +35,7 @@ fn build(here: &Workspace, options: &[&str]) -> Result<()> {
 }
 
 /// Fails unless the text has the parts in that order.
-fn has_in_order(text: &str, parts: &[&str]) -> Result<()> {
+pub fn has_in_order(text: &str, parts: &[&str]) -> Result<()> {
     let after = |rest, part: &&str| str::split_once(rest, part).map(|(_, after)| after).context(part.to_string());
     parts.iter().try_fold(text, after).map(drop).with_context(|| format!("this lacks a part:\n{text}"))
 }
@@ -77,9 +79,9 @@ fn start(here: &Workspace) -> Result<Terminal> {
 
 fn restarts(here: &Workspace) -> Result<()> {
     let mut terminal = start(here)?;
-    terminal.enter("(main)")?.expect("\nTYPE-ERROR: ")?.expect("LEAF-STEP at walk.lisp:5")?;
+    terminal.enter("(main)")?.expect("\nTYPE-ERROR: ")?.expect("(LEAF-STEP ")?.expect(" at walk.lisp:5")?;
     terminal.expect("  0: [ABORT] Return to the top level.")?.expect("CL-USER [1]> ")?;
-    terminal.enter(":backtrace")?.expect("MAIN at walk.lisp:26")?.expect("[1]> ")?;
+    terminal.enter(":backtrace")?.expect("(MAIN) at walk.lisp:26")?.expect("[1]> ")?;
     terminal.enter("(* 2 (absent 20))")?.expect("UNDEFINED-FUNCTION")?.expect("  1: [USE-VALUE]")?;
     terminal.expect("  2: [ABORT] Return to debugger level 1.")?.expect("  3: [ABORT]")?.expect("[2]> ")?;
     terminal.enter("1")?.expect("Enter a form")?.enter("#'1+")?.expect("42\r\n")?.expect("[1]> ")?;
@@ -94,11 +96,34 @@ fn restarts(here: &Workspace) -> Result<()> {
     Ok(())
 }
 
+fn frames(here: &Workspace) -> Result<()> {
+    let mut terminal = start(here)?;
+    terminal.enter("(proclaim '(optimize (debug 2))) (load \"walk.lisp\") (cerror \"Go on.\" \"Wait.\")")?;
+    terminal.expect("[1]> ")?.enter("(guarded (list 20 5))")?.expect("[2]> ")?;
+    // A mistake leaves the level as it is.
+    for mistake in [":frame 99", ":fraem 0", ":frame x"] {
+        terminal.enter(mistake)?.expect("\r\n")?.expect("[2]> ")?;
+    }
+    terminal.enter(":frame 0")?.expect("(LEAF-STEP (20 5)) at walk.lisp:5")?.expect("[2]> ")?;
+    terminal.enter(":locals")?.expect("ITEMS = (20 5)")?.expect("TWICE = 40")?.expect("[2]> ")?;
+    terminal.enter(":source")?.expect("(length (second items))")?.expect("[2]> ")?;
+    terminal.enter("(+ twice 2)")?.expect("42\r\n")?.expect("[2]> ")?;
+    terminal.enter(":up")?.expect("(GUARDED (20 5))").map(drop)
+}
+
+fn step(here: &Workspace) -> Result<()> {
+    let mut terminal = start(here)?;
+    terminal.enter("(step (list (guarded '(3 ())) (hot-loop 0)))")?.expect("(GUARDED (3 NIL))")?.expect("[1]> ")?;
+    terminal.enter(":step")?.expect("(LEAF-STEP (3 NIL))")?.expect("[1]> ")?;
+    terminal.enter(":out")?.expect("(HOT-LOOP 0)")?.expect("[1]> ")?;
+    terminal.enter(":continue")?.expect("(7 0)\r\n")?.expect("CL-USER> ").map(drop)
+}
+
 fn control_c(here: &Workspace) -> Result<()> {
     let mut terminal = start(here)?;
     terminal.enter("(defvar *done* nil) (defun spin () (format t \"~R~%\" 9) (loop until *done*) (* 6 7))")?;
     terminal.expect("SPIN\r\n")?.expect("> ")?.enter("(spin)")?.expect("nine")?.press(CONTROL_C)?;
-    terminal.expect("INTERACTIVE-INTERRUPT")?.expect(": SPIN")?.expect("0: [CONTINUE]")?.expect("[1]> ")?;
+    terminal.expect("INTERACTIVE-INTERRUPT")?.expect(": (SPIN)")?.expect("0: [CONTINUE]")?.expect("[1]> ")?;
     terminal.enter("(progn (format t \"~R~%\" 8) (sleep 1000))")?.expect("eight")?.press(CONTROL_C)?.expect("[2]> ")?;
     terminal.enter(":abort")?.expect("[1]> ")?.enter("(setf *done* t)")?.expect("T\r\n")?.expect("[1]> ")?;
     terminal.enter("0")?.expect("42\r\n")?.expect("CL-USER> ").map(drop)
@@ -113,15 +138,16 @@ fn run_gdb(here: &Workspace, commands: &[&str]) -> Result<String> {
 fn gdb(here: &Workspace, (): ()) -> Result<()> {
     let callers = [
         "COMMON-LISP-USER::GUARDED.part () at walk.lisp:9",
-        "COMMON-LISP-USER::GUARDED () at walk.lisp:8",
-        "VISIT (LIST)) () at walk.lisp:13",
+        "COMMON-LISP-USER::GUARDED (ITEMS=...) at walk.lisp:8",
+        "VISIT (LIST)) (ITEMS=...) at walk.lisp:13",
         "COMMON-LISP-USER::MAIN () at walk.lisp:26",
     ];
     for options in [&[][..], &["--preload"]] {
         build(here, options)?;
-        let session = run_gdb(here, &["break walk.lisp:3", "run well", "bt", "next", "next", "continue"])?;
-        let stop = ["Breakpoint 1, COMMON-LISP-USER::LEAF-STEP () at walk.lisp:3\n3\t    (print twice)"];
-        let steps = ["\n4\t    (terpri)\n", "5\t    (+ twice", "exited normally"];
+        let session =
+            run_gdb(here, &["break walk.lisp:3", "run well", "bt", "print TWICE.fixnum", "next", "next", "continue"])?;
+        let stop = ["Breakpoint 1, COMMON-LISP-USER::LEAF-STEP (ITEMS=...) at walk.lisp:3\n3\t    (print twice)"];
+        let steps = ["$1 = 2", "\n4\t    (terpri)\n", "5\t    (+ twice", "exited normally"];
         has_in_order(&session, &[&stop[..], &callers, &steps].concat())?;
         ensure!(!session.contains("??"), "a frame has no name:\n{session}");
     }
@@ -143,5 +169,9 @@ fn perf(here: &Workspace, (): ()) -> Result<()> {
         let report = perf("report --input perf.data --stdio --quiet --sort symbol")?.stdout;
         has_in_order(report.trim_start().lines().next().unwrap_or_default(), &["COMMON-LISP-USER::", name])?;
     }
+    perf("record --quiet --event cpu-clock:u --freq 200 --call-graph dwarf ./app spin")?;
+    let stacks = perf("script --input perf.data --fields ip,sym")?.stdout;
+    let has_callers = |stack: &str| has_in_order(stack, &["::RENAMED-LOOP", "::MAIN", "funcl_enter"]).is_ok();
+    ensure!(stacks.split("\n\n").any(has_callers), "no sample has its callers:\n{stacks}");
     Ok(())
 }

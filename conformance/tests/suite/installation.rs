@@ -81,7 +81,7 @@ fn first_use(here: &Workspace) -> Result<()> {
     let libraries = project::entries(&cache)?;
     ensure!(libraries.len() == 1, "the cache holds {libraries:?}");
     let names: Vec<_> = project::entries(&libraries[0])?.iter().map(|file| project::stem(file)).collect();
-    ensure!(names == ["funcl", "lock"], "the build left {names:?}");
+    ensure!(names == ["funcl", "lock", "stdlib"], "the build left {names:?}");
     Ok(())
 }
 

@@ -7,6 +7,7 @@ mod damaged_objects;
 mod debugging;
 mod delivery;
 mod diagnostics;
+mod editor;
 mod faults;
 mod foreign;
 mod fuzzing;
@@ -78,6 +79,7 @@ fn main() -> Result<ExitCode> {
     foreign::register(&mut suite);
     debugging::register(&mut suite);
     diagnostics::register(&mut suite)?;
+    editor::register(&mut suite);
     manners::register(&mut suite);
     delivery::register(&mut suite)?;
     installation::register(&mut suite);

@@ -15,7 +15,7 @@ pub fn register(suite: &mut Suite) -> Result<()> {
     for expected in project::files_of_type(&project::data("sbcl"), "out")? {
         let (name, copy) = (project::stem(&expected), expected.clone());
         suite.add(format!("sbcl-packages::{name}"), move |here| {
-            run(here, here.line("funcl --no-init --as-sbcl"), &expected)
+            run(here, here.line("funcl --no-userinit --as-sbcl"), &expected)
         });
         suite.add_needing(&format!("sbcl-packages::{name}::in-sbcl"), Sbcl::find(), move |here, sbcl| {
             run(here, sbcl.command(), &copy)
@@ -37,7 +37,7 @@ fn run(here: &Workspace, mut lisp: Command, expected: &Path) -> Result<()> {
 /// funcl lists its names with what they are, and SBCL prints those that it has not, or has as something else.
 fn names(here: &Workspace, sbcl: Sbcl) -> Result<()> {
     let script = project::data("sbcl/names.lisp");
-    let (mut funcl, mut sbcl) = (here.line("funcl --no-init"), sbcl.command());
+    let (mut funcl, mut sbcl) = (here.line("funcl --no-userinit"), sbcl.command());
     load(here, &mut funcl, &script);
     funcl.args(["--eval", "(write-names)"]).succeed()?;
     load(here, &mut sbcl, &script);

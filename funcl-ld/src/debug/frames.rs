@@ -11,11 +11,15 @@ use super::{Function, Stubs, Unwinding};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 1, address_size: 8 };
 
-fn dwarf_register(register: Register) -> gimli::Register {
+pub fn dwarf_register(register: Register) -> gimli::Register {
     match register {
-        Register::RBX => X86_64::RBX,
+        Register::RCX => X86_64::RCX,
+        Register::RDX => X86_64::RDX,
         Register::RBP => X86_64::RBP,
         Register::RSP => X86_64::RSP,
+        Register::RSI => X86_64::RSI,
+        Register::RDI => X86_64::RDI,
+        float if float >= Register::XMM0 => gimli::Register(X86_64::XMM0.0 + float as u16 - Register::XMM0 as u16),
         numbered => gimli::Register(numbered as u16 - Register::RAX as u16),
     }
 }
@@ -50,9 +54,9 @@ fn function_entry(function: &Function) -> FrameDescriptionEntry {
     entry(function.address, function.bytes.len(), changes)
 }
 
-/// The table in an `.eh_frame` section.
-pub fn of_unwind_section(section: &Unwinding) -> anyhow::Result<FrameTable> {
-    let absolute = |offset: u64| Some(Address::Constant(offset.wrapping_add(section.address)));
+/// The table in an `.eh_frame` section, to be written into a section at `base`.
+pub fn of_unwind_section(section: &Unwinding, base: u64) -> anyhow::Result<FrameTable> {
+    let absolute = |offset: u64| Some(Address::Constant(offset.wrapping_add(section.address).wrapping_sub(base)));
     Ok(FrameTable::from(&gimli::EhFrame::new(section.bytes, gimli::LittleEndian), &absolute)?)
 }
 

@@ -1,27 +1,41 @@
-//! A DWARF unit for each source file, with its functions and their lines.
+//! A DWARF unit for each source file, with its functions, their lines and the calls that are inlined in them.
 
 use std::collections::BTreeMap;
 
-use funcl_fco::LineRow;
-use gimli::write::{Address, AttributeValue, Dwarf, LineProgram, LineString, Range, RangeList, Unit};
+use funcl_fco::{InlineId, LineRow};
+use gimli::write::{
+    Address, AttributeValue, Dwarf, FileId, LineProgram, LineString, Range, RangeList, Unit, UnitEntryId,
+};
 use gimli::{Encoding, Format, LineEncoding};
 
-use super::Function;
+use super::variables::{self, Types};
+use super::{Function, Tables};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 /// Code names no folder, so that it is the same wherever it is built.
 const FOLDER: &str = ".";
 
 /// DWARF ends a name at a NUL, and a list of names at an empty one.
-fn name_bytes(name: &str) -> Vec<u8> {
+pub fn name_bytes(name: &str) -> Vec<u8> {
     if name.is_empty() { "?".into() } else { name.replace('\0', "?").into() }
 }
 
+impl Function<'_> {
+    /// Its offsets in its block.
+    pub(super) fn extent(&self) -> std::ops::Range<u32> {
+        self.offset..self.offset + self.bytes.len() as u32
+    }
+
+    pub(super) fn address_of(&self, offset: u32) -> Address {
+        Address::Constant(self.address + u64::from(offset - self.offset))
+    }
+}
+
 pub fn describe(functions: &[Function]) -> Dwarf {
-    let mut files = BTreeMap::<&str, Vec<(&Function, &[LineRow])>>::new();
+    let mut files = BTreeMap::<&str, Vec<(&Function, &Tables)>>::new();
     for function in functions {
-        if let Some(lines) = function.lines.as_ref().filter(|lines| !lines.rows.is_empty()) {
-            files.entry(&lines.file).or_default().push((function, &lines.rows));
+        if let Some(tables) = function.tables.as_deref() {
+            files.entry(&tables.file).or_default().push((function, tables));
         }
     }
     let mut dwarf = Dwarf::new();
@@ -31,19 +45,30 @@ pub fn describe(functions: &[Function]) -> Dwarf {
     dwarf
 }
 
-fn unit(file_name: &str, functions: &[(&Function, &[LineRow])]) -> Unit {
+/// A debugger stops at the end of the prologue, which is where the arguments can first be seen.
+fn add_rows(program: &mut LineProgram, file: FileId, function: &Function, tables: &Tables) {
+    let mut rows = tables.lines.rows_within(function.extent()).to_vec();
+    let prologue_end = variables::first_offset(function, tables);
+    if let Some(offset) = prologue_end
+        && let Err(index) = rows.binary_search_by_key(&offset, |row| row.offset)
+    {
+        rows.insert(index, LineRow { offset, ..tables.lines.row_at(offset) });
+    }
+    program.begin_sequence(Some(Address::Constant(function.address)));
+    for row in rows {
+        let next = program.row();
+        (next.file, next.address_offset, next.line) = (file, (row.offset - function.offset).into(), row.line.into());
+        next.prologue_end = Some(row.offset) == prologue_end;
+        program.generate_row();
+    }
+    program.end_sequence(function.bytes.len() as u64);
+}
+
+fn unit(file_name: &str, functions: &[(&Function, &Tables)]) -> Unit {
     let (folder, file) = (LineString::String(FOLDER.into()), LineString::String(name_bytes(file_name)));
     let mut program = LineProgram::new(ENCODING, LineEncoding::default(), folder, None, file.clone(), None);
     let file = program.add_file(file, program.default_directory(), None);
-    for &(function, rows) in functions {
-        program.begin_sequence(Some(Address::Constant(function.address)));
-        for row in rows {
-            let next = program.row();
-            (next.file, next.address_offset, next.line) = (file, row.offset.into(), row.line.into());
-            program.generate_row();
-        }
-        program.end_sequence(function.bytes.len() as u64);
-    }
+    functions.iter().for_each(|&(function, tables)| add_rows(&mut program, file, function, tables));
 
     let mut unit = Unit::new(ENCODING, program);
     let extent = |&(function, _): &(&Function, _)| Range::StartLength {
@@ -56,15 +81,58 @@ fn unit(file_name: &str, functions: &[(&Function, &[LineRow])]) -> Unit {
     entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(file_name)));
     entry.set(gimli::DW_AT_comp_dir, AttributeValue::String(FOLDER.into()));
     entry.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
-    for &(function, rows) in functions {
+    let types = Types::add_to(&mut unit);
+    for &(function, tables) in functions {
         let id = unit.add(root, gimli::DW_TAG_subprogram);
         let entry = unit.get_mut(id);
         entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(&function.name)));
         entry.set(gimli::DW_AT_external, AttributeValue::Flag(true));
         entry.set(gimli::DW_AT_decl_file, AttributeValue::FileIndex(Some(file)));
-        entry.set(gimli::DW_AT_decl_line, AttributeValue::Udata(rows[0].line.into()));
+        entry.set(gimli::DW_AT_decl_line, AttributeValue::Udata(tables.lines.row_at(function.offset).line.into()));
         entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(function.address)));
         entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(function.bytes.len() as u64));
+        let scopes = add_inlined_calls(&mut unit, id, file, function, tables);
+        variables::add(&mut unit, &types, &scopes, function, tables);
     }
     unit
+}
+
+/// Returns the entry of each inlined call, and that of the function for `None`.
+fn add_inlined_calls(
+    unit: &mut Unit,
+    own: UnitEntryId,
+    file: FileId,
+    function: &Function,
+    tables: &Tables,
+) -> BTreeMap<Option<InlineId>, UnitEntryId> {
+    let rows = tables.lines.rows_within(function.extent());
+    let mut stretches = BTreeMap::<InlineId, Vec<std::ops::Range<u32>>>::new();
+    for (row, end) in rows.iter().zip(rows.iter().skip(1).map(|next| next.offset).chain([function.extent().end])) {
+        for id in std::iter::successors(row.inlined, |&id| tables.lines.inline(id).caller) {
+            let ranges = stretches.entry(id).or_default();
+            let start = ranges.pop_if(|last| last.end == row.offset).map_or(row.offset, |last| last.start);
+            ranges.push(start..end);
+        }
+    }
+    let mut entries = BTreeMap::from([(None, own)]);
+    for (id, ranges) in stretches {
+        let range = |it: std::ops::Range<u32>| Range::StartLength {
+            begin: function.address_of(it.start),
+            length: it.len() as u64,
+        };
+        let (inline, ranges) =
+            (tables.lines.inline(id), unit.ranges.add(RangeList(ranges.into_iter().map(range).collect())));
+        let origin = unit.add(unit.root(), gimli::DW_TAG_subprogram);
+        let entry = unit.get_mut(origin);
+        entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(&tables.inlined_names[id.0 as usize])));
+        entry.set(gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+        let call = unit.add(entries[&inline.caller], gimli::DW_TAG_inlined_subroutine);
+        let entry = unit.get_mut(call);
+        entry.set(gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+        entry.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+        entry.set(gimli::DW_AT_call_file, AttributeValue::FileIndex(Some(file)));
+        entry.set(gimli::DW_AT_call_line, AttributeValue::Udata(inline.call_line.into()));
+        entries.insert(Some(id), call);
+    }
+    entries
 }

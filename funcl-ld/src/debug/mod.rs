@@ -1,18 +1,24 @@
-//! What debuggers and profilers read: the names of functions, and DWARF tables of lines and frames.
-//! None of it is mapped, and `strip` removes all of it.
+//! What debuggers and profilers read: the names of functions, and DWARF tables of lines, variables and frames.
+//! The program reads none of it, and `strip` removes it.
 
 mod frames;
 mod lines;
 mod names;
 mod stack_effects;
+mod unwind_index;
+mod variables;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use anyhow::Result;
-use funcl_fco::Lines;
+use funcl_fco::{Details, Lines};
 use funcl_rt::code::Block;
 use gimli::write::{EndianVec, Sections, Writer};
 use gimli::{LittleEndian, SectionId};
+pub use names::of_activation as activation_name;
+pub use stack_effects::open_frame_bytes;
+pub use unwind_index::HEADER_SIZE as UNWIND_HEADER_SIZE;
 
 /// A function of the image.
 pub struct Function<'a> {
@@ -20,8 +26,27 @@ pub struct Function<'a> {
     pub address: u64,
     pub bytes: &'a [u8],
     pub frame_bytes: u32,
-    /// Their offsets count from its address.
-    pub lines: Option<Lines>,
+    /// Where it starts in its block, from which the tables count.
+    pub offset: u32,
+    pub tables: Option<Rc<Tables>>,
+}
+
+/// What a block that comes from a file says of itself.
+pub struct Tables {
+    pub file: String,
+    pub lines: Lines,
+    pub details: Details,
+    /// One for each inlined call.
+    pub inlined_names: Vec<String>,
+}
+
+impl Tables {
+    fn of(block: Block) -> Option<Tables> {
+        let lines = block.lines()?;
+        let inlined_names = lines.inlines.iter().map(|inline| names::of_inlined(block.referent(inline.name))).collect();
+        let details = Details::unpack(&lines.details).unwrap_or_default();
+        Some(Tables { file: lines.file.clone()?, lines, details, inlined_names })
+    }
 }
 
 /// The runtime's routines in assembly language, through which Lisp and Rust call each other.
@@ -32,8 +57,10 @@ pub struct Stubs<'a> {
     pub entries: Vec<u64>,
 }
 
-/// The runtime's table for unwinding, where nothing but a debugger would read it.
+/// The runtime's table for unwinding.
 pub struct Unwinding<'a> {
+    /// False where nothing but a debugger would read it.
+    pub is_mapped: bool,
     pub address: u64,
     pub bytes: &'a [u8],
 }
@@ -43,7 +70,7 @@ pub type DebugSections<Bytes> = BTreeMap<String, Bytes>;
 
 /// The functions of a block whose code is to be at `code_address`.
 pub fn functions(block: Block, code_address: u64) -> impl Iterator<Item = Function<'static>> {
-    let lines = block.lines();
+    let tables = Tables::of(block).map(Rc::new);
     block.functions().zip(names::of_block(block)).map(move |(function, name)| {
         let start = function.offset() as u32;
         Function {
@@ -51,25 +78,29 @@ pub fn functions(block: Block, code_address: u64) -> impl Iterator<Item = Functi
             address: code_address + u64::from(start),
             bytes: function.bytes(),
             frame_bytes: 8 * function.frame_words() as u32,
-            lines: lines.as_ref().map(|lines| lines.within(start..start + function.bytes().len() as u32)),
+            offset: start,
+            tables: tables.clone(),
         }
     })
 }
 
-/// The runtime's own sections, with the description of the Lisp code after them.
+/// The runtime's own sections, with the description of the Lisp code after them, and what `perf` is to find at
+/// `index_address`.
 pub fn sections(
     own: &DebugSections<&[u8]>,
     unwinding: Option<&Unwinding>,
     stubs: Option<Stubs>,
     functions: &[Function],
-) -> Result<DebugSections<Vec<u8>>> {
+    index_address: u64,
+) -> Result<(DebugSections<Vec<u8>>, Vec<u8>)> {
     let mut sections = Sections::new(EndianVec::new(LittleEndian));
     sections.for_each_mut(|id, section| section.write(own.get(id.name()).copied().unwrap_or_default()))?;
     lines::describe(functions).write(&mut sections)?;
-    if let Some(unwinding) = unwinding {
-        frames::of_unwind_section(unwinding)?.write_debug_frame(&mut sections.debug_frame)?;
+    if let Some(unwinding) = unwinding.filter(|it| !it.is_mapped) {
+        frames::of_unwind_section(unwinding, 0)?.write_debug_frame(&mut sections.debug_frame)?;
     }
-    frames::describe(stubs, functions).write_debug_frame(&mut sections.debug_frame)?;
+    let frames = frames::describe(stubs, functions);
+    frames.write_debug_frame(&mut sections.debug_frame)?;
 
     let mut all = DebugSections::new();
     sections.for_each_mut(|id: SectionId, section| {
@@ -79,5 +110,5 @@ pub fn sections(
     for (name, bytes) in own {
         all.entry(name.clone()).or_insert_with(|| bytes.to_vec());
     }
-    Ok(all)
+    Ok((all, unwind_index::write(index_address, unwinding, &frames)?))
 }

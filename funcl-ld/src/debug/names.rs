@@ -3,6 +3,7 @@
 use funcl_fco::Role;
 use funcl_rt::Value;
 use funcl_rt::code::Block;
+use funcl_rt::machine::activations::Activation;
 
 use crate::pool::qualified_name;
 
@@ -22,6 +23,19 @@ fn text(name: Value, depth: usize) -> String {
         string.text()
     } else {
         "#".to_owned()
+    }
+}
+
+pub fn of_inlined(name: Value) -> String {
+    text(name, NAME_DEPTH)
+}
+
+pub fn of_activation(activation: &Activation) -> String {
+    let share = activation.shares.last().expect("a call has a frame");
+    let (block, function) = (share.function.block(), share.function);
+    match block.functions().position(|other| other == function).filter(|_| share.inlined.is_none()) {
+        Some(index) => of_block(block).swap_remove(index),
+        None => of_inlined(activation.name),
     }
 }
 

@@ -4,11 +4,20 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use funcl_rt::code::Function;
+use funcl_rt::machine::frames::SAVED_WORDS;
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
-/// The registers that C expects back unchanged.
-pub const KEPT: [Register; 6] =
-    [Register::RBX, Register::RBP, Register::R12, Register::R13, Register::R14, Register::R15];
+/// The registers that C expects back unchanged, and then the others that a stub saves for Lisp.
+pub const KEPT: [Register; 27] = {
+    use Register::*;
+    [
+        RBX, RBP, R12, R13, R14, R15, RAX, RCX, RDX, RSI, RDI, R8, R9, XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7,
+        XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
+    ]
+};
+const KEPT_BY_C: usize = 6;
+const SAVING_DEPTH: i32 = 8 + 8 * SAVED_WORDS as i32;
 
 /// Distances are down from the caller's stack pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +26,7 @@ pub struct Frame {
     depth: Option<i32>,
     /// A kept register that holds an earlier `rsp`, and its distance.
     copy: Option<(Register, i32)>,
-    /// Where each kept register has been pushed, or 0.
+    /// Where each kept register has been saved, or 0.
     pub saved: [i32; KEPT.len()],
 }
 
@@ -39,7 +48,7 @@ impl Frame {
     fn apply(&mut self, instruction: &Instruction) {
         let register = |index| (instruction.op_kind(index) == OpKind::Register).then(|| instruction.op_register(index));
         let (target, immediate) = (register(0), || instruction.try_immediate(1).ok().map(|bits| bits as i32));
-        let kept = KEPT.iter().position(|&kept| Some(kept) == target);
+        let kept = KEPT[..KEPT_BY_C].iter().position(|&kept| Some(kept) == target);
         match (instruction.mnemonic(), target == Some(Register::RSP)) {
             (Mnemonic::Push, _) => {
                 self.grow(8);
@@ -56,7 +65,19 @@ impl Frame {
             (Mnemonic::Leave, _) => *self = Frame::of(0),
             (Mnemonic::Cmp | Mnemonic::Test, _) => {}
             (Mnemonic::Sub, true) => self.depth = self.depth.zip(immediate()).map(|(depth, bytes)| depth + bytes),
-            (Mnemonic::Add, true) => self.depth = self.depth.zip(immediate()).map(|(depth, bytes)| depth - bytes),
+            (Mnemonic::Add, true) => {
+                self.depth = self.depth.zip(immediate()).map(|(depth, bytes)| depth - bytes);
+                self.saved.iter_mut().filter(|saved| self.depth < Some(**saved)).for_each(|saved| *saved = 0);
+            }
+            (Mnemonic::Mov | Mnemonic::Movsd, false)
+                if self.depth == Some(SAVING_DEPTH)
+                    && target.is_none()
+                    && instruction.memory_base() == Register::RSP =>
+            {
+                if let Some(index) = KEPT.iter().position(|&kept| Some(kept) == register(1)) {
+                    self.saved[index] = SAVING_DEPTH - instruction.memory_displacement64() as i32;
+                }
+            }
             (Mnemonic::Lea, true) if instruction.memory_base() == Register::RSP => {
                 self.grow(-(instruction.memory_displacement64() as i32));
             }
@@ -109,6 +130,14 @@ pub fn frames(code: &[u8], entries: impl Iterator<Item = usize>) -> Vec<(Range<u
     }
     stretches.sort_unstable_by_key(|(range, _)| range.start);
     stretches
+}
+
+/// How many bytes of its frame a function has opened when it is at that offset.
+pub fn open_frame_bytes(function: Function, offset: usize) -> usize {
+    let whole = 8 * function.frame_words();
+    let known = if whole == 0 { Vec::new() } else { frames(function.bytes(), [0].into_iter()) };
+    let depth = known.iter().find(|(range, _)| range.contains(&offset)).and_then(|(_, frame)| frame.depth);
+    depth.map_or(whole, |depth| depth as usize - 8)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The ELF side of linking: adds segments and symbols to a runtime executable.
 //!
 //! An output file holds, in order: a segment of headers mapped just below the runtime, the runtime's own
-//! segments, the added segments, and what is not mapped. Every added segment has a section header, because
+//! segments, a segment of tables for `perf`, the added segments, and what is not mapped. Every added segment has a section header, because
 //! `strip` keeps only the bytes that a section covers.
 //!
 //! `patchelf` moves the sections that it changes to just after the headers, and takes all the file before the first
@@ -22,6 +22,10 @@ const PAGE_SIZE: u64 = 0x1000;
 const HEADERS_SIZE: u64 = 2 * PAGE_SIZE;
 /// The section that ends it.
 const HEADERS_END: &str = ".funcl.headers_end";
+/// Where the tables for `perf` are mapped. A section covers only their header, so `strip` removes the rest.
+const UNWIND_INDEX_ADDRESS: u64 = SEGMENTS_BASE / 2;
+/// `perf` reads the first section of this name.
+const UNWIND_INDEX: &[u8] = b".eh_frame_hdr";
 /// The runtime lies below this address, and every added segment at or above it.
 const SEGMENTS_BASE: u64 = funcl_rt::layout::space::NURSERY.start as u64;
 

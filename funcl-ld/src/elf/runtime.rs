@@ -11,7 +11,7 @@ use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
 use super::encode::SYMBOL_SIZE;
-use super::{HEADERS_END, HEADERS_SIZE, SEGMENTS_BASE};
+use super::{HEADERS_END, HEADERS_SIZE, SEGMENTS_BASE, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
 use crate::debug::{DebugSections, Stubs, Unwinding};
 
 /// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
@@ -24,7 +24,7 @@ const STUB_PREFIX: &[u8] = b"funcl_";
 /// See `funcl-rt/build/without_backtraces.rs`.
 const SLIM_RUNTIME_SYMBOL: &[u8] = b"print_no_backtrace";
 /// The sections that come just before `.eh_frame`, and are of no use without it.
-const UNWIND_INDICES: [&[u8]; 2] = [b".gcc_except_table", b".eh_frame_hdr"];
+const UNWIND_INDICES: [&[u8]; 2] = [b".gcc_except_table", UNWIND_INDEX];
 
 const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 
@@ -79,15 +79,25 @@ impl<'a> Runtime<'a> {
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
     }
 
+    /// Its tables for unwinding, which this unmaps if it can.
+    pub fn take_unwind_tables(&mut self) -> Option<Unwinding<'a>> {
+        let section = self.sections.iter().find(|section| section.name == b".eh_frame")?;
+        let (address, bytes) = (section.header.sh_addr, section.bytes);
+        let is_mapped = self.unmap_unwind_tables().is_none();
+        if let Some(index) = self.sections.iter_mut().find(|section| section.name == UNWIND_INDEX) {
+            index.name = b".eh_frame_hdr.runtime";
+        }
+        Some(Unwinding { is_mapped, address, bytes })
+    }
+
     /// A slim runtime aborts on a panic and prints no backtrace of its own, so only debuggers read its tables for
-    /// unwinding. If those end a segment, this cuts them off and returns them. The static C library registers them.
-    pub fn unmap_unwind_tables(&mut self) -> Option<Unwinding<'a>> {
+    /// unwinding. If those end a segment, this cuts them off. The static C library registers them.
+    fn unmap_unwind_tables(&mut self) -> Option<()> {
         let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL);
         let is_dynamic = self.annotations.iter().any(|segment| segment.p_type == PT_INTERP);
         let last = self.sections.iter().position(|section| section.name == b".eh_frame")?;
         let first = self.sections[..last].iter().rposition(|section| !UNWIND_INDICES.contains(&section.name))? + 1;
-        let unwinding = Unwinding { address: self.sections[last].header.sh_addr, bytes: self.sections[last].bytes };
-        let end = unwinding.address + unwinding.bytes.len() as u64;
+        let end = self.sections[last].header.sh_addr + self.sections[last].header.sh_size;
         let (segment, bytes) = self
             .loads
             .iter_mut()
@@ -102,7 +112,7 @@ impl<'a> Runtime<'a> {
             *section = Section { name: b"", header: SectionHeader::default(), bytes: &[] };
         }
         self.symbols.retain(|(_, symbol)| !(first..=last).contains(&symbol.st_shndx));
-        Some(unwinding)
+        Some(())
     }
 
     /// `None` if the runtime has been stripped.
@@ -124,8 +134,10 @@ impl<'a> Runtime<'a> {
         };
         for segment in ProgramHeader::parse(file, offset, count, ELF64)? {
             match segment.p_type {
+                PT_LOAD if segment.p_vaddr == UNWIND_INDEX_ADDRESS => {}
                 PT_LOAD if segment.p_vaddr < SEGMENTS_BASE && !has_only_headers(&segment) => {
-                    ensure!(segment.p_memsz <= SEGMENTS_BASE - segment.p_vaddr, "it reaches {SEGMENTS_BASE:#x}");
+                    let room = UNWIND_INDEX_ADDRESS.saturating_sub(segment.p_vaddr);
+                    ensure!(segment.p_memsz <= room, "it reaches {UNWIND_INDEX_ADDRESS:#x}");
                     let bytes = slice(file, segment.p_offset, segment.p_filesz)?;
                     self.loads.push((segment, bytes));
                 }
@@ -163,6 +175,7 @@ impl<'a> Runtime<'a> {
         for (index, header) in all.iter().enumerate().skip(1) {
             let name = string_at(names, header.sh_name)?;
             let is_rebuilt = [Some(names_index), symbols_index, strings_index].contains(&Some(index))
+                || header.sh_addr == UNWIND_INDEX_ADDRESS
                 || (name == HEADERS_END.as_bytes() && Some(header.sh_addr) == lowest);
             if name.starts_with(b".debug_") && !header.is_alloc() {
                 self.debug.insert(String::from_utf8_lossy(name).into(), contents(index)?);

@@ -12,7 +12,7 @@ use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
 use super::build_id::identified_loads;
 use super::encode::{self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable};
 use super::runtime::{OWN_DEBUG_SIZES, Runtime, Section};
-use super::{Access, HEADERS_END, HEADERS_SIZE, PAGE_SIZE, SEGMENTS_BASE, Segment};
+use super::{Access, HEADERS_END, HEADERS_SIZE, PAGE_SIZE, SEGMENTS_BASE, Segment, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
 use crate::debug::{self, Function};
 
 /// The symbol table, its strings and the section names come between the runtime's sections and the added ones.
@@ -27,10 +27,12 @@ pub fn write_executable(
     out: &mut impl Write,
 ) -> Result<()> {
     let mut runtime = Runtime::parse(runtime).context("cannot use the runtime executable")?;
-    let unwinding = runtime.unmap_unwind_tables();
+    let unwinding = runtime.take_unwind_tables();
     let segments: Vec<_> = segments.iter().filter(|segment| !segment.bytes.is_empty()).collect();
     check_addresses(&segments)?;
 
+    let (mut debug, unwind_index) =
+        debug::sections(&runtime.debug, unwinding.as_ref(), runtime.stubs(), functions, UNWIND_INDEX_ADDRESS)?;
     let contents = identified_loads(&runtime, &segments);
     let mut layout = Layout { pieces: Vec::new(), end: HEADERS_SIZE };
     let runtime_start = runtime.loads[0].0.p_vaddr / PAGE_SIZE * PAGE_SIZE;
@@ -39,6 +41,8 @@ pub fn write_executable(
         let p_offset = layout.place(bytes, header.p_vaddr, PAGE_SIZE);
         loads.push(ProgramHeader { p_offset, p_align: PAGE_SIZE, ..header.clone() });
     }
+    let offset = layout.place(&unwind_index, UNWIND_INDEX_ADDRESS, PAGE_SIZE);
+    loads.push(load_header(offset, UNWIND_INDEX_ADDRESS, unwind_index.len() as u64, PF_R));
     for segment in &segments {
         let offset = layout.place(&segment.bytes, segment.address, PAGE_SIZE);
         let flags = if segment.access == Access::ReadWrite { PF_R | PF_W } else { PF_R | PF_X };
@@ -47,7 +51,6 @@ pub fn write_executable(
     layout.end = layout.end.next_multiple_of(PAGE_SIZE);
 
     let symbols = SymbolTable::new(&runtime, &segments, functions)?;
-    let mut debug = debug::sections(&runtime.debug, unwinding.as_ref(), runtime.stubs(), functions)?;
     let own_sizes = runtime.debug.iter().map(|(name, bytes)| format!("{name} {}\n", bytes.len()));
     debug.insert(OWN_DEBUG_SIZES.into(), own_sizes.collect::<String>().into());
     let mut sections = runtime.sections;
@@ -55,7 +58,7 @@ pub fn write_executable(
     sections.extend(symbols.sections(sections.len()));
     sections.push(table_section(b".shstrtab", SHT_STRTAB, &[]));
     sections.extend(segments.iter().map(|segment| segment_section(segment)));
-    sections.push(headers_end_section(runtime_start));
+    sections.extend([headers_end_section(runtime_start), unwind_index_section(&unwind_index)]);
     sections.extend(debug.iter().map(|(name, bytes)| table_section(name.as_bytes(), SHT_PROGBITS, bytes)));
     let mut names = StringTable::new();
     for section in &mut sections {
@@ -178,6 +181,13 @@ fn headers_end_section(end: u64) -> Section<'static> {
     let mut section = table_section(HEADERS_END.as_bytes(), SHT_PROGBITS, &[0]);
     section.header.sh_flags = u64::from(SHF_ALLOC | SHF_WRITE);
     section.header.sh_addr = end - 1;
+    section
+}
+
+fn unwind_index_section(bytes: &[u8]) -> Section<'_> {
+    let mut section = table_section(UNWIND_INDEX, SHT_PROGBITS, &bytes[..debug::UNWIND_HEADER_SIZE]);
+    section.header.sh_flags = u64::from(SHF_ALLOC);
+    section.header.sh_addr = UNWIND_INDEX_ADDRESS;
     section
 }
 

@@ -59,6 +59,9 @@ pub(super) fn place(
     let has_objects = !thread.global(Global::LinkedObjects).is_nil();
     let copy = |block: Block| {
         let mut copy = BlockCopy::of(block);
+        if purpose == Purpose::Final {
+            copy.drop_details();
+        }
         match purpose {
             Purpose::Library => copy.mark_as_library(),
             Purpose::Final if block.is_library() || !has_objects => copy.seal(),

@@ -42,7 +42,7 @@ pub fn warnings(thread: &Thread, objects: &[Linked]) -> Vec<String> {
         if !is_defined(record)
             && let Some(caller) = block.functions().next()
         {
-            let file = block.lines().map(|lines| format!(" in {}", lines.file)).unwrap_or_default();
+            let file = block.lines().and_then(|lines| lines.file).map(|file| format!(" in {file}")).unwrap_or_default();
             callers.entry(name_text(record)).or_default().insert(name_text(caller.name()) + &file);
         }
     }

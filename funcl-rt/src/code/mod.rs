@@ -94,6 +94,11 @@ impl CodeSpace {
         }
     }
 
+    /// Makes room for all the blocks that there can be, so that a signal handler may look up addresses at any time.
+    pub fn reserve_index(&mut self) {
+        self.starts_mut().reserve(granule(space::CODE.end));
+    }
+
     /// Several threads can look up addresses at once after this has been called.
     pub(crate) fn starts(&self) -> &Bitmap {
         self.starts.get_or_init(|| {
@@ -270,6 +275,12 @@ impl Thread {
                 self.write_block(block, &bytes);
             }
         }
+    }
+
+    /// Changes one byte of a block's code, which other threads may be running.
+    pub fn patch_code(&mut self, block: Block, offset: usize, byte: u8) {
+        assert!(block.code_address() + offset < block.address() + block.bytes().len());
+        self.heap.code.blocks.region.replace_code(block.code_address() + offset, &[byte]);
     }
 
     fn write_block(&mut self, block: Block, bytes: &[u8]) {

@@ -53,6 +53,11 @@ impl Bitmap {
         self.0.resize(self.0.len().max(bound / 64 + 1), 0);
     }
 
+    /// Lets it grow to that bound without moving.
+    pub fn reserve(&mut self, bound: usize) {
+        self.0.reserve((bound / 64 + 1).saturating_sub(self.0.len()));
+    }
+
     /// Removes the numbers from `bound` up.
     pub fn truncate(&mut self, bound: usize) {
         self.0.resize(bound / 64 + 1, 0);

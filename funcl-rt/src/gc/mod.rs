@@ -33,6 +33,7 @@ use self::nursery::{LARGE_BYTES, Nursery};
 use self::policy::Policy;
 use crate::code::CodeSpace;
 use crate::layout::{Kind, ObjectType, slot, space, tag};
+use crate::machine::sampling::{Event, Observer};
 use crate::os::{self, Region};
 use crate::symbols::Records;
 use crate::threads::Member;
@@ -101,6 +102,7 @@ pub struct Heap {
     /// Whether a thread has asked the others to stop.
     pub(crate) is_stopping: bool,
     pub code: CodeSpace,
+    pub observer: Option<Observer>,
     pub(crate) records: Records,
     nursery: Nursery,
     old: Region,
@@ -168,6 +170,7 @@ impl Heap {
             threads_made: 0,
             is_stopping: false,
             code: CodeSpace::new(mapped.code_end, mapped.cells_end),
+            observer: None,
             records: Records::new(mapped.symbols_end),
             nursery: Nursery::new(policy.nursery_bytes()),
             old: Region::data(space::OLD, space::OLD.start),
@@ -247,6 +250,7 @@ impl Thread {
     }
 
     fn allocate_old(&mut self, words: usize) -> usize {
+        self.notify_observer(Event::Allocating(8 * words));
         let heap = &mut *self.heap;
         let start = heap.old_top;
         heap.old_top += 8 * words;
@@ -314,6 +318,7 @@ impl Thread {
     fn try_collect(&mut self, full: bool, young_bytes: usize, old_bytes: usize) -> Option<bool> {
         let started = Instant::now();
         self.with_world_stopped(|thread| {
+            thread.notify_observer(Event::Collecting);
             let is_verified = thread.heap.policy.wants_verifying(thread.heap.counters.collections + 1);
             if is_verified {
                 thread.verify_heap("before");
@@ -337,6 +342,7 @@ impl Thread {
             if is_verified {
                 thread.verify_heap("after");
             }
+            thread.notify_observer(Event::Collected);
             thread.refill_buffer(young_bytes);
             thread.collection_requested = thread.heap.shortage.is_some();
             let pause = started.elapsed();

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::Heap;
 use super::extent::Place;
 use crate::layout::space;
+use crate::machine::sampling::Event;
 use crate::os::{HUGE_PAGE_BYTES, Region};
 use crate::threads::ThreadId;
 use crate::{Thread, Value};
@@ -121,10 +122,20 @@ impl Thread {
     pub(super) fn refill_buffer(&mut self, bytes: usize) -> bool {
         let left = self.heap.nursery.budget_end.saturating_sub(self.heap.nursery.top());
         let wanted = if self.is_alone() { left } else { self.heap.nursery.shared_buffer_bytes(self.bytes_in_nursery) };
-        if bytes <= left {
+        if bytes <= left && self.heap.observer.is_some_and(|observer| observer.samples_allocation) {
+            self.take_sampled_buffer(bytes, left);
+        } else if bytes <= left {
             self.take_buffer(wanted.max(bytes).max(1).next_multiple_of(GRANULE).min(left));
         }
         bytes <= left
+    }
+
+    /// The object that ends a small buffer stands for all in it. Sizes vary, so that no loop keeps step with them.
+    fn take_sampled_buffer(&mut self, bytes: usize, left: usize) {
+        let between = self.filled_buffer().len().saturating_sub(std::mem::replace(&mut self.sampled_bytes, bytes));
+        self.notify_observer(Event::Allocating(between + bytes));
+        let scatter = (self.heap.nursery.top() / GRANULE).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54;
+        self.take_buffer((bytes + GRANULE - 16 * scatter).min(left));
     }
 
     /// The address of room that does not fit below the limit. If it is in the old space, it is cleared.

@@ -193,6 +193,8 @@ stub funcl_multiply_modulo
 
 // Calls the function that r11 numbers on xmm0. Unlike the other stubs, it keeps only the registers that C keeps.
 stub funcl_math
+    // A profiler walks the stack from here.
+    mov [r14 + {EXIT_FRAME}], rsp
     push rbx
     mov rbx, rsp
     and rsp, -16

@@ -5,7 +5,8 @@ use crate::layout::space;
 use crate::{Thread, Value};
 
 /// The frame of a stub that saves every register.
-pub(super) const SAVED_WORDS: usize = 30;
+pub const SAVED_WORDS: usize = 30;
+const GENERAL_REGISTERS: usize = 16;
 /// The previous record, a [`RecordKind`] and a value.
 pub const RECORD_WORDS: usize = 3;
 
@@ -19,6 +20,7 @@ pub(super) enum RecordKind {
 }
 
 /// The activation of a compiled function.
+#[derive(Clone, Copy)]
 pub struct Frame {
     pub return_address: usize,
     /// Its stack pointer, from which a safepoint counts slots.
@@ -27,19 +29,38 @@ pub struct Frame {
     pub registers: *mut Value,
 }
 
-fn word_at(address: usize) -> usize {
+impl Frame {
+    /// A word of the frame.
+    pub fn slot(&self, index: u32) -> u64 {
+        word_at(self.slots as usize + 8 * index as usize) as u64
+    }
+
+    /// A general register, or with `is_float` the low half of a float register, if the function's are saved.
+    pub fn register(&self, number: u8, is_float: bool) -> Option<u64> {
+        let index = usize::from(number) + if is_float { GENERAL_REGISTERS } else { 0 };
+        (!self.registers.is_null()).then(|| word_at(self.registers as usize + 8 * index) as u64)
+    }
+}
+
+pub(super) fn word_at(address: usize) -> usize {
     // SAFETY: The walks stay within the frames and records that the stubs and the compiler lay out.
     unsafe { (address as *const usize).read() }
 }
 
 /// A position in a walk of the stack, which goes from the innermost frame outwards.
-pub struct StackWalk(usize);
+pub struct StackWalk(pub(super) usize);
 
 impl StackWalk {
     /// The next frame. Pass its size to [`StackWalk::skip`] before asking again.
     pub fn next_frame(&mut self) -> Option<Frame> {
+        self.next_frame_if(|address| address != 0)
+    }
+
+    /// The same, ending at the first place for a return address that `may_read` refuses.
+    #[inline(always)]
+    pub(super) fn next_frame_if(&mut self, mut may_read: impl FnMut(usize) -> bool) -> Option<Frame> {
         let mut registers = std::ptr::null_mut();
-        while self.0 != 0 {
+        while may_read(self.0) {
             let return_address = word_at(self.0);
             self.0 += 8;
             if space::CODE.contains(&return_address) {

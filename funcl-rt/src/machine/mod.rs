@@ -5,6 +5,7 @@
 //! flag is set, `edx` counts the values and the buffer holds those after the first. A call preserves only `r14`,
 //! the thread, and `r15`, the allocation pointer. `r10`, `r11`, `xmm14` and `xmm15` never hold a live value.
 
+pub mod activations;
 mod calls;
 pub mod faults;
 pub(crate) mod float_modes;
@@ -12,6 +13,7 @@ pub mod foreign;
 pub mod frames;
 pub mod math;
 mod poll;
+pub mod sampling;
 pub mod stack;
 pub mod stubs;
 pub mod thread;

@@ -99,10 +99,12 @@ static ELEMENT_BITS: [u8; Kind::ALL.len()] = {
 };
 
 global_asm!(
+    ".pushsection .text.funcl_stubs, \"ax\", @progbits; .globl funcl_stubs_start; funcl_stubs_start: .popsection",
     include_str!("stubs.s"),
     include_str!("arithmetic.s"),
     include_str!("integers.s"),
     include_str!("vectors.s"),
+    ".pushsection .text.funcl_stubs, \"ax\", @progbits; .globl funcl_stubs_end; funcl_stubs_end: .popsection",
     DOUBLE_TAG = const tag::DOUBLE,
     DOUBLE_BIAS = const tag::DOUBLE_BIAS,
     DOUBLE_ROTATION = const tag::DOUBLE_ROTATION,
@@ -176,6 +178,8 @@ global_asm!(
 );
 
 unsafe extern "C" {
+    safe static funcl_stubs_start: u8;
+    safe static funcl_stubs_end: u8;
     safe static funcl_saving_start: u8;
     safe static funcl_saving_end: u8;
     safe static funcl_float_stubs_start: u8;
@@ -183,6 +187,10 @@ unsafe extern "C" {
     safe static funcl_enter_return: u8;
     fn funcl_enter(thread: *mut std::ffi::c_void, function: Value, count: usize, entry: usize) -> Value;
     fn funcl_on_stack(argument: *mut std::ffi::c_void, function: extern "C" fn(*mut std::ffi::c_void), top: usize);
+}
+
+pub(super) fn all_stubs() -> Range<usize> {
+    &raw const funcl_stubs_start as usize..&raw const funcl_stubs_end as usize
 }
 
 /// The stubs that save every register.

@@ -65,7 +65,7 @@ pub struct Thread {
     pub(super) stack_start: usize,
     /// How far down the stack may grow.
     pub(super) stack_bound: usize,
-    stack_end: usize,
+    pub(super) stack_end: usize,
     pub id: ThreadId,
     pub(crate) native: libc::pthread_t,
     pub heap: SharedHeap,
@@ -75,6 +75,8 @@ pub struct Thread {
     pub(crate) allocation_buffer: Range<usize>,
     /// What it has allocated from earlier pieces since the last collection.
     pub(crate) bytes_in_nursery: usize,
+    /// While allocation is sampled, the size of the object for which it took its present piece.
+    pub(crate) sampled_bytes: usize,
     /// The object that it waits on.
     pub(crate) awaited: Value,
     pub(crate) frame_maps: FrameMapCache,

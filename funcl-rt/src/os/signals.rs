@@ -78,6 +78,8 @@ pub enum Action {
     Disregard,
     /// It makes a system call fail with `EINTR`.
     Handle(extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t)),
+    /// A system call goes on after it.
+    Observe(extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t)),
 }
 
 pub extern "C" fn do_nothing(_: c_int, _: &libc::siginfo_t, _: &mut libc::ucontext_t) {}
@@ -91,6 +93,7 @@ pub fn set_action(signal: c_int, action: Action) {
             Action::Default => (libc::SIG_DFL, 0),
             Action::Disregard => (do_nothing as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART),
             Action::Handle(handler) => (handler as usize, libc::SA_SIGINFO),
+            Action::Observe(handler) => (handler as usize, libc::SA_SIGINFO | libc::SA_RESTART),
         };
         libc::sigaction(signal, &new, std::ptr::null_mut());
     }

@@ -27,27 +27,6 @@ impl Thread {
             Role::Local | Role::Part => None,
         }
     }
-
-    /// The running functions, innermost first, each with an address in the instruction that it is at.
-    fn activations(&self, limit: usize) -> Vec<(Function, usize)> {
-        let (mut walk, mut activations, mut is_shown) = (self.walk_stack(), Vec::new(), true);
-        while activations.len() < limit
-            && let Some(frame) = walk.next_frame()
-        {
-            let address = frame.return_address - 1;
-            let function = self.heap.code.function_at(address).expect("a frame has code");
-            if std::mem::replace(&mut is_shown, function.role() != Role::Part) {
-                activations.push((function, address));
-            }
-            walk.skip(function.frame_words());
-        }
-        activations
-    }
-
-    /// The names of the running functions, innermost first.
-    pub fn backtrace(&self, limit: usize) -> Vec<Value> {
-        self.activations(limit).into_iter().map(|(function, _)| function.name()).collect()
-    }
 }
 
 crate::primitives! {
@@ -75,12 +54,10 @@ crate::primitives! {
     /// The same with `(name file line)` for each, or `(name)` where the source is not known.
     "%SOURCE-BACKTRACE" fn source_backtrace(thread, limit) {
         let mut frames = Vec::new();
-        for (function, address) in thread.activations(limit.to_index()) {
-            let mut frame = vec![function.name()];
-            if let Some(lines) = function.block().lines()
-                && let Some(line) = lines.line_at((address - function.block().code_address()) as u32)
-            {
-                frame.extend([thread.string(&lines.file), Value::fixnum(line.into())]);
+        for activation in thread.activations(limit.to_index()) {
+            let mut frame = vec![activation.name];
+            if let Some((file, line)) = activation.file_and_line() {
+                frame.extend([thread.string(file), Value::fixnum(line.into())]);
             }
             frames.push(thread.list(&frame));
         }

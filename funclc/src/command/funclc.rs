@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     #[arg(required_unless_present = "system", value_name = "FILE.lisp")]
     sources: Vec<String>,
 
-    /// The object or the executable to write [default: FILE.fco]
+    /// The object or the executable to write [default: FILE.fco, or the name of the system]
     #[arg(short, long, value_name = "PATH")]
     output: Option<String>,
 
@@ -62,7 +62,7 @@ pub(super) struct Arguments {
     exe: bool,
 
     /// Build this ASDF system and its dependencies into a preloaded executable
-    #[arg(long, value_name = "NAME", requires = "output", conflicts_with_all = ["sources", "out_dir", "dep_file"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["sources", "out_dir", "dep_file"])]
     pub system: Option<String>,
 
     #[command(flatten)]
@@ -79,7 +79,8 @@ pub(super) struct Arguments {
 
 pub fn main() -> ExitCode {
     funcl_rt::os::signals::keep_statuses_of_children();
-    let arguments = Arguments::parse();
+    let mut arguments = Arguments::parse();
+    arguments.output = arguments.output.or_else(|| Some(arguments.system.as_ref()?.replace('/', "-")));
     if let Err(error) = arguments.check() {
         Arguments::command().error(ErrorKind::ArgumentConflict, error).exit();
     }

@@ -82,7 +82,7 @@ impl Dumper {
                 };
                 let forms = inner.environment.enclosing_forms(thread);
                 thread.call_library("%NOTE-CALL", &[name, Value::from_index(operands.len()), forms])?;
-                thread.call_library("%CHECK-CONSTANT-ARGUMENTS", &[thread.get(form)])?;
+                thread.call_library("%CHECK-TOP-LEVEL-CALL", &[thread.get(form)])?;
                 let function = self.constant(thread, name)?;
                 let arguments = operands.into_iter().map(|operand| self.value(thread, operand, &inner, steps));
                 Ok(Action::Call(Step { function, arguments: arguments.collect::<Result<_, _>>()?, result: None }))

@@ -61,6 +61,7 @@ pub struct Assembler {
     pool: Vec<(Position, u64)>,
     /// The same for the tables of distances to labels.
     tables: Vec<(Position, Vec<Label>)>,
+    displacements: Vec<(Position, Label)>,
     pub relocations: Vec<(Position, Target)>,
 }
 
@@ -105,6 +106,13 @@ impl Assembler {
 
     pub fn relocation(&mut self, target: Target) {
         self.relocations.push((self.position(), target));
+        self.push_i32(0);
+    }
+
+    /// An opcode, and four bytes that would make a jump go to the label.
+    pub fn with_displacement(&mut self, opcode: u8, target: Label) {
+        self.push(opcode);
+        self.displacements.push((self.position(), target));
         self.push_i32(0);
     }
 
@@ -212,6 +220,9 @@ impl Assembler {
             code.bytes.extend(&displacement[..if sizes[index] == 2 { 1 } else { 4 }]);
         }
         code.bytes.extend(&self.bytes[copied..]);
+        for &(position, label) in &self.displacements {
+            code.point(position, code.offset(self.labels[label.0].expect("every label is bound")));
+        }
         code.append_pool(&self.pool);
         for (position, labels) in &self.tables {
             code.append_table(*position, labels.iter().map(|it| self.labels[it.0].expect("every label is bound")));
@@ -245,7 +256,7 @@ impl Assembled {
     /// Fills in the displacement that ends an instruction.
     fn point(&mut self, position: Position, offset: usize) {
         let at = self.offset(position);
-        self.bytes[at..at + 4].copy_from_slice(&((offset - at - 4) as u32).to_le_bytes());
+        self.bytes[at..at + 4].copy_from_slice(&(offset as i32 - at as i32 - 4).to_le_bytes());
     }
 }
 

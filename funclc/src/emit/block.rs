@@ -1,11 +1,13 @@
 //! Gathers the functions of a unit into one block of code.
 
 use cranelift_entity::EntityRef;
-use funcl_fco::{Code, FunctionInfo, LineRow, Lines, ReferenceId, Relocation, Role, Safepoint};
+use funcl_fco::{Code, FunctionInfo, ReferenceId, Relocation, Role, Safepoint};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::Emitter;
+use super::description::Description;
+use crate::ast::Notes;
 use crate::backend::Reference;
 use crate::closures::{Body, BodyId, Source};
 
@@ -20,10 +22,10 @@ pub struct Link {
 #[derive(Default)]
 pub struct CodeBlock {
     code: Code,
-    references: IndexSet<Reference, FxBuildHasher>,
+    pub(super) references: IndexSet<Reference, FxBuildHasher>,
     direct_entries: Vec<usize>,
     links: Vec<(usize, Link)>,
-    lines: Vec<LineRow>,
+    pub(super) description: Description,
 }
 
 impl CodeBlock {
@@ -31,21 +33,13 @@ impl CodeBlock {
         ReferenceId(self.references.insert_full(reference).0 as u32)
     }
 
-    /// A line that has no instructions gets no row.
-    fn add_line(&mut self, row: LineRow, function_start: u32) {
-        self.lines.pop_if(|last| last.offset == row.offset);
-        if row.offset == function_start || self.lines.last().is_none_or(|last| last.line != row.line) {
-            self.lines.push(row);
-        }
-    }
-
-    pub fn finish(mut self, file: Option<String>) -> (Code, Vec<Reference>) {
-        for (at, Link { body, is_direct }) in self.links {
+    pub fn finish(mut self, notes: Option<&Notes>) -> (Code, Vec<Reference>) {
+        for (at, Link { body, is_direct }) in std::mem::take(&mut self.links) {
             let checked = self.code.functions[body.index()].offset as usize;
             let entry = if is_direct { self.direct_entries[body.index()] } else { checked };
             self.code.bytes[at..at + 4].copy_from_slice(&(entry as i32 - at as i32 - 4).to_le_bytes());
         }
-        self.code.lines = file.map(|file| Lines { file, rows: self.lines });
+        self.code.lines = notes.map(|notes| self.lines(notes));
         (self.code, self.references.into_iter().collect())
     }
 }
@@ -58,7 +52,7 @@ impl Emitter<'_> {
             _ => self.function.arity.map_or(Role::Local, Role::Callable),
         };
         let relocations = std::mem::take(&mut self.asm.relocations);
-        let (assembled, code) = (self.asm.finish(), &mut self.code.code);
+        let (assembled, code) = (std::mem::take(&mut self.asm).finish(), &mut self.code.code);
         let start = code.bytes.len().next_multiple_of(16);
         code.bytes.resize(start, 0xCC);
         code.bytes.extend(&assembled.bytes);
@@ -67,15 +61,13 @@ impl Emitter<'_> {
         let offset = |position| start + assembled.offset(position);
         code.relocations
             .extend(relocations.into_iter().map(|(at, target)| Relocation { offset: offset(at) as u32, target }));
-        let safepoints = self.safepoints.into_iter().map(|(at, live)| Safepoint {
+        let safepoints = self.safepoints.drain(..).map(|(at, live)| Safepoint {
             offset: offset(at) as u32,
             registers: live.registers(),
             slots: live.slots(),
         });
         code.safepoints.extend(safepoints.filter(|it| it.registers != 0 || !it.slots.is_empty()));
-        for (at, line) in self.lines {
-            self.code.add_line(LineRow { offset: offset(at) as u32, line }, start as u32);
-        }
+        self.describe(start as u32, offset);
         self.code.direct_entries.push(offset(self.direct_entry));
         self.code.links.extend(self.links.into_iter().map(|(at, link)| (offset(at), link)));
     }

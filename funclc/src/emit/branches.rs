@@ -1,6 +1,7 @@
 //! Branches and choices. A test may jump to either target, and otherwise leaves a condition that holds for "yes".
 
 use dynasmrt::dynasm;
+use funcl_fco::SelfCall;
 use funcl_rt::layout::{immediate, tag};
 use funcl_rt::machine::stubs::Stub;
 
@@ -43,6 +44,11 @@ impl Emitter<'_> {
                 self.asm.jump_if(Condition::NotEqual, no);
                 self.compare_with_nursery(args[0]);
                 Condition::Below
+            }
+            Test::IsTraced(body) => {
+                self.marks.self_calls.push((self.asm.position(), body));
+                self.asm.with_displacement(SelfCall::DIRECT, yes);
+                Condition::Never
             }
             Test::Eq | Test::IsKnown(_) => unreachable!("{test:?} is gone after specialisation"),
         };

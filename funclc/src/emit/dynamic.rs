@@ -88,6 +88,7 @@ impl Emitter<'_> {
                 [Reg::R10, Reg::RSI].into_iter().zip(&args[2..]).for_each(|(to, &from)| self.asm.mov(to, from));
                 [Reg::RAX, Reg::RDX].into_iter().zip(args).for_each(|(to, &from)| self.asm.mov(to, from));
                 self.asm.call_stub(stub);
+                self.mark_call();
             }
             _ => unreachable!("{op:?} is gone after specialisation"),
         }

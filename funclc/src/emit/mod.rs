@@ -5,6 +5,7 @@ mod assembler;
 mod block;
 mod branches;
 mod calls;
+mod description;
 mod dynamic;
 mod floats;
 mod foreign;
@@ -50,9 +51,8 @@ struct Emitter<'a> {
     /// The stub that keeps the registers that the function uses.
     keeping_stub: Stub,
     deferred: Vec<(Label, Inst, Deferred<'a>)>,
-    traps: FxHashMap<(u32, Option<Operand>, u32), Label>,
-    /// Where the code of each line of source starts.
-    lines: Vec<(Position, u32)>,
+    traps: FxHashMap<(u32, Option<Operand>, Option<Inst>), Label>,
+    marks: description::Marks,
     safepoints: Vec<(Position, &'a Locations)>,
     /// Displacements to other functions of the block.
     links: Vec<(Position, block::Link)>,
@@ -75,12 +75,13 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
         keeping_stub: if has_floats { Stub::SlowCall } else { Stub::SlowCallWithoutFloats },
         deferred: Vec::new(),
         traps: FxHashMap::default(),
-        lines: Vec::from_iter(unit.file.as_ref().map(|_| (asm.position(), body.position.line))),
+        marks: description::Marks::default(),
         safepoints: Vec::new(),
         links: Vec::new(),
         direct_entry: asm.position(),
         asm,
     };
+    emitter.mark_entry(body.position);
     emitter.blocks();
     while !emitter.deferred.is_empty() {
         for (label, inst, emit) in std::mem::take(&mut emitter.deferred) {
@@ -97,16 +98,7 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
 impl<'a> Emitter<'a> {
     fn start_instruction(&mut self, inst: Inst) {
         self.inst = inst;
-        let Some(&(_, first)) = self.lines.first() else { return };
-        let line = self.allocated.program.insts[inst.index()].map_or(first, |it| self.function.positions[it].line);
-        if line != 0 && line != self.line() {
-            self.lines.push((self.asm.position(), line));
-        }
-    }
-
-    /// The line of source that is being emitted, or 0.
-    fn line(&self) -> u32 {
-        self.lines.last().map_or(0, |&(_, line)| line)
+        self.mark_start();
     }
 
     fn instruction(&mut self, value: ValueId, targets: &[Label], next: Option<Label>) {
@@ -128,6 +120,7 @@ impl<'a> Emitter<'a> {
             Op::Copy if matches!(inst.repr, Repr::Single | Repr::Double) => {
                 self.asm.mov(Operand::Xmm(result), args[0]);
             }
+            Op::Keep => {}
             Op::Copy => self.asm.mov(result, args[0]),
             Op::Check(ty, known, failure) => self.check(args[0].reg(), ty, known, failure),
             Op::Call(Callee::Keeping(symbol), _) => self.keeping_call(symbol, &args, result, locations.next()),
@@ -173,7 +166,8 @@ impl<'a> Emitter<'a> {
     /// Only a library function, or one in unsafe code, is trusted never to return.
     fn follows_call(&self) -> bool {
         let previous = self.allocated.program.insts[self.inst.index() - 1];
-        previous.is_some_and(|value| matches!(self.function.op(value), Op::Call(Callee::Global(_), _)))
+        previous
+            .is_some_and(|value| matches!(self.function.op(value), Op::Call(Callee::Global(_) | Callee::Keeping(_), _)))
     }
 
     fn jump_unless_next(&mut self, target: Label, next: Option<Label>) {
@@ -187,18 +181,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn constant(&mut self, constant: Constant) -> Operand {
+        if let Some(bits) = immediate_bits(constant) {
+            return Operand::Bits(bits);
+        }
         let kind = match constant {
-            Constant::Immediate(bits) => return Operand::Bits(bits),
-            Constant::Integer(number) if Range::FIXNUM.contains(number) => {
-                return Operand::Bits(Value::fixnum(number as i64).bits());
-            }
-            Constant::Double(bits) => match Value::immediate_double(f64::from_bits(bits)) {
-                Some(immediate) => return Operand::Bits(immediate.bits()),
-                None => LiteralKind::Object,
-            },
-            Constant::Integer(_) => LiteralKind::Object,
             Constant::True => LiteralKind::Symbol,
             Constant::Literal(literal) => self.unit.literals[literal].kind,
+            _ => LiteralKind::Object,
         };
         let id = self.code.reference(Reference::Constant(constant));
         match kind {
@@ -225,14 +214,15 @@ impl<'a> Emitter<'a> {
         (start, resume)
     }
 
-    /// The label of code that reports a failed check. The checks of one line share it.
+    /// The label of code that reports a failed check. Checks share it where the code does not describe itself.
     fn trap(&mut self, trap: Trap, [first, second]: [Reg; 2], datum: Option<Operand>) -> Label {
         let descriptor = trap.descriptor(first.0, second.0);
-        if let Some(&label) = self.traps.get(&(descriptor, datum, self.line())) {
+        let key = (descriptor, datum, self.unit.notes.as_ref().map(|_| self.inst));
+        if let Some(&label) = self.traps.get(&key) {
             return label;
         }
         let label = self.defer(move |emitter| emitter.raise(descriptor, datum));
-        self.traps.insert((descriptor, datum, self.line()), label);
+        self.traps.insert(key, label);
         label
     }
 
@@ -243,16 +233,29 @@ impl<'a> Emitter<'a> {
             _ => self.asm.mov(Reg::R11, u64::from(descriptor)),
         }
         self.asm.call_stub(Stub::Trap);
+        // It never returns, so only what a debugger shows is live.
+        self.safepoints.extend(self.allocated.safepoints.get(&self.inst).map(|live| (self.asm.position(), live)));
+        self.mark_call();
     }
 
     /// Notes that the call just emitted may collect.
     fn safepoint(&mut self) {
         self.safepoints.push((self.asm.position(), &self.allocated.safepoints[&self.inst]));
+        self.mark_call();
     }
 
     fn call_collecting_stub(&mut self, stub: Stub) {
         self.asm.call_stub(stub);
         self.safepoint();
+    }
+}
+
+fn immediate_bits(constant: Constant) -> Option<u64> {
+    match constant {
+        Constant::Immediate(bits) => Some(bits),
+        Constant::Integer(number) if Range::FIXNUM.contains(number) => Some(Value::fixnum(number as i64).bits()),
+        Constant::Double(bits) => Value::immediate_double(f64::from_bits(bits)).map(Value::bits),
+        _ => None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Binding variables, lexically and dynamically.
 
+use funcl_fco::UseKind;
 use funcl_rt::layout::symbol_flag;
 use funcl_rt::{Handle, Value};
 use rustc_hash::FxHashSet;
@@ -62,6 +63,7 @@ impl Expander<'_> {
         let value = self.enforce_all(value, &variable.stored_types, safe)?;
         let id = if is_special {
             variable.read_types = variable.stored_types.clone();
+            self.note_use(UseKind::Binds, name, &binder.scope);
             binder.steps.push(Step::Dynamic(name, value));
             None
         } else {
@@ -70,6 +72,10 @@ impl Expander<'_> {
                 ty = ty.meet(&self.upper_bound(specifier)?);
             }
             let id = self.variables.push(ty);
+            self.name_variable(id, name, self.debug_level(binder.declarations, &binder.scope), &binder.scope);
+            if let Some(&(_, purpose)) = binder.declarations.parameters.iter().find(|it| it.0 == name) {
+                self.name_parameter(Some(id), purpose, None);
+            }
             self.knowledge.note_binding(id, &value);
             variable.meaning = Meaning::Lexical(id, binder.scope.level);
             binder.steps.push(Step::Lexical(id, value));

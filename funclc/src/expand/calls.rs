@@ -69,6 +69,7 @@ impl Expander<'_> {
             return Ok(self.local_reference(function));
         }
         self.note_function(name, None, scope)?;
+        self.note_function_use(name, scope);
         Ok(Node::GlobalFunction(self.record_literal(name)))
     }
 
@@ -102,6 +103,7 @@ impl Expander<'_> {
         arguments: &[Handle],
         scope: &Scope,
     ) -> Outcome<Node> {
+        self.note_function_use(name, scope);
         let inlining = self.inlining(name, scope);
         if inlining != Inlining::Notinline {
             match self.vocabulary.operator(name.symbol) {
@@ -197,7 +199,15 @@ impl Expander<'_> {
         let own = definition.filter(|_| self.inlining(name, scope) != Inlining::Notinline);
         self.note_function(name, (!spread).then_some(arguments.len()), scope)?;
         let callee = match own {
-            Some(&id) => Callee::Value(Box::new(Node::Function(id))),
+            Some(&id) => {
+                if self.notes.is_some() && scope.debug.unwrap_or(self.global_debug) > 0 {
+                    self.functions[id].tracer = Some(self.symbol_literal(self.words.call_traced));
+                }
+                Callee::Value(Box::new(Node::Function(id)))
+            }
+            None if self.notes.is_some() && self.may_enter_debugger(name) => {
+                Callee::Debugger(self.record_literal(name))
+            }
             None if self.function_fact(name, self.words.slow_path).is_some() => {
                 Callee::SlowPath(self.record_literal(name))
             }
@@ -205,6 +215,13 @@ impl Expander<'_> {
         };
         let call = self.call(callee, arguments, spread);
         self.with_result_type(name, assume(vec![result], call), scope, Self::checked_call)
+    }
+
+    /// Whether it is `break`, `cerror` or a function of the library that never returns.
+    fn may_enter_debugger(&mut self, name: FunctionName) -> bool {
+        let result = self.is_library_symbol(name.symbol).then(|| self.signature(name)?.result).flatten();
+        result.is_some_and(|result| self.get(result).is_nil())
+            || [self.words.break_function, self.words.cerror].map(FunctionName::plain).contains(&name)
     }
 
     /// Adds the proclaimed result type to a call or an inlined body. `careful` does that where it is not trusted.
@@ -265,7 +282,10 @@ impl Expander<'_> {
         let target = match self.target(arguments[0], scope)? {
             Target::Named(name) => match self.local_function(name, scope)? {
                 Some(function) => Target::Computed(self.local_reference(function)),
-                None => Target::Global(name, Node::NIL),
+                None => {
+                    self.note_function_use(name, scope);
+                    Target::Global(name, Node::NIL)
+                }
             },
             target => target,
         };

@@ -123,7 +123,7 @@ impl Expander<'_> {
         let variables: Vec<_> = lambda.parameters.optional.iter().map(|_| self.temporary()).collect();
         let rest = self.temporary();
         let positional = variables.iter().map(|&variable| Supply::Given(Node::Local(variable))).collect();
-        let supplies = Supplies { positional, rest: Some(Node::Local(rest)), keys: Vec::new() };
+        let supplies = Supplies { positional, rest: Some(Node::Local(rest)), keys: Vec::new(), are_shown: false };
         let (body, uses_rest) = self.instantiate(lambda, supplies, scope)?;
         if !uses_rest {
             return Ok(Node::MultipleValueBind(variables, Box::new([values, bind(vec![(rest, Node::NIL)], body)])));

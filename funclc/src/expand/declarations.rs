@@ -1,5 +1,6 @@
 //! The declarations at the start of a body.
 
+use funcl_fco::Purpose;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;
@@ -25,8 +26,10 @@ pub struct Declarations {
     pub inlining: Vec<(FunctionName, Inlining)>,
     /// Whether `safety` is positive, if it is declared.
     pub safe: Option<bool>,
-    /// Whether `debug` is 3, if it is declared. Such a function makes no tail calls.
-    pub keeps_frames: Option<bool>,
+    /// The level of `debug`, if it is declared.
+    pub debug: Option<i64>,
+    /// The variables that a macro binds from the function's arguments, and that debuggers show as those.
+    pub parameters: Vec<(Value, Purpose)>,
 }
 
 impl Expander<'_> {
@@ -69,6 +72,11 @@ impl Expander<'_> {
         let identifier = self.get(head);
         let ignored = [words.dynamic_extent, words.ftype, words.declaration];
         if ignored.contains(&identifier) || identifier == words.values {
+            Ok(())
+        } else if identifier == words.parameters {
+            for (&names, purpose) in items.iter().zip([Purpose::Positional, Purpose::Rest, Purpose::Key]) {
+                declarations.parameters.extend(self.get(names).items().map(|name| (name, purpose)));
+            }
             Ok(())
         } else if let Some(meaning) = self.proclaimed_declaration(identifier) {
             declarations.has_handlers |= meaning != words.t;
@@ -138,7 +146,7 @@ impl Expander<'_> {
         };
         let level = limited_level(self.thread, self.words, quality, level);
         if quality == self.words.debug {
-            declarations.keeps_frames = Some(level == 3);
+            declarations.debug = Some(level);
         }
         if quality == self.words.safety {
             declarations.safe = Some(level > 0);
@@ -176,6 +184,7 @@ impl Expander<'_> {
             scope.inlining.push(entry);
         }
         scope.safe = declarations.safe.or(scope.safe);
+        scope.debug = declarations.debug.or(scope.debug);
         if let Some(specifiers) = declarations.written {
             self.publish(scope, self.words.declare, self.words.policy, self.get(specifiers));
         }

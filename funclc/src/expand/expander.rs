@@ -5,6 +5,7 @@ use funcl_rt::layout::slot;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 use rustc_hash::FxHashSet;
 
+use super::declarations::Declarations;
 use super::diagnostics::Outcome;
 use super::known::Knowledge;
 use super::literals::Literals;
@@ -12,7 +13,7 @@ use super::scope::{Chain, FunctionName, Scope};
 use super::types::TypeCache;
 use super::vocabulary::{Vocabulary, Words};
 use super::{Expanded, LiteralSource, Options};
-use crate::ast::{Constant, ExitId, FunctionId, Lambda, Node, Position, Unit, VariableId};
+use crate::ast::{Conflict, Constant, ExitId, FunctionId, Lambda, Node, Notes, Position, Unit, VariableId};
 use crate::types::Type;
 
 pub struct Expander<'a> {
@@ -22,12 +23,16 @@ pub struct Expander<'a> {
     pub words: &'static Words,
     /// Whether the proclaimed `safety` is positive.
     globally_safe: bool,
-    /// Whether the proclaimed `debug` is 3.
-    pub globally_keeps_frames: bool,
+    /// The proclaimed level of `debug`.
+    pub global_debug: i64,
+    pub notes: Option<Notes>,
+    /// The label of the outermost named function around this point.
+    pub user: Option<Constant>,
     /// Whether a file is being read, so that forms may have positions.
     pub has_source: bool,
     /// Whether this is part of a compilation, which warns of more than `eval` does.
     pub warns: bool,
+    pub conflicts: Vec<Conflict>,
     /// That of the innermost form that has one.
     pub position: Position,
     /// Whether the proclaimed `funcl:optimizer` is positive.
@@ -67,6 +72,8 @@ impl<'a> Expander<'a> {
         Expander {
             has_source: is_set(words.source_text),
             warns: is_set(words.compilation),
+            notes: is_set(words.describing_code).then(Notes::default),
+            user: None,
             position: Position::default(),
             thread,
             options,
@@ -74,7 +81,7 @@ impl<'a> Expander<'a> {
             words,
             globally_safe: safety > 0,
             optimizes: optimizer > 0,
-            globally_keeps_frames: debug == 3,
+            global_debug: debug,
             outer_forms,
             forms: Vec::new(),
             functions: PrimaryMap::new(),
@@ -88,6 +95,7 @@ impl<'a> Expander<'a> {
             knowledge: Knowledge::default(),
             noted_functions: FxHashSet::default(),
             undefined: Vec::new(),
+            conflicts: Vec::new(),
             macro_depth: 0,
             assumptions: FxHashSet::default(),
         }
@@ -104,26 +112,28 @@ impl<'a> Expander<'a> {
         let mut knowledge = Knowledge::default();
         loop {
             let mut expander = Expander { knowledge, ..Expander::new(thread, outer_forms.clone(), options) };
-            let file = expander.locate_unit()?;
+            expander.locate_unit()?;
+            expander.note_enclosing_macros();
             let root = expander.new_function();
             if let Err(failure) = define(&mut expander, root) {
                 expander.functions[root].body = expander.recover(failure)?;
                 expander.functions[root].rest = Some(expander.temporary());
             }
             if !expander.knowledge.is_refuted() {
-                return Ok(expander.finish(root, file));
+                return Ok(expander.finish(root));
             }
             knowledge = Knowledge::disabled();
         }
     }
 
-    fn finish(self, root: FunctionId, file: Option<String>) -> Expanded {
+    fn finish(self, root: FunctionId) -> Expanded {
         let structure_name = |(id, source): (_, &LiteralSource)| match *source {
             LiteralSource::Layout { name, .. } => Some((id, format!("{:?}", self.get(name)))),
             _ => None,
         };
         let structure_names = self.warns.then(|| self.literals.sources.iter().filter_map(structure_name).collect());
-        let Expander { functions, variables, exits, literals, undefined, options, optimizes, .. } = self;
+        let Expander { functions, variables, exits, literals, undefined, options, optimizes, notes, conflicts, .. } =
+            self;
         let unit = Unit {
             functions,
             variables,
@@ -131,8 +141,9 @@ impl<'a> Expander<'a> {
             exits,
             root,
             runs_once: options.runs_once,
-            file,
+            notes,
             structure_names,
+            conflicts,
             optimizes,
         };
         Expanded { unit, literals: literals.sources, undefined }
@@ -149,6 +160,8 @@ impl<'a> Expander<'a> {
             rest: None,
             keys: None,
             ensures_result: false,
+            inlined: None,
+            tracer: None,
             body: Node::NIL,
         })
     }
@@ -159,6 +172,10 @@ impl<'a> Expander<'a> {
 
     pub fn is_safe(&self, scope: &Scope) -> bool {
         scope.safe.unwrap_or(self.globally_safe)
+    }
+
+    pub fn debug_level(&self, declarations: &Declarations, scope: &Scope) -> i64 {
+        declarations.debug.or(scope.debug).unwrap_or(self.global_debug)
     }
 
     pub fn get(&self, handle: Handle) -> Value {

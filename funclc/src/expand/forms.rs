@@ -1,5 +1,6 @@
 //! What kind of form a form is, and the expansion of macros.
 
+use funcl_fco::UseKind;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::{Failure, Outcome};
@@ -85,7 +86,7 @@ impl Expander<'_> {
             return self.expand_expansion(head, expansion, scope);
         }
         let arguments = self.arguments(form)?;
-        self.check_constant_arguments(name, form, scope)?;
+        self.check_arguments(name, form, scope)?;
         self.named_call(name, Some(form), &arguments, scope)
     }
 
@@ -126,7 +127,7 @@ impl Expander<'_> {
 
     fn if_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let test = self.expand(arguments[0], scope)?;
-        let is_library_copy = scope.inlined.iter().next().is_some_and(|name| self.is_library_symbol(name.symbol));
+        let is_library_copy = self.is_library_copy(scope);
         let marks = self.warns && scope.is_inline_copy && !is_library_copy && !self.position.is_in_inlined_branch;
         self.position.is_in_inlined_branch |= marks;
         let position = marks.then_some(self.position);
@@ -196,6 +197,10 @@ impl Expander<'_> {
         if scope.operators.find(name).is_none() {
             if let Some(Operator::Special(..)) = self.vocabulary.operator(head) {
                 return Ok(None);
+            }
+            if self.macro_function(head, scope).is_some() {
+                self.note_use(UseKind::Expands, head, scope);
+                self.note_defining_form(form)?;
             }
             if compiler_macros
                 && self.inlining(name, scope) != Inlining::Notinline

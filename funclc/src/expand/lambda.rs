@@ -1,5 +1,6 @@
 //! Lambda expressions, as functions of the unit and as bindings in place of a call.
 
+use funcl_fco::Purpose;
 use funcl_rt::{Handle, Value};
 
 use super::bindings::Binder;
@@ -27,6 +28,8 @@ pub struct Supplies {
     pub positional: Vec<Supply>,
     pub rest: Option<Node>,
     pub keys: Vec<Supply>,
+    /// Whether backtraces show the call, and so have a place for its arguments.
+    pub are_shown: bool,
 }
 
 fn is_missing(variable: VariableId) -> Node {
@@ -45,28 +48,37 @@ impl Expander<'_> {
         let label = self.label(lambda)?;
         let name = self.constant(label);
         let required: Vec<_> = list.required.iter().map(|_| self.temporary()).collect();
+        for (&variable, &name) in required.iter().zip(&list.required) {
+            self.name_variable(variable, name, self.debug_level(&lambda.declarations, scope), scope);
+            self.name_parameter(Some(variable), Purpose::Positional, None);
+        }
         let optional: Vec<_> = list.optional.iter().map(|_| self.temporary()).collect();
         let rest = list.rest.map(|_| self.temporary());
         let (keys, key_supplies) = self.key_parameters(list);
         let given = required.iter().map(|&variable| Supply::Given(Node::Local(variable)));
         let positional = given.chain(optional.iter().copied().map(Supply::Possible)).collect();
-        let mut scope = scope.clone();
+        let (mut scope, outer_user) = (scope.clone(), self.user);
         if self.get(lambda.name) != self.words.lambda {
+            self.user = outer_user.or(Some(name));
             self.publish(&mut scope, self.words.named_lambda, self.words.named_lambda, self.get(lambda.name));
         }
         if let Some(global) = lambda.global {
             scope.definitions.push((global, id));
             self.note_definition(global, lambda)?;
         }
-        let supplies = Supplies { positional, rest: rest.map(Node::Local), keys: key_supplies };
+        let supplies = Supplies { positional, rest: rest.map(Node::Local), keys: key_supplies, are_shown: true };
         let position = self.locate(lambda.form)?.unwrap_or(self.position);
         let mut body = self.instantiate(lambda, supplies, &scope)?.0;
-        if lambda.declarations.keeps_frames.unwrap_or(self.globally_keeps_frames) {
+        self.user = outer_user;
+        // Such a function makes no tail calls.
+        if lambda.declarations.debug.unwrap_or(self.global_debug) == 3 {
             body = Node::KeepValues(None, Box::new([body, Node::NIL]));
         }
         let body = at(self.has_source.then_some(position), body);
-        let ensures_result = self.functions[id].ensures_result;
-        self.functions[id] = Lambda { name, position, required, optional, rest, keys, ensures_result, body };
+        let (inlined, Lambda { ensures_result, tracer, .. }) = (self.inlined_call(lambda)?, &self.functions[id]);
+        let (ensures_result, tracer) = (*ensures_result, *tracer);
+        self.functions[id] =
+            Lambda { name, position, required, optional, rest, keys, ensures_result, inlined, tracer, body };
         Ok(())
     }
 
@@ -108,16 +120,21 @@ impl Expander<'_> {
         let signature = lambda.global.and_then(|name| self.signature(name)).unwrap_or_default();
         let mut binder = Binder::new(list.variables(), &lambda.declarations, scope);
         let is_typed = |name: Value| lambda.declarations.types.iter().any(|&(declared, _)| declared == name);
+        let purpose = |purpose| if supplies.are_shown { purpose } else { Purpose::Local };
         for (index, supply) in supplies.positional.into_iter().enumerate() {
             let parameter = index.checked_sub(list.required.len()).map(|index| &list.optional[index]);
             // Libraries rely on a function taking all that it declares itself, where its `ftype` says less.
             let name = parameter.map_or_else(|| list.required[index], |parameter| parameter.name);
             let ty = signature.arguments.get(index).filter(|_| !is_typed(name)).map(|&specifier| (specifier, safe));
-            self.bind_parameter(&mut binder, parameter, supply, ty)?;
+            let same_as = if let Supply::Given(Node::Local(argument)) = supply { self.name_of(argument) } else { None };
+            let variable = self.bind_parameter(&mut binder, parameter, supply, ty)?;
+            self.name_parameter(variable, purpose(Purpose::Positional), same_as);
         }
         let rest = supplies.rest.map(|rest| self.bind_next(&mut binder, rest)).transpose()?;
+        self.name_parameter(rest.flatten(), purpose(Purpose::Rest), None);
         for ((_, parameter), supply) in list.keys.iter().flatten().zip(supplies.keys) {
-            self.bind_parameter(&mut binder, Some(parameter), supply, None)?;
+            let variable = self.bind_parameter(&mut binder, Some(parameter), supply, None)?;
+            self.name_parameter(variable, purpose(Purpose::Key), None);
         }
         for &(_, form) in &list.auxiliary {
             let value = self.expand_optional(form, &binder.scope)?;
@@ -142,7 +159,7 @@ impl Expander<'_> {
         parameter: Option<&Parameter>,
         supply: Supply,
         ty: Option<(Handle, bool)>,
-    ) -> Outcome<()> {
+    ) -> Outcome<Option<VariableId>> {
         let (missing, argument) = match supply {
             Supply::Given(node) => (Node::NIL, node),
             Supply::Absent => (Node::TRUE, Node::NIL),
@@ -155,11 +172,11 @@ impl Expander<'_> {
         let is_given = matches!(missing, Node::Constant(Constant::NIL));
         let default = parameter.and_then(|parameter| parameter.default).filter(|_| !is_given);
         let default = self.expand_optional(default, &binder.scope)?;
-        self.bind_next(binder, branch(missing.clone(), default, argument))?;
+        let variable = self.bind_next(binder, branch(missing.clone(), default, argument))?;
         if parameter.is_some_and(|parameter| parameter.supplied.is_some()) {
             self.bind_next(binder, not(missing))?;
         }
-        Ok(())
+        Ok(variable)
     }
 
     /// A call of a lambda expression.
@@ -210,7 +227,10 @@ impl Expander<'_> {
             pair.map_or(Supply::Absent, |pair| Supply::Given(pair[1].clone()))
         };
         let keys = list.keys.iter().flatten().map(key_supply).collect();
-        let supplies = Supplies { positional, rest: list.rest.map(|_| list_of(others)), keys };
-        Ok(bind(temporaries, self.instantiate(lambda, supplies, scope)?.0))
+        let inlined = self.inlined_call(lambda)?;
+        let rest = list.rest.map(|_| list_of(others));
+        let body =
+            self.instantiate(lambda, Supplies { positional, rest, keys, are_shown: inlined.is_some() }, scope)?.0;
+        Ok(bind(temporaries, self.as_inlined(inlined, body)))
     }
 }

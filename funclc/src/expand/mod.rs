@@ -17,6 +17,7 @@ mod lambda_list;
 mod literals;
 mod local_operators;
 mod nodes;
+mod notes;
 mod open_coded;
 mod positions;
 mod scope;

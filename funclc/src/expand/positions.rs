@@ -1,5 +1,6 @@
 //! Where forms are in the file that is being compiled or loaded. The library's reader has recorded that.
 
+use funcl_fco::SourceHash;
 use funcl_rt::{Handle, Unwind};
 
 use super::expander::Expander;
@@ -18,16 +19,19 @@ impl Expander<'_> {
         Ok(Some(Position { line: line as u32, start, end, ..self.position }))
     }
 
-    /// Starts at the innermost form around the unit that has a position, and returns the name of its file.
-    pub fn locate_unit(&mut self) -> Result<Option<String>, Unwind> {
+    /// Starts at the innermost form around the unit that has a position, and notes its file.
+    pub fn locate_unit(&mut self) -> Result<(), Unwind> {
         for &form in self.outer_forms.clone().iter() {
             if let Some(position) = self.locate(form)? {
                 self.position = position;
-                let name = self.thread.call(self.words.recorded_file_name, &[])?;
-                return Ok(name.as_string().map(|name| name.text()));
+                if let Some(notes) = &mut self.notes {
+                    let name = self.thread.call(self.words.recorded_source, &[])?.to_vector().text();
+                    notes.source = Some((name, SourceHash(self.thread.nth_value(1).to_fixnum())));
+                }
+                break;
             }
         }
-        Ok(None)
+        Ok(())
     }
 }
 

@@ -168,6 +168,8 @@ pub struct Scope {
     pub is_inline_copy: bool,
     /// Whether a declaration has made `safety` positive, or zero.
     pub safe: Option<bool>,
+    /// The level of `debug` that a declaration has set.
+    pub debug: Option<i64>,
     /// The environment as macros see it.
     pub list: Option<Handle>,
     pub level: Level,
@@ -206,6 +208,7 @@ impl Scope {
             inlined: self.inlined.with(name),
             is_inline_copy: true,
             safe: self.safe,
+            debug: self.debug,
             level: self.level,
             ..Scope::default()
         }

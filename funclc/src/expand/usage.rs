@@ -8,7 +8,7 @@ use super::diagnostics::Outcome;
 use super::expander::{Expander, has_function};
 use super::lambda_list::{LambdaExpression, LambdaList};
 use super::scope::{FunctionName, Scope};
-use crate::ast::Node;
+use crate::ast::{Conflict, Node};
 
 /// The arguments that a lambda list takes.
 pub struct Acceptance {
@@ -77,10 +77,14 @@ impl Expander<'_> {
         Ok(())
     }
 
-    /// Has the library compare the constants in a call of a global function with the types that it takes.
-    pub fn check_constant_arguments(&mut self, name: FunctionName, form: Handle, scope: &Scope) -> Outcome<()> {
+    /// Has the library compare the arguments in a call of a global function with the types that it takes.
+    pub fn check_arguments(&mut self, name: FunctionName, form: Handle, scope: &Scope) -> Outcome<()> {
         if self.warns && self.has_source && !scope.is_inline_copy && scope.operators.find(name).is_none() {
-            self.thread.call(self.words.check_constants, &[self.get(form)])?;
+            let message =
+                self.thread.call(self.words.call_conflict, &[self.get(form), self.environment_list(scope)])?;
+            if message != Value::NIL {
+                self.conflicts.push(Conflict { position: self.position, message: message.to_vector().text() });
+            }
         }
         Ok(())
     }

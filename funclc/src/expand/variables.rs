@@ -1,5 +1,6 @@
 //! References and assignments to variables.
 
+use funcl_fco::UseKind;
 use funcl_rt::layout::symbol_flag;
 use funcl_rt::{Handle, Value};
 
@@ -91,6 +92,7 @@ impl Expander<'_> {
             }
             Meaning::Special => {
                 self.note_variable(name, scope)?;
+                self.note_use(UseKind::References, name, scope);
                 // The library proclaims a type before any code can store into the variable.
                 safe &= !self.is_library_symbol(name) || scope.variable(name).is_some();
                 self.special_reference(name, safe)
@@ -146,6 +148,7 @@ impl Expander<'_> {
             return Ok(Node::SetLocal(id, Box::new(value)));
         }
         self.note_variable(name, scope)?;
+        self.note_use(UseKind::Sets, name, scope);
         Ok(primitive(Primitive::Set(Place::SymbolValue), [value, self.quoted(name)]))
     }
 }

@@ -6,6 +6,7 @@
 mod graph;
 mod op;
 mod print;
+mod scopes;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -14,9 +15,10 @@ pub use graph::{Graph, Visit};
 use indexmap::IndexSet;
 pub use op::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+pub use scopes::{Entry, Holder, Holders, Origin, ScopeId, Scopes};
 use smallvec::SmallVec;
 
-use crate::ast::{Constant, Position};
+use crate::ast::Constant;
 use crate::types::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -86,9 +88,10 @@ pub struct Function {
     /// How many records of special bindings its frame holds.
     pub binding_records: u32,
     /// The form that each instruction comes from. One that has none counts as part of the code before it.
-    pub positions: SecondaryMap<ValueId, Position>,
-    /// The position that [`Function::add`] gives.
-    pub position: Position,
+    pub origins: SecondaryMap<ValueId, Origin>,
+    /// The origin that [`Function::add`] gives.
+    pub origin: Origin,
+    pub scopes: Scopes,
     /// The checks that lowering has made for one branch of a form that has several.
     pub partial_checks: FxHashSet<ValueId>,
     types: IndexSet<Type, FxBuildHasher>,
@@ -100,8 +103,8 @@ impl Function {
 
     pub fn add(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
         let value = self.values.push(Inst { op, repr, args: SmallVec::from_slice(args) });
-        if self.position != Position::default() {
-            self.positions[value] = self.position;
+        if self.origin != Origin::default() {
+            self.origins[value] = self.origin;
         }
         value
     }
@@ -153,7 +156,7 @@ impl Function {
         &self.types[id.0 as usize]
     }
 
-    /// A function with the same entry, types and block ids, and no instructions.
+    /// A function with the same entry, types, scopes and block ids, and no instructions.
     pub fn empty_copy(&self) -> Function {
         Function {
             blocks: self.blocks.values().map(|block| Block { rank: block.rank, ..Block::default() }).collect(),
@@ -161,6 +164,7 @@ impl Function {
             first_in_buffer: self.first_in_buffer,
             binding_records: self.binding_records,
             types: self.types.clone(),
+            scopes: self.scopes.clone(),
             ..Function::default()
         }
     }

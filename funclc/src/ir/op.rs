@@ -68,6 +68,8 @@ pub enum Op {
     Poll,
     /// The poll after the arguments are parsed, until a pass moves or drops it.
     EntryPoll,
+    /// Any values, which are held until here for debuggers. It has no code.
+    Keep,
     NewExitTag,
     /// The word at that offset in the thread.
     ThreadWord(i32),
@@ -293,6 +295,8 @@ pub enum Test {
     NoCommonBits,
     /// Of a word and the index of a bit.
     BitIsClear,
+    /// Of nothing. Whether that body is being traced, which is told by patching the branch.
+    IsTraced(BodyId),
 }
 
 /// What may be done with an instruction.

@@ -3,33 +3,60 @@
 use super::{Builder, Exit, Open, Target};
 use crate::ast::{self, FunctionId, Node};
 use crate::closures::{Name, Source};
-use crate::ir::{Arguments, Callee, Op, Passing, ValueId};
+use crate::emit::ARGUMENT_REGISTERS;
+use crate::ir::{Arguments, Callee, Entry, Op, Passing, Test, ValueId};
+
+fn passing(count: usize, spread: bool) -> Passing {
+    if spread { Passing::Spread } else { Passing::Fixed(count as u32) }
+}
 
 impl<'a> Builder<'a> {
     pub(super) fn full_call(&mut self, callee: &'a ast::Callee, nodes: &'a [Node], spread: bool, target: &Target<'a>) {
-        let mut args = Arguments::new();
+        let (mut args, mut own) = (Arguments::new(), None);
         let callee = match callee {
             ast::Callee::Global(symbol) => Callee::Global(*symbol),
             ast::Callee::SlowPath(symbol) => Callee::SlowPath(*symbol),
+            ast::Callee::Debugger(symbol) if spread || nodes.len() > ARGUMENT_REGISTERS.len() => {
+                Callee::Global(*symbol)
+            }
+            ast::Callee::Debugger(symbol) => Callee::Keeping(*symbol),
             ast::Callee::Value(function) => {
+                own = self.plan.usage.named_function(function);
                 args.push(self.value(function));
                 Callee::Value { is_function: false }
             }
         };
         args.extend(self.operands(nodes));
-        self.call(callee, if spread { Passing::Spread } else { Passing::Fixed(nodes.len() as u32) }, &args, target);
+        own.into_iter().for_each(|function| self.divert_if_traced(function, &args[1..], spread, target));
+        self.call(callee, passing(nodes.len(), spread), &args, target);
+    }
+
+    /// A function calls itself directly, so `trace` needs another way in.
+    fn divert_if_traced(&mut self, function: FunctionId, args: &[ValueId], spread: bool, target: &Target<'a>) {
+        if let (Some(tracer), Some(body)) = (self.unit.functions[function].tracer, self.plan.function_bodies[function])
+            && matches!(self.plan.bodies[body].source, Source::Closure(_))
+        {
+            self.when(Test::IsTraced(body), &[], |builder| {
+                let args = [&[builder.function_value(function)], args].concat();
+                builder.call(Callee::SlowPath(tracer), passing(args.len(), spread), &args, target);
+            });
+        }
     }
 
     pub(super) fn local_call(&mut self, function: FunctionId, name: &Node, nodes: &'a [Node], target: &Target<'a>) {
         self.make_closures_of(name);
         let mut args = self.operands(nodes);
+        self.divert_if_traced(function, &args, false, target);
         if let Some(open) = self.open.iter().find(|open| open.function == function)
             && open.exit == target.exit
             && open.start.bindings == self.bindings
         {
             return self.go(open.start, &args);
         }
-        let Some(body) = self.plan.function_bodies[function] else { return self.enter(function, &args, target) };
+        let Some(body) = self.plan.function_bodies[function] else {
+            self.open_scope(Entry::Call(self.unit.functions[function].inlined, self.function.origin.position));
+            return self.enter(function, &args, target);
+        };
         if let Source::Lifted(_) = self.plan.bodies[body].source {
             args.extend(self.free_values(body));
         }
@@ -74,7 +101,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn call(&mut self, callee: Callee, passing: Passing, args: &[ValueId], target: &Target<'a>) {
-        if self.is_tail(target) && !matches!(callee, Callee::Guarded(..)) {
+        if self.is_tail(target) && !matches!(callee, Callee::Guarded(..) | Callee::Keeping(_)) {
             return self.terminate(Op::TailCall(callee, passing), args, &[]);
         }
         let first = self.emit(Op::Call(callee, passing), args);

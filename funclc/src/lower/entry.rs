@@ -18,16 +18,19 @@ impl Builder<'_> {
                     self.names.insert(Name::Closure(self.body), closure);
                 }
                 let args = self.parse_arguments(&self.unit.functions[function]);
+                self.show_free_variables();
                 self.effect(Op::EntryPoll, &[]);
                 self.enter(function, &args, &target);
             }
             Source::Lifted(function) => {
                 let args = self.arguments_and_free_names(self.unit.functions[function].required.len());
+                self.show_free_variables();
                 self.effect(Op::EntryPoll, &[]);
                 self.enter(function, &args, &target);
             }
             Source::Guarded(node) => {
                 let start = self.arguments_and_free_names(usize::from(matches!(node, Node::Tagbody(..)))).pop();
+                self.show_free_variables();
                 self.effect(Op::EntryPoll, &[]);
                 match node {
                     Node::Block(exit, form) => self.block(*exit, form, &target),

@@ -4,15 +4,16 @@ mod calls;
 mod control;
 mod entry;
 mod nodes;
+mod scopes;
 mod variables;
 
 use funcl_rt::machine::traps::Trap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ast::{Constant, ExitId, FunctionId, Node, Position, Unit};
+use crate::ast::{Constant, ExitId, FunctionId, Node, Unit};
 use crate::closures::{BodyId, Name, Plan, SharedTypes};
-use crate::ir::{Arguments, Block, BlockId, Failure, Function, Op, Repr, Test, ValueId};
+use crate::ir::{Arguments, Block, BlockId, Failure, Function, Op, Origin, Repr, ScopeId, Test, ValueId};
 use crate::types::Type;
 
 /// A block whose parameters are the assigned variables in scope, and then any values.
@@ -21,6 +22,7 @@ struct Label {
     block: BlockId,
     variables: usize,
     bindings: u32,
+    scope: Option<ScopeId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +74,9 @@ struct Builder<'a> {
     open: Vec<Open>,
     /// The latest instruction for each `Check` node.
     checks: FxHashMap<*const Node, ValueId>,
+    scope: Option<ScopeId>,
+    /// Whether any of the unit's variables is held for debuggers.
+    keeps_variables: bool,
 }
 
 pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, shared: &'a SharedTypes, body: BodyId) -> Function {
@@ -92,10 +97,12 @@ pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, shared: &'a SharedTypes, bo
         tags: FxHashMap::default(),
         open: Vec::new(),
         checks: FxHashMap::default(),
+        scope: None,
+        keeps_variables: unit.notes.iter().flat_map(|notes| notes.names.values()).any(|name| name.is_kept),
     };
-    builder.function.position = plan.bodies[body].position;
+    builder.function.origin.position = plan.bodies[body].position;
     builder.lower_body();
-    builder.function.position = Position::default();
+    builder.function.origin = Origin::default();
     builder.function
 }
 
@@ -108,12 +115,17 @@ impl<'a> Builder<'a> {
         self.constant(Constant::Integer(number as i128))
     }
 
+    fn append(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
+        self.complete_scope();
+        self.function.append(self.block, op, repr, args)
+    }
+
     fn emit(&mut self, op: Op, args: &[ValueId]) -> ValueId {
-        self.function.append(self.block, op, Repr::Tagged, args)
+        self.append(op, Repr::Tagged, args)
     }
 
     fn effect(&mut self, op: Op, args: &[ValueId]) {
-        self.function.append(self.block, op, Repr::None, args);
+        self.append(op, Repr::None, args);
     }
 
     fn assume(&mut self, value: ValueId, ty: &Type) {
@@ -133,6 +145,10 @@ impl<'a> Builder<'a> {
 
     /// Ends the block. Until another is started, instructions go to one that nothing reaches.
     fn terminate(&mut self, op: Op, args: &[ValueId], targets: &[BlockId]) {
+        self.complete_scope();
+        if targets.is_empty() {
+            self.keep_until_here(None);
+        }
         self.effect(op, args);
         self.function.blocks[self.block].targets = SmallVec::from_slice(targets);
         self.block = self.function.blocks.push(Block::default());
@@ -146,7 +162,7 @@ impl<'a> Builder<'a> {
         });
         let params = params.collect();
         let block = self.function.blocks.push(Block { params, ..Block::default() });
-        Label { block, variables: self.assigned.len(), bindings: self.bindings }
+        Label { block, variables: self.assigned.len(), bindings: self.bindings, scope: self.scope }
     }
 
     /// Goes on at the label, and returns its values.
@@ -154,6 +170,7 @@ impl<'a> Builder<'a> {
         self.start_block(label.block);
         self.assigned.truncate(label.variables);
         self.bindings = label.bindings;
+        self.set_scope(label.scope);
         let (variables, values) = self.function.blocks[label.block].params.split_at(label.variables);
         self.names.extend(self.assigned.iter().map(|&(name, _)| name).zip(variables.iter().copied()));
         SmallVec::from_slice(values)
@@ -165,6 +182,8 @@ impl<'a> Builder<'a> {
 
     fn jump(&mut self, label: Label, values: &[ValueId]) {
         self.unbind_to(label.bindings);
+        let is_loop = self.function.blocks[label.block].rank != 0;
+        self.keep_until_here(label.scope.filter(|_| !is_loop));
         let variables = self.assigned[..label.variables].iter().map(|(name, _)| self.names[name]);
         let args: Arguments = variables.chain(values.iter().copied()).collect();
         self.terminate(Op::Jump, &args, &[label.block]);
@@ -199,7 +218,7 @@ impl<'a> Builder<'a> {
                     let first = values.first().copied().unwrap_or_else(|| self.constant(Constant::NIL));
                     let (ty, known) = (self.function.intern_type(ty), self.function.intern_type(&Type::ANY));
                     let check = Op::Check(ty, known, Failure::Type(*specifier));
-                    let check = self.function.append(self.block, check, Repr::None, &[first]);
+                    let check = self.append(check, Repr::None, &[first]);
                     if let Some(other) = self.checks.insert(std::ptr::from_ref(*guard), check) {
                         self.function.partial_checks.extend([other, check]);
                     }

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::{Builder, Exit, Target};
 use crate::ast::{Constant, Node, Place, Position, Primitive};
-use crate::ir::{Arguments, Comparison, Fixnum, Op, Test, ValueId};
+use crate::ir::{Arguments, Comparison, Entry, Fixnum, Op, Test, ValueId};
 use crate::types::Type;
 
 impl<'a> Builder<'a> {
@@ -50,9 +50,15 @@ impl<'a> Builder<'a> {
 
     /// Gives the instructions that `lower` adds that position.
     fn at<T>(&mut self, position: Position, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.function.position, position);
+        let (outer, scope) = (std::mem::replace(&mut self.function.origin.position, position), self.scope);
+        if position.inlined.is_some() {
+            self.open_scope(Entry::Call(position.inlined, position));
+        }
         let result = lower(self);
-        self.function.position = outer;
+        self.function.origin.position = outer;
+        if position.inlined.is_some() {
+            self.set_scope(scope);
+        }
         result
     }
 

@@ -19,6 +19,7 @@ impl Builder<'_> {
             self.effect(Op::Share(variable), &[value]);
         }
         self.names.insert(name, value);
+        self.show(variable);
     }
 
     /// The value or box of a name, which is loaded from the closure if this body has not bound it.
@@ -48,6 +49,7 @@ impl Builder<'_> {
             let holder = self.lookup(Name::Variable(variable));
             self.set(Place::Slot(slot::boxed::CONTENTS), holder, value);
         } else {
+            self.replace_shown(variable);
             self.names.insert(Name::Variable(variable), value);
         }
     }

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::infer::Inferred;
-use crate::ir::{Block, BlockId, Function, Graph, Op, Repr, Test, ValueId};
+use crate::ir::{Block, BlockId, Callee, Function, Graph, Op, Repr, Test, ValueId};
 use crate::types::{Type, class};
 
 /// The most instructions of a loop that is copied, and the most such loops in a function.
@@ -79,9 +79,11 @@ impl Loop {
         }
         let sides = |&block: &BlockId| (0..function.blocks[block].targets.len()).map(move |side| (block, side));
         let target = |&(block, side): &(BlockId, usize)| function.blocks[block].targets[side];
-        let (failures, exits): (Vec<_>, Vec<_>) = (blocks.iter().flat_map(sides))
-            .filter(|edge| !blocks.contains(&target(edge)))
-            .partition(|edge| matches!(function.op(function.terminator(target(edge))), Op::Trap(_)));
+        let (failures, exits): (Vec<_>, Vec<_>) =
+            (blocks.iter().flat_map(sides)).filter(|edge| !blocks.contains(&target(edge))).partition(|edge| {
+                let last = function.op(function.terminator(target(edge)));
+                matches!(last, Op::Trap(_) | Op::TailCall(Callee::SlowPath(_), _))
+            });
         let [exit] = exits[..] else { return None };
         blocks.extend(failures.iter().map(target));
         Some(Loop { blocks, exit })
@@ -102,16 +104,21 @@ impl Loop {
         let own: IndexSet<ValueId, FxBuildHasher> = self.values(function).collect();
         let any = Op::Param(function.intern_type(&Type::ANY));
         let mut results: IndexMap<ValueId, ValueId, FxBuildHasher> = IndexMap::default();
-        for &block in graph.order.iter().filter(|&it| !self.blocks.contains(it)) {
-            for user in function.blocks[block].insts.clone() {
-                let mut args = std::mem::take(&mut function.values[user].args);
-                for value in args.iter_mut().filter(|it| own.contains(&**it)) {
-                    let repr = function.values[*value].repr;
-                    *value = *results.entry(*value).or_insert_with(|| function.add(any, repr, &[]));
-                }
-                function.values[user].args = args;
+        let others = graph.order.iter().filter(|&it| !self.blocks.contains(it));
+        let users: Vec<ValueId> = others.flat_map(|&block| &function.blocks[block].insts).copied().collect();
+        for &user in &users {
+            let mut args = std::mem::take(&mut function.values[user].args);
+            for value in args.iter_mut().filter(|it| own.contains(&**it)) {
+                let repr = function.values[*value].repr;
+                *value = *results.entry(*value).or_insert_with(|| function.add(any, repr, &[]));
             }
+            function.values[user].args = args;
         }
+        copy_scopes(
+            function,
+            users,
+            |value| if own.contains(&value) { results.get(&value).copied() } else { Some(value) },
+        );
         let (block, side) = self.exit;
         let after = function.blocks[block].targets[side];
         function.split_edge(block, side);
@@ -133,9 +140,11 @@ impl Loop {
         let mut values: FxHashMap<ValueId, ValueId> = FxHashMap::default();
         for value in self.values(function).collect::<Vec<_>>() {
             let copy = function.values.push(function.values[value].clone());
-            function.positions[copy] = function.positions[value];
+            function.origins[copy] = function.origins[value];
             values.insert(value, copy);
         }
+        let in_order: Vec<ValueId> = self.values(function).map(|value| values[&value]).collect();
+        copy_scopes(function, in_order, |value| Some(values.get(&value).copied().unwrap_or(value)));
         let rename = |value: &mut ValueId| *value = values.get(value).copied().unwrap_or(*value);
         let copies: Vec<_> = self.blocks.iter().map(|&it| function.blocks.push(function.blocks[it].clone())).collect();
         for &copy in &copies {
@@ -148,6 +157,14 @@ impl Loop {
             }
         }
         copies[0]
+    }
+}
+
+/// Gives the instructions scopes of their own, in which variables have other values.
+fn copy_scopes(function: &mut Function, insts: Vec<ValueId>, rename: impl Fn(ValueId) -> Option<ValueId>) {
+    let mut copies = FxHashMap::default();
+    for inst in insts {
+        function.origins[inst].scope = function.scopes.copy(function.origins[inst].scope, &mut copies, &rename);
     }
 }
 

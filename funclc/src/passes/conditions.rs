@@ -1,5 +1,7 @@
 //! Cheaper forms of branches: tests of bits without a mask's result, and conditional moves for short choices.
 
+use rustc_hash::FxHashSet;
+
 use crate::ast::Constant;
 use crate::ir::{Arguments, Binary, BlockId, Comparison, Function, Graph, Op, Repr, Test, ValueId};
 
@@ -72,7 +74,7 @@ fn choose_default(function: &mut Function, test: Test, [left, right, yes, no]: [
 /// An arm's operation may give a word that only looks like a value, but no safepoint comes before the choice.
 /// Returns whether it changed anything.
 pub fn make_selects(function: &mut Function) -> bool {
-    let mut changed = false;
+    let (mut changed, mut hoisted) = (false, FxHashSet::default());
     for block in Graph::new(function).order {
         let branch = function.values[function.terminator(block)].clone();
         let Op::Branch(test @ (Test::Signed(_) | Test::Unsigned(_) | Test::NoCommonBits | Test::BitIsClear)) =
@@ -93,6 +95,7 @@ pub fn make_selects(function: &mut Function) -> bool {
         let terminator = function.blocks[block].insts.pop().expect("a block has a terminator");
         for arm in arms {
             let work = function.blocks[arm].insts.split_last().expect("a block has a terminator").1.to_vec();
+            hoisted.extend(work.iter().copied());
             function.blocks[block].insts.extend(work);
         }
         let mut args = yes.clone();
@@ -106,5 +109,6 @@ pub fn make_selects(function: &mut Function) -> bool {
         function.replace_terminator(block, Op::Jump, &args, &[join]);
         changed = true;
     }
+    function.scopes.rename(|value| Some(value).filter(|value| !hoisted.contains(value)));
     changed
 }

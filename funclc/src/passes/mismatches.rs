@@ -1,16 +1,10 @@
-//! Finds the operations that are reached and that no value of their operand's type can pass.
+//! Finds the operations that are reached and that no value of their operand's type can pass,
+//! and which of the calls that the front end has doubted are reached.
 
 use super::infer::Inferred;
-use crate::ast::{LiteralId, Position, Primitive};
+use crate::ast::{Conflict, LiteralId, Primitive, Unit};
 use crate::ir::{Comparison, Function, Op, Test, Visit};
 use crate::types::Type;
-
-/// A certain type error, with its types as specifiers.
-pub struct Mismatch {
-    pub position: Position,
-    pub found: String,
-    pub expected: String,
-}
 
 /// The type that an operation checks all its operands for.
 fn required_type(function: &Function, op: Op) -> Option<Type> {
@@ -28,7 +22,13 @@ fn required_type(function: &Function, op: Op) -> Option<Type> {
 }
 
 /// It leaves the facts as it found them.
-pub fn find(function: &Function, inferred: &mut Inferred, names: &[(LiteralId, String)], all: &mut Vec<Mismatch>) {
+pub fn find(
+    unit: &Unit,
+    function: &Function,
+    inferred: &mut Inferred,
+    names: &[(LiteralId, String)],
+    all: &mut Vec<Conflict>,
+) {
     let Inferred { graph, walk, reached, facts, .. } = inferred;
     for &visit in walk.iter() {
         let Visit::Enter(block) = visit else {
@@ -38,18 +38,26 @@ pub fn find(function: &Function, inferred: &mut Inferred, names: &[(LiteralId, S
         facts.enter(function, graph, block);
         for &value in function.blocks[block].insts.iter().filter(|_| reached[block]) {
             let inst = &function.values[value];
+            let position = function.origins[value].position;
+            if !matches!(inst.op, Op::Constant(_) | Op::Raw(_) | Op::Function(_)) {
+                let is_here = |it: &&Conflict| (it.position.start, it.position.end) == (position.start, position.end);
+                all.extend(unit.conflicts.iter().find(is_here).cloned());
+            }
             let mismatch = required_type(function, inst.op).and_then(|expected| {
                 let mut types = inst.args.iter().map(|&operand| facts.ty(operand));
                 let found = types.find(|found| !found.is_empty() && !found.overlaps(&expected))?;
                 let (found, expected) = (found.specifier(names), expected.specifier(names));
-                Some(Mismatch { position: function.positions[value], found, expected })
+                Some(Conflict {
+                    position,
+                    message: format!("a value here is always of type {found}; expected {expected}"),
+                })
             });
             // What follows a mistake is meant to be reached.
             if !facts.step(function, value) && mismatch.is_none() {
                 break;
             }
             all.extend(
-                mismatch.filter(|it| !it.position.is_in_inlined_branch && !function.partial_checks.contains(&value)),
+                mismatch.filter(|_| !position.is_in_inlined_branch && !function.partial_checks.contains(&value)),
             );
         }
     }

@@ -14,9 +14,7 @@ mod specialize;
 mod switches;
 mod threading;
 
-pub use mismatches::Mismatch;
-
-use crate::ast::Unit;
+use crate::ast::{Conflict, Unit};
 use crate::closures::SharedTypes;
 use crate::ir::Function;
 
@@ -25,7 +23,7 @@ pub fn optimize(
     unit: &Unit,
     mut function: Function,
     shared: &mut SharedTypes,
-    mismatches: &mut Vec<Mismatch>,
+    mismatches: &mut Vec<Conflict>,
 ) -> Function {
     if !unit.optimizes {
         return select_operations(unit, function);
@@ -43,7 +41,7 @@ pub fn optimize(
     }
     let mut inferred = infer::infer(unit, &function);
     if let Some(names) = &unit.structure_names {
-        mismatches::find(&function, &mut inferred, names, mismatches);
+        mismatches::find(unit, &function, &mut inferred, names, mismatches);
     }
     // With fewer edges, more checks dominate what follows them.
     if inferred.prune(&mut function) | (!unit.runs_once && reads::reuse_reads(&mut function)) {

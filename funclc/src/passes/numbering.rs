@@ -29,4 +29,5 @@ pub fn number_values(function: &mut Function) {
             replacements[value].is_none()
         });
     }
+    function.scopes.rename(|value| replacements[value].or(Some(value)));
 }

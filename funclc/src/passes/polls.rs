@@ -46,6 +46,7 @@ pub fn sink_entry_poll(function: &mut Function) {
             [yes, no] if may_just_return[block] => pending.extend([(yes, 0), (no, 0)]),
             _ => {
                 let poll = function.add(Op::Poll, Repr::None, &[]);
+                function.origins[poll].scope = function.origins[function.blocks[block].insts[index]].scope;
                 function.blocks[block].insts.insert(index, poll);
             }
         }

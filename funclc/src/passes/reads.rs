@@ -43,6 +43,7 @@ fn access(function: &mut Function, value: ValueId) -> Access {
         Op::Primitive(Primitive::Set(_)) if function.op(args[0]) == Op::Constant(Constant::UNBOUND) => Access::Anything,
         Op::Primitive(Primitive::Set(place)) => Access::Write(place, Arguments::from_slice(&args[1..]), args[0]),
         Op::Primitive(Primitive::Routine(_)) | Op::Assume(_) | Op::Share(_) | Op::Jump | Op::Branch(_) => Access::None,
+        Op::Keep => Access::None,
         op if op.effect() == Effect::Writes => Access::Anything,
         _ => Access::None,
     }
@@ -92,5 +93,6 @@ pub fn reuse_reads(function: &mut Function) -> bool {
         function.blocks[block].insts = insts;
         at_end[block] = Some(versions);
     }
+    function.scopes.rename(|value| replacements[value].or(Some(value)));
     replacements.values().any(Option::is_some)
 }

@@ -32,6 +32,7 @@ pub fn simplify(function: &mut Function) {
             function.values[value].args.iter_mut().for_each(|argument| *argument = aliases.resolve(*argument));
         }
     }
+    function.scopes.rename(|value| Some(aliases.resolve(value)));
     join_blocks(function, &graph);
 }
 

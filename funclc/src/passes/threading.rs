@@ -2,6 +2,7 @@
 //! where that leads. So a predicate's `T` or `NIL` is never made just to be tested.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::infer::constant_type;
 use crate::ast::{Constant, Unit};
@@ -16,7 +17,7 @@ pub fn thread_jumps(unit: &Unit, function: &mut Function) -> bool {
         function.values[value].args.iter().for_each(|&argument| uses[argument] += 1);
     }
     let nil = function.constant(Constant::NIL);
-    let mut changed = false;
+    let mut bypassed = FxHashSet::default();
     for index in 0..graph.order.len() {
         let block = graph.order[index];
         let Some(param) = passing_param(function, block, &uses) else { continue };
@@ -47,10 +48,11 @@ pub fn thread_jumps(unit: &Unit, function: &mut Function) -> bool {
                 function.blocks[from].targets[0] = targets[0];
                 graph.predecessors[targets[0]].push(from);
             }
-            changed = true;
+            bypassed.insert(param);
         }
     }
-    changed
+    function.scopes.rename(|value| Some(value).filter(|value| !bypassed.contains(value)));
+    !bypassed.is_empty()
 }
 
 /// The one parameter of a block that does nothing before its end, if no other block uses it.

@@ -22,7 +22,7 @@ funcl_rt::primitives! {
                 matches!(site.target, Target::Symbol(_) | Target::Callee(_))
                     && symbols.contains(&block.target_value(site.target))
             });
-            files.extend(block.lines().filter(|_| names_one).map(|lines| lines.file.to_string()));
+            files.extend(block.lines().filter(|_| names_one).and_then(|lines| lines.file));
         }
         let names: Vec<Value> = files.iter().map(|file| thread.string(file)).collect();
         Ok(thread.list(&names))

@@ -1,6 +1,8 @@
 //! The library's way in to the writer of images.
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::Command;
 
 use funcl_rt::Value;
 
@@ -20,6 +22,15 @@ funcl_rt::primitives! {
             Ok(instances) => Ok(thread.list(&instances)),
             Err(error) => Err(thread.error(&format!("{error:#}"))),
         }
+    }
+
+    /// Starts this program afresh on a list of arguments, with a `(name . value)` for each variable that is to be set.
+    "%RESTART-PROCESS" fn restart_process(thread, arguments, variables) {
+        let text = |string: Value| string.to_vector().native_text();
+        let mut command = Command::new(super::OWN_EXECUTABLE);
+        command.arg0(std::env::args_os().next().unwrap_or_default()).args(arguments.items().map(text));
+        let error = command.envs(variables.items().map(|pair| (text(pair.car()), text(pair.cdr())))).exec();
+        Err(thread.error(&format!("cannot start the program again: {error}")))
     }
 
     /// Whether the process has a mapping at that address.

@@ -6,7 +6,9 @@ mod compiler;
 mod diagnostics;
 mod encodings;
 mod images;
+mod inspection;
 mod line_editor;
+mod profiler;
 
 use funcl_rt::primitives::Primitive;
 
@@ -25,7 +27,9 @@ pub fn all() -> Vec<Primitive> {
         encodings::PRIMITIVES,
         funcl_rt::load::files::PRIMITIVES,
         images::PRIMITIVES,
+        inspection::PRIMITIVES,
         line_editor::PRIMITIVES,
+        profiler::PRIMITIVES,
         crate::bootstrap::lazy::PRIMITIVES,
     ]
     .concat()

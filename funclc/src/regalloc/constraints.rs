@@ -39,12 +39,16 @@ fn floats() -> PRegSet {
 const ALLOCATABLE: [Reg; 11] =
     [Reg::RAX, Reg::RCX, Reg::RDX, Reg::RBX, Reg::RBP, Reg::RSI, Reg::RDI, Reg::R8, Reg::R9, Reg::R12, Reg::R13];
 
+/// Moves may pass through it, and any instruction may overwrite it.
+pub fn is_scratch(register: PReg) -> bool {
+    [general(Reg::R11), float(Reg::XMM14.0)].contains(&register)
+}
+
 pub fn machine() -> MachineEnv {
-    let float_scratch = PReg::new(Reg::XMM14.0.into(), RegClass::Float);
     MachineEnv {
         preferred_regs_by_class: [set_of(&ALLOCATABLE), floats(), PRegSet::empty()],
         non_preferred_regs_by_class: [PRegSet::empty(); 3],
-        scratch_by_class: [Some(general(Reg::R11)), Some(float_scratch), None],
+        scratch_by_class: [Some(general(Reg::R11)), Some(float(Reg::XMM14.0)), None],
         fixed_stack_slots: Vec::new(),
     }
 }
@@ -64,6 +68,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) | (Op::Trap(_), 1) => {
             Need::Anywhere
         }
+        (Op::Keep, _) => Need::Anywhere,
         (Op::Math(_), _) => Need::FixedFloat(0),
         (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
         (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,

@@ -26,13 +26,24 @@ impl Locations {
         bits.map(|bit| (bit - REGISTERS) as u32).collect()
     }
 
+    pub(super) fn none(output: &Output) -> Locations {
+        Locations(smallvec![0; (REGISTERS + output.num_spillslots).div_ceil(64)])
+    }
+
+    fn bit(location: Allocation) -> Option<usize> {
+        match location.as_reg() {
+            Some(register) => (register.class() == RegClass::Int).then(|| register.hw_enc()),
+            None => Some(REGISTERS + location.as_stack()?.index()),
+        }
+    }
+
+    pub(super) fn contains(&self, location: Allocation) -> bool {
+        Locations::bit(location).is_some_and(|bit| self.0[bit / 64] >> (bit % 64) & 1 == 1)
+    }
+
     /// Returns whether the location was in the set.
-    fn set(&mut self, location: Allocation, is_live: bool) -> bool {
-        let bit = match (location.as_reg(), location.as_stack()) {
-            (Some(register), _) if register.class() == RegClass::Int => register.hw_enc(),
-            (_, Some(slot)) => REGISTERS + slot.index(),
-            _ => return false,
-        };
+    pub(super) fn set(&mut self, location: Allocation, is_live: bool) -> bool {
+        let Some(bit) = Locations::bit(location) else { return false };
         let (word, mask) = (&mut self.0[bit / 64], 1 << (bit % 64));
         let was_live = *word & mask != 0;
         *word = if is_live { *word | mask } else { *word & !mask };
@@ -58,7 +69,7 @@ fn can_collect(op: Op) -> bool {
 }
 
 pub fn safepoints(function: &Function, program: &Program, output: &Output) -> FxHashMap<Inst, Locations> {
-    let empty = Locations(smallvec![0; (REGISTERS + output.num_spillslots).div_ceil(64)]);
+    let empty = Locations::none(output);
     let mut live_in = vec![empty.clone(); program.blocks.len()];
     let mut is_stale = vec![true; program.blocks.len()];
     let (mut safepoints, mut steps) = (FxHashMap::default(), Vec::new());

@@ -2,6 +2,7 @@
 
 mod constraints;
 mod liveness;
+mod sightings;
 mod stores;
 
 use std::cell::RefCell;
@@ -10,8 +11,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 pub use liveness::Locations;
 use regalloc2::{Algorithm, Block, Ctx, Inst, InstRange, Operand, PRegSet, RegClass, RegallocOptions, VReg};
 use rustc_hash::FxHashMap;
+pub use sightings::{Place, Sighting};
 
-use crate::ir::{BlockId, Callee, Function, Graph, Op, Repr, ValueId};
+use crate::ir::{BlockId, Callee, Function, Graph, Op, Repr, Test, ValueId};
 
 /// The function as `regalloc2` sees it. Its operands are the arguments that are not constants, and then the results.
 #[derive(Default)]
@@ -44,6 +46,7 @@ pub struct Allocated {
     pub output: regalloc2::Output,
     /// For each instruction at which the collector can run, where the live values are.
     pub safepoints: FxHashMap<Inst, Locations>,
+    pub sightings: sightings::Sightings,
 }
 
 thread_local! {
@@ -67,8 +70,9 @@ pub fn allocate(function: &mut Function, hastily: bool) -> Allocated {
     if !hastily && output.num_spillslots > 0 {
         stores::drop_repeated_stores(&program, &mut output);
     }
-    let safepoints = liveness::safepoints(function, &program, &output);
-    Allocated { program, output, safepoints }
+    let mut safepoints = liveness::safepoints(function, &program, &output);
+    let sightings = sightings::find(function, &program, &output, &mut safepoints);
+    Allocated { program, output, safepoints, sightings }
 }
 
 fn vreg(function: &Function, value: ValueId) -> VReg {
@@ -85,10 +89,13 @@ fn cold_blocks(function: &Function, graph: &Graph) -> SecondaryMap<BlockId, bool
             targets => targets.iter().all(|&target| cold[target]),
         };
     }
-    for &block in graph.order.iter().skip(1) {
+    for &block in &graph.order {
         let is_slow = |&it: &ValueId| matches!(function.op(it), Op::Call(Callee::SlowPath(_) | Callee::Keeping(_), _));
         let predecessors = &graph.predecessors[block];
-        cold[block] |= predecessors.iter().all(|&from| cold[from])
+        if let Op::Branch(Test::IsTraced(_)) = function.op(function.terminator(block)) {
+            cold[function.blocks[block].targets[0]] = true;
+        }
+        cold[block] |= block != Function::ENTRY && predecessors.iter().all(|&from| cold[from])
             || predecessors.len() == 1 && function.blocks[block].insts.iter().any(is_slow);
     }
     cold

@@ -5,10 +5,9 @@ use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::{Evaluator, Scope};
-use crate::ast::{Constant, LiteralId};
+use crate::ast::{Conflict, Constant, LiteralId};
 use crate::backend::{self, Compiled, Reference};
 use crate::expand::{self, Expanded, LiteralSource, Options};
-use crate::passes::Mismatch;
 
 pub type Literals = PrimaryMap<LiteralId, Handle>;
 
@@ -27,10 +26,10 @@ pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind>
 }
 
 pub fn report_mismatches(thread: &mut Thread, compiled: &Compiled) -> Result<(), Unwind> {
-    for Mismatch { position, found, expected } in &compiled.mismatches {
+    for Conflict { position, message } in &compiled.mismatches {
         let [start, end] = [position.start, position.end].map(|index| Value::fixnum(index.into()));
-        let (found, expected) = (thread.string(found), thread.string(expected));
-        thread.call_library("%NOTE-TYPE-MISMATCH", &[start, end, found, expected])?;
+        let message = thread.string(message);
+        thread.call_library("%NOTE-CONFLICT", &[start, end, message])?;
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! A block on its way into an image.
 
-use funcl_fco::Target;
+use funcl_fco::{Lines, ReferenceId, Target};
 
 use super::{BLOCK_ALIGNMENT, Block, FUNCTION_BYTES, ROW_BYTES, Tables};
-use super::{KIND_SHIFT, header, relocate, relocation_at, set_word, word};
+use super::{KIND_SHIFT, header, lines_of, relocate, relocation_at, set_word, word};
 use crate::Value;
 
 pub struct BlockCopy {
@@ -25,6 +25,21 @@ impl BlockCopy {
         set_word(&mut self.bytes, 4 * header::LINES, header::LIBRARY as u32);
     }
 
+    /// Leaves of its lines only what a backtrace reads.
+    pub fn drop_details(&mut self) {
+        self.edit_lines(|_, lines| lines.details.clear());
+    }
+
+    fn edit_lines(&mut self, edit: impl FnOnce(&mut BlockCopy, &mut Lines)) {
+        let start = word(&self.bytes, 4 * header::LINES) as usize;
+        let Some(mut lines) = lines_of(&self.bytes) else { return };
+        edit(self, &mut lines);
+        self.bytes.splice(start.., lines.pack());
+        self.bytes.resize(self.bytes.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
+        let size = self.bytes.len() as u32;
+        set_word(&mut self.bytes, 4 * header::BLOCK_BYTES, size);
+    }
+
     /// Makes it a block that is relocated for the last time. It then needs no table of sites, and cells only for what
     /// its code loads and for the names of its functions, since the symbols of an image never die.
     pub fn seal(&mut self) {
@@ -39,15 +54,21 @@ impl BlockCopy {
             }
         }
         let (mut new_indices, old) = (vec![None; self.references.len()], std::mem::take(&mut self.references));
+        let mut new_index = |copy: &mut BlockCopy, index: u32| {
+            *new_indices[index as usize].get_or_insert_with(|| {
+                copy.references.push(old[index as usize]);
+                copy.references.len() as u32 - 1
+            })
+        };
+        self.edit_lines(|copy, lines| {
+            lines.inlines.iter_mut().for_each(|inline| inline.name = ReferenceId(new_index(copy, inline.name.0)));
+        });
         let mut renumber = |copy: &mut BlockCopy, places: Vec<usize>| {
             for place in places {
                 let (kind, index) =
                     (word(&copy.bytes, place) >> KIND_SHIFT, word(&copy.bytes, place) % (1 << KIND_SHIFT));
-                let new_index = *new_indices[index as usize].get_or_insert_with(|| {
-                    copy.references.push(old[index as usize]);
-                    copy.references.len() as u32 - 1
-                });
-                set_word(&mut copy.bytes, place, kind << KIND_SHIFT | new_index);
+                let index = new_index(copy, index);
+                set_word(&mut copy.bytes, place, kind << KIND_SHIFT | index);
             }
         };
         renumber(self, with_cell);

@@ -56,6 +56,11 @@ fn set_word(bytes: &mut [u8], offset: usize, value: u32) {
     bytes[offset..offset + 4].copy_from_slice(&value.to_le_bytes());
 }
 
+fn lines_of(block: &[u8]) -> Option<Lines> {
+    let start = word(block, 4 * header::LINES) as usize;
+    if start < header::BYTES { None } else { Lines::unpack(&block[start..]) }
+}
+
 /// Where the tables start, from the start of the block.
 struct Tables {
     functions: usize,
@@ -285,17 +290,19 @@ impl Block {
     }
 
     pub fn lines(self) -> Option<Lines> {
-        let start = self.field(header::LINES);
-        if start < header::BYTES { None } else { Lines::unpack(&self.bytes()[start..]) }
+        lines_of(self.bytes())
+    }
+
+    /// What a reference stands for.
+    pub fn referent(self, id: ReferenceId) -> Value {
+        self.cells()[id.0 as usize]
     }
 
     /// The value that a site stands for.
     pub fn target_value(self, target: Target) -> Value {
         use Target::{Binding, Callee, Cell, Layout, Symbol, ValueCell};
         match target {
-            Symbol(id) | Callee(id) | ValueCell(id) | Binding(id) | Layout(id) | Cell(id) => {
-                self.cells()[id.0 as usize]
-            }
+            Symbol(id) | Callee(id) | ValueCell(id) | Binding(id) | Layout(id) | Cell(id) => self.referent(id),
             Target::Function(index) => self.cells()[self.reference_count() + index as usize],
         }
     }
@@ -374,7 +381,7 @@ impl Function {
         sites.map(move |site| Relocation { offset: site.offset - start, ..site })
     }
 
-    pub(super) fn frame_map(self, return_address: usize) -> FrameMap {
+    pub fn frame_map(self, return_address: usize) -> FrameMap {
         let (block, offset) = (self.block.bytes(), (return_address - self.block.code_address()) as u32);
         let tables = Tables::of(block);
         let rows = block[tables.safepoints..tables.relocations].as_chunks::<ROW_BYTES>().0;

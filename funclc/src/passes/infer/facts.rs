@@ -172,7 +172,7 @@ impl<'a> Facts<'a> {
 
     /// The outcome of a test, if it is certain and the test cannot signal.
     pub fn decide(&self, function: &Function, test: Test, args: &[ValueId]) -> Option<bool> {
-        let first = &self.types[args[0]];
+        let first = &self.types[*args.first()?];
         match test {
             Test::IsKnown(ty) => Some(first.is_subtype_of(function.ty(ty))),
             Test::Is(ty, _) if first.is_subtype_of(function.ty(ty)) => Some(true),

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod complexes;
 mod foreign;
+mod holders;
 mod integers;
 mod loops;
 mod memory;
@@ -32,6 +33,7 @@ struct Specializer<'a> {
     new: Function,
     facts: Facts<'a>,
     views: Views,
+    holders: holders::NewHolders,
     shared: &'a mut SharedTypes,
     block: BlockId,
 }
@@ -44,6 +46,7 @@ pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut Sh
         new: old.empty_copy(),
         facts,
         views: Views::default(),
+        holders: holders::none_yet(old),
         shared,
         block: Function::ENTRY,
     };
@@ -75,11 +78,14 @@ pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut Sh
                     [real, imaginary] => it.define_complex(param, [real, imaginary]),
                     _ => it.define(param, params[param][0]),
                 }
+                it.note_constant(param);
             }
             it.rewrite_block();
+            it.note_new_views();
         }
     }
-    it.new.position = Default::default();
+    it.new.origin = Default::default();
+    it.give_variables_new_holders();
     it.new
 }
 
@@ -108,8 +114,9 @@ impl Specializer<'_> {
     fn rewrite_block(&mut self) {
         let (last, insts) = self.old.blocks[self.block].insts.split_last().expect("a block has a terminator");
         for &value in insts {
-            self.new.position = self.old.positions[value];
+            self.new.origin = self.old.origins[value];
             self.facts.define(self.old, value);
+            self.note_constant(value);
             self.rewrite(value);
             if !self.facts.conclude(self.old, value) {
                 return self.effect(Op::Trap(Trap::Unreachable), &[]);
@@ -121,7 +128,7 @@ impl Specializer<'_> {
                 self.view_as(*checked, repr);
             }
         }
-        self.new.position = self.old.positions[*last];
+        self.new.origin = self.old.origins[*last];
         self.rewrite_terminator(*last);
     }
 
@@ -131,6 +138,7 @@ impl Specializer<'_> {
         let result = match op {
             Op::Primitive(primitive) => return self.primitive(value, primitive, args),
             Op::Assume(_) => return,
+            Op::Keep => return self.keep(args),
             Op::Share(variable) => {
                 let ty = self.shared.entry(variable).or_insert(Type::EMPTY);
                 return *ty = ty.join(self.facts.ty(args[0]));

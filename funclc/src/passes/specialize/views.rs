@@ -30,6 +30,8 @@ pub struct Views {
     table: SecondaryMap<ValueId, [PackedOption<ValueId>; 8]>,
     undo: Vec<(ValueId, View)>,
     scopes: Vec<usize>,
+    /// Those that the debugging tables have yet to hear of.
+    pub fresh: Vec<(ValueId, View)>,
 }
 
 impl Views {
@@ -51,6 +53,7 @@ impl Views {
         if self.get(value, view).is_none() {
             self.table[value][view as usize] = new.into();
             self.undo.push((value, view));
+            self.fresh.push((value, view));
         }
     }
 }

@@ -7,4 +7,6 @@
       (multiple-value-bind (octets truename) (read-checked-object object component)
         (with-muffled-loader-conditions ()
           (funcl-internals::call-as-load
-           object truename (lambda () (funcl-internals::load-octets octets object (native-namestring object)))))))))
+           object truename (lambda ()
+                             (let ((funcl-internals::*object-source* (component-pathname component)))
+                               (funcl-internals::load-octets octets object (native-namestring object))))))))))

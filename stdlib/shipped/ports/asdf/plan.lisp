@@ -194,10 +194,17 @@
                                  (perform-with-restarts compile component)))
                              (values (read-program-file object) (truename object))))))
 
+(defun compiles-generated-source-p (operation component)
+  "Such a source may hold the path of the cache, on which the positions of its forms and its hash would depend."
+  (and (typep operation 'compile-op)
+       (typep component 'source-file)
+       (not (member (component-pathname component) (input-files operation component) :test #'equal))))
+
 ;; These add to ASDF's own methods, where a DEFMETHOD at the top level would take the place of the first.
 (progn
   (defmethod perform-with-restarts (operation component)
-    (asdf/component::call-acting operation component (lambda () (perform-unless-recorded operation component))))
+    (let ((funcl-internals::*describing-code* (not (compiles-generated-source-p operation component))))
+      (asdf/component::call-acting operation component (lambda () (perform-unless-recorded operation component)))))
 
   (defmethod compute-action-stamp :around (plan operation component &key just-done)
     (declare (ignorable plan))

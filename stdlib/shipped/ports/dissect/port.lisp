@@ -5,7 +5,7 @@
 (in-package #:org.tymoonnext.dissect)
 
 (defun frame-call (frame position)
-  (make-instance 'call :pos position :call (funcl:frame-name frame) :args (make-instance 'unknown-arguments)
+  (make-instance 'call :pos position :call (funcl:frame-name frame) :args (funcl:frame-arguments frame)
                        :file (funcl:frame-file frame) :line (funcl:frame-line frame) :form nil))
 
 (defun describe-restart (restart)

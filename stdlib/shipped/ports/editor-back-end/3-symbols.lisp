@@ -42,7 +42,8 @@
                 ,(fboundp symbol) ,symbol function)
                (:setf ,(fboundp setter) ,setter function)
                (:compiler-macro ,(compiler-macro-function symbol) ,symbol compiler-macro)
-               (,(if (find-class symbol nil) :class :type) ,(sb-ext:defined-type-name-p symbol) ,symbol type))
+               (:class ,(find-class symbol nil) ,symbol type)
+               (:type ,(sb-ext:defined-type-name-p symbol) ,symbol type))
         when present-p
           collect key and collect (or (documentation name kind) :not-documented)))
 

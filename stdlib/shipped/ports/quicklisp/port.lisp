@@ -6,4 +6,4 @@
 (:after (definterface init-file-name))
 
 (defimplementation (init-file-name :for sbcl) ()
-  (funcl-internals::init-file-name))
+  (ensure-directories-exist (funcl-internals::init-file)))

@@ -7,9 +7,6 @@
   (and (member name (funcl-internals::sbcl-modules) :test 'string-equal)
        (or (registered-system name) (make-instance 'asdf:require-system :name name :module (string-upcase name)))))
 
-(defun search-working-directory ()
-  (setf asdf:*central-registry* (append asdf:*central-registry* (list (uiop:getcwd)))))
-
 (defun project-file-p (name)
   "Return true if the file of that true native NAME is an action's output, or in a system's folder or its translation."
   (flet ((within-p (folder)

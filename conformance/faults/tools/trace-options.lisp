@@ -1,0 +1,18 @@
+;; TRACE takes methods, SETF functions and conditions, and a new definition stays traced.
+(defun depth (n) (if (zerop n) 0 (1+ (depth (1- n)))))
+(defun (setf head) (new list) (setf (car list) new))
+(defmethod size ((thing string)) (length thing))
+(defmethod size ((thing integer)) (integer-length thing))
+(defmacro count-lines (form)
+  `(format t "~D~%" (count #\Newline (with-output-to-string (*trace-output*) ,form))))
+
+(trace depth :condition (< (funcl:traced-argument 0) 2))
+(count-lines (depth 5))
+(trace (setf head))
+(count-lines (setf (head (list 1)) 2))
+(trace (method size (string)))
+(count-lines (progn (size "abc") (size 5)))
+(defun (setf head) (new list) (declare (ignore list)) new)
+(count-lines (setf (head (list 1)) 2))
+(untrace)
+(count-lines (progn (depth 1) (size "abc") (setf (head (list 1)) 2)))
