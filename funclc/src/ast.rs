@@ -55,6 +55,8 @@ pub struct Unit {
 pub struct Conflict {
     pub position: Position,
     pub message: String,
+    /// False if it rests on a definition that may be replaced before it runs.
+    pub is_certain: bool,
 }
 
 /// What debuggers and editors are to be told of a unit.
@@ -105,8 +107,8 @@ pub struct Position {
     /// Indices of characters.
     pub start: u32,
     pub end: u32,
-    /// It is in a branch of an inlined function, which the caller may never mean to take.
-    pub is_in_inlined_branch: bool,
+    /// It is in a branch that a macro or an inlined function has brought, which its user may never mean to take.
+    pub is_in_hidden_branch: bool,
     /// The form is this call, and its node is the callee's body.
     pub inlined: Option<InlinedCall>,
 }

@@ -32,15 +32,15 @@
     (((or stream boolean string) (or string function)) format))
   "The types of some first parameters, each followed by the standard functions that have them.")
 
-(defun warn-of-conflict (span message)
+(defun warn-of-conflict (span message certain-p)
   "A form gets one such warning, however it is found."
   (unless (and span (repeated-diagnostic-p *compilation* span :conflict))
-    (signal-diagnostic :warning span message)))
+    (signal-diagnostic (if certain-p :warning :style-warning) span message)))
 
-(defun %note-conflict (start end message)
+(defun %note-conflict (start end message certain-p)
   "Report a form that is reached and cannot succeed. END is 0 if the form is in no file."
   (when *compilation*
-    (warn-of-conflict (and *source-text* (plusp end) (make-span *source-text* start end)) message)))
+    (warn-of-conflict (and *source-text* (plusp end) (make-span *source-text* start end)) message certain-p)))
 
 (defun parameter-types (name)
   "Return the types of as many of the first parameters of the function NAME as are known."
@@ -73,7 +73,8 @@
                                  (list argument name declared type)))))))
 
 (defun %call-conflict (form environment)
-  "Return why the call FORM fails whenever it runs, or NIL if nothing shows that it does."
+  "Return why the call FORM fails whenever it runs, or NIL if nothing shows that it does. The second value is false if
+that rests on a definition that may be replaced."
   (let* ((name (first form))
          (message (cond ((null *compilation*) nil)
                         ((and (member name '(/ mod rem floor ceiling truncate round))
@@ -83,9 +84,11 @@
                         (t (loop for argument in (rest form)
                                  for type in (parameter-types name)
                                    thereis (argument-conflict name argument type environment))))))
-    (and message (%form-position form) (%simple-string message))))
+    (and message
+         (%form-position form)
+         (values (%simple-string message) (or (%standard-symbol-p name) (%info name :ftype))))))
 
 (defun %check-top-level-call (form)
-  (let ((message (%call-conflict form nil)))
+  (multiple-value-bind (message certain-p) (%call-conflict form nil)
     (when message
-      (warn-of-conflict (forms-span (list form)) message))))
+      (warn-of-conflict (forms-span (list form)) message certain-p))))

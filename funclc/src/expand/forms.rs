@@ -127,9 +127,8 @@ impl Expander<'_> {
 
     fn if_form(&mut self, arguments: &[Handle], scope: &Scope) -> Outcome<Node> {
         let test = self.expand(arguments[0], scope)?;
-        let is_library_copy = self.is_library_copy(scope);
-        let marks = self.warns && scope.is_inline_copy && !is_library_copy && !self.position.is_in_inlined_branch;
-        self.position.is_in_inlined_branch |= marks;
+        let marks = self.warns && !self.position.is_in_hidden_branch;
+        self.position.is_in_hidden_branch |= marks;
         let position = marks.then_some(self.position);
         let then = at(position, self.expand(arguments[1], scope)?);
         Ok(branch(test, then, at(position, self.expand_optional(arguments.get(2).copied(), scope)?)))

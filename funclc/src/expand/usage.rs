@@ -83,7 +83,8 @@ impl Expander<'_> {
             let message =
                 self.thread.call(self.words.call_conflict, &[self.get(form), self.environment_list(scope)])?;
             if message != Value::NIL {
-                self.conflicts.push(Conflict { position: self.position, message: message.to_vector().text() });
+                let (message, is_certain) = (message.to_vector().text(), self.thread.nth_value(1) != Value::NIL);
+                self.conflicts.push(Conflict { position: self.position, message, is_certain });
             }
         }
         Ok(())

@@ -30,6 +30,7 @@ pub fn find(
     all: &mut Vec<Conflict>,
 ) {
     let Inferred { graph, walk, reached, facts, .. } = inferred;
+    let (mut failing, mut passing) = (Vec::new(), Vec::new());
     for &visit in walk.iter() {
         let Visit::Enter(block) = visit else {
             facts.leave();
@@ -37,28 +38,34 @@ pub fn find(
         };
         facts.enter(function, graph, block);
         for &value in function.blocks[block].insts.iter().filter(|_| reached[block]) {
-            let inst = &function.values[value];
-            let position = function.origins[value].position;
+            let (inst, position) = (&function.values[value], function.origins[value].position);
             if !matches!(inst.op, Op::Constant(_) | Op::Raw(_) | Op::Function(_)) {
                 let is_here = |it: &&Conflict| (it.position.start, it.position.end) == (position.start, position.end);
                 all.extend(unit.conflicts.iter().find(is_here).cloned());
             }
-            let mismatch = required_type(function, inst.op).and_then(|expected| {
+            let mut is_mistake = false;
+            if let Some(expected) = required_type(function, inst.op) {
                 let mut types = inst.args.iter().map(|&operand| facts.ty(operand));
-                let found = types.find(|found| !found.is_empty() && !found.overlaps(&expected))?;
-                let (found, expected) = (found.specifier(names), expected.specifier(names));
-                Some(Conflict {
-                    position,
-                    message: format!("a value here is always of type {found}; expected {expected}"),
-                })
-            });
+                match types.find(|found| !found.is_empty() && !found.overlaps(&expected)) {
+                    None => passing.push((position, inst.op)),
+                    Some(found) => {
+                        is_mistake = true;
+                        if !position.is_in_hidden_branch && !function.partial_checks.contains(&value) {
+                            failing.push(((position, inst.op), found.specifier(names), expected.specifier(names)));
+                        }
+                    }
+                }
+            }
             // What follows a mistake is meant to be reached.
-            if !facts.step(function, value) && mismatch.is_none() {
+            if !facts.step(function, value) && !is_mistake {
                 break;
             }
-            all.extend(
-                mismatch.filter(|_| !position.is_in_inlined_branch && !function.partial_checks.contains(&value)),
-            );
         }
     }
+    // Threading copies an operation for each way that leads to it, and one way may never be taken.
+    failing.retain(|(operation, ..)| !passing.contains(operation));
+    all.extend(failing.into_iter().map(|((position, _), found, expected)| {
+        let message = format!("a value here is always of type {found}; expected {expected}");
+        Conflict { position, message, is_certain: true }
+    }));
 }

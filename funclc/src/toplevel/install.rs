@@ -26,10 +26,10 @@ pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind>
 }
 
 pub fn report_mismatches(thread: &mut Thread, compiled: &Compiled) -> Result<(), Unwind> {
-    for Conflict { position, message } in &compiled.mismatches {
+    for Conflict { position, message, is_certain } in &compiled.mismatches {
         let [start, end] = [position.start, position.end].map(|index| Value::fixnum(index.into()));
-        let message = thread.string(message);
-        thread.call_library("%NOTE-CONFLICT", &[start, end, message])?;
+        let (message, is_certain) = (thread.string(message), thread.boolean(*is_certain));
+        thread.call_library("%NOTE-CONFLICT", &[start, end, message, is_certain])?;
     }
     Ok(())
 }
