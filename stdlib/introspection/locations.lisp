@@ -60,7 +60,8 @@
           (and folder (file-location (parse-native-namestring (concatenate 'string folder name)) hash position)))
         (let ((changed nil))
           (loop for (other . origin) in *origins*
-                for location = (and (eql other hash) (origin-location origin hash position))
+                for location = (and (if other (eql other hash) (string= (file-namestring origin) name))
+                                    (origin-location origin hash position))
                 when location
                   do (if (location-source location)
                          (return-from place-location location)

@@ -7,7 +7,8 @@
 
 (defvar *origins* '()
   "A (hash . origin) for each source that this process has met, latest first. An origin is a pathname, an editor's
-text, or a cons of the source's name and the pathname of an object that may lie beside it.")
+text, or a cons of the source's name and the pathname of an object that may lie beside it. A pathname has no hash if
+a loader has only named it.")
 
 (defvar *object-source* nil "The pathname of the source of the object that is being loaded, if its loader knows that.")
 
@@ -16,6 +17,11 @@ text, or a cons of the source's name and the pathname of an object that may lie 
 (defun add-origin (hash origin)
   (when origin
     (push (cons hash origin) *origins*)))
+
+(defun note-source-files (pathnames)
+  "Say where the sources are of objects that are kept elsewhere."
+  (dolist (pathname pathnames)
+    (add-origin nil pathname)))
 
 (defun %note-origin (description)
   (destructuring-bind (hash name) (rest description)

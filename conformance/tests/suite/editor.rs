@@ -51,12 +51,18 @@ fn own_tests(here: &Workspace, (): ()) -> Result<()> {
 fn features(here: &Workspace, (): ()) -> Result<()> {
     here.copy_fixture("debugging")?;
     here.write("walk.lisp", [&b"(declaim (optimize (debug 2))) "[..], &here.read("walk.lisp")?].concat())?;
-    let mut emacs = editor::emacs(&project::tool_path("funcl"), &here.path(""))?;
-    let shown = emacs.args(["--funcall", "editor-use-features"]).run_with("", TIME_LIMIT)?.exited(0)?.stdout;
+    let run = |command| {
+        let mut emacs = editor::emacs(&project::tool_path("funcl"), &here.path(""))?;
+        emacs.args(["--funcall", command]).run_with("", TIME_LIMIT)?.exited(0)
+    };
+    // After this the server comes from its cache.
+    run("editor-connect")?;
+    let shown = run("editor-use-features")?.stdout;
     let parts = [
         "hint: (leaf-step ITEMS)",
         "definition: (defmethod visit ((items list))",
         "definition: (defun subseq ",
+        "definition: (defun start-server ",
         "caller: (leaf-step items))",
         "traced: ",
         "(LEAF-STEP (4 NIL))",

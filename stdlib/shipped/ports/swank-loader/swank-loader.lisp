@@ -14,5 +14,6 @@
 
 (let ((original #'compile-files))
   (setf (fdefinition 'compile-files)
-        (lambda (&rest arguments)
-          (funcl-internals::call-with-port "swank" (lambda () (apply original arguments))))))
+        (lambda (files &rest arguments)
+          (funcl-internals::note-source-files files)
+          (funcl-internals::call-with-port "swank" (lambda () (apply original files arguments))))))
