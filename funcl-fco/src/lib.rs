@@ -19,6 +19,6 @@ pub use details::{
 pub use fingerprints::{Fingerprint, Fingerprints, Namespace, Subject};
 pub use lines::{Inline, InlineId, LineRow, Lines};
 pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Name, Object, SourceHash, Step};
-pub use read::read;
+pub use read::{read, read_source_hash};
 #[cfg(feature = "write")]
 pub use write::write;

@@ -25,6 +25,7 @@ pub struct Name(pub Vec<u32>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
+    /// It comes first, so that it can be read alone.
     pub source_hash: SourceHash,
     /// The files that must run before this one, where they are linked with it.
     pub predecessors: Vec<SourceHash>,

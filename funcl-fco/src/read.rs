@@ -1,11 +1,11 @@
 //! From the bytes of a file to a checked [`Object`].
 
-use crate::Object;
 use crate::container::{Error, STAMP, Sections, decode};
 use crate::validate::validate;
+use crate::{Fingerprints, Object, SourceHash};
 
-/// Reads an object. Every index in the result is in range.
-pub fn read(file: &[u8]) -> Result<Object, Error> {
+/// The sections and the metadata of a file that is whole and of this version.
+fn open(file: &[u8]) -> Result<(Sections, &[u8]), Error> {
     let sections = Sections::find(file)?;
     if file[sections.checksum_range()] != sections.checksum(file) {
         return Err(Error::Damaged("its checksum is wrong"));
@@ -15,6 +15,18 @@ pub fn read(file: &[u8]) -> Result<Object, Error> {
     if stamp != STAMP {
         return Err(Error::Stale { found: stamp });
     }
+    Ok((sections, metadata))
+}
+
+/// Decodes only as far as the first field of the object.
+pub fn read_source_hash(file: &[u8]) -> Result<SourceHash, Error> {
+    let (_, _, hash): (Vec<usize>, Fingerprints, _) = decode(&mut open(file)?.1)?;
+    Ok(hash)
+}
+
+/// Reads an object. Every index in the result is in range.
+pub fn read(file: &[u8]) -> Result<Object, Error> {
+    let (sections, mut metadata) = open(file)?;
     let (sizes, fingerprints, mut object): (Vec<usize>, _, Object) = decode(&mut metadata)?;
     object.fingerprints = fingerprints;
     let text = sections.text.into_iter().map(|range| &file[range]).collect::<Vec<_>>().concat();

@@ -14,8 +14,9 @@ crate::primitives! {
 
     /// The hash of the source that the object was compiled from.
     "%OBJECT-SOURCE-HASH" fn object_source_hash(thread, octets, name) {
-        let object = read_or_signal(thread, octets.to_vector().bytes(), &name.to_vector().text())?;
-        Ok(Value::fixnum(object.source_hash.0))
+        let hash = funcl_fco::read_source_hash(octets.to_vector().bytes());
+        hash.map(|hash| Value::fixnum(hash.0))
+            .map_err(|error| thread.error(&format!("{} {error}", name.to_vector().text())))
     }
 
     /// The names of the packages whose symbols the object names.
