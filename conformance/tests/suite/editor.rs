@@ -19,6 +19,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(400);
 pub fn register(suite: &mut Suite) {
     suite.add_needing("editor::slime-passes-what-it-passes-on-sbcl", editor::installed(), own_tests);
     suite.add_needing("editor::sources-references-and-frames", editor::installed(), features);
+    suite.add_needing("editor::a-form-is-read-as-its-system-was", editor::installed(), dialect);
     suite.add_needing("editor::a-program-can-hold-a-server", editor::installed(), server);
 }
 
@@ -48,16 +49,17 @@ fn own_tests(here: &Workspace, (): ()) -> Result<()> {
     Ok(())
 }
 
+fn shown_by(here: &Workspace, command: &str) -> Result<String> {
+    let mut emacs = editor::emacs(&project::tool_path("funcl"), &here.path(""))?;
+    Ok(emacs.args(["--funcall", command]).run_with("", TIME_LIMIT)?.exited(0)?.stdout)
+}
+
 fn features(here: &Workspace, (): ()) -> Result<()> {
     here.copy_fixture("debugging")?;
     here.write("walk.lisp", [&b"(declaim (optimize (debug 2))) "[..], &here.read("walk.lisp")?].concat())?;
-    let run = |command| {
-        let mut emacs = editor::emacs(&project::tool_path("funcl"), &here.path(""))?;
-        emacs.args(["--funcall", command]).run_with("", TIME_LIMIT)?.exited(0)
-    };
     // After this the server comes from its cache.
-    run("editor-connect")?;
-    let shown = run("editor-use-features")?.stdout;
+    shown_by(here, "editor-connect")?;
+    let shown = shown_by(here, "editor-use-features")?;
     let parts = [
         "hint: (leaf-step ITEMS)",
         "definition: (defmethod visit ((items list))",
@@ -73,6 +75,12 @@ fn features(here: &Workspace, (): ()) -> Result<()> {
         "value: => 42",
     ];
     has_in_order(&shown, &parts)
+}
+
+fn dialect(here: &Workspace, (): ()) -> Result<()> {
+    here.write("old.asd", r#"(defsystem "old" :components ((:file "old")))"#)?;
+    here.write("old.lisp", "(defun reading () #+sbcl :for-sbcl #-sbcl :for-others)")?;
+    has_in_order(&shown_by(here, "editor-compile-in-system")?, &["value: :new-for-sbcl"])
 }
 
 fn server(here: &Workspace, (): ()) -> Result<()> {
