@@ -18,7 +18,10 @@ impl Expander<'_> {
         if !value.is_cons() && !value.is_symbol() {
             return Ok(self.quoted(value));
         }
-        let (position, outer, depth) = (self.locate(form)?, self.position, self.forms.len());
+        let (mut position, outer, depth) = (self.locate(form)?, self.position, self.forms.len());
+        if let Some(written) = &mut position {
+            written.is_in_hidden_branch &= scope.is_inline_copy;
+        }
         self.position = position.unwrap_or(outer);
         self.forms.push(form);
         let result = self.check_depth().and_then(|()| match self.get(form) {

@@ -16,7 +16,7 @@ impl Expander<'_> {
             return Ok(None);
         };
         let [start, end] = [1, 2].map(|index| self.thread.nth_value(index).to_fixnum() as u32);
-        Ok(Some(Position { line: line as u32, start, end, is_in_hidden_branch: false, ..self.position }))
+        Ok(Some(Position { line: line as u32, start, end, ..self.position }))
     }
 
     /// Starts at the innermost form around the unit that has a position, and notes its file.
