@@ -3,18 +3,10 @@
 use funcl_fco::Code;
 use funcl_rt::machine::stack;
 
-use crate::ast::{Conflict, Constant, Unit};
-use crate::closures::{self, Plan, SharedTypes};
-use crate::emit::{self, CodeBlock};
-use crate::{lower, passes, regalloc};
-
-/// A value that a block of code refers to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reference {
-    Constant(Constant),
-    /// The symbol of that name in `FUNCL-INTERNALS`, which may be inherited from `COMMON-LISP`.
-    Library(&'static str),
-}
+use crate::middle::ast::{Conflict, Unit};
+use crate::middle::closures::{self, Plan, SharedTypes};
+use crate::middle::{lower, passes};
+use crate::target::{self, CodeBlock, Reference};
 
 pub struct Compiled {
     pub code: Code,
@@ -38,12 +30,11 @@ fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
     let mut shared = SharedTypes::default();
     for (id, body) in &plan.bodies {
         let function = lower::lower(&unit, &plan, &shared, id);
-        let mut function = passes::optimize(&unit, function, &mut shared, &mut mismatches);
+        let function = passes::optimize(&unit, function, &mut shared, &mut mismatches);
         if keep_ir {
             ir += &format!("{id}:\n{function}");
         }
-        let allocated = regalloc::allocate(&mut function, unit.runs_once);
-        emit::emit(&unit, &function, &allocated, body, &mut block);
+        target::add_function(&unit, function, body, &mut block);
     }
     let (code, references) = block.finish(unit.notes.as_ref());
     Compiled { code, references, ir, mismatches }

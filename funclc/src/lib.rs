@@ -1,21 +1,14 @@
 //! The compiler, and what the `funclc` and `funcl` programs share.
+//!
+//! A form passes through [`front`], [`middle`] and [`target`]. [`backend`] runs the last two.
 
-pub mod ast;
-pub mod backend;
+mod backend;
 mod bootstrap;
-mod closures;
 pub mod command;
-mod disassemble;
-mod dump;
-mod emit;
-pub mod expand;
-mod foreign;
-mod ir;
-mod lower;
-mod passes;
-pub mod primitives;
-pub mod read;
-mod regalloc;
-pub mod routines;
-mod toplevel;
-pub mod types;
+mod front;
+mod middle;
+mod own_program;
+mod primitives;
+mod target;
+
+pub use bootstrap::all_primitives;

@@ -19,3 +19,6 @@ pub mod stubs;
 pub mod thread;
 pub mod trampolines;
 pub mod traps;
+
+/// How many of the arguments of a call are not in the buffer.
+pub const REGISTER_ARGUMENTS: usize = 6;

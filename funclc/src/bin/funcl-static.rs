@@ -2,4 +2,4 @@
 
 #![no_main]
 
-funcl_rt::runtime_main!(funclc::primitives::all());
+funcl_rt::runtime_main!(funclc::all_primitives());

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::library::{self, Library};
 use super::{activity, create_folder, object_name, read};
-use crate::toplevel::batch::workers;
+use crate::front::toplevel::batch::workers;
 
 /// Writes the object of every file into `folder`. One that fails does not stop the others.
 pub fn compile(library: &Library, compiler: &Path, folder: &Path) -> Result<()> {

@@ -6,8 +6,8 @@ use funcl_rt::{Thread, Value};
 
 use super::library::{self, Library};
 use super::{activity, lazy};
-use crate::read::{ReadError, Reader};
-use crate::toplevel::{self, Evaluator, Scope, syntax};
+use crate::front::read::{ReadError, Reader};
+use crate::front::toplevel::{self, Evaluator, Scope, syntax};
 
 pub fn evaluate(thread: &mut Thread, library: &Library) -> Result<()> {
     lazy::start(thread);

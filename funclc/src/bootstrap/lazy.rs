@@ -12,8 +12,8 @@ use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::{activity, library};
 use crate::backend;
-use crate::expand::{self, Expanded, Options};
-use crate::toplevel::{self, Scope, batch, install, syntax};
+use crate::front::expand::{self, Expanded, Options};
+use crate::front::toplevel::{self, Scope, batch, install, syntax};
 
 /// The real function; `NIL` if there is none, and `T` while it is being made.
 const FUNCTION: usize = slot::primitive::DATA;

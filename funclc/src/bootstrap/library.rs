@@ -9,7 +9,7 @@ use funcl_rt::gc::Heap;
 use funcl_rt::{Thread, Value};
 
 use super::{activity, shipped};
-use crate::primitives::{self, OWN_EXECUTABLE};
+use crate::own_program::OWN_EXECUTABLE;
 
 pub struct Library {
     pub root: PathBuf,
@@ -36,7 +36,7 @@ impl Library {
     pub fn boot(&self, program: &Path, fill: impl FnOnce(&mut Thread) -> Result<()>) -> Result<()> {
         let packages = self.text("packages.txt")?;
         activity::report_on_failure();
-        Thread::run(Heap::new(), primitives::all(), |thread| {
+        Thread::run(Heap::new(), super::all_primitives(), |thread| {
             thread.initialize_empty_heap(&packages);
             thread.scope(fill)?;
             shipped::install(thread, &self.root)?;

@@ -4,7 +4,7 @@
 mod activity;
 mod compiled_stage;
 mod first_stage;
-pub mod lazy;
+mod lazy;
 mod library;
 mod shipped;
 
@@ -13,9 +13,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use funcl_rt::primitives::Primitive;
 use library::Library;
 
-use crate::primitives::OWN_EXECUTABLE;
+use crate::own_program::OWN_EXECUTABLE;
+
+/// The table of `funcl` and of `funclc`, which run the same image. It ends with what stage 1 needs.
+pub fn all_primitives() -> Vec<Primitive> {
+    [&crate::primitives::all(), lazy::PRIMITIVES].concat()
+}
 
 /// Runs the three stages, checks that the last two are equal, and installs `bin/funcl` in `output`.
 pub fn build_all(sources: &Path, output: &Path) -> Result<()> {

@@ -10,7 +10,7 @@ use funcl_rt::{Thread, Value};
 use rustc_hash::FxHasher;
 use walkdir::WalkDir;
 
-use crate::primitives::OWN_EXECUTABLE;
+use crate::own_program::OWN_EXECUTABLE;
 
 /// Sets `*shipped-files*` and `*build-identity*`. The identity changes with the compiler and with any file in `root`.
 pub fn install(thread: &mut Thread, root: &Path) -> Result<()> {

@@ -10,7 +10,7 @@ use funcl_ld::{Input, LinkOptions};
 
 use super::build_folder::{BuildFolder, LinkKey, Program};
 use super::funclc::{Arguments, object_name};
-use crate::primitives::OWN_EXECUTABLE;
+use crate::own_program::OWN_EXECUTABLE;
 
 /// Sources in different folders may have one name, so these are numbered.
 pub fn temporary_object(folder: &Path, index: usize) -> PathBuf {

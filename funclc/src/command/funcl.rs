@@ -12,11 +12,11 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use funcl_rt::image;
 
-use crate::{bootstrap, primitives};
+use crate::bootstrap;
 
 pub fn main() -> ExitCode {
     if image::has_own_image() {
-        return image::start("funcl", primitives::all()).into();
+        return image::start("funcl", bootstrap::all_primitives()).into();
     }
     funcl_rt::os::signals::keep_statuses_of_children();
     let outcome = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {

@@ -15,8 +15,8 @@ use funcl_rt::{Thread, Unwind, Value};
 
 use super::executable::{self, inputs_digest, temporary_object};
 use super::make_rule::make_rule;
-use crate::dump::{LISTING, Listing};
-use crate::primitives;
+use crate::bootstrap::all_primitives;
+use crate::front::dump::{LISTING, Listing};
 
 /// Compiles Common Lisp files into objects, or into an executable
 #[derive(Parser)]
@@ -193,7 +193,7 @@ fn compile(arguments: &Arguments) -> Result<ExitCode> {
         arguments.configure(thread)?;
         run_compiler(thread, task, [&arguments.load, arguments.units(), &outputs])
     };
-    let outcome = image::run(Source::File(&library), primitives::all(), run).map_err(|message| anyhow!(message))?;
+    let outcome = image::run(Source::File(&library), all_primitives(), run).map_err(|message| anyhow!(message))?;
     let Some(files_read) = outcome.map_err(|_| anyhow!("a non-local exit left the compiler"))? else {
         return Ok(ExitCode::FAILURE);
     };

@@ -5,8 +5,9 @@ use std::hash::Hasher;
 use funcl_rt::Value;
 use rustc_hash::FxHasher;
 
-use crate::toplevel::{self, Scope, install};
-use crate::{disassemble, dump};
+use crate::front::dump;
+use crate::front::toplevel::{self, Scope, install};
+use crate::target::disassemble;
 
 funcl_rt::primitives! {
     /// Returns the values of a form, evaluated in the null environment.

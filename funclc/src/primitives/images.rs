@@ -6,13 +6,13 @@ use std::process::Command;
 
 use funcl_rt::Value;
 
-use crate::command;
+use crate::own_program::{OWN_EXECUTABLE, runtime_path};
 
 funcl_rt::primitives! {
     /// Writes an executable that starts with the present heap.
     "%SAVE-IMAGE" fn save_image(thread, path) {
         let path = PathBuf::from(path.to_vector().native_text());
-        let saved = command::runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, &path));
+        let saved = runtime_path().and_then(|runtime| funcl_ld::save_image(thread, &runtime, &path));
         saved.map(|()| Value::NIL).map_err(|error| thread.error(&format!("{error:#}")))
     }
 
@@ -27,7 +27,7 @@ funcl_rt::primitives! {
     /// Starts this program afresh on a list of arguments, with a `(name . value)` for each variable that is to be set.
     "%RESTART-PROCESS" fn restart_process(thread, arguments, variables) {
         let text = |string: Value| string.to_vector().native_text();
-        let mut command = Command::new(super::OWN_EXECUTABLE);
+        let mut command = Command::new(OWN_EXECUTABLE);
         command.arg0(std::env::args_os().next().unwrap_or_default()).args(arguments.items().map(text));
         let error = command.envs(variables.items().map(|pair| (text(pair.car()), text(pair.cdr())))).exec();
         Err(thread.error(&format!("cannot start the program again: {error}")))

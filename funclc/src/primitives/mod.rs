@@ -12,10 +12,7 @@ mod profiler;
 
 use funcl_rt::primitives::Primitive;
 
-/// The running program, even if its file has been replaced.
-pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
-
-/// The table of `funcl` and of `funclc`, which run the same image. It starts with the runtime's.
+/// The runtime's primitives, and then the compiler's.
 pub fn all() -> Vec<Primitive> {
     let runtime = funcl_rt::primitives::all();
     [
@@ -30,7 +27,6 @@ pub fn all() -> Vec<Primitive> {
         inspection::PRIMITIVES,
         line_editor::PRIMITIVES,
         profiler::PRIMITIVES,
-        crate::bootstrap::lazy::PRIMITIVES,
     ]
     .concat()
 }

@@ -1,0 +1,335 @@
+//! The operations of the SSA form. The comments give the arguments.
+
+use funcl_rt::layout::{InstanceShape, Kind};
+use funcl_rt::machine::math::MathFunction;
+use funcl_rt::machine::stubs::Stub;
+use funcl_rt::machine::traps::Trap;
+
+use super::{TableId, TypeId};
+use crate::middle::ast::{Constant, IfUnbound, LiteralId, Primitive, VariableId};
+use crate::middle::closures::BodyId;
+use crate::middle::effect::Effect;
+use crate::middle::foreign::Foreign;
+use crate::middle::routines::Routine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    // These belong to no block.
+    Constant(Constant),
+    /// Untagged bits.
+    Raw(u64),
+    /// The function object of a body that captures nothing.
+    Function(BodyId),
+    /// A parameter of a block, with a type that all its values have.
+    Param(TypeId),
+
+    // These start the entry block.
+    Argument(u8),
+    ArgumentCount,
+    Closure,
+
+    // Only before specialisation.
+    Primitive(Primitive),
+    /// A value that is trusted to be of the type from here on.
+    Assume(TypeId),
+    /// The one value of a variable that other bodies read. They are told its type.
+    Share(VariableId),
+    /// The values to return. It puts all but the first in the buffer, and gives the first.
+    StoreValues,
+
+    /// Its argument, tagged and of no known type, so that nothing boxes it again while the buffer is in use.
+    Copy,
+    /// A value, which must be of the first type and is known to be of the second.
+    Check(TypeId, TypeId, Failure),
+    Call(Callee, Passing),
+    /// The call just before.
+    ValueCount,
+    /// That word of the buffer, plus an index if there is an argument.
+    Buffer(u32),
+    /// A count, and perhaps the argument that stands for the word. That word of the buffer if it is below the count,
+    /// and otherwise the immediate.
+    BufferOr(u32, u64),
+    SetBuffer(u32),
+    /// A count. The list of the words of the buffer from that index up to the count.
+    Listify(u32),
+    /// A list, which is copied to the buffer from that index on. It gives the next index.
+    Spread(u32),
+    /// Nothing, or a symbol's record. Only a literal symbol is checked to be bound.
+    Special {
+        symbol: Option<LiteralId>,
+        if_unbound: IfUnbound,
+    },
+    /// The value, and perhaps a record.
+    SetSpecial(Option<LiteralId>),
+    /// The value, and perhaps a record. The number is that of the record in the frame.
+    Bind(Option<LiteralId>, u32),
+    Unbind(u32),
+    GlobalFunction(LiteralId),
+    /// A safepoint that checks the stack, and at which the thread can be stopped or interrupted.
+    Poll,
+    /// The poll after the arguments are parsed, until a pass moves or drops it.
+    EntryPoll,
+    /// Any values, which are held until here for debuggers. It has no code.
+    Keep,
+    NewExitTag,
+    /// The word at that offset in the thread.
+    ThreadWord(i32),
+    /// Where the exit that has reached a cleanup is going, or 0. The thread forgets it.
+    TakeUnwindTarget,
+    /// The words of the object.
+    Allocate(Object),
+
+    // Only after specialisation.
+    Binary(Binary),
+    /// A word and any count, which is negative for a shift to the right.
+    Shift {
+        signed: bool,
+    },
+    /// Two words. The divisor is not zero, and the quotient fits.
+    Divide(Division),
+    MultiplyHigh,
+    WordLength,
+    TrailingZeros,
+    /// The operands of the test, what it gives if that holds, and what if not.
+    Select(Test),
+    Routine(Routine),
+    /// Tagged operands, with what is known of each.
+    Generic(Generic, [Fixnum; 2]),
+    /// In the format of its result.
+    Float(FloatOp),
+    Math(MathFunction),
+    Convert(Conversion),
+    /// An object, and an index if there is a scale. `fixed` says that the word never changes.
+    Load {
+        address: Address,
+        fixed: bool,
+    },
+    /// The value, an object, and an index if there is a scale.
+    Store {
+        address: Address,
+        barrier: bool,
+    },
+    /// The expected value, and then as for `Store`. It gives what was there, and orders all accesses around it.
+    CompareAndSwap {
+        address: Address,
+        barrier: bool,
+    },
+    /// A list. It gives that word of a cons, or `NIL`.
+    ListPart {
+        slot: u8,
+        checked: bool,
+    },
+    /// A symbol. It gives the record.
+    Record,
+    /// A string of either kind and a word. It gives a code.
+    StringCode,
+    /// A code, a string of either kind and a word.
+    SetStringElement,
+    /// The array, the index and the bound.
+    CheckIndex(Fixnum),
+    /// A call may do all that a call of Lisp may.
+    Foreign(Foreign),
+
+    // Terminators.
+    Jump,
+    Branch(Test),
+    Switch(TableId),
+    /// The first value, and a count if there may be other than one.
+    Return,
+    TailCall(Callee, Passing),
+    /// The first value, the count, and the destination and its name, as far as the stub takes them.
+    Leave(Stub),
+    /// The first register and the datum, as far as the trap has them.
+    Trap(Trap),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Failure {
+    Type(Constant),
+    Element(Kind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Global(LiteralId),
+    /// See [`crate::middle::ast::Callee::SlowPath`].
+    SlowPath(LiteralId),
+    /// The same through a stub that keeps every register. It takes no more arguments than have registers.
+    Keeping(LiteralId),
+    /// The first argument, which may be a symbol or no designator at all unless it is known to be a function.
+    Value {
+        is_function: bool,
+    },
+    /// A body, past its check of the count. With `closure`, the first argument is that.
+    Direct {
+        body: BodyId,
+        closure: bool,
+    },
+    /// A body, under the stub's record. The first argument is the tag.
+    Guarded(Stub, BodyId),
+}
+
+impl Callee {
+    /// How many of the call's arguments are not passed to the function.
+    pub fn operands(self) -> usize {
+        usize::from(matches!(self, Callee::Value { .. } | Callee::Direct { closure: true, .. } | Callee::Guarded(..)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Passing {
+    /// So many arguments. After specialisation those that have no register are in the buffer already.
+    Fixed(u32),
+    /// The last argument is a list of further ones. After specialisation it is the count, and all are in the buffer.
+    Spread,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    /// The elements and then the tail.
+    List,
+    Header(u64),
+    /// The layout and then the slots.
+    Instance(InstanceShape),
+    Closure(BodyId),
+}
+
+/// On 64 bits, wrapping. A shift uses the low six bits of its count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+    /// These take the index of a bit, of which they use the low six bits.
+    SetBit,
+    ClearBit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Division {
+    /// Whether an operand may be negative.
+    pub signed: bool,
+    /// Whether the dividend may need all 64 bits.
+    pub wide: bool,
+    pub floor: bool,
+    pub remainder: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fixnum {
+    Always,
+    Perhaps,
+    Never,
+}
+
+/// An operation on any numbers. `total` says that it cannot signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Generic {
+    pub primitive: Primitive,
+    pub total: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Negate,
+    Abs,
+    Sqrt,
+}
+
+/// From the representation of the argument to that of the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    /// A word as an integer, which may be a bignum.
+    BoxSigned,
+    BoxUnsigned,
+    /// The low 64 bits of any integer.
+    LowWord,
+    BoxDouble,
+    UnboxDouble,
+    /// The same number as a float, from a signed word or the other format.
+    ToFloat,
+    Truncate,
+    Round,
+    /// The same bits. Those of a single float are sign-extended.
+    Bits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub offset: i32,
+    /// What the index is multiplied by, or 0 without one.
+    pub scale: u8,
+    pub bytes: u8,
+    pub signed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    Eq,
+    Eql,
+    /// Of any numbers.
+    Numbers(Comparison, [Fixnum; 2]),
+    /// The type to test for, and what the value is known to be.
+    Is(TypeId, TypeId),
+    IsKnown(TypeId),
+    IsYoung,
+    Signed(Comparison),
+    Unsigned(Comparison),
+    Floats(Comparison),
+    NoCommonBits,
+    /// Of a word and the index of a bit.
+    BitIsClear,
+    /// Of nothing. Whether that body is being traced, which is told by patching the branch.
+    IsTraced(BodyId),
+}
+
+impl Op {
+    pub fn is_constant(self) -> bool {
+        matches!(self, Op::Constant(_) | Op::Raw(_) | Op::Function(_))
+    }
+
+    pub fn effect(self) -> Effect {
+        use crate::middle::ast::Place;
+        match self {
+            Op::Primitive(primitive) => match primitive {
+                Primitive::Foreign(operation) => operation.effect(),
+                Primitive::Set(_) | Primitive::CompareAndSwap(_) | Primitive::Routine(_) => Effect::Writes,
+                Primitive::ThreadFixnum(_) => Effect::Writes,
+                Primitive::ListCar { checked: true } | Primitive::ListCdr { checked: true } => Effect::Writes,
+                Primitive::Get(Place::Fixed(_)) => Effect::Pure,
+                Primitive::Get(_) | Primitive::ListCar { .. } | Primitive::ListCdr { .. } => Effect::Reads,
+                Primitive::Cons | Primitive::ListStar | Primitive::Vector | Primitive::MakeInstance(_) => Effect::Reads,
+                Primitive::Address | Primitive::ArrayKind | Primitive::ArrayRank => Effect::Reads,
+                Primitive::VectorLength | Primitive::CharCode | Primitive::CodeChar => Effect::Pure,
+                _ => Effect::Checks,
+            },
+            Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::MultiplyHigh | Op::WordLength => Effect::Pure,
+            Op::TrailingZeros | Op::Select(_) | Op::Math(_) => Effect::Pure,
+            Op::Float(_) | Op::Convert(_) | Op::Record | Op::Load { fixed: true, .. } => Effect::Pure,
+            Op::Generic(Generic { total: true, .. }, _) => Effect::Pure,
+            Op::Generic(..) | Op::Check(..) | Op::CheckIndex(_) => Effect::Checks,
+            Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount | Op::Copy => Effect::Reads,
+            Op::Buffer(_) | Op::BufferOr(..) | Op::Listify(_) | Op::Allocate(_) | Op::NewExitTag => Effect::Reads,
+            Op::Load { .. } | Op::StringCode | Op::ListPart { checked: false, .. } => Effect::Reads,
+            Op::Special { if_unbound: IfUnbound::Marker, .. } => Effect::Reads,
+            _ => Effect::Writes,
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! From a tree to the optimised SSA form. This layer knows no register and no instruction.
+
+pub mod ast;
+pub mod closures;
+mod effect;
+pub mod foreign;
+mod ids;
+pub mod ir;
+pub mod lower;
+pub mod passes;
+mod repr;
+pub mod routines;
+pub mod types;

@@ -1,0 +1,124 @@
+//! Type and range inference. It starts from nothing being reached, and walks the dominator tree until the types of
+//! the blocks' parameters settle. What a test or a check shows holds in the part of the tree below it.
+
+mod facts;
+mod results;
+
+use cranelift_entity::SecondaryMap;
+pub use facts::Facts;
+pub use results::constant_type;
+
+use crate::middle::ast::Unit;
+use crate::middle::ir::{BlockId, Function, Graph, Op, Repr, ValueId, Visit};
+use crate::middle::types::{Range, Type};
+
+pub struct Inferred<'a> {
+    pub graph: Graph,
+    pub walk: Vec<Visit>,
+    pub reached: SecondaryMap<BlockId, bool>,
+    /// As at the function's entry, with the types of all parameters.
+    pub facts: Facts<'a>,
+    /// For each block, the one target that its branch takes, or `None` inside if it never gets to its end.
+    outcomes: SecondaryMap<BlockId, Option<Option<BlockId>>>,
+}
+
+/// The bounds to which a range jumps when it keeps growing around a loop.
+const THRESHOLDS: [Range; 6] =
+    [Range::unsigned(0), Range::signed(57), Range::FIXNUM, Range::SIGNED_WORD, Range::UNSIGNED_WORD, Range::ALL];
+
+fn widen(old: Range, new: Range) -> Range {
+    if old.is_empty() {
+        return new;
+    }
+    let low = THRESHOLDS.iter().map(|it| it.low).chain([-1]).filter(|&low| low <= new.low).max();
+    let high = THRESHOLDS.iter().map(|it| it.high).filter(|&high| high >= new.high).min();
+    Range {
+        low: low.filter(|_| new.low < old.low).unwrap_or(new.low),
+        high: high.filter(|_| new.high > old.high).unwrap_or(new.high),
+    }
+}
+
+pub fn infer<'a>(unit: &'a Unit, function: &Function) -> Inferred<'a> {
+    let graph = Graph::new(function);
+    let mut inferred = Inferred {
+        walk: graph.dominator_walk(),
+        graph,
+        reached: SecondaryMap::new(),
+        facts: Facts::new(unit, function),
+        outcomes: SecondaryMap::new(),
+    };
+    inferred.reached[Function::ENTRY] = true;
+    while inferred.walk_once(function) {}
+    inferred
+}
+
+impl Inferred<'_> {
+    /// Returns whether a block that it had passed learned something new.
+    fn walk_once(&mut self, function: &Function) -> bool {
+        let mut passed: SecondaryMap<BlockId, bool> = SecondaryMap::with_capacity(function.blocks.len());
+        let mut changed = false;
+        for index in 0..self.walk.len() {
+            let Visit::Enter(block) = self.walk[index] else {
+                self.facts.leave();
+                continue;
+            };
+            passed[block] = true;
+            self.facts.enter(function, &self.graph, block);
+            if !self.reached[block] {
+                continue;
+            }
+            if !function.blocks[block].insts.iter().all(|&value| self.facts.step(function, value)) {
+                self.outcomes[block] = Some(None);
+                continue;
+            }
+            let last = &function.values[function.terminator(block)];
+            let targets = &function.blocks[block].targets[..];
+            let decision =
+                if let Op::Branch(test) = last.op { self.facts.decide(function, test, &last.args) } else { None };
+            let taken = decision.map(|holds| targets[usize::from(!holds)]);
+            self.outcomes[block] = taken.map(Some);
+            for &target in targets.iter().filter(|&&target| taken.is_none_or(|taken| taken == target)) {
+                let mut grew = !std::mem::replace(&mut self.reached[target], true);
+                if last.op == Op::Jump {
+                    grew |= self.pass_arguments(function, &last.args, target, passed[target]);
+                }
+                changed |= grew && passed[target];
+            }
+        }
+        changed
+    }
+
+    fn pass_arguments(&mut self, function: &Function, args: &[ValueId], target: BlockId, is_loop: bool) -> bool {
+        let mut grew = false;
+        for (&argument, &param) in args.iter().zip(&function.blocks[target].params) {
+            let Op::Param(declared) = function.op(param) else { unreachable!("a parameter") };
+            let old = self.facts.params[param];
+            let passed = self.facts.ty(argument).meet(function.ty(declared));
+            let mut new = if self.facts.unit.optimizes { old.join(&passed) } else { Type::ANY };
+            if new != old {
+                if is_loop && self.facts.unit.optimizes {
+                    new.integers = widen(old.integers, new.integers).meet(function.ty(declared).integers);
+                }
+                self.facts.params[param] = new;
+                grew = true;
+            }
+        }
+        grew
+    }
+
+    /// Removes the edges that are never taken, and returns whether there were any.
+    pub fn prune(&self, function: &mut Function) -> bool {
+        let mut pruned = false;
+        for &block in &self.graph.order {
+            let Some(taken) = self.outcomes[block] else { continue };
+            if taken.is_some() || !function.blocks[block].targets.is_empty() {
+                function.blocks[block].insts.pop();
+                let unreachable = Op::Trap(funcl_rt::machine::traps::Trap::Unreachable);
+                function.append(block, taken.map_or(unreachable, |_| Op::Jump), Repr::None, &[]);
+                function.blocks[block].targets = taken.into_iter().collect();
+                pruned = true;
+            }
+        }
+        pruned
+    }
+}

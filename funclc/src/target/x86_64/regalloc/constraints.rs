@@ -1,0 +1,191 @@
+//! Where each operation needs its arguments and leaves its result.
+
+use regalloc2::{MachineEnv, Operand, PReg, PRegSet, RegClass};
+
+use super::vreg;
+use crate::middle::ast::Primitive;
+use crate::middle::foreign::{Destination, Foreign};
+use crate::middle::ir::{Binary, BlockId, Callee, Function, Inst, Op, Passing, Test, ValueId};
+use crate::target::x86_64::operand::{ARGUMENT_REGISTERS, Reg};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Need {
+    Register,
+    /// A register that the instruction does not write.
+    LateRegister,
+    /// These four take a constant as it is.
+    RegisterOrConstant,
+    Fixed(Reg),
+    FixedFloat(u8),
+    Anywhere,
+}
+
+fn general(register: Reg) -> PReg {
+    PReg::new(register.0.into(), RegClass::Int)
+}
+
+fn float(number: u8) -> PReg {
+    PReg::new(number.into(), RegClass::Float)
+}
+
+fn set_of(registers: &[Reg]) -> PRegSet {
+    registers.iter().fold(PRegSet::empty(), |set, &register| set.with(general(register)))
+}
+
+fn floats() -> PRegSet {
+    (0..Reg::XMM14.0).fold(PRegSet::empty(), |set, number| set.with(float(number)))
+}
+
+const ALLOCATABLE: [Reg; 11] =
+    [Reg::RAX, Reg::RCX, Reg::RDX, Reg::RBX, Reg::RBP, Reg::RSI, Reg::RDI, Reg::R8, Reg::R9, Reg::R12, Reg::R13];
+
+/// Moves may pass through it, and any instruction may overwrite it.
+pub fn is_scratch(register: PReg) -> bool {
+    [general(Reg::R11), float(Reg::XMM14.0)].contains(&register)
+}
+
+pub fn machine() -> MachineEnv {
+    MachineEnv {
+        preferred_regs_by_class: [set_of(&ALLOCATABLE), floats(), PRegSet::empty()],
+        non_preferred_regs_by_class: [PRegSet::empty(); 3],
+        scratch_by_class: [Some(general(Reg::R11)), Some(float(Reg::XMM14.0)), None],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+/// Whether it works in `rax` and `rdx`.
+fn is_wide(op: Op) -> bool {
+    use Primitive::{FloorQuotient, Mod, Rem, TruncateQuotient};
+    match op {
+        Op::Generic(generic, _) => matches!(generic.primitive, Mod | Rem | FloorQuotient | TruncateQuotient),
+        op => matches!(op, Op::Divide(_) | Op::MultiplyHigh),
+    }
+}
+
+fn need(function: &Function, inst: &Inst, index: usize) -> Need {
+    let is_constant = function.op(inst.args[index]).is_constant();
+    match (inst.op, index) {
+        (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) | (Op::Trap(_), 1) => {
+            Need::Anywhere
+        }
+        (Op::Keep, _) => Need::Anywhere,
+        (Op::Math(_), _) => Need::FixedFloat(0),
+        (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
+        (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,
+        (Op::Select(Test::Signed(_) | Test::Unsigned(_)), _) => Need::RegisterOrConstant,
+        (Op::Call(callee, passing) | Op::TailCall(callee, passing), _) => match index.checked_sub(callee.operands()) {
+            None => Need::Anywhere,
+            Some(_) if passing == Passing::Spread => Need::Fixed(Reg::RAX),
+            Some(position) => Need::Fixed(ARGUMENT_REGISTERS[position]),
+        },
+        (Op::Foreign(Foreign::Call(signature)), _) => match signature.destination(index) {
+            Destination::Integer(position) => Need::Fixed(ARGUMENT_REGISTERS[position]),
+            Destination::Float(number) => Need::FixedFloat(number),
+            Destination::Callee | Destination::Stack(_) => Need::Anywhere,
+        },
+        (Op::Foreign(_), 1) if matches!(function.op(inst.args[1]), Op::Raw(0..0x1000_0000)) => Need::RegisterOrConstant,
+        (Op::Return | Op::Leave(_), 0) => Need::Fixed(Reg::RAX),
+        (Op::Return | Op::Leave(_), 1) => Need::Fixed(Reg::RDX),
+        (Op::Leave(_) | Op::Copy | Op::SetBuffer(_) | Op::Allocate(_) | Op::Spread(_) | Op::Listify(_), _) => {
+            Need::Anywhere
+        }
+        (op, 1) if is_wide(op) && is_constant => Need::RegisterOrConstant,
+        (op, _) if is_wide(op) => Need::LateRegister,
+        (Op::Binary(Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightSigned) | Op::Shift { .. }, 1) => {
+            Need::Fixed(Reg::RCX)
+        }
+        (Op::Binary(_) | Op::Generic(..) | Op::Float(_), 1) | (Op::CheckIndex(_), 2) => Need::RegisterOrConstant,
+        (Op::Branch(Test::Signed(_) | Test::Unsigned(_) | Test::Floats(_) | Test::Numbers(..)), _) => {
+            Need::RegisterOrConstant
+        }
+        (Op::CompareAndSwap { .. }, 0) => Need::Fixed(Reg::RAX),
+        (Op::CompareAndSwap { .. }, _) => Need::LateRegister,
+        (Op::Store { .. } | Op::Bind(..), 0) => Need::RegisterOrConstant,
+        _ => Need::Register,
+    }
+}
+
+/// Copies the constants that an instruction cannot take as they are, just before it.
+pub fn load_constants(function: &mut Function, block: BlockId) {
+    for value in std::mem::take(&mut function.blocks[block].insts) {
+        for index in 0..function.values[value].args.len() {
+            let argument = function.values[value].args[index];
+            if function.op(argument).is_constant()
+                && matches!(need(function, &function.values[value], index), Need::Register | Need::LateRegister)
+            {
+                let copy = function.append(block, Op::Copy, function.values[argument].repr, &[argument]);
+                function.values[value].args[index] = copy;
+            }
+        }
+        function.blocks[block].insts.push(value);
+    }
+}
+
+pub fn entry_operands(function: &Function, operands: &mut Vec<Operand>) {
+    operands.extend(function.blocks[Function::ENTRY].insts.iter().filter_map(|&value| match function.op(value) {
+        Op::Argument(index) => {
+            Some(Operand::reg_fixed_def(vreg(function, value), general(ARGUMENT_REGISTERS[usize::from(index)])))
+        }
+        Op::ArgumentCount => Some(Operand::reg_fixed_def(vreg(function, value), general(Reg::RAX))),
+        Op::Closure => Some(Operand::reg_def(vreg(function, value))),
+        _ => None,
+    }));
+}
+
+/// Adds the operands of an instruction, and returns the other registers that it overwrites.
+pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, operands: &mut Vec<Operand>) -> PRegSet {
+    let inst = &function.values[value];
+    if matches!(inst.op, Op::Jump | Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount) {
+        return PRegSet::empty();
+    }
+    for (index, &argument) in inst.args.iter().enumerate().filter(|&(_, &it)| !function.op(it).is_constant()) {
+        let argument = vreg(function, argument);
+        operands.push(match need(function, inst, index) {
+            Need::Register | Need::RegisterOrConstant => Operand::reg_use(argument),
+            Need::LateRegister => Operand::reg_use_at_end(argument),
+            Need::Fixed(register) => Operand::reg_fixed_use(argument, general(register)),
+            Need::FixedFloat(number) => Operand::reg_fixed_use(argument, float(number)),
+            Need::Anywhere => Operand::any_use(argument),
+        });
+    }
+    let (result, mut clobbers) = (vreg(function, value), PRegSet::empty());
+    match inst.op {
+        _ if inst.repr == crate::middle::ir::Repr::None => {}
+        Op::Call(Callee::Keeping(_), _) => {
+            operands.push(Operand::reg_def(result));
+            let count = next.filter(|&next| function.op(next) == Op::ValueCount);
+            operands.extend(count.map(|count| Operand::reg_def(vreg(function, count))));
+        }
+        Op::Call(..) => {
+            clobbers = set_of(&ALLOCATABLE[1..]);
+            clobbers.union_from(floats());
+            operands.push(Operand::reg_fixed_def(result, general(Reg::RAX)));
+            if let Some(count) = next.filter(|&next| function.op(next) == Op::ValueCount) {
+                operands.push(Operand::reg_fixed_def(vreg(function, count), general(Reg::RDX)));
+                clobbers.remove(general(Reg::RDX));
+            }
+        }
+        Op::Foreign(Foreign::Call(_)) => {
+            let register = if result.class() == RegClass::Float { float(0) } else { general(Reg::RAX) };
+            clobbers = set_of(&ALLOCATABLE);
+            clobbers.union_from(floats());
+            clobbers.remove(register);
+            operands.push(Operand::reg_fixed_def(result, register));
+        }
+        Op::Math(_) => {
+            clobbers = set_of(&ARGUMENT_REGISTERS).with(general(Reg::RAX));
+            clobbers.union_from(floats());
+            clobbers.remove(float(0));
+            operands.push(Operand::reg_fixed_def(result, float(0)));
+        }
+        op if is_wide(op) => {
+            clobbers = set_of(&[Reg::RDX]);
+            operands.push(Operand::reg_fixed_def(result, general(Reg::RAX)));
+        }
+        Op::CompareAndSwap { .. } => operands.push(Operand::reg_fixed_def(result, general(Reg::RAX))),
+        Op::Binary(Binary::Add) => operands.push(Operand::reg_def(result)),
+        Op::Binary(_) | Op::Float(_) => operands.push(Operand::reg_reuse_def(result, 0)),
+        _ => operands.push(Operand::reg_def(result)),
+    }
+    clobbers
+}
