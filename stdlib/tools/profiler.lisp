@@ -37,12 +37,13 @@
     (unwind-protect (funcall function)
       (let ((stacks (loop for (weight . names) in (%stop-profile)
                           when (plusp weight)
-                            collect (cons weight (mapcar #'profiled-name names)))))
-        (when stream
-          (print-profile stacks kind (/ (- (get-internal-run-time) start) internal-time-units-per-second) count
-                         (%output-stream stream)))
-        (when flame-graph
-          (write-flame-graph stacks (if (eq kind :time) "samples" "bytes") flame-graph))))))
+                            collect (cons weight (mapcar #'profiled-name names))))
+            (seconds (/ (- (get-internal-run-time) start) internal-time-units-per-second)))
+        ;; The graph comes first, since a reader that closes the table's pipe ends the process.
+        (unwind-protect (when flame-graph
+                          (write-flame-graph stacks (if (eq kind :time) "samples" "bytes") flame-graph))
+          (when stream
+            (print-profile stacks kind seconds count (%output-stream stream))))))))
 
 (defmacro with-profiling ((&rest options &key kind flame-graph stream count) &body body)
   "Run BODY while sampling KIND, which is :TIME or :ALLOCATION. However it ends, print the COUNT costliest functions to
