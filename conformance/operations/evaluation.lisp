@@ -1,0 +1,11 @@
+;;;; Evaluation and the environment.
+
+(in-package "OPERATIONS")
+
+(defloop eval-call 210000 () (eval `(+ ,i (* 2 3))))
+(defloop eval-if 220000 () (eval `(if (> ,i 5) (list 1) nil)) 1)
+(defloop eval-let 1100 () (eval `(let ((x ,i)) (* x 2))))
+(defloop compile-lambda 78 () (funcall (compile nil `(lambda (n) (loop for k below n sum (+ k ,i)))) 3))
+(defloop macroexpand 36000 ((form '(loop for x in l when (car x) collect x))) (truth (macroexpand-1 form)))
+(defloop universal-time 620000 ()
+  (nth-value 2 (decode-universal-time (encode-universal-time 1 2 3 4 5 (+ 1990 (logand i 31)) 0) 0)))

@@ -1,0 +1,25 @@
+;;;; Hash tables.
+
+(in-package "OPERATIONS")
+
+(defloop hash-eq-symbols 9700000 ((v (vec (symbols 1024))) (h (table 'eq v))) (gethash (pick v) h))
+(defloop hash-eq-instances 9900000 ((v (kinds)) (h (table 'eq v))) (gethash (pick v) h))
+(defloop hash-eq-fresh-conses 32 ()
+  (let ((h (make-hash-table :test 'eq))) (dotimes (k 50000 (hash-table-count h)) (setf (gethash (list k) h) k))))
+(defloop hash-eql-fixnums 7500000 ((h (table 'eql (iota 4096)))) (gethash (logand i 8191) h 0))
+(defloop hash-eql-doubles 47000 ((v (map 'vector (lambda (k) (* k 0.5d0)) (iota 1024))) (h (table 'eql v)))
+  (gethash (pick v) h))
+(defloop hash-eql-grow 6 () (hash-table-count (table 'eql (iota 200000))))
+(defloop hash-equal-strings 1300000 ((v (vec (words 1024))) (h (table 'equal (words 1024)))) (gethash (pick v) h))
+(defloop hash-equal-long-strings 920000 ((v (vector (text 500) (text 600))) (h (table 'equal (map 'list #'copy-seq v))))
+  (gethash (pick v) h))
+(defloop hash-equal-conses 1900000 ((v (vec (pairs 1024))) (h (table 'equal (pairs 1024)))) (gethash (pick v) h))
+(defloop hash-equalp-strings 510000 ((v (vec (words 1024))) (h (table 'equalp (words 1024)))) (gethash (pick v) h))
+(defloop hash-equalp-structs 1600000
+    ((v (map 'vector (lambda (k) (make-point :x k)) (iota 256)))
+     (h (table 'equalp (map 'list #'copy-point v))))
+  (gethash (pick v) h))
+(defloop hash-make-small 510000 ()
+  (let ((h (make-hash-table))) (dotimes (k 4 (hash-table-count h)) (setf (gethash k h) k))))
+(defloop hash-maphash 79000 ((h (table 'eql (iota 200)))) (let ((n 0)) (maphash (lambda (k v) (incf n (+ k v))) h) n))
+(defloop sxhash 3900000 ((v (vector "some string" 'a '(1 2 3) 1.5d0))) (truth (integerp (opaque (sxhash (pick v))))))

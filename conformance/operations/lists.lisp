@@ -1,0 +1,20 @@
+;;;; Lists.
+
+(in-package "OPERATIONS")
+
+(defloop list-append-reverse 200000 ((l (iota 30))) (size (nreverse (append l (reverse l)))))
+(defloop list-nth-last 450000 ((l (iota 30))) (+ (nth (logand i 15) l) (car (last l)) (size (butlast l))))
+(defloop list-member 1300000 ((l (iota 40))) (truth (member (opaque (logand i 63)) l)))
+(defloop list-member-equal 240000 ((l (words 32)) (v (vec (words 32)))) (truth (member (pick v) l :test #'equal)))
+(defloop list-assoc 2100000 ((l (pairs 32))) (cdr (assoc (opaque (logand i 31)) l)))
+(defloop list-assoc-string 260000 ((l (mapcar #'list (words 32))) (v (vec (words 32))))
+  (size (assoc (pick v) l :test #'string=)))
+(defloop list-getf 2000000 ((l (mapcan #'list (symbols 16) (iota 16))) (v (vec (symbols 16)))) (incf (getf l (pick v))))
+(defloop list-mapcar-computed 260000 ((l (iota 30)) (f #'+)) (size (mapcar f l l)))
+(defloop list-mapcan 560000 ((l (iota 30))) (size (mapcan (lambda (x) (and (evenp x) (list x))) l)))
+(defloop list-sets-small 190000 ((a (iota 10)) (b (nthcdr 5 (iota 15))))
+  (+ (size (union a b)) (size (intersection a b))))
+(defloop list-sets-large 38 ((a (iota 1000)) (b (scrambled 1000))) (+ (size (union a b)) (size (set-difference a b))))
+(defloop list-pushnew 92000 () (let ((l '())) (dotimes (k 40 (length l)) (pushnew (opaque (mod k 23)) l))))
+(defloop tree-copy-equal 93000 ((x (tree 4))) (truth (equal x (copy-tree x))))
+(defloop tree-subst 18000 ((x (tree 4))) (size (sublis '((b . c)) (subst 'b 'a x))))

@@ -1,0 +1,21 @@
+;;;; The printer and the reader.
+
+(in-package "OPERATIONS")
+
+(defloop format-a-s 370000 ((s "text")) (size (format nil "~A and ~S" s :key)))
+(defloop format-integers 140000 () (size (format nil "~D ~8,'0X ~:D" i i i)))
+(defloop format-fixed 39000 ((x 1234.5678d0)) (size (format nil "~,2F ~$" x x)))
+(defloop format-exponential 76000 ((x 1234.5678d0)) (size (format nil "~,3E" x)))
+(defloop format-iteration 120000 ((l (iota 10))) (size (format nil "~{~A~^, ~}" l)))
+(defloop format-computed-control 170000 ((v #("~A: ~10A~%" "~@[~A~] ~(~A~)"))) (size (format nil (pick v) 'a "b")))
+(defloop format-to-stream 630000 ((out (make-broadcast-stream))) (format out "line ~D of ~A~%" i "text") 1)
+(defloop print-integer 1200000 () (size (princ-to-string i)))
+(defloop print-double 130000 () (size (prin1-to-string (/ (1+ (logand i 1023)) 7d0))))
+(defloop print-symbol 130000 ((v (vec (symbols 16)))) (size (prin1-to-string (pick v))))
+(defloop print-tree 30000 ((x (tree 3))) (size (prin1-to-string x)))
+(defloop print-circle 10000 ((x (tree 3))) (truth (opaque (write-to-string x :circle t))))
+(defloop print-pretty 2600 ((x (tree 4))) (truth (opaque (write-to-string x :pretty t :right-margin 60))))
+(defloop print-object 50000 ((p (make-point)) (o (make-instance 'ring))) (truth (opaque (prin1-to-string (list p o)))))
+(defloop read-integer 390000 ((s "1234567")) (values (read-from-string s)))
+(defloop read-double 140000 ((s "1234.56789d-2")) (whole (read-from-string s)))
+(defloop read-form 36000 ((s "(defun f (x &key (y 1)) \"doc\" (list 'x #'car :y #\\a))")) (size (read-from-string s)))

@@ -1,0 +1,27 @@
+;;;; Types.
+
+(in-package "OPERATIONS")
+
+(deftype small () '(integer 0 100))
+(defun mixed () (vector 1 "s" '(1) 'a 1.0 (make-point3) (make-instance 'ring) 200))
+
+(defloop typep-class 13000000 ((v (mixed))) (truth (typep (pick v) 'circle)))
+(defloop typep-struct 47000000 ((v (mixed))) (truth (point-p (pick v))))
+(defloop typep-computed-symbol 2400000 ((v (mixed)) (types #(integer string list symbol)))
+  (truth (typep (pick v) (pick types))))
+(defloop typep-computed-class 1800000 ((v (mixed)) (types #(circle point shape ring)))
+  (truth (typep (pick v) (pick types))))
+(defloop typep-computed-compound 1300000 ((v (mixed)) (types #((integer 0 9) (or null string) (cons integer) small)))
+  (truth (typep (pick v) (pick types))))
+(defloop typecase-mixed 16000000 ((v (mixed)))
+  (typecase (pick v) (small 1) (string 2) (cons 3) (keyword 4) (float 5) (point 6) (shape 7) (t 8)))
+(defloop subtypep-names 940000 ((a #(fixnum string ring null)) (b #(integer vector shape cons)))
+  (truth (subtypep (pick a) (pick b))))
+(defloop subtypep-compound 470000 ((a #((integer 0 9) (or null cons))) (b #((unsigned-byte 8) sequence)))
+  (truth (subtypep (pick a) (pick b))))
+(defloop type-of 2600000 ((v (mixed))) (truth (opaque (type-of (pick v)))))
+(defloop coerce-computed-number 3200000 ((types #(double-float single-float)))
+  (whole (coerce (logand i 255) (pick types))))
+(defloop coerce-computed-sequence 630000 ((l (iota 8)) (types #(vector (vector (unsigned-byte 8)))))
+  (size (coerce l (pick types))))
+(defloop coerce-list-string 270000 ((l (coerce (text 20) 'list))) (size (coerce (opaque (coerce l 'string)) 'list)))
