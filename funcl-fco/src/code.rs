@@ -2,11 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Lines;
-
-/// An index into the values that come with a block of code when it is installed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ReferenceId(pub u32);
+use crate::lines::Lines;
+use crate::names::ReferenceId;
 
 /// Position-independent machine code. It is installed at a multiple of 16.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

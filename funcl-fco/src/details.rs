@@ -3,8 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::container::{ENCODING, decode};
-use crate::{InlineId, ReferenceId, SourceHash};
+use crate::encoding::{ENCODING, decode};
+use crate::lines::InlineId;
+use crate::names::{ReferenceId, SourceHash};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Details {
@@ -116,13 +117,6 @@ pub struct SelfCall {
     pub offset: u32,
     /// An index into [`crate::Code::functions`].
     pub callee: u32,
-}
-
-impl SelfCall {
-    /// `test eax, imm32`
-    pub const DIRECT: u8 = 0xA9;
-    /// `jmp rel32`
-    pub const DIVERTED: u8 = 0xE9;
 }
 
 impl<T> Default for Timeline<T> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Object};
+use crate::names::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Namespace {
@@ -59,14 +59,4 @@ pub struct Fingerprints {
     pub defined: Vec<Fingerprint>,
     /// None has a subject that the object defines.
     pub assumed: Vec<Fingerprint>,
-}
-
-impl Object {
-    /// Why the object is refused, where `rival` tells which definition holds instead of the one that it assumes.
-    /// The message reads on from the name of the file.
-    pub fn staleness(&self, subject: &Subject, rival: &str) -> String {
-        let file = self.blocks.iter().find_map(|block| block.code.lines.as_ref()?.file.as_deref());
-        let source = file.unwrap_or("its source");
-        format!("was compiled against another definition of {subject} than {rival}. Recompile {source}.")
-    }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ReferenceId;
-use crate::container::{ENCODING, decode};
+use crate::encoding::{ENCODING, decode};
+use crate::names::ReferenceId;
 
 /// An index into [`Lines::inlines`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

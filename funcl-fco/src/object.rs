@@ -1,11 +1,13 @@
 //! What a compiled file holds: a flat graph of constants, blocks of code, and the calls that loading it makes.
 
-use std::fmt::{self, Write};
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Fingerprints};
+use crate::code::Code;
+use crate::encoding::{ENCODING, Error, decode};
+use crate::fingerprints::{Fingerprints, Subject};
+use crate::names::{Name, SourceHash};
 
 /// An index into [`Object::constants`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -14,14 +16,6 @@ pub struct ConstantId(pub u32);
 /// An index into [`Object::blocks`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BlockId(pub u32);
-
-/// The fixnum that `%source-hash` gives for the text of a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct SourceHash(pub i64);
-
-/// The character codes of the name of a symbol or a package. Unlike Rust text, it may hold surrogates.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Name(pub Vec<u32>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
@@ -189,25 +183,24 @@ impl Index<BlockId> for Object {
     }
 }
 
-impl From<&str> for Name {
-    fn from(text: &str) -> Self {
-        Name(text.chars().map(u32::from).collect())
+impl Object {
+    /// The object alone, without its fingerprints and the ELF around it, as an executable keeps it.
+    pub fn encode(&self) -> Vec<u8> {
+        bincode::serde::encode_to_vec(self, ENCODING).expect("an object encodes")
+    }
+
+    /// The inverse of [`Object::encode`]. It does not check the object.
+    pub fn decode(mut bytes: &[u8]) -> Result<Object, Error> {
+        decode(&mut bytes)
     }
 }
 
-impl FromIterator<u32> for Name {
-    fn from_iter<I: IntoIterator<Item = u32>>(codes: I) -> Self {
-        Name(codes.into_iter().collect())
-    }
-}
-
-/// On one line: a backslash is doubled, and a control character or a surrogate becomes `\u{hex}`.
-impl fmt::Display for Name {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|&code| match char::from_u32(code) {
-            Some('\\') => out.write_str("\\\\"),
-            Some(character) if !character.is_control() => out.write_char(character),
-            _ => write!(out, "\\u{{{code:x}}}"),
-        })
+impl Object {
+    /// Why the object is refused, where `rival` tells which definition holds instead of the one that it assumes.
+    /// The message reads on from the name of the file.
+    pub fn staleness(&self, subject: &Subject, rival: &str) -> String {
+        let file = self.blocks.iter().find_map(|block| block.code.lines.as_ref()?.file.as_deref());
+        let source = file.unwrap_or("its source");
+        format!("was compiled against another definition of {subject} than {rival}. Recompile {source}.")
     }
 }

@@ -1,6 +1,7 @@
 //! From the bytes of a file to a checked [`Object`].
 
-use crate::container::{Error, STAMP, Sections, decode};
+use crate::container::Sections;
+use crate::encoding::{Error, STAMP, decode};
 use crate::validate::validate;
 use crate::{Fingerprints, Object, SourceHash};
 

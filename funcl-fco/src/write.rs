@@ -4,33 +4,37 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 
 use faerie::{Artifact, Decl, Link, Reloc, SectionKind};
-use goblin::elf::reloc::R_X86_64_32;
-use target_lexicon::{Architecture, BinaryFormat, Environment, OperatingSystem, Triple, Vendor};
+use funcl_abi::target::{ARCHITECTURE, ELF_ADDRESS_RELOCATION};
+use funcl_abi::{slot, tag};
+use target_lexicon::{BinaryFormat, Environment, OperatingSystem, Triple, Vendor};
 
-use crate::container::{CHECKSUM_BYTES, ENCODING, METADATA_SECTION, STAMP, Sections};
+use crate::container::{CHECKSUM_BYTES, METADATA_SECTION, Sections};
+use crate::encoding::{ENCODING, STAMP};
 use crate::validate::validate;
 use crate::{ConstantId, Object, Target};
 
 /// What relocations of kind 1 and kind 2 add to the address of a symbol's record.
-const SYMBOL_ADDEND: i32 = 3;
-const VALUE_CELL_ADDEND: i32 = 24;
+const SYMBOL_ADDEND: i32 = tag::OBJECT as i32;
+const VALUE_CELL_ADDEND: i32 = 8 * slot::symbol::VALUE as i32;
 /// ELF numbers fewer than 65,280 sections, and code takes two. Beyond this, functions share sections.
 const MOST_TEXT_SECTIONS: usize = 30_000;
 
-const TARGET: Triple = Triple {
-    architecture: Architecture::X86_64,
-    vendor: Vendor::Unknown,
-    operating_system: OperatingSystem::Linux,
-    environment: Environment::Gnu,
-    binary_format: BinaryFormat::Elf,
-};
+fn triple() -> Triple {
+    Triple {
+        architecture: ARCHITECTURE.parse().expect("the architecture is a known one"),
+        vendor: Vendor::Unknown,
+        operating_system: OperatingSystem::Linux,
+        environment: Environment::Gnu,
+        binary_format: BinaryFormat::Elf,
+    }
+}
 
 /// The file of an object. It panics if the object breaks a rule of the format, which is a bug in the compiler.
 pub fn write(object: &Object) -> Vec<u8> {
     if let Err(complaint) = validate(object) {
         panic!("the compiler made a malformed object: {complaint}");
     }
-    let mut artifact = Artifact::new(TARGET, "funcl".to_owned());
+    let mut artifact = Artifact::new(triple(), "funcl".to_owned());
     add_code(&mut artifact, object).expect("the names of code are unique");
     artifact
         .declare_with(METADATA_SECTION, Decl::section(SectionKind::Debug), metadata(object))
@@ -108,7 +112,7 @@ fn add_code(artifact: &mut Artifact, object: &Object) -> Result<(), faerie::Arti
         }
         let (from, range) = &sections[sections.partition_point(|(_, range)| range.end <= offset)];
         let link = Link { from, to: &imports[&symbol], at: (offset - range.start) as u64 };
-        artifact.link_with(link, Reloc::Raw { reloc: R_X86_64_32, addend })?;
+        artifact.link_with(link, Reloc::Raw { reloc: ELF_ADDRESS_RELOCATION, addend })?;
     }
     Ok(())
 }

@@ -13,8 +13,9 @@ mod output;
 mod pool;
 mod shake;
 mod staleness;
+mod target;
 
-pub use debug::{activation_name, open_frame_bytes};
+pub use debug::activation_name;
 pub use diagnostics::Diagnostics;
 pub use image::{image_instances, save_image, save_library};
 pub use installation::{library_path, library_sources, user_cache};
@@ -23,3 +24,4 @@ pub use link::{Executable, Input, link, linking_programs};
 pub use options::{Keep, LinkOptions, SymbolName};
 pub use output::{write_executable, write_output};
 pub use pool::{StaticSymbol, static_symbols};
+pub use target::open_frame_bytes;

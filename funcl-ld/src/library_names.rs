@@ -1,6 +1,6 @@
 //! Any symbol of the library, by its name. This is for the linker and the compiler, which have all of the library.
 
-use funcl_rt::symbols::Global;
+use funcl_rt::heap::Global;
 use funcl_rt::{Thread, Unwind, Value};
 
 pub trait LibraryNames {
@@ -13,7 +13,8 @@ pub trait LibraryNames {
 
 impl LibraryNames for Thread {
     fn internal_symbol(&mut self, name: &str) -> Value {
-        self.find_or_intern(name, self.global(Global::InternalPackage))
+        let package = self.lock_heap().global(Global::InternalPackage);
+        self.lock().find_or_intern(name, package)
     }
 
     fn call_library(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Unwind> {

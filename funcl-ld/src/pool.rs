@@ -4,10 +4,9 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Error, Result};
+use funcl_abi::{ObjectType, slot, symbol_flag};
 use funcl_fco::Name;
 use funcl_rt::Value;
-use funcl_rt::layout::{ObjectType, slot, symbol_flag};
-use funcl_rt::symbols::record_at;
 use funcl_rt::value::Vector;
 
 /// The names of a symbol and of its home package, in the heap.
@@ -74,8 +73,8 @@ impl fmt::Display for StaticSymbol {
 
 /// The symbols of an executable that have a home package, in address order. This process must have no heap.
 pub fn static_symbols(executable: &Path) -> Result<Vec<StaticSymbol>> {
-    let symbols = funcl_rt::image::edit(executable, |_, header| {
-        let records = (0..).map(record_at).take_while(|record| record.address() < header.mapped().symbols_end);
+    let symbols = funcl_rt::image::edit(executable, |thread, _| {
+        let records = thread.lock_heap().records();
         let symbol =
             |record: Value| Some(StaticSymbol { address: record.address(), name: qualified_name(record)?.to_string() });
         records.filter_map(symbol).collect()

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::process::Command;
 
-use funcl_fco::{Code, FunctionInfo, ReferenceId, Relocation, Target};
+use funcl_fco::{ReferenceId, Target};
 use funcl_ld::LibraryNames;
 use funcl_ld::save_image;
-use funcl_rt::gc::Heap;
+use funcl_rt::heap::Heap;
 use funcl_rt::image::{self, Source};
-use funcl_rt::{Thread, Value, primitives};
+use funcl_rt::{Thread, Value, entries, gc, primitives};
 
 const THIS_PROGRAM: &str = "/proc/self/exe";
 /// Tells a saved program where to save itself.
@@ -16,30 +16,22 @@ const OUTPUT_VARIABLE: &str = "NEXT_IMAGE";
 
 /// Saves a heap where `CURRENT` is a compiled function that reads `*COUNTS*`. `garbage` changes every address.
 fn save_heap(output: &Path, garbage: usize) {
-    Thread::run(Heap::new(), primitives::all(), |thread| {
-        thread.initialize_empty_heap(include_str!("../../stdlib/packages.txt"));
-        let name = ReferenceId(0);
-        let code = Code {
-            lines: None,
-            // `mov rax, [cell]`, `clc` and `ret`.
-            bytes: vec![0x48, 0x8B, 0x04, 0x25, 0, 0, 0, 0, 0xF8, 0xC3],
-            functions: vec![FunctionInfo { offset: 0, size: 10, frame_words: 0, name, role: funcl_fco::Role::Local }],
-            safepoints: vec![],
-            relocations: vec![Relocation { offset: 4, target: Target::ValueCell(name) }],
-        };
+    entries::run(Heap::new(), primitives::all(), |thread| {
+        thread.lock().initialize_empty_heap(include_str!("../../stdlib/packages.txt"));
+        let code = funcl_rt::target::samples::load(Target::ValueCell(ReferenceId(0)));
         for index in 0..garbage {
-            let symbol = thread.make_symbol(&format!("G{index}"));
-            thread.binding_index(symbol);
-            thread.install_code(&code, &[symbol]);
+            let symbol = thread.lock().make_symbol(&format!("G{index}"));
+            thread.lock().binding_index(symbol);
+            thread.lock().install_code(&code, &[symbol]);
         }
         let [variable, current] = ["*COUNTS*", "CURRENT"].map(|name| thread.internal_symbol(name));
         thread.internal_symbol("TWO\nLINES");
-        let function = thread.install_code(&code, &[variable]);
-        thread.set_function(current, function);
+        let function = thread.lock().install_code(&code, &[variable]);
+        thread.lock().set_function(current, function);
         let counts = thread.list(&[Value::fixnum(0)]);
         thread.set_symbol_value(variable, counts);
         if garbage > 0 {
-            thread.collect(true);
+            gc::collect(thread, true);
         }
         save_image(thread, THIS_PROGRAM.as_ref(), output).unwrap();
     });
@@ -51,7 +43,7 @@ fn count_and_save(thread: &mut Thread) {
     let counts = thread.cons(Value::fixnum(counts.car().to_fixnum() + 1), counts);
     let variable = thread.internal_symbol("*COUNTS*");
     thread.set_symbol_value(variable, counts);
-    thread.collect(true);
+    gc::collect(thread, true);
     let counts = thread.call_library("CURRENT", &[]).unwrap();
     println!("counts {:?}", counts.items().map(Value::to_fixnum).collect::<Vec<_>>());
     save_image(thread, THIS_PROGRAM.as_ref(), std::env::var_os(OUTPUT_VARIABLE).unwrap().as_ref()).unwrap();

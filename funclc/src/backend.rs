@@ -1,11 +1,12 @@
 //! From an expanded unit to machine code. Nothing here touches the Lisp heap, so units compile in parallel.
 
 use funcl_fco::Code;
-use funcl_rt::machine::stack;
+use funcl_rt::target::stack;
 
 use crate::middle::ast::{Conflict, Unit};
 use crate::middle::closures::{self, Plan, SharedTypes};
-use crate::middle::{lower, passes};
+use crate::middle::lower;
+use crate::middle::passes::Work;
 use crate::target::{self, CodeBlock, Reference};
 
 pub struct Compiled {
@@ -30,7 +31,7 @@ fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
     let mut shared = SharedTypes::default();
     for (id, body) in &plan.bodies {
         let function = lower::lower(&unit, &plan, &shared, id);
-        let function = passes::optimize(&unit, function, &mut shared, &mut mismatches);
+        let function = Work::new(&unit, function, &mut shared, &mut mismatches).optimize();
         if keep_ir {
             ir += &format!("{id}:\n{function}");
         }

@@ -57,7 +57,7 @@
 (define-inline %array-element-kind (array)
   (if (typep (the array array) 'storage-vector)
       (%vector-kind array)
-      (%array-kind array)))
+      (%vector-kind array)))
 
 (defun array-element-type (array)
   "Return the type of the elements that ARRAY can hold."

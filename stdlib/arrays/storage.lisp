@@ -3,6 +3,8 @@
 ;;;; Element I of an array header is element OFFSET + I of its DATA. The exception is an array displaced to
 ;;;; one that can be adjusted: its DATA is NIL, and each access follows DISPLACED-TO.
 ;;;;
+;;;; The runtime defines a constant for each kind of vector, and the vectors *KIND-ELEMENT-TYPES* and *KIND-ELEMENT-BITS*.
+;;;;
 ;;;; Another thread can adjust a header that is not simple between any two reads of it. So its size and its offset
 ;;;; prove nothing: each place is checked against the simple vector that is then used.
 
@@ -27,20 +29,7 @@
 
 (deftype vector-kind ()
   "The number that stands for an upgraded element type."
-  '(integer 0 21))
-
-(defconstant +general-kind+ 0)
-(defconstant +empty-kind+ 1)
-(defconstant +base-char-kind+ 2)
-(defconstant +character-kind+ 3)
-(defconstant +bit-kind+ 4)
-
-(defparameter *kind-element-types*
-  #(t nil base-char character bit (unsigned-byte 7) (unsigned-byte 8) (signed-byte 8) (unsigned-byte 15)
-    (unsigned-byte 16) (signed-byte 16) (unsigned-byte 31) (unsigned-byte 32) (signed-byte 32)
-    (unsigned-byte 62) fixnum (unsigned-byte 63) (unsigned-byte 64) (signed-byte 64) single-float
-    double-float (complex double-float))
-  "The element type of each kind of vector.")
+  `(integer 0 (,+kind-count+)))
 
 (defun %kind-element-type (kind)
   "Return the element type of the vectors of KIND."
@@ -54,9 +43,9 @@
     (character +character-kind+)
     ((base-char standard-char) +base-char-kind+)
     (bit +bit-kind+)
-    (fixnum 15)
-    (single-float 19)
-    (double-float 20)
+    (fixnum +fixnum-kind+)
+    (single-float +single-float-kind+)
+    (double-float +double-float-kind+)
     (t (let ((types (%truly-the simple-vector *kind-element-types*)))
          (dotimes (kind (%vector-length types) nil)
            (when (equal type (%vector-ref types kind))
@@ -71,18 +60,20 @@
 ;;; Access to a vector whose kind the compiler does not know
 
 (defmacro %kind-case (vector access)
-  "Evaluate ACCESS with the kind of VECTOR, a variable, known. A binary search finds the kind."
-  (labels ((choose (low high)
-             (cond ((< low high)
-                    (let ((middle (ash (+ low high 1) -1)))
-                      `(if (< kind ,middle) ,(choose low (- middle 1)) ,(choose middle high))))
-                   ((= low +empty-kind+) `(%empty-array-error ,vector))
-                   (t `(let ((,vector (%truly-the (simple-array ,(%kind-element-type low) (*)) ,vector)))
-                         ,access)))))
-    `(let ((kind (%vector-kind ,vector)))
-       (cond ((= kind +character-kind+) ,(choose 3 3))
-             ((< kind 3) ,(choose 0 2))
-             (t ,(choose 4 21))))))
+  "Evaluate ACCESS with the kind of VECTOR, a variable, known."
+  (let ((clauses '()))
+    (flet ((known (kind)
+             (if (= kind +empty-kind+)
+                 `(%empty-array-error ,vector)
+                 `(let ((,vector (%truly-the (simple-array ,(%kind-element-type kind) (*)) ,vector)))
+                    ,access))))
+      (dotimes (kind +kind-count+)
+        (unless (or (= kind +general-kind+) (= kind +character-kind+))
+          (push `(,(if clauses kind t) ,(known kind)) clauses)))
+      `(let ((kind (%vector-kind ,vector)))
+         (cond ((= kind +general-kind+) ,(known +general-kind+))
+               ((= kind +character-kind+) ,(known +character-kind+))
+               (t (case kind ,@clauses)))))))
 
 (declaim (ftype (function (t) nil) %empty-array-error))
 (defun %empty-array-error (array)
@@ -91,7 +82,7 @@
          :format-control "An array whose element type is NIL has no elements to read or write."
          :format-arguments '()))
 
-;; A stub tries these first. They get what it leaves, such as an element that needs a box.
+;; A routine tries these first. They get what it leaves, such as an element that needs a box.
 (defun %general-vector-ref (vector index)
   (let ((vector (%truly-the storage-vector vector))
         (index (%truly-the index index)))

@@ -16,7 +16,7 @@
   "Return the printed form of DATA, a tree of strings, numbers and symbols, with three octets for each character.
 No encoding would do, since a file's name may have characters that stand for octets."
   (let* ((text (with-standard-io-syntax (write-to-string data :readably nil :pretty nil)))
-         (octets (%make-vector 6 (* 3 (length text)))))
+         (octets (%make-vector +octet-kind+ (* 3 (length text)))))
     (declare (type octet-buffer octets))
     (dotimes (index (length text) octets)
       (dotimes (part 3)
@@ -36,7 +36,7 @@ No encoding would do, since a file's name may have characters that stand for oct
   (%digest (data-octets data)))
 
 (defun stream-digest (stream)
-  (loop with piece = (%make-vector 6 (min +digest-piece-size+ (1+ (file-length stream))))
+  (loop with piece = (%make-vector +octet-kind+ (min +digest-piece-size+ (1+ (file-length stream))))
         for end = (read-octet-vector stream piece 0 (length piece))
         for digest = (%digest (subseq piece 0 end))
         for whole = digest then (data-digest (list whole digest))

@@ -3,10 +3,10 @@
 (in-package "FUNCL-INTERNALS")
 
 (defun %special-variable-p (symbol)
-  (/= (logand (%symbol-flags (the symbol symbol)) 1) 0))
+  (/= (logand (%symbol-flags (the symbol symbol)) +special-flag+) 0))
 
 (defun %constant-variable-p (symbol)
-  (/= (logand (%symbol-flags (the symbol symbol)) 2) 0))
+  (/= (logand (%symbol-flags (the symbol symbol)) +constant-flag+) 0))
 
 (defun %add-symbol-flag (symbol flag)
   (funcall #'(setf %symbol-flags) (logior (%symbol-flags (the symbol symbol)) (the fixnum flag)) symbol))

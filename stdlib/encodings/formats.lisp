@@ -200,7 +200,7 @@ longest one. Return the indices reached in both."
   "Return the number of octets that STRING takes in TEXT-FORMAT, or NIL if that cannot hold it."
   (if (plain-utf-8-p text-format)
       (utf-8-length string 0 (length string))
-      (loop with scratch = (%make-vector 6 +longest-encoding+)
+      (loop with scratch = (%make-vector +octet-kind+ +longest-encoding+)
             for index below (length (the string string))
             sum (or (encode-character text-format (char string index) scratch 0)
                     (and replacement (encoded-length text-format replacement nil))

@@ -267,11 +267,11 @@ and its socket cannot be opened anew."
   "Return the contents of the file PATHNAME, as a simple vector of octets."
   (with-open-file (stream pathname :element-type '(unsigned-byte 8))
     ;; A pipe has no length, so the vector grows until a read leaves part of it empty.
-    (loop with octets = (%make-vector 6 (1+ (file-length stream)))
+    (loop with octets = (%make-vector +octet-kind+ (1+ (file-length stream)))
           for end = (read-octet-vector stream octets 0 (length octets))
             then (read-octet-vector stream octets end (length octets))
           while (= end (length octets))
-          do (setf octets (replace (%make-vector 6 (* 2 end)) octets))
+          do (setf octets (replace (%make-vector +octet-kind+ (* 2 end)) octets))
           finally (return (subseq octets 0 end)))))
 
 (defun %write-file-atomically (pathname octets)

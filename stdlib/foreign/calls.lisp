@@ -5,9 +5,6 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defconstant +integer-registers+ 6 "How many integers and pointers a C call passes in registers.")
-(defconstant +float-registers+ 8 "How many floats a C call passes in registers.")
-
 (declaim (%slow-path resolve-c-symbol))
 
 (defmacro c-symbol-address (name)

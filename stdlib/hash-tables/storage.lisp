@@ -38,7 +38,7 @@
   (first-movable +no-hash-entry+ :type hash-entry)
   (first-young +no-hash-entry+ :type hash-entry))
 
-(defvar *no-hash-storage* (%make-hash-storage (%make-vector 0 2) (%make-vector 12 2) (%make-vector 12 2))
+(defvar *no-hash-storage* (%make-hash-storage (%make-vector +general-kind+ 2) (%make-vector +unsigned-32-kind+ 2) (%make-vector +unsigned-32-kind+ 2))
   "The storage of the tables that have no room yet.")
 
 (defstruct (hash-table (:constructor %make-hash-table (test weakness lock rehash-size rehash-threshold custom
@@ -139,9 +139,13 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
 
 (defun %make-pairs (length weakness)
   "Return a vector of keys and values by turns, from which the collector drops a pair as WEAKNESS says."
-  (let ((pairs (%make-vector 0 length)))
+  (let ((pairs (%make-vector +general-kind+ length)))
     (if weakness
-        (%weaken-vector pairs (ecase weakness (:key 1) (:value 2) (:key-and-value 3) (:key-or-value 4)))
+        (%weaken-vector pairs (ecase weakness
+                                (:key +key-weakness+)
+                                (:value +value-weakness+)
+                                (:key-and-value +key-and-value-weakness+)
+                                (:key-or-value +key-or-value-weakness+)))
         pairs)))
 
 (defun %resize-hash-table (table old length)
@@ -153,8 +157,8 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
          (old-links (%storage-links old))
          (first-young (%storage-first-young old))
          (pairs (%truly-the simple-vector (%make-pairs length (%table-weakness table))))
-         (links (%make-vector 12 length))
-         (buckets (%make-vector 12 length))
+         (links (%make-vector +unsigned-32-kind+ length))
+         (buckets (%make-vector +unsigned-32-kind+ length))
          (storage (%make-hash-storage pairs links buckets))
          (end 2))
     (declare (type hash-links links buckets) (type index end))

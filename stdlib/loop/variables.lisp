@@ -68,7 +68,7 @@
 
 (defun loop-bind (variable form &optional (type t))
   "Add VARIABLE to the current parallel bindings, and return it."
-  (unless (and (symbolp variable) (not (logtest 2 (%symbol-flags variable))))
+  (unless (and (symbolp variable) (not (logtest +constant-flag+ (%symbol-flags variable))))
     (loop-error "found ~S; expected a variable" variable))
   (when (member variable *loop-variables*)
     (loop-error "the variable ~S is bound twice" variable))

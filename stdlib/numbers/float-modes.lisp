@@ -34,16 +34,7 @@
 (defconstant single-float-nan (%bits-single #x7FC00000) "A quiet NaN that is a single float.")
 (defconstant double-float-nan (%bits-double #x7FF8000000000000) "A quiet NaN that is a double float.")
 
-;;; Modes. The low bits of a mode say which exceptions have occurred, and the next ones which do not trap.
-
-(defconstant +float-mask-position+ 7)
-(defconstant +rounding-position+ 13)
-
-(defun float-exception-bits (names)
-  (let ((bits 0))
-    (dolist (name names bits)
-      (setq bits (logior bits (ecase name
-                                (:invalid 1) (:divide-by-zero 4) (:overflow 8) (:underflow 16) (:inexact 32)))))))
+;;; Modes
 
 (defun float-exception-names (bits)
   (declare (type fixnum bits))
@@ -52,9 +43,6 @@
 
 (defun %float-trap-masked-p (name)
   (logtest (ash (%float-mode) (- +float-mask-position+)) (float-exception-bits (list name))))
-
-(defmacro rounding-modes ()
-  ''(:nearest :negative-infinity :positive-infinity :zero))
 
 (defun float-modes ()
   "Return a property list of this thread's :TRAPS, its :ROUNDING-MODE and the :EXCEPTIONS that have occurred."

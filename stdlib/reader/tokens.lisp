@@ -4,7 +4,7 @@
 
 (defstruct (token (:constructor make-token ()) (:copier nil) (:predicate nil))
   "The buffer of one outermost call to the reader, and what is known about the token in it."
-  (characters (%make-vector 3 32) :type character-buffer)
+  (characters (%make-vector +character-kind+ 32) :type character-buffer)
   (length 0 :type index)
   (escaped-p nil :type boolean)
   ;; The number of unescaped colons, and the indices of the first and the last.
@@ -25,7 +25,7 @@
 (defun grow-token (token)
   (declare (type token token))
   (let* ((old (token-characters token))
-         (new (%make-vector 3 (* 2 (length old)))))
+         (new (%make-vector +character-kind+ (* 2 (length old)))))
     (%vector-copy new 0 old 0 (length old))
     (setf (token-characters token) new)))
 
@@ -39,7 +39,7 @@
 
 (defun token-string (token &optional (start 0) (end (token-length token)))
   (declare (type token token) (type index start end))
-  (let ((string (%make-vector 3 (- end start))))
+  (let ((string (%make-vector +character-kind+ (- end start))))
     (%vector-copy string 0 (token-characters token) start (- end start))
     string))
 

@@ -93,7 +93,7 @@ Return the name of the restart that is chosen, and its argument."
 
 (defun %record-name (record)
   "Return the name of the function whose cell RECORD holds."
-  (if (logtest 4 (%symbol-flags record))
+  (if (logtest +setf-record-flag+ (%symbol-flags record))
       (list 'setf (%symbol-global-value record))
       record))
 

@@ -94,7 +94,7 @@
 (defun read-internet-address (pointer)
   (multiple-value-bind (offset size)
       (if (= (foreign-ref pointer :uint16) +ipv4-family+) (values 4 4) (values 8 16))
-    (values (scoped-address (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector 6 size) 0 size)
+    (values (scoped-address (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector +octet-kind+ size) 0 size)
                             (if (= size 4) 0 (foreign-ref pointer :uint32 +scope-offset+)))
             (+ (* 256 (foreign-ref pointer :uint8 2)) (foreign-ref pointer :uint8 3)))))
 
@@ -142,7 +142,7 @@
   (with-foreign-memory (octets 16)
     (flet ((parse (text family size)
              (and (= 1 (foreign-call "inet_pton" :int (:int family) (:string text) (:pointer octets)))
-                  (copy-from-foreign (pointer-word octets) (%make-vector 6 size) 0 size))))
+                  (copy-from-foreign (pointer-word octets) (%make-vector +octet-kind+ size) 0 size))))
       (let* ((percent (position #\% text))
              (address (or (parse text +ipv4-family+ 4) (parse (subseq text 0 percent) +ipv6-family+ 16))))
         (if (and address percent)
@@ -177,4 +177,4 @@
     (string (let ((address (parse-address (if (string-equal host "localhost") "127.0.0.1" host))))
               (if address (list address) (look-up-host host))))
     ((or (vector * 4) (vector * 16))
-     (list (scoped-address (replace (%make-vector 6 (length host)) host) (address-scope host))))))
+     (list (scoped-address (replace (%make-vector +octet-kind+ (length host)) host) (address-scope host))))))

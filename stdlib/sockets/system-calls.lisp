@@ -5,10 +5,7 @@
 (defmacro system-call (name &rest arguments)
   "Make the system call NAME, or that of that number, on integers and pointers.
 Return its result, or the negated error number."
-  (let ((number (getf '(:ioctl 16 :access 21 :getpid 39 :socket 41 :connect 42 :sendto 44 :recvfrom 45 :shutdown 48
-                        :bind 49 :listen 50 :getsockname 51 :getpeername 52 :setsockopt 54 :getsockopt 55 :fcntl 72
-                        :getrusage 98 :accept4 288)
-                      name name)))
+  (let ((number (getf (system-call-numbers) name name)))
     `(let ((result (foreign-call "syscall" :long (:long ,number)
                                  ,@(mapcar (lambda (argument) `(:long (system-call-word ,argument))) arguments))))
        (if (= result -1) (- (errno)) (%truly-the fixnum result)))))

@@ -16,7 +16,7 @@
 (defvar *debug-io*)
 
 (defmacro empty-character-buffer ()
-  (%make-vector 3 0))
+  (%make-vector +character-kind+ 0))
 
 (defstruct (built-in-stream (:conc-name %stream-) (:constructor nil) (:copier nil) (:predicate nil))
   (input-window (empty-character-buffer) :type character-buffer)

@@ -23,7 +23,7 @@
            (setf (descriptor-counted-octets stream) 0
                  (descriptor-counted-lines stream) 0))
           ((plusp count)
-           (let ((held (%make-vector 6 count)))
+           (let ((held (%make-vector +octet-kind+ count)))
              (copy-octets held 0 (descriptor-octets stream) (- limit count) count)
              (setf (descriptor-held-octets stream) held))))))
 

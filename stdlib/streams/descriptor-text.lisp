@@ -16,7 +16,7 @@
 
 (defun adopt-byte-order-of-file (stream)
   "Give STREAM, which is past the start of its file, the byte order that the mark there gives."
-  (let ((octets (%make-vector 6 4))
+  (let ((octets (%make-vector +octet-kind+ 4))
         (descriptor (live-descriptor stream)))
     (without-interrupts
       ;; A file that is open only for writing has to be opened again.
@@ -55,7 +55,7 @@
 
 (defun count-lines-of-file (stream offset)
   "Return how many lines end below OFFSET in the file of STREAM. The count goes on from the last one."
-  (let ((octets (%make-vector 6 +octet-buffer-size+)))
+  (let ((octets (%make-vector +octet-kind+ +octet-buffer-size+)))
     (loop (let* ((start (descriptor-counted-octets stream))
                  (count (read-octets-at (live-descriptor stream) start octets
                                         (max 0 (min (- offset start) +octet-buffer-size+)))))
@@ -88,7 +88,7 @@
   (let* ((replacement (text-format-replacement (descriptor-text-format stream)))
          (text (or replacement (signal-undecodable-octets stream length)))
          (count (length (the character-buffer text)))
-         (widths (or (descriptor-widths stream) (%make-vector 6 +window-size+))))
+         (widths (or (descriptor-widths stream) (%make-vector +octet-kind+ +window-size+))))
     (replace (%stream-input-window stream) text)
     (fill widths 0 :end count)
     (setf (aref widths 0) length)
@@ -107,7 +107,7 @@
   (let* ((text-format (descriptor-text-format stream))
          (window (%stream-input-window stream))
          (widths (and (not (plain-utf-8-p text-format))
-                      (or (descriptor-widths stream) (%make-vector 6 +window-size+)))))
+                      (or (descriptor-widths stream) (%make-vector +octet-kind+ +window-size+)))))
     (multiple-value-bind (index count)
         (decode-characters text-format (descriptor-octets stream) (descriptor-octet-index stream)
                            (descriptor-octet-limit stream) window 0 final-p widths)

@@ -56,7 +56,7 @@
   (unbuffered-p nil :type boolean)
   (state nil :type (member nil :reading :writing))
   ;; Reading takes the octets from INDEX to LIMIT. Writing has put those below INDEX, and sent those below LIMIT.
-  (octets (%make-vector 6 0) :type octet-buffer)
+  (octets (%make-vector +octet-kind+ 0) :type octet-buffer)
   (octet-index 0 :type index)
   (octet-limit 0 :type index)
   ;; The number of octets behind each character of the input window, or NIL if those are its UTF-8.
@@ -169,7 +169,7 @@ for both characters and octets."
   "Forget what STREAM has buffered, and get it ready for STATE."
   (declare (type descriptor-stream stream))
   (when (and state (zerop (length (descriptor-octets stream))))
-    (setf (descriptor-octets stream) (%make-vector 6 +octet-buffer-size+)))
+    (setf (descriptor-octets stream) (%make-vector +octet-kind+ +octet-buffer-size+)))
   (setf (descriptor-state stream) state
         (descriptor-octet-index stream) 0
         (descriptor-octet-limit stream) 0
@@ -188,7 +188,7 @@ for both characters and octets."
 
 (defun release-descriptor-buffers (stream)
   (reset-descriptor-buffers stream nil)
-  (setf (descriptor-octets stream) (%make-vector 6 0)
+  (setf (descriptor-octets stream) (%make-vector +octet-kind+ 0)
         (%stream-input-window stream) (empty-character-buffer)
         (%stream-output-window stream) (empty-character-buffer)))
 

@@ -116,7 +116,7 @@ INDEX the index of the first character that was not read."
   (let ((window (%stream-output-window stream))
         (needed (+ (%stream-output-index stream) count)))
     (when (> needed (length window))
-      (let ((larger (%make-vector 3 (max 48 needed (* 2 (length window))))))
+      (let ((larger (%make-vector +character-kind+ (max 48 needed (* 2 (length window))))))
         (when (plusp (length window))
           (%vector-copy larger 0 window 0 (length window)))
         (setf (%stream-output-window stream) larger
@@ -168,7 +168,7 @@ INDEX the index of the first character that was not read."
 (defun copy-window-part (window start end)
   (declare (type character-buffer window) (type index start end))
   (check-buffer-room window start (- end start))
-  (let ((string (%make-vector 3 (- end start))))
+  (let ((string (%make-vector +character-kind+ (- end start))))
     (copy-into-window string 0 window start end)
     string))
 

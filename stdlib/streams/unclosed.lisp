@@ -6,8 +6,6 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defconstant +guard-weakness+ 5 "What makes %WEAKEN-VECTOR hand a key back, rather than drop it.")
-
 (defconstant +sweeping-interval+ 16 "How many owners are listed between two sweeps, unless descriptors are scarce.")
 
 (defstruct (unclosed (:constructor make-unclosed (guard open-test closer vital-p)) (:copier nil) (:predicate nil))

@@ -21,7 +21,9 @@ It tells apart conses, numbers, characters and interned symbols, and no other ob
                       (name (and package (%package-name package))))
                  (when name
                    (dotimes (index (%vector-length name))
-                     (mix (%char-code (%vector-ref name index))))
+                     (mix (%char-code (if (typep name 'simple-base-string)
+                                          (%vector-ref name index)
+                                          (%vector-ref (%truly-the (simple-array character (*)) name) index)))))
                    (mix (%symbol-hash symbol)))))
              (mix-pair (tag first second)
                (mix tag)

@@ -7,7 +7,7 @@
 (defun %set-source-encoding (name)
   "Read source files in the encoding that the string NAME names. Return false if there is none."
   (let ((keyword (intern (string-upcase name) "KEYWORD")))
-    (and (or (find-encoding keyword) (%convert-to-utf-8 (%make-vector 6 0) (%simple-string name)))
+    (and (or (find-encoding keyword) (%convert-to-utf-8 (%make-vector +octet-kind+ 0) (%simple-string name)))
          (setf *source-external-format* keyword))))
 
 (defun returns-end-lines-p (text)

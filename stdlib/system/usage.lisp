@@ -143,7 +143,7 @@ specifier that is proclaimed meanwhile; with OVERRIDE it starts from the default
 (defun %note-undefined-variable (name environment forms)
   (let ((span (symbol-span name forms :own-element-p t))
         (near (near-name name (lambda (other)
-                                (or (logtest 3 (%symbol-flags other))
+                                (or (logtest (logior +special-flag+ +constant-flag+) (%symbol-flags other))
                                     (%info other :symbol-macro)
                                     (find-if (lambda (entry)
                                                (and (member (first entry) '(:variable :symbol-macro))

@@ -111,7 +111,7 @@
            (and (%classp type) type))))
 
 (defun array-storage-kind (array)
-  (if (typep array '%array-header) (%array-kind array) (%vector-kind array)))
+  (if (typep array '%array-header) (%vector-kind array) (%vector-kind array)))
 
 (defun %type-name-p (name)
   "Return true if the symbol NAME names a type, alone or at the head of a list."

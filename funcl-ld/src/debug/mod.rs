@@ -1,10 +1,8 @@
 //! What debuggers and profilers read: the names of functions, and DWARF tables of lines, variables and frames.
 //! The program reads none of it, and `strip` removes it.
 
-mod frames;
 mod lines;
 mod names;
-mod stack_effects;
 mod unwind_index;
 mod variables;
 
@@ -14,11 +12,12 @@ use std::rc::Rc;
 use anyhow::Result;
 use funcl_fco::{Details, Lines};
 use funcl_rt::code::Block;
-use gimli::write::{EndianVec, Sections, Writer};
+use gimli::write::{Address, EndianVec, FrameTable, Sections, Writer};
 use gimli::{LittleEndian, SectionId};
 pub use names::of_activation as activation_name;
-pub use stack_effects::open_frame_bytes;
 pub use unwind_index::HEADER_SIZE as UNWIND_HEADER_SIZE;
+
+use crate::target::{self, Framed, Stubs};
 
 /// A function of the image.
 pub struct Function<'a> {
@@ -29,6 +28,12 @@ pub struct Function<'a> {
     /// Where it starts in its block, from which the tables count.
     pub offset: u32,
     pub tables: Option<Rc<Tables>>,
+}
+
+impl<'a> Function<'a> {
+    fn framed(&self) -> Framed<'a> {
+        Framed { address: self.address, bytes: self.bytes, frame_bytes: self.frame_bytes }
+    }
 }
 
 /// What a block that comes from a file says of itself.
@@ -47,14 +52,6 @@ impl Tables {
         let details = Details::unpack(&lines.details).unwrap_or_default();
         Some(Tables { file: lines.file.clone()?, lines, details, inlined_names })
     }
-}
-
-/// The runtime's routines in assembly language, through which Lisp and Rust call each other.
-pub struct Stubs<'a> {
-    /// The segment that holds them.
-    pub address: u64,
-    pub bytes: &'a [u8],
-    pub entries: Vec<u64>,
 }
 
 /// The runtime's table for unwinding.
@@ -97,9 +94,9 @@ pub fn sections(
     sections.for_each_mut(|id, section| section.write(own.get(id.name()).copied().unwrap_or_default()))?;
     lines::describe(functions).write(&mut sections)?;
     if let Some(unwinding) = unwinding.filter(|it| !it.is_mapped) {
-        frames::of_unwind_section(unwinding, 0)?.write_debug_frame(&mut sections.debug_frame)?;
+        of_unwind_section(unwinding, 0)?.write_debug_frame(&mut sections.debug_frame)?;
     }
-    let frames = frames::describe(stubs, functions);
+    let frames = target::frame_table(stubs, functions.iter().map(Function::framed));
     frames.write_debug_frame(&mut sections.debug_frame)?;
 
     let mut all = DebugSections::new();
@@ -111,4 +108,10 @@ pub fn sections(
         all.entry(name.clone()).or_insert_with(|| bytes.to_vec());
     }
     Ok((all, unwind_index::write(index_address, unwinding, &frames)?))
+}
+
+/// The table in an `.eh_frame` section, to be written into a section at `base`.
+fn of_unwind_section(section: &Unwinding, base: u64) -> Result<FrameTable> {
+    let absolute = |offset: u64| Some(Address::Constant(offset.wrapping_add(section.address).wrapping_sub(base)));
+    Ok(FrameTable::from(&gimli::EhFrame::new(section.bytes, gimli::LittleEndian), &absolute)?)
 }

@@ -3,7 +3,7 @@
 use funcl_fco::Role;
 use funcl_rt::Value;
 use funcl_rt::code::Block;
-use funcl_rt::machine::activations::Activation;
+use funcl_rt::code::activations::Activation;
 
 use crate::pool::qualified_name;
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use gimli::write::{EhFrame, EndianVec, FrameTable};
 use gimli::{BaseAddresses, CieOrFde, LittleEndian, UnwindSection};
 
-use super::{Unwinding, frames};
+use super::Unwinding;
 
 /// The bytes of the index that come before its entries.
 pub const HEADER_SIZE: usize = 12;
@@ -13,7 +13,7 @@ const ENTRY_SIZE: usize = 8;
 
 /// The index and the tables of the runtime and of the Lisp code, to be mapped at `address`.
 pub fn write(address: u64, runtime: Option<&Unwinding>, lisp: &FrameTable) -> Result<Vec<u8>> {
-    let runtime_from = |base| runtime.map_or(Ok(FrameTable::default()), |it| frames::of_unwind_section(it, base));
+    let runtime_from = |base| runtime.map_or(Ok(FrameTable::default()), |it| super::of_unwind_section(it, base));
     let count = runtime_from(0)?.fde_count() + lisp.fde_count();
     let start = (HEADER_SIZE + count * ENTRY_SIZE) as u64;
     let mut tables = EhFrame(EndianVec::new(LittleEndian));

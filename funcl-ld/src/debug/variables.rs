@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use funcl_abi::{immediate, slot, tag};
 use funcl_fco::{Form, InlineId, Path, Presence, Purpose, Storage, Variable};
-use funcl_rt::layout::{immediate, slot, tag};
+use gimli::DwAte;
 use gimli::write::{AttributeValue, Expression, Location, LocationList, Unit, UnitEntryId};
-use gimli::{DwAte, X86_64};
-use iced_x86::Register;
 
-use super::frames::dwarf_register;
 use super::lines::name_bytes;
 use super::{Function, Tables};
+use crate::target::{STACK_POINTER, float_register, general_register};
 
 /// An entry for each way in which a variable is shown.
 pub struct Types {
@@ -91,15 +90,15 @@ pub fn first_offset(function: &Function, tables: &Tables) -> Option<u32> {
 
 /// The value in the form `shown`, if it can be had in that.
 fn expression(storage: Storage, path: Path, form: Form, shown: Form) -> Option<Expression> {
-    let (mut code, register) = (Expression::new(), |first: Register, number| dwarf_register(first + u32::from(number)));
+    let mut code = Expression::new();
     match storage {
         Storage::FloatRegister(number) => {
-            code.op_reg(register(Register::XMM0, number));
+            code.op_reg(float_register(number));
             return (form == shown).then_some(code);
         }
-        Storage::Register(number) => code.op_breg(register(Register::RAX, number), 0),
+        Storage::Register(number) => code.op_breg(general_register(number), 0),
         Storage::Slot(index) => {
-            code.op_breg(X86_64::RSP, 8 * i64::from(index));
+            code.op_breg(STACK_POINTER, 8 * i64::from(index));
             code.op_deref();
         }
         Storage::Bits(bits) => code.op_constu(bits),

@@ -27,7 +27,7 @@ const UNWIND_INDEX_ADDRESS: u64 = SEGMENTS_BASE / 2;
 /// `perf` reads the first section of this name.
 const UNWIND_INDEX: &[u8] = b".eh_frame_hdr";
 /// The runtime lies below this address, and every added segment at or above it.
-const SEGMENTS_BASE: u64 = funcl_rt::layout::space::NURSERY.start as u64;
+const SEGMENTS_BASE: u64 = funcl_abi::space::NURSERY.start as u64;
 
 /// What a program may do with a segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,14 +5,15 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use goblin::container::{Container, Ctx, Endian};
-use goblin::elf::header::{EM_X86_64, ET_EXEC};
+use goblin::elf::header::ET_EXEC;
 use goblin::elf::program_header::{PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
 use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_SYMTAB};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
 use super::encode::SYMBOL_SIZE;
 use super::{HEADERS_END, HEADERS_SIZE, SEGMENTS_BASE, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
-use crate::debug::{DebugSections, Stubs, Unwinding};
+use crate::debug::{DebugSections, Unwinding};
+use crate::target::Stubs;
 
 /// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
 pub(super) const OWN_DEBUG_SIZES: &str = ".debug_funcl_runtime";
@@ -53,8 +54,9 @@ impl<'a> Runtime<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
         let header = Elf::parse_header(file)?;
         ensure!(
-            header.e_type == ET_EXEC && header.e_machine == EM_X86_64,
-            "it is not an x86-64 executable with a fixed address"
+            header.e_type == ET_EXEC && header.e_machine == funcl_abi::target::ELF_MACHINE,
+            "it is not an {} executable with a fixed address",
+            funcl_abi::target::NAME
         );
         let mut runtime = Self {
             header,

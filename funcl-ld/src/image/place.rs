@@ -2,19 +2,21 @@
 
 use std::cmp::Ordering;
 
+use funcl_abi::{Kind, NIL_RECORD, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
 use funcl_rt::code::{Block, BlockCopy, CodeSpace};
-use funcl_rt::gc::{Counters, Mapped};
+use funcl_rt::heap::Global;
+use funcl_rt::heap::{Counters, Mapped};
 use funcl_rt::image::{Header, PrimitivesDigest};
-use funcl_rt::layout::{Kind, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
-use funcl_rt::machine::trampolines;
-use funcl_rt::symbols::{Global, name_pool_for, record_at, record_slots};
+use funcl_rt::symbols::name_pool_for;
+use funcl_rt::target::trampolines;
 use funcl_rt::value::Vector;
+use funcl_rt::value::record_slots;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
 
 use super::Purpose;
 use super::forwarding::Forwarding;
-use super::trace::{Live, extent_at, is_record};
+use super::trace::{Live, copied_value, extent_at, is_record};
 use crate::debug;
 use crate::elf::{Access, Segment};
 use crate::pool::qualified_name;
@@ -28,7 +30,7 @@ const COLLECTIONS_PER_IMAGE: usize = 1 << 32;
 struct Addresses<'a> {
     code: &'a CodeSpace,
     objects: Forwarding,
-    records: FxHashMap<Value, Value>,
+    records: FxHashMap<Value, u64>,
     blocks: FxHashMap<Block, usize>,
 }
 
@@ -42,21 +44,21 @@ pub(super) fn place(
     purpose: Purpose,
 ) -> (Vec<Segment>, Vec<debug::Function<'static>>) {
     let Live { mut words, mut forwarding, mut records, blocks, .. } = live;
-    sort_records(&mut records[1..]);
+    sort_records(thread, &mut records[1..]);
     let (pool, pooled_names) = name_pool_for(&records);
-    forwarding.set(thread.global(Global::NamePool).address(), words.len() as u32);
+    forwarding.set(thread.lock_heap().global(Global::NamePool).address(), words.len() as u32);
     words.extend([ObjectType::Vector.header(Kind::U32 as u8, 0), Value::from_index(pool.len()).bits()]);
     words.extend(pool.as_chunks().0.iter().map(|&[low, high]| u64::from(high) << 32 | u64::from(low)));
 
     let mut addresses = Addresses {
-        code: &thread.heap.code,
+        code: &thread.lock_heap().code,
         objects: forwarding,
-        records: records.iter().copied().zip((0..).map(record_at)).collect(),
+        records: records.iter().copied().zip((NIL_RECORD..).step_by(RECORD_BYTES)).collect(),
         blocks: FxHashMap::default(),
     };
     let mut bindings = Bindings::default();
     // The code of an object that has yet to run is patched if one of its names comes to mean another symbol.
-    let has_objects = !thread.global(Global::LinkedObjects).is_nil();
+    let has_objects = !thread.lock_heap().global(Global::LinkedObjects).is_nil();
     let copy = |block: Block| {
         let mut copy = BlockCopy::of(block);
         if purpose == Purpose::Final {
@@ -73,7 +75,7 @@ pub(super) fn place(
     let (symbols, side_records) = addresses.record_words(&records, &bindings);
     addresses.update_objects(&mut words);
 
-    let running = thread.heap.counters;
+    let running = thread.lock_heap().counters;
     let collections = (running.collections + 1).next_multiple_of(COLLECTIONS_PER_IMAGE);
     let counters = Counters {
         binding_count: 1 + bindings.len(),
@@ -95,7 +97,7 @@ pub(super) fn place(
         symbols_end: space::SYMBOLS.start + 8 * symbols.len(),
         image_end: space::IMAGE.start + 8 * words.len(),
     };
-    let header = Header::new(primitives, addresses.value(thread.heap.globals), counters, mapped);
+    let header = Header::new(primitives, addresses.value(thread.lock_heap().globals()), counters, mapped);
     words[..Header::WORDS].copy_from_slice(&header.to_words());
 
     let segments = vec![
@@ -114,10 +116,10 @@ fn data_segment(name: &'static str, address: usize, words: Vec<u64>) -> Segment 
 }
 
 /// Puts the symbols that have a home first, by package and name. The other records keep their order.
-fn sort_records(records: &mut [Value]) {
+fn sort_records(thread: &Thread, records: &mut [Value]) {
     let compare = |left: Vector, right: Vector| match (left.kind(), right.kind()) {
         _ if left == right => Ordering::Equal,
-        (Kind::BaseChar, Kind::BaseChar) => left.bytes().cmp(right.bytes()),
+        (Kind::BaseChar, Kind::BaseChar) => thread.bytes(left).cmp(thread.bytes(right)),
         _ => left.characters().cmp(right.characters()),
     };
     records.sort_by(|&left, &right| match (qualified_name(left), qualified_name(right)) {
@@ -127,19 +129,20 @@ fn sort_records(records: &mut [Value]) {
 }
 
 impl Addresses<'_> {
-    fn value(&self, value: Value) -> Value {
+    /// The bits that a value has in the image.
+    fn value(&self, value: Value) -> u64 {
         if is_record(value) {
             self.records[&value]
         } else if value.is_pointer() {
             let index = self.objects.get(value.address()).expect("the trace reached every object");
-            Value::from_bits((space::IMAGE.start + 8 * index) as u64 | value.bits() & tag::MASK)
+            (space::IMAGE.start + 8 * index) as u64 | value.bits() & tag::MASK
         } else {
-            value
+            value.bits()
         }
     }
 
     fn word(&self, word: u64) -> u64 {
-        self.value(Value::from_bits(word)).bits()
+        self.value(copied_value(word))
     }
 
     /// A trampoline stays where it is.
@@ -179,7 +182,7 @@ impl Addresses<'_> {
             let (bytes, values) =
                 copy.relocated(space::CELLS.start + 8 * cells.len(), |value| self.value(value), binding_index);
             code.extend(bytes);
-            cells.extend(values.into_iter().map(Value::bits));
+            cells.extend(values);
         }
         (code, cells)
     }
@@ -190,11 +193,11 @@ impl Addresses<'_> {
         for &record in records {
             let word = |index: usize| {
                 let value = record.slot(index);
-                if record_slots(record).contains(&index) { self.value(value).bits() } else { value.bits() }
+                if record_slots(record).contains(&index) { self.value(value) } else { value.bits() }
             };
             if record.is(ObjectType::Symbol) {
                 main.push((bindings.get(&record).copied().unwrap_or(0) as u64) << 32 | SYMBOL_HEADER);
-                side.push(self.entry(word(slot::symbol::ENTRY)));
+                side.push(self.entry(record.entry() as u64));
             } else {
                 main.push(record.header());
                 side.push(0);

@@ -1,11 +1,12 @@
 //! Finding the live objects, records and code.
 
 use anyhow::{Context, Result};
+use funcl_abi::{ObjectType, slot, space};
 use funcl_rt::code::{Block, CodeSpace};
-use funcl_rt::gc::Extent;
+use funcl_rt::heap::Global;
 use funcl_rt::image::Header;
-use funcl_rt::layout::{ObjectType, slot, space};
-use funcl_rt::symbols::{Global, record_slots};
+use funcl_rt::value::Extent;
+use funcl_rt::value::record_slots;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashSet;
 
@@ -28,9 +29,15 @@ pub(super) fn is_record(value: Value) -> bool {
     value.is_object() && space::SYMBOLS.contains(&value.address())
 }
 
+/// The value in a word of a copied object, which has yet to get its new address.
+pub(super) fn copied_value(word: u64) -> Value {
+    // SAFETY: The word comes from a live object, and nothing moves while an image is made.
+    unsafe { Value::from_bits(word) }
+}
+
 /// The extent of the copied object that starts at that index.
 pub(super) fn extent_at(words: &[u64], index: usize) -> Extent {
-    Extent::of(words[index..].as_ptr().expose_provenance())
+    Extent::of(|offset| words[index + offset])
 }
 
 struct Tracer<'a> {
@@ -45,10 +52,11 @@ struct Tracer<'a> {
 
 pub(super) fn trace(thread: &Thread, sought_names: &[Value]) -> Result<Live> {
     let live = Live { words: vec![0; Header::WORDS], ..Live::default() };
-    let name_pool = thread.global(Global::NamePool);
-    let mut tracer = Tracer { code: &thread.heap.code, name_pool, sought_names, live, found: FxHashSet::default() };
+    let name_pool = thread.lock_heap().global(Global::NamePool);
+    let mut tracer =
+        Tracer { code: &thread.lock_heap().code, name_pool, sought_names, live, found: FxHashSet::default() };
     tracer.reach(Value::NIL.record())?;
-    tracer.reach(thread.heap.globals)?;
+    tracer.reach(thread.lock_heap().globals())?;
 
     let (mut word, mut record, mut block) = (Header::WORDS, 0, 0);
     loop {
@@ -60,7 +68,7 @@ pub(super) fn trace(thread: &Thread, sought_names: &[Value]) -> Result<Live> {
         } else if let Some(&found) = tracer.live.records.get(record) {
             record_slots(found).iter().try_for_each(|&index| tracer.reach(found.slot(index)))?;
             if found.is(ObjectType::Symbol) {
-                tracer.reach_code(found.slot(slot::symbol::ENTRY).bits());
+                tracer.reach_code(found.entry() as u64);
             }
             record += 1;
         } else {
@@ -85,7 +93,7 @@ impl Tracer<'_> {
             let index =
                 u32::try_from(self.live.words.len()).ok().context("an image holds at most 32 GiB of objects")?;
             self.live.forwarding.set(value.address(), index);
-            self.live.words.extend((0..Extent::of(value.address()).words).map(|index| value.slot(index).bits()));
+            self.live.words.extend(value.words());
             if self.is_sought(value) {
                 self.live.sought.push(value);
             }
@@ -99,7 +107,7 @@ impl Tracer<'_> {
             return false;
         }
         let parent = |layout: &Value| Some(layout.slot(slot::layout::PARENT)).filter(|parent| !parent.is_nil());
-        std::iter::successors(Some(Value::from_bits(value.header() >> 32)), parent)
+        std::iter::successors(value.layout(), parent)
             .any(|layout| self.sought_names.contains(&layout.slot(slot::layout::NAME)))
     }
 
@@ -115,11 +123,11 @@ impl Tracer<'_> {
     fn scan_object(&mut self, start: usize) -> Result<usize> {
         let (header, extent) = (self.live.words[start], extent_at(&self.live.words, start));
         match ObjectType::of_header(header) {
-            Some(ObjectType::Instance) => self.reach(Value::from_bits(header >> 32))?,
+            Some(ObjectType::Instance) => self.reach(copied_value(header >> 32))?,
             Some(ObjectType::Function) => self.reach_code(self.live.words[start + slot::function::ENTRY]),
             _ => {}
         }
-        extent.value_slots().try_for_each(|index| self.reach(Value::from_bits(self.live.words[start + index])))?;
+        extent.value_slots().try_for_each(|index| self.reach(copied_value(self.live.words[start + index])))?;
         Ok(extent.words)
     }
 }

@@ -1,12 +1,11 @@
 //! What the objects, the symbols and the code of a heap need.
 
+use funcl_abi::{ObjectType, slot};
 use funcl_fco::Target;
 use funcl_rt::Value;
 use funcl_rt::code::Block;
-use funcl_rt::gc::Extent;
-use funcl_rt::layout::{ObjectType, slot};
-use funcl_rt::machine::trampolines;
-use funcl_rt::symbols::record_slots;
+use funcl_rt::target::trampolines;
+use funcl_rt::value::record_slots;
 
 use super::Shaker;
 use super::graph::Node;
@@ -62,7 +61,7 @@ impl Shaker<'_> {
 
     pub(super) fn follow_value(&mut self, value: Value) {
         let node = Node::Value(value);
-        let slots = || Extent::of(value.address()).value_slots();
+        let slots = || value.extent().value_slots();
         match value.object_type() {
             Some(ObjectType::Symbol) => self.follow_symbol(value),
             Some(ObjectType::Layout) => record_slots(value).iter().for_each(|&index| self.follow_slot(value, index)),
@@ -73,18 +72,18 @@ impl Shaker<'_> {
                 value.slot(shadowing).items().for_each(|symbol| self.graph.need(node, Node::Name(symbol.record())));
             }
             Some(ObjectType::Function) => {
-                let entry = value.slot(slot::function::ENTRY).bits() as usize;
+                let entry = value.entry();
                 if entry == trampolines::PRIMITIVE {
                     if value.slot(slot::primitive::INDEX).to_index() >= self.slim_primitives {
                         self.graph.need(node, Node::Compiler);
                     }
-                } else if let Some(block) = self.thread.heap.code.block_at(entry) {
+                } else if let Some(block) = self.thread.lock_heap().code.block_at(entry) {
                     self.graph.need(node, Node::Code(block));
                 }
                 slots().for_each(|index| self.follow_slot(value, index));
             }
             Some(ObjectType::Instance) => {
-                self.need_value(node, Value::from_bits(value.header() >> 32));
+                self.need_value(node, value.layout().expect("an instance has one"));
                 slots().for_each(|index| self.follow_slot(value, index));
             }
             _ => slots().for_each(|index| self.follow_slot(value, index)),

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
+use funcl_abi::{ObjectType, RECORD_BYTES};
 use funcl_fco::Constant;
 use funcl_rt::Value;
-use funcl_rt::gc::Extent;
-use funcl_rt::layout::{ObjectType, RECORD_BYTES};
 use rustc_hash::FxHashMap;
 
 use super::Shaker;
@@ -18,7 +17,7 @@ struct Size {
 }
 
 fn object_bytes(value: Value) -> usize {
-    8 * Extent::of(value.address()).words
+    8 * value.extent().words
 }
 
 impl Shaker<'_> {

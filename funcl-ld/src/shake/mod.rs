@@ -15,9 +15,10 @@ mod undefined;
 mod why;
 
 use anyhow::Result;
+use funcl_abi::slot;
 use funcl_fco::Object;
-use funcl_rt::layout::slot;
-use funcl_rt::symbols::{Global, Status};
+use funcl_rt::heap::Global;
+use funcl_rt::symbols::Status;
 use funcl_rt::{Hook, Thread, Value};
 
 use self::graph::{Graph, Node, ObjectId, Root, RuleId};
@@ -61,7 +62,7 @@ impl Program {
     pub fn new(thread: &mut Thread, objects: Vec<(String, Object)>) -> Result<Program> {
         let rules = Rules::of_library(thread)?;
         let objects = objects.into_iter().map(|(name, object)| Linked::new(thread, name, object)).collect();
-        let hooks = Hook::ALL.iter().map(|&hook| thread.hook(hook)).collect();
+        let hooks = Hook::ALL.iter().map(|&hook| thread.lock().hook(hook)).collect();
         Ok(Program { rules, objects, symbols: Symbols::of(thread), hooks })
     }
 
@@ -167,8 +168,8 @@ impl Shaker<'_> {
 
     fn add_runtime(&mut self, hooks: &[Value]) {
         let (globals, name_pool) =
-            (self.thread.heap.globals.to_vector().values(), self.thread.global(Global::NamePool));
-        let values = [Value::NIL.record()].into_iter().chain(hooks.iter().chain(globals).copied());
+            (self.thread.lock_heap().globals().to_vector().values(), self.thread.lock_heap().global(Global::NamePool));
+        let values = [Value::NIL.record()].into_iter().chain(hooks.iter().copied().chain(globals));
         self.add_roots(Root::Runtime, values.filter(|&value| value != name_pool));
     }
 

@@ -1,7 +1,7 @@
 //! What the steps of the linked objects need, and which of them the program can do without.
 
+use funcl_abi::ObjectType;
 use funcl_fco::{BlockId, Constant, ConstantId, Object, Role, Step};
-use funcl_rt::layout::ObjectType;
 use funcl_rt::symbols::Status;
 use funcl_rt::{Thread, Value};
 use rustc_hash::{FxHashMap, FxHashSet};

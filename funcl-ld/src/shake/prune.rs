@@ -1,7 +1,7 @@
 //! Cuts what is not needed out of the heap, so that the image writer no longer finds it.
 
+use funcl_abi::{ObjectType, slot};
 use funcl_rt::code::Block;
-use funcl_rt::layout::{ObjectType, slot};
 use funcl_rt::{Thread, Value};
 
 use super::graph::{Graph, Node};
@@ -28,7 +28,7 @@ impl Pruner<'_> {
             }
         }
         for &package in packages {
-            thread.retain_symbols(package, |symbol| self.graph.has(Node::Name(symbol.record())));
+            thread.lock().retain_symbols(package, |symbol| self.graph.has(Node::Name(symbol.record())));
         }
     }
 
@@ -39,12 +39,12 @@ impl Pruner<'_> {
     /// Clears the documentation that nothing reads, and the constants that only a finished top-level form used.
     fn prune_cells(&self, thread: &mut Thread, block: Block) {
         for function in block.functions().filter(|function| !self.is_needed(block.cells()[function.label_cell()])) {
-            thread.store(block.cells_object(), function.label_cell(), function.name());
+            thread.lock().set_cell(block, function.label_cell(), function.name());
         }
         for index in 0..block.reference_count() {
             let value = block.cells()[index];
             if !self.is_needed(value) && !self.graph.has(Node::Name(value)) {
-                thread.store(block.cells_object(), index, Value::NIL);
+                thread.lock().set_cell(block, index, Value::NIL);
             }
         }
     }
@@ -54,7 +54,7 @@ impl Pruner<'_> {
         if self.is_needed(record) {
             kept_facts.extend(facts(record).filter_map(|(key, value)| Some([key, self.kept_fact(key, value)?])));
         } else {
-            thread.set_function(record, Value::UNBOUND);
+            thread.lock().set_function(record, Value::UNBOUND);
             thread.store(record, slot::symbol::VALUE, Value::UNBOUND);
             thread.store(record, slot::symbol::PLIST, Value::NIL);
         }

@@ -1,8 +1,8 @@
 //! What the library tells the linker about itself. `stdlib/linking/rules.lisp` explains each kind of rule.
 
 use anyhow::{Result, anyhow, bail};
+use funcl_abi::{ObjectType, slot};
 use funcl_rt::code::Block;
-use funcl_rt::layout::{ObjectType, slot};
 use funcl_rt::{Thread, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -107,5 +107,5 @@ impl Rules {
 
 fn code_of(thread: &Thread, name: Value) -> Option<Block> {
     let function = Some(name.slot(slot::symbol::FUNCTION)).filter(|function| function.is(ObjectType::Function))?;
-    thread.heap.code.block_at(function.slot(slot::function::ENTRY).bits() as usize)
+    thread.lock_heap().code.block_at(function.entry())
 }

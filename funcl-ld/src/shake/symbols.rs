@@ -1,7 +1,8 @@
 //! The symbols of a heap by name, the reserved ones too.
 
-use funcl_rt::layout::{ObjectType, slot};
-use funcl_rt::symbols::{Global, Name, Status, entries};
+use funcl_abi::{ObjectType, slot};
+use funcl_rt::heap::Global;
+use funcl_rt::symbols::{Name, Status, entries};
 use funcl_rt::{Thread, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +25,7 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn of(thread: &Thread) -> Symbols {
-        let lists = [Global::Packages, Global::ReservedPackages].map(|list| thread.global(list));
+        let lists = [Global::Packages, Global::ReservedPackages].map(|list| thread.lock_heap().global(list));
         let packages: Vec<Value> = lists.into_iter().flat_map(Value::items).collect();
         let present = |&package: &Value| {
             entries(package).map(move |(symbol, status)| Presence { record: symbol.record(), package, status })
@@ -35,10 +36,16 @@ impl Symbols {
             by_hash.entry(presence.record.symbol_hash()).or_default().push(presence);
         }
         // The library makes its packages first, and the user's package last of them.
-        let user = thread.find_package("COMMON-LISP-USER");
+        let user = thread.lock_heap().find_package("COMMON-LISP-USER");
         let library_packages: FxHashSet<Value> =
             packages.iter().copied().take_while(|&package| Some(package) != user).collect();
-        Symbols { packages, all, by_hash, library_packages, keyword_package: thread.global(Global::KeywordPackage) }
+        Symbols {
+            packages,
+            all,
+            by_hash,
+            library_packages,
+            keyword_package: thread.lock_heap().global(Global::KeywordPackage),
+        }
     }
 
     /// The symbols of that name, in any package.

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use funcl_abi::{ObjectType, slot};
 use funcl_fco::{Constant, ConstantId, Object, Target};
-use funcl_rt::layout::{ObjectType, slot};
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashSet;
 
@@ -18,7 +18,7 @@ pub fn warnings(thread: &Thread, objects: &[Linked]) -> Vec<String> {
     let mut definable = defined_symbols(objects);
     definable.extend(objects.iter().flat_map(quoted_symbols));
     // A preloaded program's code is in the heap.
-    let installed = || thread.heap.code.blocks().filter(|block| !block.is_library());
+    let installed = || thread.lock_heap().code.blocks().filter(|block| !block.is_library());
     let sites = || installed().flat_map(|block| block.relocations().map(move |site| (block, site.target)));
     definable.extend(
         sites().filter(|site| matches!(site.1, Target::Symbol(_))).map(|(block, target)| block.target_value(target)),

@@ -1,8 +1,8 @@
 //! `--why`: the chain of needs that keeps a symbol.
 
+use funcl_abi::{ObjectType, slot};
 use funcl_fco::Constant;
 use funcl_rt::Value;
-use funcl_rt::layout::{ObjectType, slot};
 
 use super::Shaker;
 use super::graph::{Node, Root};

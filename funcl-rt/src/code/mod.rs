@@ -1,25 +1,25 @@
 //! The code space: installing blocks of machine code, finding the one at an address, and freeing the dead ones.
 
+pub mod activations;
 mod arena;
 mod block;
-#[cfg(test)]
-mod tests;
 
 use std::cell::OnceCell;
 use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
 
-use funcl_fco::{Code, Target};
+use funcl_fco::{Arity, Role};
 
 use self::arena::Arena;
 pub use self::block::copy::BlockCopy;
+pub(crate) use self::block::encode;
 pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, relocate, split_label};
-use crate::gc::Bitmap;
-use crate::layout::{ObjectType, space};
-use crate::machine::trampolines;
+use crate::bitmap::Bitmap;
 use crate::os::Region;
-use crate::{Thread, Value};
+use crate::target::trampolines;
+use crate::value::Value;
+use funcl_abi::{slot, space};
 
 /// Where the first block is.
 pub const FIRST_BLOCK: usize = space::CODE.start + trampolines::BYTES.len();
@@ -99,6 +99,32 @@ impl CodeSpace {
         self.starts_mut().reserve(granule(space::CODE.end));
     }
 
+    /// Room for so many cells.
+    pub(crate) fn allocate_cells(&mut self, count: usize) -> usize {
+        self.cells.allocate(8 * count)
+    }
+
+    /// Adds a block that has been relocated. Unless the thread `is_alone`, others may be running code beside it.
+    pub(crate) fn add(&mut self, bytes: &[u8], is_alone: bool) -> Block {
+        let block = Block(self.blocks.allocate(bytes.len()));
+        self.write(block.address(), bytes, is_alone);
+        let granules = granule(self.blocks.end);
+        let starts = self.starts_mut();
+        starts.grow(granules);
+        starts.set(granule(block.address()));
+        block
+    }
+
+    /// Changes bytes of a block.
+    pub(crate) fn write(&mut self, address: usize, bytes: &[u8], is_alone: bool) {
+        let write = if is_alone { Region::write_code } else { Region::replace_code };
+        write(&mut self.blocks.region, address, bytes);
+    }
+
+    pub(crate) fn wants_sweep(&self) -> bool {
+        self.blocks.bytes_in_use > self.trigger
+    }
+
     /// Several threads can look up addresses at once after this has been called.
     pub(crate) fn starts(&self) -> &Bitmap {
         self.starts.get_or_init(|| {
@@ -132,6 +158,22 @@ impl CodeSpace {
 
     pub fn function_at(&self, address: usize) -> Option<Function> {
         self.block_at(address)?.function_at(address)
+    }
+
+    /// The name that a function was compiled with. A funcallable instance has none.
+    pub fn function_name(&self, function: Value) -> Value {
+        match function.entry() {
+            trampolines::PRIMITIVE => function.slot(slot::primitive::NAME),
+            address => self.function_at(address).map_or(Value::NIL, |code| code.name()),
+        }
+    }
+
+    /// `None` for a funcallable instance, and where it is not known.
+    pub fn function_arity(&self, function: Value) -> Option<Arity> {
+        match self.function_at(function.entry())?.role() {
+            Role::Callable(arity) => Some(arity),
+            Role::Local | Role::Part => None,
+        }
     }
 
     /// What the collector needs to know about the frame with that return address.
@@ -190,7 +232,7 @@ impl CodeSpace {
     }
 
     /// Tells `perf` the names of a block's functions, if `FUNCL_PERF_MAP` is set. The first time, it tells all.
-    fn report_to_perf(&self, block: Option<Block>) {
+    pub(crate) fn report_to_perf(&self, block: Option<Block>) {
         let write = |mut file: &File, block: Block| {
             for function in block.functions() {
                 let name = format!("{:?}", function.name()).replace('\n', " ");
@@ -213,84 +255,5 @@ impl CodeSpace {
 
     pub(crate) fn report_static_blocks(&self) {
         self.report_to_perf(None);
-    }
-}
-
-impl Thread {
-    /// Installs code whose references stand for `values`, and returns the function object of its first function.
-    pub fn install_code(&mut self, code: &Code, values: &[Value]) -> Value {
-        self.install_block(code, values).function()
-    }
-
-    /// The same, returning the block. A value that is not known yet can be `UNBOUND` until it is rebound.
-    pub fn install_block(&mut self, code: &Code, values: &[Value]) -> Block {
-        let mut bytes = block::encode(code, values.len());
-        let cells = self.heap.code.cells.allocate(8 * (values.len() + code.functions.len()));
-        self.relocate_for(&mut bytes, cells, values);
-
-        let block = Block(self.heap.code.blocks.allocate(bytes.len()));
-        self.write_block(block, &bytes);
-        let space = &mut self.heap.code;
-        let granules = granule(space.blocks.end);
-        let starts = space.starts_mut();
-        starts.grow(granules);
-        starts.set(granule(block.address()));
-
-        let unset = std::iter::repeat_n(&Value::NIL, code.functions.len());
-        for (index, &value) in values.iter().chain(unset).enumerate() {
-            self.store(block.cells_object(), index, value);
-        }
-        let named = code.relocations.iter().filter_map(|site| match site.target {
-            Target::Function(index) => Some(index as usize),
-            _ => None,
-        });
-        for index in named.chain([0]) {
-            if block.cells()[values.len() + index].is_nil() {
-                let entry = block.code_address() as u64 + u64::from(code.functions[index].offset);
-                let function = self.object(ObjectType::Function.header(0, 1), &[Value::from_bits(entry)]);
-                self.store(block.cells_object(), values.len() + index, function);
-            }
-        }
-        self.heap.code.report_to_perf(Some(block));
-        if self.heap.code.blocks.bytes_in_use > self.heap.code.trigger {
-            self.request_full_collection();
-        }
-        block
-    }
-
-    /// Makes a block's references stand for `values`. It writes to no page whose contents stay the same.
-    pub fn rebind_references(&mut self, block: Block, values: &[Value]) {
-        assert_eq!(values.len(), block.reference_count());
-        let mut changed = false;
-        for (index, &value) in values.iter().enumerate() {
-            if block.cells()[index] != value {
-                self.store(block.cells_object(), index, value);
-                changed = true;
-            }
-        }
-        if changed {
-            let mut bytes = block.bytes().to_vec();
-            self.relocate_for(&mut bytes, block.cells_address(), values);
-            if bytes != block.bytes() {
-                self.write_block(block, &bytes);
-            }
-        }
-    }
-
-    /// Changes one byte of a block's code, which other threads may be running.
-    pub fn patch_code(&mut self, block: Block, offset: usize, byte: u8) {
-        assert!(block.code_address() + offset < block.address() + block.bytes().len());
-        self.heap.code.blocks.region.replace_code(block.code_address() + offset, &[byte]);
-    }
-
-    fn write_block(&mut self, block: Block, bytes: &[u8]) {
-        let write = if self.is_alone() { Region::write_code } else { Region::replace_code };
-        write(&mut self.heap.code.blocks.region, block.address(), bytes);
-    }
-
-    fn relocate_for(&mut self, bytes: &mut [u8], cells: usize, values: &[Value]) {
-        let binding_index =
-            |index: usize| if values[index] == Value::UNBOUND { 0 } else { self.binding_index(values[index]) };
-        relocate(bytes, cells, |index| values[index], binding_index);
     }
 }

@@ -7,13 +7,14 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Bitmap;
-use super::extent::{Extent, Place, PlainInstance};
-use super::mark::{Marks, word_index};
-use crate::Value;
-use crate::layout::{slot, space};
-use crate::symbols::{record_at, record_slots};
-use crate::threads::{ThreadId, in_parallel};
+use funcl_abi::{slot, space};
+
+use super::mark::{Marks, record_at};
+use crate::bitmap::Bitmap;
+use crate::heap::{Place, PlainInstance, ThreadId, word_index};
+use crate::target::instructions::counting_bits_quickly;
+use crate::thread::in_parallel;
+use crate::value::{Value, record_slots};
 
 /// Into how many tasks the updating is divided, at most.
 const PARTS: usize = 64;
@@ -60,24 +61,16 @@ impl Forwarding<'_> {
         if value.bits() as usize >= space::OLD.start + 8 * self.first_dead && value.is_pointer() {
             let index = word_index(value.address());
             let dead = self.dead_below(index) - if self.pins.is_empty() { 0 } else { self.unused_below(index) };
-            place.set(Value::from_bits(value.bits() - 8 * dead as u64));
+            place.set_bits(value.bits() - 8 * dead as u64);
         }
     }
 
-    /// Updates the objects that fill a run of words.
+    /// Updates the objects that fill a run of words. Counting the dead words is most of the work.
     fn update_run(&self, words: Range<usize>) {
-        if is_x86_feature_detected!("popcnt") {
-            // SAFETY: The processor has the instruction.
-            unsafe { self.update_with_popcnt(words) }
-        } else {
-            self.update_objects(words);
-        }
-    }
-
-    /// Counting the dead words is most of the work.
-    #[target_feature(enable = "popcnt")]
-    fn update_with_popcnt(&self, words: Range<usize>) {
-        self.update_objects(words);
+        counting_bits_quickly(
+            #[inline(always)]
+            || self.update_objects(words),
+        );
     }
 
     #[inline(always)]
@@ -91,8 +84,8 @@ impl Forwarding<'_> {
                 continue;
             }
             plain = PlainInstance::of(object).unwrap_or(plain);
-            let extent = Extent::of(object.0);
-            extent.for_each_place(object, update);
+            let extent = object.extent();
+            object.for_each_value(&extent, update);
             object = object.plus(extent.words);
         }
     }
@@ -158,7 +151,8 @@ pub(super) fn compact(marks: &mut Marks, pins: &[usize], top: usize) -> (usize, 
     marks.outside.iter().for_each(|&(place, value)| forwarding.update(place, value));
     for record in marks.records.ones().map(record_at) {
         for &index in record_slots(record) {
-            forwarding.update(Place(record.address()).plus(index), record.slot(index));
+            let place = Place(record.address()).plus(index);
+            forwarding.update(place, place.get());
         }
     }
 

@@ -3,17 +3,17 @@
 //! When several threads are busy, each marks objects from its own roots in a bitmap of its own, and passes over those
 //! that it sees in another's. Two may mark the same object, which does no harm, so they need no atomic instructions.
 
-use super::bitmap::Glimpse;
-use super::extent::{Extent, Place, PlainInstance};
-use super::weak::{self, Weakness};
+use funcl_abi::{ObjectType, RECORD_BYTES, Weakness, slot, space, tag};
+
+use super::roots::for_each_root;
+use super::weak;
 use super::worklist::Worklist;
-use super::{Bitmap, Heap};
+use crate::bitmap::{Bitmap, Glimpse};
 use crate::code::CodeSpace;
-use crate::layout::{ObjectType, slot, space};
+use crate::heap::{Heap, Place, PlainInstance, word_index};
 use crate::os::{can_map, processor_count};
-use crate::symbols::{record_at, record_index, record_slots};
-use crate::threads::in_parallel;
-use crate::{Thread, Value};
+use crate::thread::{Thread, in_parallel};
+use crate::value::{Value, record_index, record_slots};
 
 /// A longer vector is traced in pieces, to keep the stack of the marker short.
 const PIECE_WORDS: usize = 1024;
@@ -24,15 +24,15 @@ const GLIMPSE_PERIOD: usize = 64;
 /// One in so many of the objects that are marked in parallel becomes a landmark.
 const LANDMARK_PERIOD: usize = 1 << 14;
 
-/// The number of a word of the old space.
-#[inline(always)]
-pub(super) fn word_index(address: usize) -> usize {
-    (address - space::OLD.start) / 8
-}
-
 #[inline(always)]
 pub(super) fn is_old(value: Value) -> bool {
     (value.bits() >= space::OLD.start as u64) & value.is_pointer()
+}
+
+/// The record of a number that the collector has met.
+#[inline(always)]
+pub(super) fn record_at(index: usize) -> Value {
+    Place(space::SYMBOLS.start + index * RECORD_BYTES).tagged(tag::OBJECT)
 }
 
 pub(super) struct Marks {
@@ -132,7 +132,7 @@ impl<'a> Marker<'a> {
                 return_addresses.push(address);
             }
         };
-        thread.for_each_root(heap, 0, |root| self.visit_outside(root), note_code);
+        for_each_root(thread, heap, 0, |root| self.visit_outside(root), note_code);
         return_addresses.into_iter().for_each(|address| self.visit_code(address - 1));
     }
 
@@ -176,7 +176,7 @@ impl<'a> Marker<'a> {
     fn visit_header(&mut self, object: Place) {
         let header = object.get().bits();
         if header as u8 == ObjectType::Instance as u8 {
-            self.visit(Value::from_bits(header >> 32));
+            self.visit(Place((header >> 32) as usize).tagged(0));
         } else if header as u8 == ObjectType::Function as u8 {
             self.visit_code(object.plus(slot::function::ENTRY).get().bits() as usize);
         }
@@ -211,7 +211,7 @@ impl<'a> Marker<'a> {
 
     #[inline(never)]
     fn trace_object(&mut self, object: Place) {
-        let (index, extent) = (word_index(object.0), Extent::of(object.0));
+        let (index, extent) = (word_index(object.0), object.extent());
         self.marks.words.set_range(index..index + extent.words);
         self.visit_header(object);
         match &extent.runs {
@@ -230,7 +230,7 @@ impl<'a> Marker<'a> {
             let mut records = std::mem::take(&mut self.pending_records);
             records.sort_unstable();
             for record in records.into_iter().map(record_at) {
-                record_slots(record).iter().for_each(|&index| self.visit(record.slot(index)));
+                record_slots(record).iter().for_each(|&index| self.visit(Place(record.address()).plus(index).get()));
                 self.drain_objects();
             }
         }
@@ -258,11 +258,11 @@ impl<'a> Marker<'a> {
         self.code.static_cells().step_by(8).for_each(|cell| self.visit_outside(Place(cell)));
         let mut object = Place(space::IMAGE.start);
         while object.0 < image_end {
-            let extent = Extent::of(object.0);
+            let extent = object.extent();
             self.visit_header(object);
             match Weakness::of_header(object.get().bits()) {
                 Some(_) => self.weak_vectors.push(object),
-                None => extent.for_each_place(object, |place| self.visit_outside(place)),
+                None => object.for_each_value(&extent, |place| self.visit_outside(place)),
             }
             object = object.plus(extent.words);
         }

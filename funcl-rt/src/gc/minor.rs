@@ -7,13 +7,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Heap;
-use super::extent::{Extent, Place, PlainInstance};
-use super::nursery::Nursery;
-use crate::layout::{slot, space, tag};
+use funcl_abi::{slot, space, tag};
+
+use super::roots::for_each_root;
+use crate::heap::{Heap, Nursery, Place, PlainInstance, ThreadId};
 use crate::os::HUGE_PAGE_BYTES;
-use crate::threads::{ThreadId, in_parallel};
-use crate::{Thread, Value};
+use crate::thread::{Thread, in_parallel};
+use crate::value::Value;
 
 /// The nursery is the lowest space, so one comparison is enough.
 #[inline(always)]
@@ -157,13 +157,13 @@ impl<T: Territory> Copier<T> {
                         }
                     } else {
                         plain = PlainInstance::of(original).unwrap_or(plain);
-                        let extent = Extent::of(original.0);
+                        let extent = original.extent();
                         copy = self.territory.room(top, extent.words);
                         top = copy.plus(extent.words);
                         copy_words(original, copy, extent.words);
                         extent.for_each_slot_backwards(|index| note(copy.plus(index), original.plus(index).get()));
                     }
-                    forwarding = Value::from_bits(copy.0 as u64 | value.bits() & tag::MASK);
+                    forwarding = copy.tagged(value.bits() & tag::MASK);
                     original.set(forwarding);
                 }
                 place.set(forwarding);
@@ -178,7 +178,7 @@ impl<T: Territory> Copier<T> {
 
     /// Visits a thread's roots and its remembered set, and returns how many frames it has.
     fn visit_thread(&mut self, heap: &Heap, thread: &mut Thread) -> usize {
-        let frames = thread.for_each_root(heap, thread.old_roots, |root| self.visit(root), |_| {});
+        let frames = for_each_root(thread, heap, thread.old_roots, |root| self.visit(root), |_| {});
         thread.old_roots = thread.roots.len();
         thread.flush_remembered();
         thread.remembered.words().for_each(|word| self.visit(Place(word)));

@@ -1,7 +1,6 @@
-use super::Extent;
-use crate::layout::{InstanceShape, Kind, ObjectType, slot};
 use crate::testing::with_thread;
-use crate::{Thread, Value};
+use crate::{Thread, Value, gc};
+use funcl_abi::{InstanceShape, Kind, ObjectType, slot};
 
 #[test]
 fn a_chain_that_overflows_the_stack_of_the_marker_is_kept_whole() {
@@ -10,16 +9,12 @@ fn a_chain_that_overflows_the_stack_of_the_marker_is_kept_whole() {
         let chain = thread.root(Value::NIL);
         for number in 0..LINKS {
             let leaf = if number % 2 == 0 { thread.list(&[Value::fixnum(number)]) } else { thread.integer(1 << 70) };
-            let side = if number % 3 == 0 {
-                thread.object(ObjectType::Box.header(0, 1), &[leaf])
-            } else {
-                thread.list(&[leaf])
-            };
+            let side = if number % 3 == 0 { thread.object(ObjectType::Box, &[leaf]) } else { thread.list(&[leaf]) };
             let link = thread.cons(thread.get(chain), side);
             thread.set(chain, link);
         }
-        thread.collect(true);
-        thread.verify_heap("after");
+        gc::collect(thread, true);
+        super::verify::verify_heap(thread, "after");
         let mut link = thread.get(chain);
         for number in (0..LINKS).rev() {
             let leaf = if number % 3 == 0 { link.cdr().slot(slot::boxed::CONTENTS) } else { link.cdr().car() };
@@ -37,7 +32,7 @@ fn long_lists_and_deep_trees_need_no_stack() {
         let tree = (0..1_000_000).fold(Value::NIL, |inner, i| thread.cons(inner, Value::fixnum(i)));
         let (list, tree) = (thread.root(list), thread.root(tree));
         for full in [false, true] {
-            assert!(thread.collect(full));
+            assert!(gc::collect(thread, full));
             assert!(thread.get(list).items().map(Value::to_fixnum).eq((0..1_000_000).rev()));
             let nodes = std::iter::successors(thread.get(tree).as_cons(), |(inner, _)| inner.as_cons());
             assert!(nodes.map(|(_, number)| number.to_fixnum()).eq((0..1_000_000).rev()));
@@ -48,13 +43,15 @@ fn long_lists_and_deep_trees_need_no_stack() {
 #[test]
 fn garbage_is_freed_and_its_room_comes_back_cleared() {
     with_thread(|thread| {
-        thread.collect(true);
+        gc::collect(thread, true);
         let before = thread.heap_usage().bytes_in_use;
-        thread.vector(Kind::U8, 10 << 20).bytes_mut().fill(0xFF);
-        thread.collect(true);
+        let garbage = thread.vector(Kind::U8, 10 << 20);
+        thread.bytes_mut(garbage).fill(0xFF);
+        gc::collect(thread, true);
         assert_eq!(thread.heap_usage().bytes_in_use, before);
-        assert!(thread.vector(Kind::U8, 10 << 20).bytes().iter().all(|&byte| byte == 0));
-        assert!(!thread.make_room_for(1 << 50));
+        let fresh = thread.vector(Kind::U8, 10 << 20);
+        assert!(thread.bytes(fresh).iter().all(|&byte| byte == 0));
+        assert!(!gc::make_room_for(thread, 1 << 50));
     });
 }
 
@@ -62,14 +59,16 @@ fn garbage_is_freed_and_its_room_comes_back_cleared() {
 fn an_instance_keeps_its_layout_and_its_raw_words() {
     with_thread(|thread| {
         let name = thread.string("name");
-        let layout = thread.make_layout(name);
+        let layout = thread.lock().make_layout(name);
         let shape = InstanceShape { length: 3, raw_start: 1, raw_count: 1 };
-        let instance = thread.object(layout.bits() << 32 | u64::from(shape.bits()), &[name; 3]);
+        let instance = thread.instance(layout, shape);
+        [1, 3].into_iter().for_each(|index| thread.store(instance, index, name));
+        crate::heap::Place(instance.address()).plus(2).set(name);
         let instance = thread.root(instance);
-        thread.collect(true);
+        gc::collect(thread, true);
         let (instance, moved) = (thread.get(instance), layout.slot(slot::layout::NAME));
         assert!(layout.is(ObjectType::Layout) && !moved.is_young());
-        assert_eq!([1, 2, 3].map(|index| instance.slot(index).bits()), [moved, name, moved].map(Value::bits));
+        assert_eq!(instance.words().skip(1).collect::<Vec<_>>(), [moved, name, moved].map(Value::bits));
     });
 }
 
@@ -83,7 +82,7 @@ fn value_slots(node: Value) -> Vec<usize> {
     if node.is_symbol() {
         return vec![slot::symbol::VALUE, slot::symbol::PLIST];
     }
-    Extent::of(node.address()).value_slots().collect()
+    node.extent().value_slots().collect()
 }
 
 fn number(node: Value) -> Option<usize> {
@@ -99,13 +98,13 @@ impl Model {
     fn new_node(&mut self, thread: &mut Thread) -> Value {
         let node = match self.random(200) {
             0 => thread.vector(Kind::T, 1500).value(),
-            1..20 => thread.make_symbol(&format!("N{}", self.edges.len())),
+            1..20 => thread.lock().make_symbol(&format!("N{}", self.edges.len())),
             20..30 => thread.old_vector(Kind::T, 3).value(),
             30..100 => thread.vector(Kind::T, 2 + self.random(8)).value(),
             _ => thread.cons(Value::NIL, Value::NIL),
         };
         let slots = value_slots(node);
-        node.set_slot_raw(slots[0], Value::from_index(self.edges.len()));
+        node.set_slot(slots[0], Value::from_index(self.edges.len()));
         self.edges.push(vec![None; slots.len() - 1]);
         node
     }
@@ -152,7 +151,7 @@ fn a_changing_graph_keeps_its_shape() {
                 thread.set(roots[replaced].0, node);
                 roots[replaced].1 = number(node);
             }
-            thread.collect(round % 4 == 3);
+            gc::collect(thread, round % 4 == 3);
             assert!(roots.iter().all(|&(root, expected)| number(thread.get(root)) == expected));
             model.check(roots.iter().map(|&(root, _)| thread.get(root)).collect());
         }

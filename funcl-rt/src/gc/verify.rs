@@ -11,12 +11,14 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::extent::{Extent, Place};
-use super::{Bitmap, Heap};
+use super::mark::record_at;
+use super::roots::for_each_root;
+use crate::bitmap::Bitmap;
 use crate::code::FIRST_BLOCK;
-use crate::layout::{Kind, ObjectType, RECORD_BYTES, immediate, slot, space, tag};
-use crate::symbols::{record_at, record_index, record_slots};
+use crate::heap::{Heap, Place};
+use crate::value::{Extent, record_index, record_slots};
 use crate::{Thread, Value};
+use funcl_abi::{Kind, ObjectType, RECORD_BYTES, immediate, slot, space, tag};
 
 /// A word that breaks a rule.
 struct Damage {
@@ -71,7 +73,7 @@ impl Area {
             let has_length = room > 1 && object.plus(slot::vector::LENGTH).get().bits() & (0x7F << 57 | 1) == 0;
             require(usize::from((header >> 8) as u8) < Kind::ALL.len() && has_length, object, "a malformed vector")?;
         }
-        let extent = Extent::of(object.0);
+        let extent = object.extent();
         let fits = extent.words <= room && extent.runs.iter().all(|run| run.start.max(run.end) <= extent.words);
         require(fits, object, "an object that runs past its end").map(|()| extent)
     }
@@ -170,12 +172,12 @@ impl Verifier<'_> {
 
     fn object_parts(&mut self, value: Value) -> Verdict {
         let object = Place(value.address());
-        let extent = Extent::of(object.0);
+        let extent = object.extent();
         extent.value_slots().try_for_each(|index| self.part(object.plus(index)))?;
         let is_integer = |part: Value| part.as_fixnum().is_some() || part.is(ObjectType::Bignum);
         match value.object_type() {
             Some(ObjectType::Instance) => {
-                let layout = Value::from_bits(value.header() >> 32);
+                let layout = Place((value.header() >> 32) as usize).tagged(0);
                 require(space::SYMBOLS.contains(&(layout.bits() as usize)), object, "an instance has no layout")?;
                 self.record(object, layout)?;
                 require(layout.is(ObjectType::Layout), object, "an instance has no layout")
@@ -210,7 +212,7 @@ impl Heap {
                 let place = Place(std::ptr::from_ref(handle) as usize);
                 require(!handle.is_young(), place, "a handle that counts as old is young")?;
             }
-            thread.for_each_root(self, 0, |root| roots.push(root), |address| return_addresses.push(address));
+            for_each_root(thread, self, 0, |root| roots.push(root), |address| return_addresses.push(address));
         }
         remembered.sort_unstable();
         let mut verifier = Verifier {
@@ -240,27 +242,26 @@ impl Heap {
     }
 }
 
-impl Thread {
-    /// Ends the process if the heap is damaged. The world must be stopped. `moment` is "before" or "after".
-    #[cold]
-    pub(super) fn verify_heap(&mut self, moment: &str) {
-        if let Err(damage) = self.with_all_threads(Heap::verify) {
-            self.fatal(&format!("the heap is damaged {moment} a collection: {damage}"));
-        }
+/// Ends the process if the heap is damaged. The world must be stopped. `moment` is "before" or "after".
+#[cold]
+pub(super) fn verify_heap(thread: &mut Thread, moment: &str) {
+    if let Err(damage) = thread.with_all_threads(Heap::verify) {
+        thread.fatal(&format!("the heap is damaged {moment} a collection: {damage}"));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gc;
     use crate::testing::with_thread;
 
     /// The rule that is broken once an old vector holds what `contents` makes, stored without the write barrier.
-    fn broken_rule(contents: fn(&mut Thread) -> Value) -> Option<&'static str> {
+    fn broken_rule(contents: fn(&mut Thread) -> u64) -> Option<&'static str> {
         with_thread(|thread| {
             let holder = thread.old_vector(Kind::T, 4).value();
             thread.root(holder);
-            holder.set_slot_raw(slot::vector::DATA, contents(thread));
+            Place(holder.address()).plus(slot::vector::DATA).set_bits(contents(thread));
             thread.with_all_threads(Heap::verify).err().map(|damage| damage.rule)
         })
     }
@@ -269,22 +270,22 @@ mod tests {
         thread.old_vector(Kind::T, 4).value().bits()
     }
 
-    fn swept_symbol(thread: &mut Thread) -> Value {
-        let [lost, kept] = ["LOST", "KEPT"].map(|name| thread.make_symbol(name));
+    fn swept_symbol(thread: &mut Thread) -> u64 {
+        let [lost, kept] = ["LOST", "KEPT"].map(|name| thread.lock().make_symbol(name));
         thread.root(kept);
-        thread.collect(true);
-        lost
+        gc::collect(thread, true);
+        lost.bits()
     }
 
     #[test]
     fn each_kind_of_damage_is_found() {
-        assert_eq!(broken_rule(|thread| Value::from_bits(old_object(thread))), None);
-        assert_eq!(broken_rule(|thread| thread.string("young")), Some("it is young, but not remembered"));
-        assert_eq!(broken_rule(|thread| Value::from_bits(old_object(thread) + 16)), Some("it points inside an object"));
-        let wrong_tag = |thread: &mut Thread| Value::from_bits(old_object(thread) - tag::OBJECT + tag::CONS);
+        assert_eq!(broken_rule(old_object), None);
+        assert_eq!(broken_rule(|thread| thread.string("young").bits()), Some("it is young, but not remembered"));
+        assert_eq!(broken_rule(|thread| old_object(thread) + 16), Some("it points inside an object"));
+        let wrong_tag = |thread: &mut Thread| old_object(thread) - tag::OBJECT + tag::CONS;
         assert_eq!(broken_rule(wrong_tag), Some("its tag is not that of its object"));
-        assert_eq!(broken_rule(|_| Value::from_bits(0xDBDB_DBDB_DBDB_DBDB)), Some("it points outside the heap"));
-        assert_eq!(broken_rule(|_| Value::from_bits(ObjectType::Box as u64)), Some("no immediate has these bits"));
+        assert_eq!(broken_rule(|_| 0xDBDB_DBDB_DBDB_DBDB), Some("it points outside the heap"));
+        assert_eq!(broken_rule(|_| ObjectType::Box as u64), Some("no immediate has these bits"));
         assert_eq!(broken_rule(swept_symbol), Some("its record has been swept"));
     }
 }

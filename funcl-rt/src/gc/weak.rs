@@ -7,19 +7,9 @@
 //! A guard is a pair that hands its key back instead: once nothing else leads to the key, the value becomes
 //! [`DROPPED`]. That is how the library gets to write out and close a stream that the program has lost.
 
-use super::extent::Place;
-use crate::Value;
-use crate::layout::{ObjectType, slot};
-
-/// What must be alive, by other references than the pair's own, for a pair to stay. It is the high half of the header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Weakness {
-    Key = 1,
-    Value,
-    KeyAndValue,
-    KeyOrValue,
-    Guard,
-}
+use crate::heap::{Heap, Place};
+use crate::value::{Value, Vector};
+use funcl_abi::{Weakness, slot};
 
 const DROPPED: Value = Value::fixnum(1);
 
@@ -28,28 +18,6 @@ const DROPPED: Value = Value::fixnum(1);
 pub struct Findings {
     pub has_weak_pointers: bool,
     pub has_dropped_keys: bool,
-}
-
-impl Weakness {
-    /// The weakness of the object that has this header.
-    #[inline(always)]
-    pub fn of_header(header: u64) -> Option<Weakness> {
-        const ALL: [Weakness; 5] =
-            [Weakness::Key, Weakness::Value, Weakness::KeyAndValue, Weakness::KeyOrValue, Weakness::Guard];
-        if header as u8 != ObjectType::Vector as u8 {
-            return None;
-        }
-        ALL.into_iter().find(|&weakness| weakness as u64 == header >> 32)
-    }
-
-    fn keeps(self, key_lives: bool, value_lives: bool) -> bool {
-        match self {
-            Weakness::Key | Weakness::Guard => key_lives,
-            Weakness::Value => value_lives,
-            Weakness::KeyAndValue => key_lives && value_lives,
-            Weakness::KeyOrValue => key_lives || value_lives,
-        }
-    }
 }
 
 /// What weak vectors need of a marker.
@@ -120,11 +88,9 @@ fn lost_pairs(tracer: &mut impl Tracer, findings: &mut Findings) -> Vec<(Weaknes
     }
 }
 
-crate::primitives! {
-    /// Makes a new simple vector of even length weak, and returns it. `weakness` is the number of a [`Weakness`].
-    "%WEAKEN-VECTOR" fn weaken_vector(thread, vector, weakness) {
-        vector.set_slot_raw(0, Value::from_bits(vector.slot(0).bits() | (weakness.to_index() as u64) << 32));
-        thread.heap.policy.has_weak_pointers |= is_weak_pointer(Place(vector.address()));
-        Ok(vector)
-    }
+/// Makes a new simple vector of even length weak. `weakness` is the number of a [`Weakness`].
+pub(crate) fn weaken(heap: &mut Heap, vector: Vector, weakness: usize) {
+    let start = Place(vector.value().address());
+    start.set_bits(vector.value().header() | (weakness as u64) << 32);
+    heap.policy.has_weak_pointers |= is_weak_pointer(start);
 }

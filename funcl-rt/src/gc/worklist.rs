@@ -3,11 +3,10 @@
 //! A long chain can leave one waiting for each of its links. So the stack has a bound, and what does not fit waits in a
 //! bitmap. Marking then needs a known part of the heap's size, whatever the shape of the data.
 
-use super::Bitmap;
-use super::extent::Place;
-use super::mark::word_index;
 use crate::Value;
-use crate::layout::{ObjectType, space, tag};
+use crate::bitmap::Bitmap;
+use crate::heap::{Place, word_index};
+use funcl_abi::{ObjectType, space, tag};
 
 const DEEPEST_STACK: usize = 1 << 18;
 
@@ -66,7 +65,7 @@ impl Worklist {
         spilled.remove(self.lowest);
         let object = Place(space::OLD.start).plus(self.lowest);
         let tag = if ObjectType::of_header(object.get().bits()).is_some() { tag::OBJECT } else { tag::CONS };
-        self.push(Value::from_bits(object.0 as u64 | tag));
+        self.push(object.tagged(tag));
         true
     }
 }

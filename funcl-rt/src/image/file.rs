@@ -9,8 +9,8 @@ use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::program_header::PT_LOAD;
 use goblin::elf::{Elf, ProgramHeader};
 
-use crate::layout::space;
 use crate::os::{self, PAGE_BYTES};
+use funcl_abi::space;
 
 /// Where the segments of an image start, in address order.
 pub const SPACES: [usize; 5] =

@@ -12,13 +12,13 @@ use std::path::Path;
 use rustc_hash::FxHasher;
 
 pub use self::file::{SPACES, holds_image};
-pub use self::start::{is_static, start};
-use crate::gc::{Counters, Heap, Mapped};
-use crate::layout::{Kind, ObjectType, slot, space};
-use crate::machine::thread::field;
+pub use self::start::start;
+use crate::heap::{Counters, Heap, Mapped};
 use crate::os::own_segments;
 use crate::primitives::Primitive;
-use crate::{Thread, Value};
+use crate::target::field;
+use crate::{Thread, Value, entries};
+use funcl_abi::{Kind, ObjectType, SOURCES, slot, space};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
@@ -48,7 +48,8 @@ pub struct Header {
     vector: [u64; slot::vector::DATA],
     build: u64,
     primitives: PrimitivesDigest,
-    globals: Value,
+    /// The bits of a value of the image.
+    globals: u64,
     counters: Counters,
     mapped: Mapped,
 }
@@ -57,15 +58,15 @@ pub struct Header {
 const BUILD: u64 = {
     let sources = [
         funcl_fco::STAMP,
-        include_str!("../layout.rs"),
         include_str!("../code/block/mod.rs"),
-        include_str!("../machine/stubs.rs"),
-        include_str!("../symbols/mod.rs"),
+        include_str!("../target/context.rs"),
+        include_str!("../heap/mod.rs"),
         include_str!("../symbols/name.rs"),
     ];
     let (mut digest, mut source) = ((field::BINDINGS as u64) << 16 | size_of::<Header>() as u64, 0);
-    while source < sources.len() {
-        let mut rest = sources[source].as_bytes();
+    while source < sources.len() + SOURCES.len() {
+        let mut rest =
+            if source < sources.len() { sources[source] } else { SOURCES[source - sources.len()] }.as_bytes();
         while let [byte, others @ ..] = rest {
             digest = (digest ^ *byte as u64).wrapping_mul(0x100_0000_01B3);
             rest = others;
@@ -78,10 +79,16 @@ const BUILD: u64 = {
 impl Header {
     pub const WORDS: usize = size_of::<Header>() / 8;
 
-    pub fn new(primitives: PrimitivesDigest, globals: Value, counters: Counters, mapped: Mapped) -> Header {
+    pub fn new(primitives: PrimitivesDigest, globals: u64, counters: Counters, mapped: Mapped) -> Header {
         let length = Value::from_index(Header::WORDS - slot::vector::DATA);
         let vector = [ObjectType::Vector.header(Kind::U64 as u8, 0), length.bits()];
         Header { vector, build: BUILD, primitives, globals, counters, mapped }
+    }
+
+    /// The heap of the image that has just been opened.
+    fn heap(self) -> Heap {
+        // SAFETY: The image is mapped.
+        Heap::restored(unsafe { Value::from_bits(self.globals) }, self.counters, self.mapped)
     }
 
     pub fn primitives(self) -> PrimitivesDigest {
@@ -109,14 +116,14 @@ pub fn run<R>(source: Source, primitives: Vec<Primitive>, body: impl FnOnce(&mut
     if header.primitives != PrimitivesDigest::of(&primitives) {
         return Err(other_build(source));
     }
-    Ok(Thread::run(Heap::restored(header.globals, header.counters, header.mapped), primitives, body))
+    Ok(entries::run(header.heap(), primitives, body))
 }
 
 /// Lets `body` read and change the heap of another executable. Lisp that it calls has only the runtime's primitives.
 pub fn edit<R>(executable: &Path, body: impl FnOnce(&mut Thread, Header) -> R) -> Result<R, String> {
     let header = open(Source::File(executable))?;
-    let heap = Heap::restored(header.globals, header.counters, header.mapped);
-    let result = Thread::run(heap, crate::primitives::all(), |thread| body(thread, header));
+    let heap = header.heap();
+    let result = entries::run(heap, crate::primitives::all(), |thread| body(thread, header));
     // SAFETY: The heap is gone. It has given back its other spaces.
     unsafe { crate::os::unmap(space::IMAGE.start..header.mapped.image_end) };
     Ok(result)

@@ -51,8 +51,3 @@ fn describe(name: &str) -> u8 {
     }
     0
 }
-
-/// Whether the running executable has no dynamic loader, and so cannot use shared libraries.
-pub fn is_static() -> bool {
-    !crate::os::own_segments().iter().any(|segment| segment.p_type == libc::PT_INTERP)
-}

@@ -4,9 +4,8 @@ use funcl_fco::{BlockId, Constant, ConstantId, Object, Step};
 
 use super::names::{Absent, is_name, look_up};
 use crate::code::Block;
-use crate::layout::{Kind, ObjectType, slot};
-use crate::machine::thread::BUFFER_WORDS;
 use crate::{Handle, Thread, Unwind, Value};
+use funcl_abi::{BUFFER_WORDS, Kind, ObjectType, slot};
 
 pub(super) struct Loader<'a> {
     object: &'a Object,
@@ -84,9 +83,9 @@ impl<'a> Loader<'a> {
     }
 
     fn make(&self, thread: &mut Thread, id: ConstantId) -> Result<Value, String> {
-        let pair = |thread: &mut Thread, kind: ObjectType| thread.object(kind.header(0, 2), &[Value::NIL; 2]);
+        let pair = |thread: &mut Thread, kind: ObjectType| thread.object(kind, &[Value::NIL; 2]);
         Ok(match self.object[id] {
-            Constant::Immediate(bits) => Value::from_bits(bits),
+            Constant::Immediate(bits) => Value::immediate(bits).ok_or("is damaged: a constant is malformed.")?,
             Constant::Bignum { negative, ref magnitude } => thread.integer_from_words(negative, magnitude),
             Constant::Double(bits) => thread.double(f64::from_bits(bits)),
             Constant::Ratio { .. } => pair(thread, ObjectType::Ratio),
@@ -97,12 +96,12 @@ impl<'a> Loader<'a> {
             Constant::SetfRecord(name) | Constant::Layout { name, .. } => {
                 look_up(thread, self.object, id, self.value(thread, name), Absent::Intern)?
             }
-            Constant::Uninterned(ref name) => thread.make_symbol(name.0.as_slice()),
+            Constant::Uninterned(ref name) => thread.lock().make_symbol(name.0.as_slice()),
             Constant::Cons { .. } => thread.cons(Value::NIL, Value::NIL),
             Constant::Vector(ref elements) => thread.vector(Kind::T, elements.len()).value(),
             Constant::RawVector { kind, length, ref bytes } => {
                 let vector = thread.vector(Kind::ALL[usize::from(kind)], length as usize);
-                vector.bytes_mut().copy_from_slice(bytes);
+                thread.bytes_mut(vector).copy_from_slice(bytes);
                 vector.value()
             }
             Constant::Array { ref dimensions, data } => simple_array(thread, dimensions, self.value(thread, data)),
@@ -130,22 +129,20 @@ impl<'a> Loader<'a> {
         let values: Vec<_> = block.references.iter().map(|&reference| self.value(thread, reference)).collect();
         match self.placed.get(id.0 as usize) {
             Some(&placed) => {
-                thread.rebind_references(placed, &values);
+                thread.lock().rebind_references(placed, &values);
                 placed.function()
             }
-            None => thread.install_code(&block.code, &values),
+            None => thread.lock().install_code(&block.code, &values),
         }
     }
 }
 
 fn simple_array(thread: &mut Thread, dimensions: &[u64], data: Value) -> Value {
-    const IS_SIMPLE: u64 = 1 << 24;
     let storage = data.to_vector();
-    let mut words = vec![Value::NIL; slot::array::DIMENSIONS];
-    words[slot::array::DATA] = data;
-    words[slot::array::OFFSET] = Value::fixnum(0);
-    words[slot::array::TOTAL_SIZE] = Value::from_index(storage.length());
-    words.extend(dimensions.iter().map(|&dimension| Value::fixnum(dimension as i64)));
-    let header = ObjectType::ArrayHeader.header(storage.kind() as u8, words.len() - 1);
-    thread.object(header | (dimensions.len() as u64) << 16 | IS_SIMPLE, &words[1..])
+    let array = thread.array_header(storage.kind(), dimensions.len() as u8, true);
+    thread.store(array, slot::array::DATA, data);
+    array.set_slot(slot::array::OFFSET, Value::fixnum(0));
+    array.set_slot(slot::array::TOTAL_SIZE, Value::from_index(storage.length()));
+    (slot::array::DIMENSIONS..).zip(dimensions).for_each(|(at, &size)| array.set_slot(at, Value::fixnum(size as i64)));
+    array
 }

@@ -8,8 +8,7 @@ use funcl_fco::{Code, Constant, ConstantId, Object};
 use super::constants::Loader;
 use super::names::{Absent, look_up};
 use crate::code::Block;
-use crate::layout::slot;
-use crate::symbols::Global;
+use crate::heap::Global;
 use crate::{Thread, Unwind, Value};
 
 /// Reserves a record for each name in the object. Returns what each constant is expected to be when the object
@@ -20,7 +19,7 @@ pub fn reserve_names(thread: &mut Thread, object: &Object) -> Vec<Value> {
 
 fn expected_value(thread: &mut Thread, object: &Object, id: ConstantId) -> Value {
     let symbol = match object[id] {
-        Constant::Immediate(bits) => return Value::from_bits(bits),
+        Constant::Immediate(bits) => return Value::immediate(bits).expect("the object has been checked"),
         Constant::Symbol { .. } | Constant::Package(_) => Value::NIL,
         Constant::SetfRecord(name) | Constant::Layout { name, .. } => expected_value(thread, object, name),
         _ => Value::UNBOUND,
@@ -35,7 +34,7 @@ fn expected_value(thread: &mut Thread, object: &Object, id: ConstantId) -> Value
 pub fn link_objects(thread: &mut Thread, objects: impl IntoIterator<Item = (String, Object)>) {
     let linked: Vec<_> = objects.into_iter().map(|(name, object)| link(thread, &name, object)).collect();
     let linked = thread.list(&linked);
-    thread.set_global(Global::LinkedObjects, linked);
+    thread.lock().set_global(Global::LinkedObjects, linked);
 }
 
 fn link(thread: &mut Thread, name: &str, mut object: Object) -> Value {
@@ -55,7 +54,7 @@ fn link(thread: &mut Thread, name: &str, mut object: Object) -> Value {
                 values[function.name.0 as usize] = thread.string(text);
             }
         }
-        functions.push(thread.install_code(&block.code, &values));
+        functions.push(thread.lock().install_code(&block.code, &values));
         block.code = Code { functions: block.code.functions[..1].to_vec(), ..Code::default() };
         block.function_names.clear();
     }
@@ -63,12 +62,12 @@ fn link(thread: &mut Thread, name: &str, mut object: Object) -> Value {
     thread.list(&[&head, functions.as_slice()].concat())
 }
 
-pub(super) fn run(thread: &mut Thread, linked: Value) -> Result<(), Unwind> {
+pub(crate) fn run(thread: &mut Thread, linked: Value) -> Result<(), Unwind> {
     let name = linked.car().to_vector().text();
-    let object = Object::decode(linked.cdr().car().to_vector().bytes())
+    let object = Object::decode(thread.bytes(linked.cdr().car().to_vector()))
         .map_err(|error| thread.error(&format!("{name} {error}")))?;
     let placed = linked.cdr().cdr().items().zip(&object.blocks).map(|(function, block)| {
-        let entry = function.slot(slot::function::ENTRY).bits() as usize;
+        let entry = function.entry();
         Block::with_code_at(entry - block.code.functions[0].offset as usize)
     });
     let placed = placed.collect();

@@ -33,20 +33,20 @@ pub(super) fn look_up(
     Ok(match (&object[id], absent) {
         (Constant::Symbol { package, name }, Absent::Intern) => {
             let missing = || format!("names the symbol {}, but there is no package {package}.", object.symbol_text(id));
-            let package = thread.find_package(package.0.as_slice()).ok_or_else(missing)?;
-            thread.find_or_intern(name.0.as_slice(), package)
+            let package = thread.lock_heap().find_package(package.0.as_slice()).ok_or_else(missing)?;
+            thread.lock().find_or_intern(name.0.as_slice(), package)
         }
         (Constant::Symbol { package, name }, Absent::Reserve) => {
-            let package = thread.reserve_package(package.0.as_slice());
-            thread.reserve_symbol(name.0.as_slice(), package)
+            let package = thread.lock().reserve_package(package.0.as_slice());
+            thread.lock().reserve_symbol(name.0.as_slice(), package)
         }
         (Constant::Package(name), Absent::Intern) => {
             let missing = || format!("names the package {name}, which does not exist.");
-            thread.find_package(name.0.as_slice()).ok_or_else(missing)?
+            thread.lock_heap().find_package(name.0.as_slice()).ok_or_else(missing)?
         }
-        (Constant::Package(name), Absent::Reserve) => thread.reserve_package(name.0.as_slice()),
-        (Constant::SetfRecord(_), _) => thread.setf_record(symbol),
-        (&Constant::Layout { fingerprint, .. }, _) => thread.find_layout(symbol, fingerprint),
+        (Constant::Package(name), Absent::Reserve) => thread.lock().reserve_package(name.0.as_slice()),
+        (Constant::SetfRecord(_), _) => thread.lock().setf_record(symbol),
+        (&Constant::Layout { fingerprint, .. }, _) => thread.lock().find_layout(symbol, fingerprint),
         _ => unreachable!("the constant is a name"),
     })
 }

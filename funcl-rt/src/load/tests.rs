@@ -1,10 +1,12 @@
-use funcl_fco::{Block, Code, Constant, ConstantId, FunctionInfo, Object, ReferenceId, Relocation, Step, Target};
+use funcl_fco::{Block, Constant, ConstantId, Object, ReferenceId, Step, Target};
 
 use super::{link_objects, run_object};
-use crate::layout::slot;
-use crate::symbols::{Global, Status};
+use crate::heap::Global;
+use crate::symbols::Status;
+use crate::target::samples;
 use crate::testing::with_thread;
 use crate::{Thread, Value};
+use funcl_abi::slot;
 
 fn symbol(object: &mut Object, package: &str, name: &str) -> ConstantId {
     object.add_constant(Constant::Symbol { package: package.into(), name: name.into() })
@@ -12,22 +14,14 @@ fn symbol(object: &mut Object, package: &str, name: &str) -> ConstantId {
 
 /// Adds a step that runs code which stores its argument in the value cell of `variable`.
 fn assign(object: &mut Object, variable: ConstantId, argument: ConstantId) {
-    let name = ReferenceId(0);
-    let code = Code {
-        lines: None,
-        // `mov [cell], rdi`, `mov rax, rdi`, `clc` and `ret`.
-        bytes: vec![0x48, 0x89, 0x3C, 0x25, 0, 0, 0, 0, 0x48, 0x89, 0xF8, 0xF8, 0xC3],
-        functions: vec![FunctionInfo { offset: 0, size: 13, frame_words: 0, name, role: funcl_fco::Role::Local }],
-        safepoints: vec![],
-        relocations: vec![Relocation { offset: 4, target: Target::ValueCell(name) }],
-    };
+    let code = samples::store(Target::ValueCell(ReferenceId(0)));
     let block = object.add_block(Block { code, references: vec![variable], function_names: vec!["ASSIGN".into()] });
     let function = object.add_constant(Constant::Function(block));
     object.steps.push(Step { function, arguments: vec![argument], result: None });
 }
 
 fn keyword_value(thread: &mut Thread, name: &str) -> Value {
-    thread.keyword(name).slot(slot::symbol::VALUE)
+    thread.lock().keyword(name).slot(slot::symbol::VALUE)
 }
 
 #[test]
@@ -62,14 +56,14 @@ fn linked_code_adopts_its_reserved_symbol_or_follows_an_import() {
     }
     with_thread(|thread| {
         link_objects(thread, [("test.fco".to_owned(), object)]);
-        assert_eq!(thread.find_package("LATER"), None);
-        let package = thread.make_package("LATER");
-        assert_eq!(thread.find_symbol("ADOPTED", package), None);
-        let imported = thread.make_symbol("IMPORTED");
-        thread.add_symbol(imported, package, Status::Internal);
+        assert_eq!(thread.lock_heap().find_package("LATER"), None);
+        let package = thread.lock().make_package("LATER");
+        assert_eq!(thread.lock_heap().find_symbol("ADOPTED", package), None);
+        let imported = thread.lock().make_symbol("IMPORTED");
+        thread.lock().add_symbol(imported, package, Status::Internal);
 
-        super::linked::run(thread, thread.global(Global::LinkedObjects).car()).unwrap();
-        let (adopted, _) = thread.find_symbol("ADOPTED", package).unwrap();
+        super::linked::run(thread, thread.lock_heap().global(Global::LinkedObjects).car()).unwrap();
+        let (adopted, _) = thread.lock_heap().find_symbol("ADOPTED", package).unwrap();
         assert_eq!([adopted, imported].map(|symbol| thread.symbol_value(symbol)), [1, 2].map(Value::fixnum));
     });
 }

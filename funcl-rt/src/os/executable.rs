@@ -3,7 +3,7 @@
 use std::sync::Once;
 
 use super::mapping::{PAGE_BYTES, is_mapped, unmap};
-use crate::layout::space;
+use funcl_abi::space;
 
 pub fn own_segments() -> &'static [libc::Elf64_Phdr] {
     // SAFETY: The kernel passes the address and the length of the program's table, which stays mapped.
@@ -31,4 +31,9 @@ pub fn free_gaps_between_segments() {
             gap_start = gap_start.max(((segment.p_vaddr + segment.p_memsz) as usize).next_multiple_of(PAGE_BYTES));
         }
     });
+}
+
+/// Whether the running executable has no dynamic loader, and so cannot use shared libraries.
+pub fn is_static() -> bool {
+    !own_segments().iter().any(|segment| segment.p_type == libc::PT_INTERP)
 }

@@ -56,3 +56,9 @@ pub fn address_space_limit() -> usize {
 pub fn limits_address_space() -> bool {
     address_space_limit() != libc::RLIM_INFINITY as usize
 }
+
+/// The bytes of stack that `FUNCL_STACK_LIMIT` gives to each thread.
+pub fn stack_limit() -> Option<usize> {
+    const MEBIBYTE: usize = 1 << 20;
+    setting("FUNCL_STACK_LIMIT", MEBIBYTE).map(|bytes| bytes.clamp(MEBIBYTE, 1 << 40))
+}

@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 use std::sync::{Mutex, PoisonError};
 
 use super::{HUGE_PAGE_BYTES, Region};
-use crate::layout::space::RESERVE;
+use funcl_abi::space::RESERVE;
 
 static HELD: Mutex<Region> = Mutex::new(Region::data(RESERVE, RESERVE.start));
 

@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-
-use crate::Thread;
 
 /// The kernel's set of signals, which is also how the C library's begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +48,15 @@ const OF_THE_C_LIBRARY: Signals = Signals::of(&[32, 33]);
 thread_local! {
     /// A thread starts with the mask of whoever made it.
     static MAY_BLOCK_NEEDED: Cell<bool> = const { Cell::new(true) };
+    static MARK: Cell<*const AtomicBool> = const { Cell::new(std::ptr::null()) };
+}
+
+/// Has `mark` set whenever the calling thread blocks a signal that Lisp needs.
+///
+/// # Safety
+/// It must be null, or stay valid until the next call.
+pub unsafe fn mark_blocking_in(mark: *const AtomicBool) {
+    MARK.set(mark);
 }
 
 /// Unblocks the signals that Lisp needs, and returns those that were blocked. It seldom takes a system call.
@@ -64,7 +72,8 @@ pub unsafe fn change_mask(how: c_int, new: Option<Signals>, old: *mut Signals) -
     let new = new.map(|set| Signals(set.0 & !OF_THE_C_LIBRARY.0));
     if how != libc::SIG_UNBLOCK && new.is_some_and(|set| set.0 & NEEDED.0 != 0) {
         MAY_BLOCK_NEEDED.set(true);
-        Thread::with_current(|thread| thread.status.blocks_signals.store(true, Relaxed));
+        // SAFETY: `mark_blocking_in` has the promise.
+        unsafe { MARK.get().as_ref() }.inspect(|mark| mark.store(true, Relaxed));
     }
     let new = new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
     // SAFETY: The kernel reads one set and writes the other.

@@ -1,47 +1,21 @@
 //! Looking at functions and the stack, and reporting without the Lisp printer.
 
-use funcl_fco::{Arity, Role};
-
+use crate::Value;
 use crate::code::Function;
-use crate::layout::slot;
-use crate::machine::trampolines;
-use crate::{Thread, Value};
-
-fn entry(function: Value) -> usize {
-    function.slot(slot::function::ENTRY).bits() as usize
-}
-
-impl Thread {
-    /// The name that a function was compiled with. A funcallable instance has none.
-    pub fn function_name(&self, function: Value) -> Value {
-        match entry(function) {
-            trampolines::PRIMITIVE => function.slot(slot::primitive::NAME),
-            address => self.heap.code.function_at(address).map_or(Value::NIL, |code| code.name()),
-        }
-    }
-
-    /// `None` for a funcallable instance, and where it is not known.
-    pub fn function_arity(&self, function: Value) -> Option<Arity> {
-        match self.heap.code.function_at(entry(function))?.role() {
-            Role::Callable(arity) => Some(arity),
-            Role::Local | Role::Part => None,
-        }
-    }
-}
 
 crate::primitives! {
     "%FUNCTION-NAME" fn function_name(thread, function) {
-        Ok(thread.function_name(function))
+        Ok(thread.lock_heap().code.function_name(function))
     }
 
     /// The text in which its code has its documentation string and its lambda list, or `NIL`.
     "%FUNCTION-NOTES" fn function_notes(thread, function) {
-        Ok(thread.heap.code.function_at(entry(function)).and_then(Function::documentation).unwrap_or(Value::NIL))
+        Ok(thread.lock_heap().code.function_at(function.entry()).and_then(Function::documentation).unwrap_or(Value::NIL))
     }
 
     /// Whether it is compiled code with captured variables.
     "%CLOSURE-P" fn is_closure(thread, function) {
-        let captures = function.header() >> 32 > 1 && thread.heap.code.block_at(entry(function)).is_some();
+        let captures = function.header() >> 32 > 1 && thread.lock_heap().code.block_at(function.entry()).is_some();
         Ok(thread.boolean(captures))
     }
 
@@ -66,13 +40,13 @@ crate::primitives! {
 
     /// The least count of arguments that it takes and the greatest, each `NIL` if none is known.
     "%FUNCTION-ARITY" fn function_arity(thread, function) {
-        let counts = thread.function_arity(function).map_or([None; 2], |arity| [Some(arity.least), arity.most]);
+        let counts = thread.lock_heap().code.function_arity(function).map_or([None; 2], |arity| [Some(arity.least), arity.most]);
         thread.values(&counts.map(|count| count.map_or(Value::NIL, |count| Value::fixnum(count.into()))))
     }
 
     /// False if it is known to refuse `count` or more arguments, of which the first `count` are no keywords.
     "%TAKES-PLAIN-ARGUMENTS-P" fn takes_plain_arguments(thread, function, count) {
-        let takes = thread.function_arity(function).is_none_or(|arity| arity.takes_plain_arguments(count.to_index()));
+        let takes = thread.lock_heap().code.function_arity(function).is_none_or(|arity| arity.takes_plain_arguments(count.to_index()));
         Ok(thread.boolean(takes))
     }
 

@@ -22,13 +22,13 @@ macro_rules! float_primitives {
         }
 
         crate::primitives! {
-    /// The thread's value of the register MXCSR.
+    /// The thread's mode of the float unit, in the bits of the machine.
     "%FLOAT-MODE" fn float_mode(thread) {
         Ok(Value::fixnum(thread.float_mode_of_lisp().0.into()))
     }
 
     "%SET-FLOAT-MODE" fn set_float_mode(thread, mode) {
-        thread.change_float_mode_of_lisp(crate::machine::float_modes::FloatMode((mode.to_fixnum() as u16).into()));
+        thread.change_float_mode_of_lisp(crate::target::FloatMode((mode.to_fixnum() as u16).into()));
         Ok(mode)
     }
 

@@ -2,11 +2,12 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crate::Value;
-use crate::image::is_static;
-use crate::layout::Kind;
-use crate::machine::foreign::{callback_address, funcl_call_for_pair};
-use crate::symbols::Global;
+use crate::entries::{callback_address, report_faults_to};
+use crate::heap::Global;
+use crate::os::is_static;
+use crate::target::stubs;
+use crate::{Value, gc};
+use funcl_abi::Kind;
 
 unsafe extern "C" {
     fn inet_pton(family: c_int, text: *const c_char, address: *mut c_void) -> c_int;
@@ -19,8 +20,9 @@ macro_rules! addresses {
 /// The functions that even a static executable has, and in any other the one that finds the rest.
 fn linked_address(name: &str) -> Option<usize> {
     use libc::{__errno_location, dlsym, free, malloc, strlen, syscall};
-    let functions = addresses![malloc, free, strlen, syscall, __errno_location, inet_pton, funcl_call_for_pair, dlsym];
-    let (_, address) = functions.into_iter().find(|&(known, _)| known == name)?;
+    let functions = addresses![malloc, free, strlen, syscall, __errno_location, inet_pton, dlsym];
+    let pair = ("funcl_call_for_pair", stubs::call_for_pair());
+    let (_, address) = functions.into_iter().chain([pair]).find(|&(known, _)| known == name)?;
     (name != "dlsym" || !is_static()).then_some(address)
 }
 
@@ -32,24 +34,24 @@ crate::primitives! {
 
     /// Makes each later use of a bad address, by Lisp or by C that it calls, a call of the symbol on that address.
     "%REPORT-MEMORY-FAULTS" fn report_memory_faults(_thread, reporter) {
-        crate::machine::faults::report_to(reporter);
+        report_faults_to(reporter);
         Ok(Value::NIL)
     }
 
     /// Moves every object out of the nursery.
     "%COLLECT-BEFORE-PINNING" fn collect_before_pinning(thread) {
-        if thread.collect_before_pinning() { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
+        if gc::collect_before_pinning(thread) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
     }
 
     /// Like `%make-vector`, outside the nursery.
     "%MAKE-PINNABLE-VECTOR" fn make_pinnable_vector(thread, kind, length, alignment) {
         let kind = Kind::ALL[kind.to_index()];
-        thread.pinnable_vector(kind, length.to_index(), alignment.to_index()).ok_or_else(|| thread.exhausted("HEAP"))
+        gc::pinnable_vector(thread, kind, length.to_index(), alignment.to_index()).ok_or_else(|| thread.exhausted("HEAP"))
     }
 
     /// Has the collector keep the elements of a simple vector where they are, in place of those of the last.
     "%PIN-ELEMENTS" fn pin_elements(thread, table) {
-        thread.set_global(Global::StaticVectors, table);
+        thread.lock().set_global(Global::StaticVectors, table);
         Ok(table)
     }
 
@@ -63,7 +65,7 @@ crate::primitives! {
 
     /// Makes the callback of that number call the symbol, and returns its address; or `nil` if there are too many.
     "%CALLBACK-ADDRESS" fn callback_entry(thread, number, dispatcher) {
-        thread.heap.hold();
+        thread.lock_heap();
         Ok(callback_address(number.to_index(), dispatcher).map_or(Value::NIL, Value::from_index))
     }
 }

@@ -1,22 +1,15 @@
 //! Allocation and collection.
 
-use crate::layout::{InstanceShape, Kind, ObjectType, slot, tag};
-use crate::machine::trampolines;
-use crate::{Thread, Value};
-
-/// An object of that header whose other words are all `contents`, which is no pointer.
-fn filled_object(thread: &mut Thread, header: u64, slots: usize, contents: Value) -> Value {
-    let object = thread.allocate(1 + slots, tag::OBJECT);
-    object.set_slot_raw(0, Value::from_bits(header));
-    (1..=slots).for_each(|index| object.set_slot_raw(index, contents));
-    object
-}
+use crate::heap::Global;
+use crate::target::trampolines;
+use crate::{Value, gc};
+use funcl_abi::{InstanceShape, Kind, ObjectType, Routine, slot, tag};
 
 crate::primitives! {
     /// Its arguments are fixnums, so it can collect before it allocates.
     "%MAKE-VECTOR" fn make_vector(thread, kind, length) {
         let (kind, length) = (Kind::ALL[kind.to_index()], length.to_index());
-        if length >> 56 != 0 || !thread.make_room_for(kind.vector_words(length)) {
+        if length >> 56 != 0 || !gc::make_room_for(thread, kind.vector_words(length)) {
             return Err(thread.exhausted("HEAP"));
         }
         Ok(thread.vector(kind, length).value())
@@ -24,30 +17,51 @@ crate::primitives! {
 
     /// Every slot holds `NIL`.
     "%MAKE-ARRAY-HEADER" fn make_array_header(thread, kind, rank, simple) {
-        let slots = slot::array::DIMENSIONS - 1 + rank.to_index();
-        let shape = (rank.to_index() as u64) << 16 | u64::from(!simple.is_nil()) << 24;
-        Ok(filled_object(thread, ObjectType::ArrayHeader.header(kind.to_index() as u8, slots) | shape, slots, Value::NIL))
+        Ok(thread.array_header(Kind::ALL[kind.to_index()], rank.to_index() as u8, !simple.is_nil()))
     }
 
     /// Every slot holds zero.
     "%ALLOCATE-INSTANCE" fn allocate_instance(thread, layout, length, raw_start, raw_count) {
         let [length, raw_start, raw_count] = [length, raw_start, raw_count].map(|count| count.to_index() as u32);
-        let header = layout.bits() << 32 | u64::from(InstanceShape { length, raw_start, raw_count }.bits());
-        Ok(filled_object(thread, header, length as usize, Value::fixnum(0)))
+        Ok(thread.instance(layout, InstanceShape { length, raw_start, raw_count }))
     }
 
+    /// A new instance with the same layout and slots.
     "%COPY-INSTANCE" fn copy_instance(thread, instance) {
-        let extent = crate::gc::Extent::of(instance.address());
-        let copy = thread.allocate(extent.words, tag::OBJECT);
-        (0..extent.words).for_each(|index| copy.set_slot_raw(index, instance.slot(index)));
-        if !copy.is_young() {
-            extent.value_slots().for_each(|index| thread.store(copy, index, instance.slot(index)));
+        let extent = instance.extent();
+        // SAFETY: The copy gets every word of an object of its size, and then its values again through the barrier.
+        unsafe {
+            let copy = thread.allocate(extent.words, tag::OBJECT);
+            (0..extent.words).for_each(|index| copy.set_word(index, instance.slot_unchecked(index).bits()));
+            if !copy.is_young() {
+                extent.value_slots().for_each(|index| thread.store(copy, index, instance.slot(index)));
+            }
+            Ok(copy)
         }
-        Ok(copy)
+    }
+
+    /// Makes a new simple vector of even length weak, and returns it. `weakness` is one of the library's constants.
+    "%WEAKEN-VECTOR" fn weaken_vector(thread, vector, weakness) {
+        gc::weaken(thread.lock_heap_mut(), vector.to_vector(), weakness.to_index());
+        Ok(vector)
+    }
+
+    /// Makes a function that was compiled as a routine that of the function of that name. It holds for the calling
+    /// thread and for those that start later. A function of stage 1 is passed over, as it has no code yet.
+    "%SET-ROUTINE" fn set_routine(thread, name, function) {
+        let text = name.symbol_name().text();
+        let routine = Routine::ALL.into_iter().find(|routine| routine.name() == text);
+        let routine = routine.ok_or_else(|| thread.error(&format!("{text} has no routine.")))?;
+        if function.entry() != trampolines::PRIMITIVE {
+            let routines = thread.lock_heap().global(Global::Routines);
+            thread.store(routines, slot::vector::DATA + routine as usize, function);
+            thread.set_routine(routine, Some(function));
+        }
+        Ok(name)
     }
 
     "%MAKE-LAYOUT" fn make_layout(thread, name) {
-        Ok(thread.make_layout(name))
+        Ok(thread.lock().make_layout(name))
     }
 
     "%SET-LAYOUT-PARENT" fn set_layout_parent(_thread, layout, parent) {
@@ -56,25 +70,29 @@ crate::primitives! {
     }
 
     "%FIND-LAYOUT" fn find_layout(thread, name, fingerprint) {
-        Ok(thread.find_layout(name, fingerprint.to_fixnum()))
+        Ok(thread.lock().find_layout(name, fingerprint.to_fixnum()))
     }
 
     /// Every slot holds `NIL`, but for a hash of zero. It must get a function before it is called.
     "%MAKE-FUNCALLABLE" fn make_funcallable(thread) {
         let slots = slot::funcallable::HASH;
-        let instance = filled_object(thread, ObjectType::Function.header(1, slots), slots, Value::NIL);
-        instance.set_slot_raw(slot::function::ENTRY, Value::from_bits(trampolines::FUNCALLABLE as u64));
-        instance.set_slot_raw(slot::funcallable::HASH, Value::fixnum(0));
+        // SAFETY: The header counts the words, and the trampoline takes such an object.
+        let instance = unsafe {
+            let instance = thread.filled_object(ObjectType::Function.header(1, slots), slots, Value::NIL);
+            instance.set_entry(trampolines::FUNCALLABLE);
+            instance
+        };
+        instance.set_slot(slot::funcallable::HASH, Value::fixnum(0));
         Ok(instance)
     }
 
     "%COLLECT" fn collect(thread, full) {
-        if thread.collect(!full.is_nil()) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
+        if gc::collect(thread, !full.is_nil()) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
     }
 
     /// The most bytes that may be live.
     "%HEAP-LIMIT" fn heap_limit(thread) {
-        Ok(Value::from_index(thread.heap_limit()))
+        Ok(Value::from_index(thread.lock_heap().policy.limit()))
     }
 
     /// The bytes in use, the bytes ever allocated, and the microseconds spent collecting and in the longest collection.

@@ -1,11 +1,13 @@
 //! The functions that Lisp calls and Rust implements. They trust the library to pass the right types, but not to
-//! pass indices that fit, nor an array to stay the same: see [`Thread::elements`].
+//! pass indices that fit, nor an array to stay the same: see [`crate::Thread::elements`].
 
 mod debugging;
 mod floats;
 mod foreign;
 mod integers;
+mod linked;
 mod memory;
+pub mod object_files;
 pub(crate) mod os;
 mod scans;
 mod symbols;
@@ -13,17 +15,7 @@ mod threads;
 mod unicode;
 mod vectors;
 
-use crate::{Thread, Unwind, Value};
-
-/// Its arguments are not rooted. It returns one value, or what [`Thread::values`] or [`Thread::tail_call`] does.
-#[derive(Clone, Copy)]
-pub struct Primitive {
-    /// The name of its symbol in `FUNCL-INTERNALS`.
-    pub name: &'static str,
-    /// `None` if it takes any number of arguments.
-    pub arity: Option<usize>,
-    pub function: fn(&mut Thread, &[Value]) -> Result<Value, Unwind>,
-}
+pub use crate::thread::Primitive;
 
 /// Defines a module's `PRIMITIVES`. Each entry reads `"%NAME" fn name(thread, argument...) { body }`.
 #[macro_export]
@@ -55,9 +47,8 @@ pub fn all() -> Vec<Primitive> {
         floats::PRIMITIVES,
         foreign::PRIMITIVES,
         integers::PRIMITIVES,
-        crate::load::PRIMITIVES,
+        linked::PRIMITIVES,
         memory::PRIMITIVES,
-        crate::gc::weak::PRIMITIVES,
         os::children::PRIMITIVES,
         os::environment::PRIMITIVES,
         os::files::PRIMITIVES,

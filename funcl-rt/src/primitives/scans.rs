@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use crate::layout::{Kind, slot};
 use crate::value::Vector;
 use crate::{Thread, Value};
+use funcl_abi::{Kind, slot};
 
 const BLOCK: usize = 16;
 
@@ -15,9 +15,9 @@ fn position<T: Copy + Eq>(elements: &[T], item: T) -> Option<usize> {
     Some(skipped + elements[skipped..].iter().position(|&it| it == item)?)
 }
 
-fn bit_position(vector: Vector, bit: bool, start: usize, end: usize) -> Option<usize> {
+fn bit_position(words: &[u64], bit: bool, start: usize, end: usize) -> Option<usize> {
     let found = (start / 64..end.div_ceil(64)).find_map(|index| {
-        let word = vector.value().slot(slot::vector::DATA + index).bits();
+        let word = words[index];
         let matches = if bit { word } else { !word } & u64::MAX << start.saturating_sub(64 * index);
         (matches != 0).then(|| 64 * index + matches.trailing_zeros() as usize)
     });
@@ -39,13 +39,17 @@ fn replicate<const SIZE: usize>(bytes: &mut [u8]) {
 }
 
 /// Reads the first element once, since another thread may store a young value there at any time.
-fn fill_values(thread: &mut Thread, vector: Value, range: Range<usize>) {
-    let slots = slot::vector::DATA + range.start..slot::vector::DATA + range.end;
-    let item = std::hint::black_box(vector.slot(slots.start));
-    if item.is_young() && !vector.is_young() {
-        slots.for_each(|index| thread.store(vector, index, item));
-    } else {
-        slots.for_each(|index| vector.set_slot_raw(index, item));
+fn fill_values(thread: &mut Thread, vector: Vector, range: Range<usize>) {
+    let Some(item) = range.clone().next().map(|first| std::hint::black_box(vector.get(first))) else { return };
+    assert!(range.end <= vector.length());
+    let places = range.map(|index| vector.value().slot_address(slot::vector::DATA + index));
+    // SAFETY: The vector has those elements.
+    unsafe {
+        if item.is_young() && !vector.value().is_young() {
+            places.for_each(|place| thread.store_at(place, item));
+        } else {
+            places.for_each(|place| place.write(item));
+        }
     }
 }
 
@@ -56,16 +60,16 @@ fn convert_ascii<From: Copy + Into<u32>, To>(from: &[From], to: &mut [To], conve
     BLOCK * ascii.map(|(from, to)| *to = from.map(convert)).count()
 }
 
-fn find(vector: Vector, item: Value, start: usize, end: usize) -> Option<usize> {
+fn find(thread: &Thread, vector: Vector, item: Value, start: usize, end: usize) -> Option<usize> {
     let offset = match vector.kind() {
         Kind::Bit => {
             let bit = item.as_fixnum().filter(|bit| matches!(bit, 0 | 1))?;
-            return bit_position(vector, bit == 1, start, end);
+            return bit_position(thread.words(vector), bit == 1, start, end);
         }
-        Kind::Character => position(&vector.codes()[start..end], item.as_character()?),
-        Kind::BaseChar => position(&vector.bytes()[start..end], item.as_character()?.try_into().ok()?),
-        Kind::U8 => position(&vector.bytes()[start..end], item.as_fixnum()?.try_into().ok()?),
-        _ => position(&vector.values()[start..end], item),
+        Kind::Character => position(&thread.codes(vector)[start..end], item.as_character()?),
+        Kind::BaseChar => position(&thread.bytes(vector)[start..end], item.as_character()?.try_into().ok()?),
+        Kind::U8 => position(&thread.bytes(vector)[start..end], item.as_fixnum()?.try_into().ok()?),
+        _ => position(&thread.words(vector)[start..end], item.bits()),
     };
     Some(start + offset?)
 }
@@ -75,14 +79,14 @@ crate::primitives! {
     /// octets or bits.
     "%VECTOR-POSITION" fn vector_position(thread, item, vector, start, end) {
         let (vector, range) = thread.elements_between(vector, start, end)?;
-        Ok(find(vector, item, range.start, range.end).map_or(Value::NIL, Value::from_index))
+        Ok(find(thread, vector, item, range.start, range.end).map_or(Value::NIL, Value::from_index))
     }
 
     /// How often an octet occurs in a part of a simple vector of octets.
-    "%COUNT-OCTET" fn count_octet(_thread, octet, octets, start, end) {
+    "%COUNT-OCTET" fn count_octet(thread, octet, octets, start, end) {
         let octet = octet.to_fixnum() as u8;
         // Each count fits in an octet, so one instruction adds a block of them.
-        let runs = octets.to_vector().bytes()[start.to_index()..end.to_index()].chunks(14 * BLOCK);
+        let runs = thread.bytes(octets.to_vector())[start.to_index()..end.to_index()].chunks(14 * BLOCK);
         let counts = runs.map(|run| run.iter().fold(0u8, |count, &it| count.wrapping_add((it == octet).into())));
         Ok(Value::from_index(counts.map(usize::from).sum()))
     }
@@ -95,7 +99,7 @@ crate::primitives! {
         if size == 0 || left.0.kind().element_bits() != right.0.kind().element_bits() {
             return Err(thread.changed_in_use());
         }
-        let [left, right] = [left, right].map(|(vector, range)| &vector.bytes()[size * range.start..size * range.end]);
+        let [left, right] = [left, right].map(|(vector, range)| &thread.bytes(vector)[size * range.start..size * range.end]);
         Ok(Value::from_index(common_prefix(left, right) / size))
     }
 
@@ -103,9 +107,12 @@ crate::primitives! {
     "%COPY-ASCII" fn copy_ascii(thread, to, to_start, from, start, end) {
         let (to, place) = thread.elements(to, to_start, 0)?;
         let (from, range) = thread.elements_between(from, start, end)?;
-        Ok(Value::from_index(match from.kind() {
-            Kind::U8 => convert_ascii(&from.bytes()[range], &mut to.codes()[place.start..], u32::from),
-            _ => convert_ascii(&from.codes()[range], &mut to.bytes_mut()[place.start..], |code| code as u8),
+        Ok(Value::from_index(if from.kind() == Kind::U8 {
+            let (from, to) = thread.bytes_and_codes(from, to);
+            convert_ascii(&from[range], &mut to[place.start..], u32::from)
+        } else {
+            let (to, from) = thread.bytes_and_codes(to, from);
+            convert_ascii(&from[range], &mut to[place.start..], |code| code as u8)
         }))
     }
 
@@ -113,10 +120,13 @@ crate::primitives! {
     "%VECTOR-REPLICATE" fn vector_replicate(thread, vector, start, end) {
         let (vector, range) = thread.elements_between(vector, start, end)?;
         let size = vector.kind().element_bits() / 8;
-        let bytes = &mut vector.bytes_mut()[size * range.start..size * range.end];
+        if vector.kind() == Kind::T {
+            fill_values(thread, vector, range);
+            return Ok(vector.value());
+        }
+        let bytes = &mut thread.bytes_mut(vector)[size * range.start..size * range.end];
         match size {
             _ if bytes.is_empty() => {}
-            _ if vector.kind() == Kind::T => fill_values(thread, vector.value(), range),
             1 => bytes.fill(bytes[0]),
             2 => replicate::<2>(bytes),
             4 => replicate::<4>(bytes),

@@ -1,9 +1,10 @@
 //! Symbols, the symbol table and packages.
 
-use crate::layout::{Kind, slot};
-use crate::symbols::{self, Accessibility, Global, Name, Status};
+use crate::heap::Global;
+use crate::symbols::{self, Accessibility, Name, Status};
 use crate::value::Vector;
 use crate::{Thread, Unwind, Value};
+use funcl_abi::{Kind, slot};
 
 fn name_prefix<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
     Ok(Name::prefix(thread.elements(string, Value::fixnum(0), length)?.0, length))
@@ -35,7 +36,7 @@ fn copy_name<'a>(
     }
     *copy = vec![0; length];
     copy.iter_mut().zip(string.characters()).for_each(|(place, code)| *place = code);
-    Ok(Name::Codes(std::hint::black_box(copy)))
+    Ok(Name::from(&std::hint::black_box(copy)[..]))
 }
 
 fn present_status(external: Value) -> Status {
@@ -45,9 +46,9 @@ fn present_status(external: Value) -> Status {
 /// The two values of `intern` and `find-symbol`.
 fn symbol_and_status(thread: &mut Thread, symbol: Value, found: Option<Accessibility>) -> Result<Value, Unwind> {
     let status = match found {
-        Some(Accessibility::Internal) => thread.keyword("INTERNAL"),
-        Some(Accessibility::External) => thread.keyword("EXTERNAL"),
-        Some(Accessibility::Inherited) => thread.keyword("INHERITED"),
+        Some(Accessibility::Internal) => thread.lock().keyword("INTERNAL"),
+        Some(Accessibility::External) => thread.lock().keyword("EXTERNAL"),
+        Some(Accessibility::Inherited) => thread.lock().keyword("INHERITED"),
         None => Value::NIL,
     };
     thread.values(&[symbol, status])
@@ -57,43 +58,43 @@ crate::primitives! {
     "%MAKE-SYMBOL" fn make_symbol(thread, name) {
         let mut copy = Vec::new();
         let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
-        Ok(thread.make_symbol(name))
+        Ok(thread.lock().make_symbol(name))
     }
 
     /// The hidden symbol that stands for `(setf symbol)`.
     "%SETF-RECORD" fn setf_record(thread, symbol) {
-        Ok(thread.setf_record(symbol))
+        Ok(thread.lock().setf_record(symbol))
     }
 
     /// Returns the function, which may be the unbound marker.
     "%SET-FUNCTION" fn set_function(thread, symbol, function) {
         if function != Value::UNBOUND {
-            thread.set_function(symbol, function);
+            thread.lock().set_function(symbol, function);
         } else if symbol.record().slot(slot::symbol::FUNCTION) != Value::UNBOUND {
             // Another thread may be between the entry of any earlier definition and the function cell, which it then
             // trusts to hold a function.
             thread.root(symbol);
-            while thread.with_world_stopped(|thread| thread.set_function(symbol, function)).is_none() {}
+            while thread.with_world_stopped(|thread| thread.lock().set_function(symbol, function)).is_none() {}
         }
         Ok(function)
     }
 
     "%FIND-SYMBOL" fn find_symbol(thread, name, length, package) {
         let name = name_prefix(thread, name, length.to_index())?;
-        let (symbol, found) = thread.find_symbol(name, package).unzip();
+        let (symbol, found) = thread.lock_heap().find_symbol(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
     "%FIND-PRESENT" fn find_present(thread, name, length, package) {
         let name = name_prefix(thread, name, length.to_index())?;
-        let (symbol, found) = thread.find_present(name, package).unzip();
+        let (symbol, found) = thread.lock_heap().find_present(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
     "%INTERN" fn intern(thread, name, length, package) {
         let mut copy = Vec::new();
         let name = steady_name(thread, name, length.to_index(), &mut copy)?;
-        let (symbol, found) = thread.intern(name, package);
+        let (symbol, found) = thread.lock().intern(name, package);
         symbol_and_status(thread, symbol, found)
     }
 
@@ -101,46 +102,46 @@ crate::primitives! {
     "%INTERN-PRESENT" fn intern_present(thread, name, length, package) {
         let mut copy = Vec::new();
         let name = steady_name(thread, name, length.to_index(), &mut copy)?;
-        let (symbol, found) = thread.intern_present(name, package);
+        let (symbol, found) = thread.lock().intern_present(name, package);
         symbol_and_status(thread, symbol, found)
     }
 
     "%ADD-SYMBOL" fn add_symbol(thread, symbol, package, external) {
-        thread.add_symbol(symbol, package, present_status(external));
+        thread.lock().add_symbol(symbol, package, present_status(external));
         Ok(symbol)
     }
 
     /// Returns whether the symbol was present.
     "%REMOVE-SYMBOL" fn remove_symbol(thread, symbol, package) {
-        let was_present = thread.remove_symbol(symbol, package);
+        let was_present = thread.lock().remove_symbol(symbol, package);
         Ok(thread.boolean(was_present))
     }
 
     /// A fresh list of either the external or the internal symbols.
     "%PRESENT-SYMBOLS" fn present_symbols(thread, package, external) {
-        thread.heap.hold();
+        thread.lock_heap();
         let chosen = symbols::entries(package).filter(|&(_, status)| status == present_status(external));
         Ok(chosen.fold(Value::NIL, |list, (symbol, _)| thread.cons(symbol, list)))
     }
 
     "%FIND-PACKAGE" fn find_package(thread, name) {
-        Ok(thread.find_package(name.to_vector()).unwrap_or(Value::NIL))
+        Ok(thread.lock_heap().find_package(name.to_vector()).unwrap_or(Value::NIL))
     }
 
     "%MAKE-PACKAGE" fn make_package(thread, name) {
         let mut copy = Vec::new();
         let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
-        Ok(thread.make_package(name))
+        Ok(thread.lock().make_package(name))
     }
 
     "%UNREGISTER-PACKAGE" fn unregister_package(thread, package) {
-        thread.unregister_package(package);
+        thread.lock().unregister_package(package);
         Ok(package)
     }
 
     /// A fresh list, oldest first.
     "%ALL-PACKAGES" fn all_packages(thread) {
-        let packages: Vec<Value> = thread.global(Global::Packages).items().collect();
+        let packages: Vec<Value> = thread.lock_heap().global(Global::Packages).items().collect();
         Ok(thread.list(&packages))
     }
 }

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use crate::Value;
-use crate::layout::slot;
-use crate::threads::ThreadId;
+use crate::entries::start_thread as start;
+use crate::heap::ThreadId;
+use crate::{Value, gc};
+use funcl_abi::slot;
 
 crate::primitives! {
     /// Calls the function in a new thread. Returns the thread, or a negated error number.
     "%START-THREAD" fn start_thread(thread, function) {
         let function = thread.root(function);
         // Garbage may hold the memory that the thread needs.
-        let started = thread.start(thread.get(function)).or_else(|_| {
-            thread.collect(true);
-            thread.start(thread.get(function))
+        let started = start(thread, thread.get(function)).or_else(|_| {
+            gc::collect(thread, true);
+            start(thread, thread.get(function))
         });
         Ok(match started {
             Ok(id) => Value::from_index(id.0),
@@ -28,7 +29,7 @@ crate::primitives! {
 
     /// Gives the symbol a binding that lasts as long as the calling thread. It must have none in force.
     "%BIND-FOR-THREAD" fn bind_for_thread(thread, symbol, value) {
-        let index = thread.binding_index(symbol);
+        let index = thread.lock().binding_index(symbol);
         thread.bindings[index] = value;
         Ok(value)
     }

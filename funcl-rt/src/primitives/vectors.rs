@@ -1,33 +1,30 @@
 //! Copying between simple vectors of one kind.
 
-use crate::layout::{Kind, slot};
+use crate::Thread;
+use crate::target::instructions::Pair;
 use crate::value::Vector;
-use crate::{Thread, Value};
+use funcl_abi::{Kind, slot};
 
 /// The `count` bits, at most 64, from that position on. The higher bits of the result are arbitrary.
-fn read_bits(vector: Vector, position: usize, count: usize) -> u64 {
-    let word = |offset| vector.value().slot(slot::vector::DATA + position / 64 + offset).bits();
+fn read_bits(words: &[u64], position: usize, count: usize) -> u64 {
+    let word = |offset: usize| words[position / 64 + offset];
     let shift = position % 64;
     word(0) >> shift | if shift + count > 64 { word(1) << (64 - shift) } else { 0 }
 }
 
 /// Fills one word of the target at a time, in the direction that reads each bit before it is overwritten.
-fn copy_bits(to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
+fn copy_bits(thread: &Thread, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
     let copy_word = |index: usize| {
         let (start, end) = (to_start.max(64 * index), (to_start + count).min(64 * index + 64));
         let mask = u64::MAX >> (64 - (end - start)) << (start % 64);
-        let bits = read_bits(from, from_start + (start - to_start), end - start) << (start % 64);
-        let old = to.value().slot(slot::vector::DATA + index).bits();
-        to.value().set_slot_raw(slot::vector::DATA + index, Value::from_bits(old & !mask | bits & mask));
+        let bits = read_bits(thread.words(from), from_start + (start - to_start), end - start) << (start % 64);
+        let old = thread.words(to)[index];
+        // SAFETY: The vector has that word, which holds bits.
+        unsafe { to.value().set_word(slot::vector::DATA + index, old & !mask | bits & mask) };
     };
     let words = to_start / 64..(to_start + count).div_ceil(64);
     if to_start <= from_start { words.for_each(copy_word) } else { words.rev().for_each(copy_word) }
 }
-
-/// Two elements of a vector. Another thread may write them at any time, so they are read once and neither is torn.
-#[derive(Clone, Copy)]
-#[repr(C, packed(8))]
-struct Pair(std::arch::x86_64::__m128i);
 
 const PAIRS_AT_ONCE: usize = 8;
 
@@ -36,54 +33,51 @@ fn in_safe_order(count: usize, is_forward: bool, copy: impl FnMut(usize)) {
     if is_forward { (0..count).for_each(copy) } else { (0..count).rev().for_each(copy) }
 }
 
-impl Thread {
-    /// The write barrier must see the very value that is stored, whatever other threads do to the source.
-    fn copy_values(&mut self, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
-        let source = from.value().slot_address(slot::vector::DATA + from_start);
-        let target = to.value().slot_address(slot::vector::DATA + to_start);
-        // SAFETY: The caller has checked that both vectors have `count` elements from those addresses on.
-        unsafe {
-            if to.value().is_young() && to.value() != from.value() {
-                let (source_pairs, target_pairs) = (source.cast::<Pair>(), target.cast::<Pair>());
-                for block in 0..count / (2 * PAIRS_AT_ONCE) {
-                    for at in (0..PAIRS_AT_ONCE).map(|offset| block * PAIRS_AT_ONCE + offset) {
-                        target_pairs.add(at).write_volatile(source_pairs.add(at).read_volatile());
-                    }
+/// The write barrier must see the very value that is stored, whatever other threads do to the source.
+fn copy_values(thread: &mut Thread, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
+    let source = from.value().slot_address(slot::vector::DATA + from_start);
+    let target = to.value().slot_address(slot::vector::DATA + to_start);
+    // SAFETY: The caller has checked that both vectors have `count` elements from those addresses on.
+    unsafe {
+        if to.value().is_young() && to.value() != from.value() {
+            let (source_pairs, target_pairs) = (source.cast::<Pair>(), target.cast::<Pair>());
+            for block in 0..count / (2 * PAIRS_AT_ONCE) {
+                for at in (0..PAIRS_AT_ONCE).map(|offset| block * PAIRS_AT_ONCE + offset) {
+                    target_pairs.add(at).write_volatile(source_pairs.add(at).read_volatile());
                 }
-                for at in count - count % (2 * PAIRS_AT_ONCE)..count {
-                    target.add(at).write_volatile(source.add(at).read_volatile());
-                }
-                return;
             }
-            let is_old = !to.value().is_young();
-            in_safe_order(count, target <= source, |at| {
-                let (value, place) = (source.add(at).read_volatile(), target.add(at));
-                // A word that holds a young value is remembered already.
-                if is_old && value.is_young() && !place.read_volatile().is_young() {
-                    self.remember(place);
-                }
-                place.write_volatile(value);
-            });
+            for at in count - count % (2 * PAIRS_AT_ONCE)..count {
+                target.add(at).write_volatile(source.add(at).read_volatile());
+            }
+            return;
         }
+        let is_old = !to.value().is_young();
+        in_safe_order(count, target <= source, |at| {
+            let (value, place) = (source.add(at).read_volatile(), target.add(at));
+            // A word that holds a young value is remembered already.
+            if is_old && value.is_young() && !place.read_volatile().is_young() {
+                thread.remember(place);
+            }
+            place.write_volatile(value);
+        });
     }
+}
 
-    /// Copies elements between vectors of one kind. The ranges may overlap.
-    pub fn copy_elements(&mut self, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
-        let kind = to.kind();
-        assert!(kind == from.kind() && to_start + count <= to.length() && from_start + count <= from.length());
-        if kind == Kind::Bit && count > 0 {
-            return copy_bits(to, to_start, from, from_start, count);
-        }
-        if kind == Kind::T {
-            return self.copy_values(to, to_start, from, from_start, count);
-        }
-        let size = kind.element_bits() / 8;
-        let element = |vector: Vector, index: usize| {
-            (vector.value().address() + 8 * slot::vector::DATA + size * index) as *mut u8
-        };
-        // SAFETY: Both ranges are within their vectors, whose elements have that size.
-        unsafe { element(to, to_start).copy_from(element(from, from_start), size * count) };
+/// Copies elements between vectors of one kind. The ranges may overlap.
+fn copy_elements(thread: &mut Thread, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
+    let kind = to.kind();
+    assert!(kind == from.kind() && to_start + count <= to.length() && from_start + count <= from.length());
+    if kind == Kind::Bit && count > 0 {
+        return copy_bits(thread, to, to_start, from, from_start, count);
     }
+    if kind == Kind::T {
+        return copy_values(thread, to, to_start, from, from_start, count);
+    }
+    let size = kind.element_bits() / 8;
+    let element =
+        |vector: Vector, index: usize| (vector.value().address() + 8 * slot::vector::DATA + size * index) as *mut u8;
+    // SAFETY: Both ranges are within their vectors, whose elements have that size.
+    unsafe { element(to, to_start).copy_from(element(from, from_start), size * count) };
 }
 
 crate::primitives! {
@@ -94,7 +88,7 @@ crate::primitives! {
         if to.kind() != from.kind() {
             return Err(thread.changed_in_use());
         }
-        thread.copy_elements(to, target.start, from, source.start, count.to_index());
+        copy_elements(thread, to, target.start, from, source.start, count.to_index());
         Ok(to.value())
     }
 }
@@ -103,20 +97,27 @@ crate::primitives! {
 mod tests {
     use super::*;
     use crate::testing::with_thread;
+    use crate::{Value, gc};
 
     #[test]
     fn bits_are_copied_like_a_slice() {
         with_thread(|thread| {
-            let bits = |vector: Vector| (0..200).map(|i| vector.bytes()[i / 8] >> (i % 8) & 1).collect::<Vec<_>>();
+            let bits = |thread: &Thread, vector| {
+                (0..200).map(|i| thread.bytes(vector)[i / 8] >> (i % 8) & 1).collect::<Vec<_>>()
+            };
             let starts = [0, 1, 5, 63, 64, 65, 70];
             for (to, from) in starts.into_iter().flat_map(|to| starts.map(|from| (to, from))) {
                 for count in [0, 1, 7, 63, 64, 65, 130] {
                     let vector = thread.vector(Kind::Bit, 200);
-                    vector.bytes_mut().iter_mut().zip(1u8..).for_each(|(byte, seed)| *byte = seed.wrapping_mul(157));
-                    let mut expected = bits(vector);
+                    thread
+                        .bytes_mut(vector)
+                        .iter_mut()
+                        .zip(1u8..)
+                        .for_each(|(byte, seed)| *byte = seed.wrapping_mul(157));
+                    let mut expected = bits(thread, vector);
                     expected.copy_within(from..from + count, to);
-                    thread.copy_elements(vector, to, vector, from, count);
-                    assert_eq!(bits(vector), expected, "{count} bits from {from} to {to}");
+                    copy_elements(thread, vector, to, vector, from, count);
+                    assert_eq!(bits(thread, vector), expected, "{count} bits from {from} to {to}");
                 }
             }
         });
@@ -128,10 +129,10 @@ mod tests {
             for (to, from, count) in [(0, 1, 399), (1, 0, 399), (130, 3, 256), (3, 130, 129), (7, 7, 0)] {
                 for vector in [thread.vector(Kind::T, 400), thread.old_vector(Kind::T, 400)] {
                     let mut expected: Vec<_> = (0..400).map(Value::fixnum).collect();
-                    (slot::vector::DATA..).zip(&expected).for_each(|(at, &it)| vector.value().set_slot_raw(at, it));
+                    (slot::vector::DATA..).zip(&expected).for_each(|(at, &it)| vector.value().set_slot(at, it));
                     expected.copy_within(from..from + count, to);
-                    thread.copy_elements(vector, to, vector, from, count);
-                    assert_eq!(vector.values(), expected, "{count} values from {from} to {to}");
+                    copy_elements(thread, vector, to, vector, from, count);
+                    assert_eq!(Vec::from_iter(vector.values()), expected, "{count} values from {from} to {to}");
                 }
             }
         });
@@ -143,11 +144,11 @@ mod tests {
             let (old, young) = (thread.old_vector(Kind::T, 3), thread.vector(Kind::T, 1));
             let string = thread.string("kept");
             thread.store(young.value(), slot::vector::DATA, string);
-            thread.copy_elements(old, 0, young, 0, 1);
-            thread.copy_elements(old, 1, old, 0, 2);
-            thread.collect(false);
-            assert!(!old.values()[1].is_young());
-            assert_eq!(format!("{:?}", old.values()), r#"["kept", "kept", 0]"#);
+            copy_elements(thread, old, 0, young, 0, 1);
+            copy_elements(thread, old, 1, old, 0, 2);
+            gc::collect(thread, false);
+            assert!(!old.get(1).is_young());
+            assert_eq!(format!("{:?}", Vec::from_iter(old.values())), r#"["kept", "kept", 0]"#);
         });
     }
 }

@@ -1,22 +1,25 @@
 //! What an empty heap needs before the library can be loaded into it.
 
-use super::{Global, Status, entries};
-use crate::layout::{Kind, slot, symbol_flag};
-use crate::{Hook, Thread, Value};
+use super::{Status, entries};
+use crate::heap::Global;
+use crate::{Hook, Locked, Value};
+use funcl_abi::{Element, Kind, Routine, lisp_constants, slot, symbol_flag};
 
 const FIRST_POOL_CAPACITY: usize = 4096;
 
-impl Thread {
+impl Locked<'_> {
     /// Makes `NIL`, `T`, the packages that the text of `stdlib/packages.txt` lists, the variables that the compiler
-    /// reads, and the function of each primitive.
+    /// reads, the constants that describe objects, and the function of each primitive.
     pub fn initialize_empty_heap(&mut self, packages: &str) {
-        self.heap.globals = self.object_vector(&[Value::NIL; Global::COUNT]);
+        self.heap().globals = self.object_vector(&[Value::NIL; Global::COUNT]);
+        let routines = self.object_vector(&[Value::NIL; Routine::ALL.len()]);
+        self.set_global(Global::Routines, routines);
         self.replace_name_pool(FIRST_POOL_CAPACITY);
         assert_eq!(self.make_symbol("NIL"), Value::NIL.record(), "the heap is empty");
         self.define_packages(packages);
 
         let [common_lisp, keyword, internal] = ["COMMON-LISP", "KEYWORD", "FUNCL-INTERNALS"]
-            .map(|name| self.find_package(name).expect("the list has the packages that the runtime needs"));
+            .map(|name| self.lock_heap().find_package(name).expect("the list has the packages that the runtime needs"));
         self.set_global(Global::KeywordPackage, keyword);
         self.set_global(Global::InternalPackage, internal);
         let t = self.find_or_intern("T", common_lisp);
@@ -29,11 +32,44 @@ impl Thread {
             let variable = self.hook(name);
             self.define_variable(variable, symbol_flag::SPECIAL, value);
         }
+        self.describe_objects(internal);
         for index in 0..self.primitives.len() {
-            let name = self.find_or_intern(self.primitives[index].name, internal);
+            let name = self.primitives[index].name;
+            let name = self.find_or_intern(name, internal);
             let function = self.make_primitive(index, name, &[]);
             self.set_function(name, function);
         }
+    }
+
+    fn describe_objects(&mut self, package: Value) {
+        for (name, number) in lisp_constants() {
+            let constant = self.find_or_intern(name, package);
+            self.define_variable(constant, symbol_flag::CONSTANT, Value::fixnum(number));
+        }
+        let types = Kind::ALL.map(|kind| self.specifier(kind.element(), package));
+        let sizes = Kind::ALL.map(|kind| Value::from_index(kind.element_bits()));
+        for (name, elements) in [("*KIND-ELEMENT-TYPES*", types), ("*KIND-ELEMENT-BITS*", sizes)] {
+            let (variable, vector) = (self.find_or_intern(name, package), self.object_vector(&elements));
+            self.define_variable(variable, symbol_flag::SPECIAL, vector);
+        }
+    }
+
+    fn specifier(&mut self, element: Element, package: Value) -> Value {
+        let (name, argument) = match element {
+            Element::Any => ("T", None),
+            Element::Nothing => ("NIL", None),
+            Element::BaseChar => ("BASE-CHAR", None),
+            Element::Character => ("CHARACTER", None),
+            Element::Unsigned(1) => ("BIT", None),
+            Element::Signed(63) => ("FIXNUM", None),
+            Element::Unsigned(bits) => ("UNSIGNED-BYTE", Some(Value::fixnum(bits.into()))),
+            Element::Signed(bits) => ("SIGNED-BYTE", Some(Value::fixnum(bits.into()))),
+            Element::Single => ("SINGLE-FLOAT", None),
+            Element::Double => ("DOUBLE-FLOAT", None),
+            Element::DoubleComplex => ("COMPLEX", Some(self.specifier(Element::Double, package))),
+        };
+        let name = self.find_or_intern(name, package);
+        argument.map_or(name, |argument| self.list(&[name, argument]))
     }
 
     fn object_vector(&mut self, elements: &[Value]) -> Value {
@@ -62,7 +98,8 @@ impl Thread {
     /// What `NAME`, `OTHER-PACKAGE:NAME` or `OTHER-PACKAGE:*` stands for among the exports of `package`.
     fn listed_symbols(&mut self, word: &str, package: Value) -> Vec<Value> {
         let Some((other, name)) = word.split_once(':') else { return vec![self.find_or_intern(word, package)] };
-        let other = self.find_package(other).expect("a package is listed before those that take its symbols");
+        let other =
+            self.lock_heap().find_package(other).expect("a package is listed before those that take its symbols");
         match name {
             "*" => entries(other).filter(|entry| entry.1 == Status::External).map(|entry| entry.0).collect(),
             _ => vec![self.find_or_intern(name, other)],
@@ -83,7 +120,7 @@ impl Thread {
             self.push_onto(package, slot::package::NICKNAMES, nickname);
         }
         for name in used.split_ascii_whitespace().rev() {
-            let used = self.find_package(name).expect("a package is listed before those that use it");
+            let used = self.lock_heap().find_package(name).expect("a package is listed before those that use it");
             self.push_onto(package, slot::package::USE_LIST, used);
             self.push_onto(used, slot::package::USED_BY_LIST, package);
         }

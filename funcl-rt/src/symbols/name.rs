@@ -1,7 +1,8 @@
 //! The name of a symbol or a package, however its characters are stored.
 
-use crate::layout::Kind;
+use crate::Thread;
 use crate::value::Vector;
+use funcl_abi::Kind;
 
 /// The bits of a hash. Tables index by the low ones, and keep the highest to rule out most comparisons.
 pub(super) const HASH_BITS: u32 = 40;
@@ -13,7 +14,11 @@ pub(super) fn scramble(word: u64) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Name<'a> {
+pub struct Name<'a>(Characters<'a>);
+
+/// The characters of a Lisp string are only read, and no slice of them leaves this module.
+#[derive(Clone, Copy, Debug)]
+enum Characters<'a> {
     /// Codes below 128.
     Base(&'a [u8]),
     Codes(&'a [u32]),
@@ -23,16 +28,16 @@ pub enum Name<'a> {
 /// Evaluates `$body` with an iterator over the codes of a name, compiled for each representation.
 macro_rules! with_codes {
     ($name:expr, |$codes:ident| $body:expr) => {
-        match $name {
-            Name::Base(bytes) => {
+        match $name.0 {
+            Characters::Base(bytes) => {
                 let $codes = bytes.iter().map(|&byte| u32::from(byte));
                 $body
             }
-            Name::Codes(codes) => {
+            Characters::Codes(codes) => {
                 let $codes = codes.iter().copied();
                 $body
             }
-            Name::Text(text) => {
+            Characters::Text(text) => {
                 let $codes = text.chars().map(u32::from);
                 $body
             }
@@ -43,10 +48,13 @@ macro_rules! with_codes {
 impl Name<'_> {
     /// The first `length` characters of a simple string.
     pub fn prefix(string: Vector, length: usize) -> Self {
-        match string.kind() {
-            Kind::BaseChar => Name::Base(&string.bytes()[..length]),
-            _ => Name::Codes(&string.codes()[..length]),
-        }
+        // SAFETY: Like the string itself, the name is used only until Lisp runs.
+        Name(unsafe {
+            match string.kind() {
+                Kind::BaseChar => Characters::Base(&(&*string.storage())[..length]),
+                _ => Characters::Codes(&(&*string.storage())[..length]),
+            }
+        })
     }
 
     /// It depends only on the character codes.
@@ -57,10 +65,11 @@ impl Name<'_> {
 
     /// Whether the string has exactly these characters.
     pub fn matches(self, string: Vector) -> bool {
-        match (self, Name::from(string)) {
-            (Name::Base(left), Name::Base(right)) => left == right,
-            (Name::Codes(left), Name::Codes(right)) => left == right,
-            (Name::Base(bytes), Name::Codes(codes)) | (Name::Codes(codes), Name::Base(bytes)) => {
+        match (self.0, Name::from(string).0) {
+            (Characters::Base(left), Characters::Base(right)) => left == right,
+            (Characters::Codes(left), Characters::Codes(right)) => left == right,
+            (Characters::Base(bytes), Characters::Codes(codes))
+            | (Characters::Codes(codes), Characters::Base(bytes)) => {
                 bytes.len() == codes.len() && bytes.iter().zip(codes).all(|(&byte, &code)| u32::from(byte) == code)
             }
             _ => with_codes!(self, |codes| codes.eq(string.characters())),
@@ -68,14 +77,18 @@ impl Name<'_> {
     }
 
     /// Copies it into the narrowest string that can hold it, which `allocate` makes from a kind and a length.
-    pub(super) fn to_string(self, allocate: impl FnOnce(Kind, usize) -> Vector) -> Vector {
+    pub(super) fn to_string(self, thread: &mut Thread, allocate: fn(&mut Thread, Kind, usize) -> Vector) -> Vector {
         let (length, bits) =
             with_codes!(self, |codes| codes.fold((0, 0), |(count, bits), code| (count + 1, bits | code)));
-        let string = allocate(if bits < 128 { Kind::BaseChar } else { Kind::Character }, length);
+        let string = allocate(thread, if bits < 128 { Kind::BaseChar } else { Kind::Character }, length);
         if bits < 128 {
-            with_codes!(self, |codes| string.bytes_mut().iter_mut().zip(codes).for_each(|(to, code)| *to = code as u8));
+            with_codes!(self, |codes| thread
+                .bytes_mut(string)
+                .iter_mut()
+                .zip(codes)
+                .for_each(|(to, code)| *to = code as u8));
         } else {
-            with_codes!(self, |codes| string.codes().iter_mut().zip(codes).for_each(|(to, code)| *to = code));
+            with_codes!(self, |codes| thread.codes_mut(string).iter_mut().zip(codes).for_each(|(to, code)| *to = code));
         }
         string
     }
@@ -83,7 +96,7 @@ impl Name<'_> {
 
 impl<'a> From<&'a str> for Name<'a> {
     fn from(text: &'a str) -> Self {
-        if text.is_ascii() { Name::Base(text.as_bytes()) } else { Name::Text(text) }
+        Name(if text.is_ascii() { Characters::Base(text.as_bytes()) } else { Characters::Text(text) })
     }
 }
 
@@ -95,7 +108,7 @@ impl<'a> From<&'a String> for Name<'a> {
 
 impl<'a> From<&'a [u32]> for Name<'a> {
     fn from(codes: &'a [u32]) -> Self {
-        Name::Codes(codes)
+        Name(Characters::Codes(codes))
     }
 }
 

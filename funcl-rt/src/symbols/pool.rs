@@ -3,11 +3,13 @@
 //! It is an open-addressed vector of raw words. Each is 0, or holds eight bits of a name's hash and the number of one
 //! record that bears the name, plus one. So it keeps nothing alive, and a sweep of the records fills it afresh.
 
+use super::Name;
 use super::name::HASH_BITS;
-use super::{Global, Name, record_at, record_index};
-use crate::layout::{Kind, ObjectType, SYMBOL_HEADER, slot};
-use crate::machine::trampolines;
-use crate::{Thread, Value};
+use crate::heap::Global;
+use crate::target::trampolines;
+use crate::value::{Vector, record_at, record_index};
+use crate::{Locked, Thread, Value};
+use funcl_abi::{Kind, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot};
 
 const INDEX_BITS: u32 = 24;
 
@@ -34,8 +36,8 @@ fn probe(pool: &[u32], hash: u64, accept: impl Fn(usize) -> bool) -> Result<usiz
 fn fill(pool: &mut [u32], count: usize, record: impl Fn(usize) -> Value) -> usize {
     let mut names = 0;
     for index in (0..count).filter(|&index| record(index).is(ObjectType::Symbol)) {
-        let (name, hash) = (record(index).slot(slot::symbol::NAME), record(index).symbol_hash());
-        if let Err(place) = probe(pool, hash, |other| record(other).slot(slot::symbol::NAME) == name) {
+        let (name, hash) = (record(index).symbol_name(), record(index).symbol_hash());
+        if let Err(place) = probe(pool, hash, |other| record(other).symbol_name() == name) {
             pool[place] = entry(hash, index);
             names += 1;
         }
@@ -62,56 +64,87 @@ impl Value {
 
     #[inline]
     pub fn symbol_hash(self) -> u64 {
-        self.record().slot(slot::symbol::HASH).to_fixnum() as u64 & ((1 << HASH_BITS) - 1)
+        assert!(self.is_symbol());
+        // SAFETY: A symbol has that slot.
+        let hash = unsafe { self.record().slot_unchecked(slot::symbol::HASH) };
+        hash.to_fixnum() as u64 & ((1 << HASH_BITS) - 1)
     }
 }
 
-impl Thread {
-    fn name_pool<'a>(&self) -> &'a mut [u32] {
-        self.global(Global::NamePool).to_vector().codes()
+impl Locked<'_> {
+    fn name_pool(&self) -> Vector {
+        self.lock_heap().global(Global::NamePool).to_vector()
     }
 
     pub(super) fn replace_name_pool(&mut self, capacity: usize) {
         let pool = self.old_vector(Kind::U32, capacity);
         self.set_global(Global::NamePool, pool.value());
-        self.heap.counters.pooled_names = fill(pool.codes(), self.heap.records.count, record_at);
+        self.fill_name_pool();
     }
 
-    pub(super) fn refill_name_pool(&mut self) {
-        self.name_pool().fill(0);
-        self.heap.counters.pooled_names = fill(self.name_pool(), self.heap.records.count, record_at);
+    pub(crate) fn refill_name_pool(&mut self) {
+        let pool = self.name_pool();
+        self.codes_mut(pool).fill(0);
+        self.fill_name_pool();
+    }
+
+    fn fill_name_pool(&mut self) {
+        let (pool, count) = (self.name_pool(), self.heap().records.count);
+        // SAFETY: So many records are mapped.
+        self.heap().counters.pooled_names = fill(self.codes_mut(pool), count, |index| unsafe { record_at(index) });
     }
 
     pub(super) fn symbol_with_pooled_name(&mut self, name: Name, hash: u64) -> Value {
-        let pool = self.name_pool();
-        let place = match probe(pool, hash, |index| name.matches(record_at(index).symbol_name())) {
-            Ok(index) => return self.symbol_record(record_at(index).slot(slot::symbol::NAME), hash),
+        let (pool, records) = (self.name_pool(), &self.lock_heap().records);
+        let place = match probe(self.codes(pool), hash, |index| name.matches(records.at(index).symbol_name())) {
+            Ok(index) => {
+                let pooled = records.at(index).symbol_name();
+                return self.symbol_record(pooled.value(), hash);
+            }
             Err(place) => place,
         };
         // Only a full collection can free the symbol, so its name would never die young.
-        let string = name.to_string(|kind, length| self.old_vector(kind, length));
+        let string = name.to_string(self, Thread::old_vector);
         let symbol = self.symbol_record(string.value(), hash);
-        pool[place] = entry(hash, record_index(symbol));
-        self.heap.counters.pooled_names += 1;
-        if self.heap.counters.pooled_names * 4 > pool.len() * 3 {
-            self.replace_name_pool(2 * pool.len());
+        self.codes_mut(pool)[place] = entry(hash, record_index(symbol));
+        self.heap().counters.pooled_names += 1;
+        if self.heap().counters.pooled_names * 4 > pool.length() * 3 {
+            self.replace_name_pool(2 * pool.length());
         }
         symbol
     }
 
+    /// A record with that header and that entry point, whose other words are `NIL`.
+    pub(super) fn allocate_record(&mut self, header: u64, entry: usize) -> Value {
+        if self.heap().records.wants_sweep() {
+            self.request_full_collection();
+        }
+        let Some((record, was_refused)) = self.heap().records.allocate() else {
+            self.fatal("there is no room for another symbol");
+        };
+        self.collection_requested |= was_refused;
+        // SAFETY: These are all the words of the record and of its side record.
+        unsafe {
+            for (start, first) in [(0, header), (slot::symbol::ENTRY, entry as u64)] {
+                record.set_word(start, first);
+                (1..RECORD_BYTES / 8).for_each(|index| record.set_word(start + index, Value::NIL.bits()));
+            }
+        }
+        record
+    }
+
     fn symbol_record(&mut self, pooled_name: Value, hash: u64) -> Value {
-        use slot::symbol::{ENTRY, FLAGS, FUNCTION, HASH, INFO, NAME, PACKAGE, PLIST, VALUE};
-        let record = self.allocate_record();
-        record.set_slot_raw(0, Value::from_bits(SYMBOL_HEADER));
-        record.set_slot_raw(PACKAGE, Value::NIL);
-        record.set_slot_raw(VALUE, Value::UNBOUND);
-        record.set_slot_raw(FUNCTION, Value::UNBOUND);
-        record.set_slot_raw(ENTRY, Value::from_bits(trampolines::PRIMITIVE as u64));
-        record.set_slot_raw(PLIST, Value::NIL);
-        record.set_slot_raw(INFO, Value::NIL);
-        record.set_slot_raw(HASH, Value::fixnum(hash as i64));
-        record.set_slot_raw(FLAGS, Value::fixnum(0));
-        record.set_slot_raw(NAME, pooled_name);
+        use slot::symbol::{FLAGS, FUNCTION, HASH, NAME, VALUE};
+        let record = self.allocate_record(SYMBOL_HEADER, trampolines::PRIMITIVE);
+        let slots = [
+            (VALUE, Value::UNBOUND),
+            (FUNCTION, Value::UNBOUND),
+            (HASH, Value::fixnum(hash as i64)),
+            (FLAGS, Value::fixnum(0)),
+            (NAME, pooled_name),
+        ];
+        // SAFETY: A symbol has those slots, and a pooled name is old.
+        slots.into_iter().for_each(|(index, value)| unsafe { record.set_word(index, value.bits()) });
         record
     }
 }

@@ -5,8 +5,9 @@
 
 use super::Name;
 use super::name::HASH_BITS;
-use crate::layout::{Kind, slot};
-use crate::{Thread, Value};
+use crate::value::Vector;
+use crate::{Locked, Value};
+use funcl_abi::{Kind, ObjectType, slot};
 
 const SYMBOLS: usize = slot::package::PRIVATE;
 const MARKS: usize = slot::package::PRIVATE + 1;
@@ -34,21 +35,32 @@ impl Status {
 }
 
 /// A view of a package's table, valid until the table grows or Lisp runs.
-pub(super) struct Table<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct Table {
     package: Value,
-    symbols: Value,
-    marks: &'a mut [u8],
+    symbols: Vector,
+    marks: *mut [u8],
 }
 
-impl Table<'_> {
+impl Table {
     #[inline]
     pub fn of(package: Value) -> Self {
-        Table { package, symbols: package.slot(SYMBOLS), marks: package.slot(MARKS).to_vector().bytes_mut() }
+        assert!(package.is(ObjectType::Package));
+        // SAFETY: A package has both slots.
+        let [symbols, marks] = [SYMBOLS, MARKS].map(|index| unsafe { package.slot_unchecked(index) }.to_vector());
+        Table { package, symbols, marks: marks.storage() }
     }
 
     #[inline]
     pub fn symbol(&self, place: usize) -> Value {
-        self.symbols.slot(slot::vector::DATA + place)
+        self.symbols.get(place)
+    }
+
+    #[inline]
+    fn mark(&self, place: usize) -> u8 {
+        assert!(place < self.marks.len());
+        // SAFETY: The vector has that element.
+        unsafe { self.marks.cast::<u8>().add(place).read() }
     }
 
     /// Where the symbol of that name is, and its status.
@@ -57,8 +69,8 @@ impl Table<'_> {
         let (mask, wanted) = (self.marks.len() - 1, Status::Reserved.mark(hash));
         let mut place = hash as usize & mask;
         loop {
-            let status = Status::of_mark(self.marks[place])?;
-            if self.marks[place] | Status::Reserved as u8 == wanted && name.matches(self.symbol(place).symbol_name()) {
+            let status = Status::of_mark(self.mark(place))?;
+            if self.mark(place) | Status::Reserved as u8 == wanted && name.matches(self.symbol(place).symbol_name()) {
                 return Some((place, status));
             }
             place = (place + 1) & mask;
@@ -70,14 +82,18 @@ impl Table<'_> {
     }
 
     fn put(&mut self, place: usize, symbol: Value, mark: u8) {
-        self.marks[place] = mark;
-        self.symbols.set_slot_raw(slot::vector::DATA + place, symbol);
+        assert!(place < self.marks.len() && !symbol.is_young());
+        // SAFETY: Both vectors have that element.
+        unsafe {
+            self.marks.cast::<u8>().add(place).write(mark);
+            self.symbols.value().set_word(slot::vector::DATA + place, symbol.bits());
+        }
     }
 
     fn insert(&mut self, symbol: Value, status: Status) {
         let mask = self.marks.len() - 1;
         let mut place = symbol.symbol_hash() as usize & mask;
-        while self.marks[place] != 0 {
+        while self.mark(place) != 0 {
             place = (place + 1) & mask;
         }
         self.set(place, symbol, status);
@@ -87,16 +103,16 @@ impl Table<'_> {
     pub fn remove(&mut self, mut hole: usize) {
         let mask = self.marks.len() - 1;
         let mut place = (hole + 1) & mask;
-        while self.marks[place] != 0 {
+        while self.mark(place) != 0 {
             let displacement = place.wrapping_sub(self.symbol(place).symbol_hash() as usize) & mask;
             if displacement >= place.wrapping_sub(hole) & mask {
-                self.put(hole, self.symbol(place), self.marks[place]);
+                self.put(hole, self.symbol(place), self.mark(place));
                 hole = place;
             }
             place = (place + 1) & mask;
         }
         self.put(hole, Value::fixnum(0), 0);
-        self.package.set_slot_raw(COUNT, Value::from_index(self.package.slot(COUNT).to_index() - 1));
+        self.package.set_slot(COUNT, Value::from_index(self.package.slot(COUNT).to_index() - 1));
     }
 }
 
@@ -104,12 +120,12 @@ impl Table<'_> {
 pub fn entries(package: Value) -> impl Iterator<Item = (Value, Status)> {
     let table = Table::of(package);
     (0..table.marks.len())
-        .filter_map(move |place| Status::of_mark(table.marks[place]).map(|status| (table.symbol(place), status)))
+        .filter_map(move |place| Status::of_mark(table.mark(place)).map(|status| (table.symbol(place), status)))
 }
 
-impl Thread {
+impl Locked<'_> {
     pub(super) fn give_empty_table(&mut self, package: Value) {
-        package.set_slot_raw(COUNT, Value::fixnum(0));
+        package.set_slot(COUNT, Value::fixnum(0));
         self.replace_vectors(package, FIRST_CAPACITY);
     }
 
@@ -137,6 +153,6 @@ impl Thread {
             old_entries.for_each(|(symbol, status)| table.insert(symbol, status));
         }
         Table::of(package).insert(symbol, status);
-        package.set_slot_raw(COUNT, Value::from_index(count));
+        package.set_slot(COUNT, Value::from_index(count));
     }
 }

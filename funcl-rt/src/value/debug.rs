@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::Value;
-use crate::layout::{Kind, ObjectType, slot, symbol_flag};
+use funcl_abi::{Kind, ObjectType, slot, symbol_flag};
 
 const DEPTH_LIMIT: usize = 8;
 const LENGTH_LIMIT: usize = 24;
@@ -35,7 +35,7 @@ fn print(value: Value, depth: usize, out: &mut Formatter) -> fmt::Result {
                 write!(out, "#<vector of {}>", value.to_vector().length())
             }
             Some(ObjectType::Instance) => {
-                write!(out, "#<{:?}>", Value::from_bits(value.header() >> 32).slot(slot::layout::NAME))
+                write!(out, "#<{:?}>", value.layout().map_or(Value::NIL, |it| it.slot(slot::layout::NAME)))
             }
             Some(ObjectType::Package) => write!(out, "#<package {:?}>", value.slot(slot::package::NAME)),
             Some(object_type) => write!(out, "#<{object_type:?}>"),

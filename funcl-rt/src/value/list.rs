@@ -1,7 +1,7 @@
 //! Reading lists from Rust.
 
 use super::Value;
-use crate::layout::slot;
+use funcl_abi::slot;
 
 /// The elements of a list, up to its first atom.
 #[derive(Clone)]
@@ -20,7 +20,8 @@ impl Iterator for ListItems {
 impl Value {
     #[inline]
     pub fn as_cons(self) -> Option<(Value, Value)> {
-        self.is_cons().then(|| (self.slot(slot::cons::CAR), self.slot(slot::cons::CDR)))
+        // SAFETY: A cons has both.
+        self.is_cons().then(|| unsafe { (self.slot_unchecked(slot::cons::CAR), self.slot_unchecked(slot::cons::CDR)) })
     }
 
     /// The car of a cons, and `NIL` for anything else.

@@ -4,9 +4,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use super::{Value, Vector};
-use crate::Thread;
-use crate::layout::Kind;
+use super::Vector;
 
 const ESCAPE: u32 = 0xDC00;
 
@@ -26,13 +24,9 @@ impl Vector {
     }
 }
 
-impl Thread {
-    pub fn native_string(&mut self, text: &OsStr) -> Value {
-        let codes = text.as_bytes().utf8_chunks().flat_map(|chunk| {
-            chunk.valid().chars().map(u32::from).chain(chunk.invalid().iter().map(|&byte| ESCAPE + u32::from(byte)))
-        });
-        let string = self.vector(Kind::Character, codes.clone().count());
-        string.codes().iter_mut().zip(codes).for_each(|(place, code)| *place = code);
-        string.value()
-    }
+/// The codes of the characters that stand for a name of the system.
+pub fn native_codes(text: &OsStr) -> impl Iterator<Item = u32> + Clone {
+    text.as_bytes().utf8_chunks().flat_map(|chunk| {
+        chunk.valid().chars().map(u32::from).chain(chunk.invalid().iter().map(|&byte| ESCAPE + u32::from(byte)))
+    })
 }

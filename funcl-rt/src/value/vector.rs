@@ -3,13 +3,10 @@
 //! The kind and the length of a vector never change, but another thread can change its elements at any time. So what
 //! the heap depends on is decided from a copy of an element, never from a second look at it.
 
-use std::ops::Range;
-
 use super::Value;
-use crate::layout::{Kind, ObjectType, slot};
-use crate::{Thread, Unwind};
+use funcl_abi::{Kind, ObjectType, slot};
 
-/// A value that is known to be a simple vector. The slices that it lends are valid as long as the value is.
+/// A value that is known to be a simple vector. A [`crate::Thread`] lends its elements as slices.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Vector(Value);
 
@@ -29,35 +26,6 @@ impl Value {
     }
 }
 
-impl Thread {
-    /// The vector, and the range of `count` of its elements from `start` on. The library has measured that, but perhaps
-    /// in another vector: a thread can adjust an array, or use a stream, between another's look and its call.
-    #[inline]
-    pub fn elements(&mut self, vector: Value, start: Value, count: usize) -> Result<(Vector, Range<usize>), Unwind> {
-        let start = start.as_fixnum().unwrap_or(-1) as usize;
-        match (vector.as_vector(), start.checked_add(count)) {
-            (Some(vector), Some(end)) if end <= vector.length() => Ok((vector, start..end)),
-            _ => Err(self.changed_in_use()),
-        }
-    }
-
-    /// The same for the elements from `start` below `end`.
-    #[inline]
-    pub fn elements_between(
-        &mut self,
-        vector: Value,
-        start: Value,
-        end: Value,
-    ) -> Result<(Vector, Range<usize>), Unwind> {
-        self.elements(vector, start, end.to_index().wrapping_sub(start.to_index()))
-    }
-
-    #[cold]
-    pub fn changed_in_use(&mut self) -> Unwind {
-        self.error("An array was changed while it was in use, as by another thread.")
-    }
-}
-
 impl Vector {
     #[inline]
     pub fn value(self) -> Value {
@@ -71,45 +39,38 @@ impl Vector {
 
     #[inline]
     pub fn length(self) -> usize {
-        self.0.slot(slot::vector::LENGTH).to_index()
+        self.0.word(slot::vector::LENGTH) as usize >> 1
     }
 
-    /// The storage, as whole items of a type for which every bit pattern is valid.
+    /// The storage, as whole items of a type for which every bit pattern is valid. It may be used until objects move.
     #[inline]
-    fn storage<'a, T>(self) -> &'a mut [T] {
+    pub(crate) fn storage<T>(self) -> *mut [T] {
         let count = (self.length() * self.kind().element_bits()).div_ceil(8) / size_of::<T>();
-        // SAFETY: The elements follow the length and are aligned to a word.
-        unsafe { std::slice::from_raw_parts_mut(self.0.slot_address(slot::vector::DATA).cast(), count) }
+        std::ptr::slice_from_raw_parts_mut(self.0.slot_address(slot::vector::DATA).cast(), count)
     }
 
+    /// An element of a vector of kind `T`.
     #[inline]
-    pub fn bytes<'a>(self) -> &'a [u8] {
-        self.storage()
-    }
-
-    /// The storage of a vector whose kind is not `T`.
-    #[inline]
-    pub fn bytes_mut<'a>(self) -> &'a mut [u8] {
-        self.storage()
-    }
-
-    /// The elements of a vector of a 32-bit kind.
-    #[inline]
-    pub fn codes<'a>(self) -> &'a mut [u32] {
-        self.storage()
+    pub fn get(self, index: usize) -> Value {
+        assert!(self.0.header() as u16 == ObjectType::Vector.header(Kind::T as u8, 0) as u16 && index < self.length());
+        // SAFETY: The vector has that element.
+        unsafe { self.0.slot_unchecked(slot::vector::DATA + index) }
     }
 
     /// The elements of a vector of kind `T`.
-    #[inline]
-    pub fn values<'a>(self) -> &'a [Value] {
-        self.storage()
+    pub fn values(self) -> impl ExactSizeIterator<Item = Value> + Clone {
+        (0..self.length()).map(move |index| self.get(index))
     }
 
     /// The character codes of a string.
     pub fn characters(self) -> impl Iterator<Item = u32> + Clone {
-        let (narrow, wide): (&[u8], &[u32]) =
-            if self.kind() == Kind::BaseChar { (self.bytes(), &[]) } else { (&[], self.codes()) };
-        narrow.iter().map(|&byte| u32::from(byte)).chain(wide.iter().copied())
+        let (narrow, wide) = (self.storage::<u8>(), self.storage::<u32>());
+        let (narrow_count, wide_count) =
+            if self.kind() == Kind::BaseChar { (narrow.len(), 0) } else { (0, wide.len()) };
+        // SAFETY: Each index is within the storage.
+        let narrow = (0..narrow_count).map(move |index| u32::from(unsafe { narrow.cast::<u8>().add(index).read() }));
+        // SAFETY: As above.
+        narrow.chain((0..wide_count).map(move |index| unsafe { wide.cast::<u32>().add(index).read() }))
     }
 
     /// A string as Rust text. A surrogate becomes U+FFFD.

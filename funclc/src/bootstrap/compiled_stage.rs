@@ -46,8 +46,9 @@ fn lisp_string(text: &str) -> String {
 pub fn load(thread: &mut Thread, library: &Library, folder: &Path) -> Result<()> {
     for file in &library.files {
         let name = object_name(file).display().to_string();
-        let bytes = read(&folder.join(&name))?;
-        let load = |thread: &mut Thread| funcl_rt::load::load_object(thread, &bytes, &name);
+        let object = funcl_rt::load::read_object(&read(&folder.join(&name))?)
+            .map_err(|error| anyhow::anyhow!("{name} {error}"))?;
+        let load = |thread: &mut Thread| funcl_rt::load::load_object(thread, &object, &name);
         activity::during(format!("loading {name}"), || {
             thread.scope(|thread| library::with_policy(thread, Value::NIL, load))
         })

@@ -20,7 +20,7 @@ pub fn evaluate(thread: &mut Thread, library: &Library) -> Result<()> {
 
 fn evaluate_file(thread: &mut Thread, file: &str, text: &str) -> Result<()> {
     let evaluator = Evaluator { options: toplevel::options(thread), make_function: lazy::make };
-    let (in_package, macro_key) = (thread.internal_symbol("IN-PACKAGE"), thread.keyword("MACRO"));
+    let (in_package, macro_key) = (thread.internal_symbol("IN-PACKAGE"), thread.lock().keyword("MACRO"));
     let mut reader = Reader::new(text);
     loop {
         let description = format!("reading the form after {file}:{}", reader.line());
@@ -31,7 +31,7 @@ fn evaluate_file(thread: &mut Thread, file: &str, text: &str) -> Result<()> {
             Err(error) => bail!("{file}:{}: {error}", reader.line()),
         };
         // The boot reader knows one package, so nothing is lost before the macro exists.
-        if syntax::starts_with(thread, form, "IN-PACKAGE") && thread.info(in_package, macro_key).is_nil() {
+        if syntax::starts_with(thread, form, "IN-PACKAGE") && thread.lock_heap().info(in_package, macro_key).is_nil() {
             continue;
         }
         let place = format!("{file}:{}", reader.line());

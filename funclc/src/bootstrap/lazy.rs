@@ -5,9 +5,9 @@
 
 use std::cell::OnceCell;
 
-use funcl_rt::layout::slot;
-use funcl_rt::machine::trampolines;
+use funcl_abi::slot;
 use funcl_rt::primitives::Primitive;
+use funcl_rt::target::trampolines;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::{activity, library};
@@ -61,7 +61,7 @@ pub(super) fn make(thread: &mut Thread, lambda: Handle, scope: &Scope, _: Option
     let binders: Vec<Value> = scope.binders.iter().map(|&binder| thread.get(binder)).collect();
     let data = [Value::NIL, lambda, thread.list(&binders), library::policy(thread), thread.get(registry().place)];
     let index = thread.primitives.iter().rposition(|primitive| primitive.name == PRIMITIVES[0].name);
-    let lazy = thread.make_primitive(index.expect("the compiler's table has it"), name, &data);
+    let lazy = thread.lock().make_primitive(index.expect("the compiler's table has it"), name, &data);
     push(thread, registry().functions, lazy);
     Ok(lazy)
 }
@@ -106,19 +106,21 @@ fn expand(thread: &mut Thread, lazy: Handle, options: Options) -> Result<Expande
 /// Makes the calls of a lazy function go to `function`, or to the compiler if that is `NIL`.
 fn aim(thread: &mut Thread, lazy: Value, function: Value) {
     let entry = match function {
-        Value::NIL => Value::from_bits(trampolines::PRIMITIVE as u64),
-        _ => function.slot(slot::function::ENTRY),
+        Value::NIL => trampolines::PRIMITIVE,
+        _ => function.entry(),
     };
     thread.store(lazy, FUNCTION, function);
-    lazy.set_slot_raw(slot::function::ENTRY, entry);
+    // SAFETY: It is a primitive, and the function captures nothing.
+    unsafe { lazy.set_entry(entry) };
 }
 
 /// Forgets the code that calls, as a function, what has since become a macro.
 pub(super) fn reset_callers_of_macros(thread: &mut Thread) {
-    let key = thread.keyword("MACRO");
+    let key = thread.lock().keyword("MACRO");
     let guesses = thread.get(registry().guesses).items();
-    if guesses.clone().any(|guess| !thread.info(guess.car(), key).is_nil()) {
-        let (wrong, open): (Vec<_>, Vec<_>) = guesses.partition(|guess| !thread.info(guess.car(), key).is_nil());
+    if guesses.clone().any(|guess| !thread.lock_heap().info(guess.car(), key).is_nil()) {
+        let (wrong, open): (Vec<_>, Vec<_>) =
+            guesses.partition(|guess| !thread.lock_heap().info(guess.car(), key).is_nil());
         wrong.into_iter().for_each(|guess| aim(thread, guess.cdr(), Value::NIL));
         let open = thread.list(&open);
         thread.set(registry().guesses, open);
@@ -149,7 +151,7 @@ pub(super) fn compile_all(thread: &mut Thread) -> Result<(), Unwind> {
         let function = install::install(thread, &compiled, &literals);
         let lazy = thread.get(lazy);
         aim(thread, lazy, function);
-        [LAMBDA, BINDERS, POLICY, PLACE].into_iter().for_each(|index| lazy.set_slot_raw(index, Value::NIL));
+        [LAMBDA, BINDERS, POLICY, PLACE].into_iter().for_each(|index| lazy.set_slot(index, Value::NIL));
         bypass_trampoline(thread, lazy);
     }
     Ok(())
@@ -159,10 +161,11 @@ pub(super) fn compile_all(thread: &mut Thread) -> Result<(), Unwind> {
 fn bypass_trampoline(thread: &mut Thread, lazy: Value) {
     let mut name = lazy.slot(slot::primitive::NAME);
     if syntax::starts_with(thread, name, "SETF") && name.cdr().car().is_symbol() {
-        name = thread.setf_record(name.cdr().car());
+        name = thread.lock().setf_record(name.cdr().car());
     }
     if name.is_symbol() && name.record().slot(slot::symbol::FUNCTION) == lazy {
-        name.record().set_slot_raw(slot::symbol::ENTRY, lazy.slot(slot::function::ENTRY));
+        // SAFETY: As in `aim`.
+        unsafe { name.record().set_entry(lazy.entry()) };
     }
 }
 

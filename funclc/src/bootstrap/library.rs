@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use funcl_ld::LibraryNames;
-use funcl_rt::gc::Heap;
-use funcl_rt::{Thread, Value};
+use funcl_rt::heap::Heap;
+use funcl_rt::{Thread, Value, entries};
 
 use super::{activity, shipped};
 use crate::own_program::OWN_EXECUTABLE;
@@ -36,11 +36,12 @@ impl Library {
     pub fn boot(&self, program: &Path, fill: impl FnOnce(&mut Thread) -> Result<()>) -> Result<()> {
         let packages = self.text("packages.txt")?;
         activity::report_on_failure();
-        Thread::run(Heap::new(), super::all_primitives(), |thread| {
-            thread.initialize_empty_heap(&packages);
+        entries::run(Heap::new(), super::all_primitives(), |thread| {
+            thread.lock().initialize_empty_heap(&packages);
             thread.scope(fill)?;
             shipped::install(thread, &self.root)?;
-            let user = thread.find_package("COMMON-LISP-USER").context("there is no package COMMON-LISP-USER")?;
+            let user =
+                thread.lock_heap().find_package("COMMON-LISP-USER").context("there is no package COMMON-LISP-USER")?;
             for (name, value) in [("*BOOTING*", Value::NIL), ("*PACKAGE*", user)] {
                 let variable = thread.internal_symbol(name);
                 thread.set_symbol_value(variable, value);

@@ -1,13 +1,14 @@
 //! What the expander makes of one top-level lambda: a tree that names no Lisp object and needs no environment.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use funcl_abi::InstanceShape;
 use funcl_fco::{Purpose, SourceHash, UseKind};
-use funcl_rt::layout::InstanceShape;
+use serde::Deserialize;
 
 pub use super::ids::{ExitId, FunctionId, LiteralId, NameId, VariableId};
 use crate::middle::foreign::Foreign;
-use crate::middle::routines::Routine;
 use crate::middle::types::Type;
+use funcl_abi::Routine;
 
 pub struct Unit {
     pub functions: PrimaryMap<FunctionId, Lambda>,
@@ -20,6 +21,8 @@ pub struct Unit {
     pub root: FunctionId,
     /// Whether compiling quickly matters more than running quickly.
     pub runs_once: bool,
+    /// Whether the root is a routine. See [`Routine`].
+    pub is_routine: bool,
     /// False under `(optimize (funcl:optimizer 0))`, whose plain code is what the optimised code is tested against.
     pub optimizes: bool,
     /// `None` for the library, whose code does not describe itself.
@@ -109,7 +112,7 @@ pub enum LiteralKind {
     Object,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Constant {
     /// The bits of `NIL`, a marker, a character or a single float.
     Immediate(u64),
@@ -122,9 +125,9 @@ pub enum Constant {
 }
 
 impl Constant {
-    pub const NIL: Constant = Constant::Immediate(funcl_rt::layout::immediate::NIL);
-    pub const UNBOUND: Constant = Constant::Immediate(funcl_rt::layout::immediate::UNBOUND);
-    pub const MISSING: Constant = Constant::Immediate(funcl_rt::layout::immediate::MISSING);
+    pub const NIL: Constant = Constant::Immediate(funcl_abi::immediate::NIL);
+    pub const UNBOUND: Constant = Constant::Immediate(funcl_abi::immediate::UNBOUND);
+    pub const MISSING: Constant = Constant::Immediate(funcl_abi::immediate::MISSING);
 }
 
 /// The parameters are plain variables that nothing assigns a default to: one that is not supplied holds the missing
@@ -249,12 +252,12 @@ pub enum Callee {
 }
 
 /// A word that `Primitive::Get` reads and `Primitive::Set` writes. The comments give the operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Place {
     /// A cons.
     Car,
     Cdr,
-    /// An object, whose word of that index in `funcl_rt::layout::slot` never changes once others can see it.
+    /// An object, whose word of that index in `funcl_abi::slot` never changes once others can see it.
     Fixed(usize),
     /// An object, whose word of that index may change.
     Slot(usize),
@@ -274,10 +277,12 @@ pub enum Place {
     Element {
         checked: bool,
     },
+    /// Any object, and an index from the word after its header. The bits that are there, as an unsigned word.
+    Word,
 }
 
 /// Generic operations check their operands and handle every number. The rest check nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Primitive {
     Get(Place),
     /// The new value is the first operand and the result.
@@ -327,6 +332,10 @@ pub enum Primitive {
     ToDouble,
     ToSingle,
     MultiplyHigh,
+    /// Three words. The first, plus one if the second is below the third, modulo 2^64.
+    AddBelow,
+    /// The high and the low word of a dividend, and a divisor that is above the first. It gives the quotient.
+    DivideWide,
     WordLength,
     /// Of an integer whose low word is not zero.
     TrailingZeros,
@@ -343,6 +352,10 @@ pub enum Primitive {
         checked: bool,
     },
     Address,
+    /// The bits of a value, which hold only until a safepoint.
+    Bits,
+    /// Only for a routine. A count of words. It gives an object of that size, all of whose words are still to be set.
+    AllocateWords,
     IsYoung,
     /// The fixnum at that offset in the thread, which any safepoint can change.
     ThreadFixnum(i32),
@@ -351,16 +364,16 @@ pub enum Primitive {
     TypeError,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum FloatFormat {
     Single,
     Double,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum FloatOperation {
     Sqrt,
-    Math(funcl_rt::machine::math::MathFunction),
+    Math(funcl_abi::MathFunction),
     Abs,
     Truncate,
     Round,
@@ -370,7 +383,7 @@ pub enum FloatOperation {
 }
 
 /// What reading a special variable does if it has no value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum IfUnbound {
     /// Gives the unbound marker.
     Marker,

@@ -3,13 +3,13 @@
 //! The library sorts a call's arguments into the classes of the System V ABI, and checks their types. An integer
 //! operand stands for its low 64 bits.
 
-use funcl_rt::layout::Kind;
+use funcl_abi::Kind;
+use serde::Deserialize;
 
-use crate::middle::effect::Effect;
 use crate::middle::repr::Repr;
 use crate::middle::types::{Range, Type};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Foreign {
     /// An address and an offset.
     Load(Access),
@@ -25,14 +25,14 @@ pub enum Foreign {
     Stack,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Access {
     pub kind: Kind,
     /// What the offset's register is multiplied by. It is 1 before specialisation.
     pub scale: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Signature {
     pub result: Kind,
     pub integers: u8,
@@ -79,14 +79,6 @@ pub fn scalar_repr(kind: Kind) -> Repr {
 }
 
 impl Foreign {
-    /// C or another thread may change foreign memory at any time, so no access is repeated, moved or dropped.
-    pub fn effect(self) -> Effect {
-        match self {
-            Foreign::SignedWord | Foreign::PointerWord | Foreign::Stack => Effect::Pure,
-            _ => Effect::Writes,
-        }
-    }
-
     pub fn result_type(self) -> Type {
         match self {
             Foreign::Load(Access { kind, .. }) | Foreign::Call(Signature { result: kind, .. }) => Type::element(kind),

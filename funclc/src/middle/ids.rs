@@ -1,11 +1,13 @@
 //! The numbers by which a unit names its parts.
 
 use cranelift_entity::entity_impl;
+use serde::Deserialize;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident = $prefix:literal),* $(,)?) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+        #[serde(transparent)]
         pub struct $name(u32);
         entity_impl!($name, $prefix);
     )*};

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 funcl_rt::primitives! {
     /// Returns a string of hexadecimal digits that stands for the contents of a simple vector of octets.
     "%DIGEST" fn digest(thread, octets) {
-        let digest = xxh3_128(octets.to_vector().bytes());
+        let digest = xxh3_128(thread.bytes(octets.to_vector()));
         Ok(thread.string(&format!("{digest:032x}")))
     }
 
@@ -17,7 +17,7 @@ funcl_rt::primitives! {
     "%FILES-NAMING" fn files_naming(thread, symbols) {
         let symbols: Vec<Value> = symbols.items().collect();
         let mut files = BTreeSet::new();
-        for block in thread.heap.code.blocks().filter(|block| !block.is_library()) {
+        for block in thread.lock_heap().code.blocks().filter(|block| !block.is_library()) {
             let names_one = block.relocations().any(|site| {
                 matches!(site.target, Target::Symbol(_) | Target::Callee(_))
                     && symbols.contains(&block.target_value(site.target))

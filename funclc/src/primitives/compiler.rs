@@ -40,9 +40,9 @@ funcl_rt::primitives! {
     }
 
     /// Returns a fixnum, not negative, that depends only on the octets.
-    "%SOURCE-HASH" fn source_hash(_thread, octets) {
+    "%SOURCE-HASH" fn source_hash(thread, octets) {
         let mut hasher = FxHasher::default();
-        hasher.write(octets.to_vector().bytes());
+        hasher.write(thread.bytes(octets.to_vector()));
         Ok(Value::fixnum((hasher.finish() >> 2) as i64))
     }
 }

@@ -62,7 +62,7 @@ funcl_rt::primitives! {
     /// Returns the octets as UTF-8 that is malformed wherever they are, or `NIL` if no encoding has that name.
     "%CONVERT-TO-UTF-8" fn convert_to_utf8(thread, octets, name) {
         let encoding = Encoding::for_label_no_replacement(name.to_vector().text().as_bytes());
-        let text = encoding.map(|encoding| to_utf8(encoding, octets.to_vector().bytes()));
+        let text = encoding.map(|encoding| to_utf8(encoding, thread.bytes(octets.to_vector())));
         Ok(text.map_or(Value::NIL, |text| thread.octets(&text)))
     }
 }

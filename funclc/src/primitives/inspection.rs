@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use funcl_fco::{Details, Form, Presence, Purpose, SelfCall, Storage, SymbolText, UseKind, Variable};
+use funcl_abi::slot;
+use funcl_abi::target::{IDLE_OPCODE, JUMP_OPCODE};
+use funcl_fco::{Details, Form, Presence, Purpose, Storage, SymbolText, UseKind, Variable};
+use funcl_rt::code::activations::{Activation, Share};
 use funcl_rt::code::{Block, Function};
-use funcl_rt::layout::slot;
-use funcl_rt::machine::activations::{Activation, Share};
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
 
@@ -14,7 +15,7 @@ fn details_of(block: Block) -> Option<Details> {
 }
 
 fn code_of(thread: &Thread, function: Value) -> Option<Function> {
-    thread.heap.code.function_at(function.slot(slot::function::ENTRY).bits() as usize)
+    thread.lock_heap().code.function_at(function.entry())
 }
 
 /// `(hash file position)`, or `NIL` for code that comes from no text.
@@ -41,14 +42,15 @@ fn stored_word(share: &Share, storage: Storage, form: Form) -> Option<u64> {
         Storage::Bits(bits) => (bits, false),
         Storage::Reference(id) => (share.function.block().referent(id).bits(), true),
     };
-    (form != Form::Tagged || is_updated || !Value::from_bits(word).is_pointer()).then_some(word)
+    (form != Form::Tagged || is_updated || Value::immediate(word).is_some()).then_some(word)
 }
 
 fn variable_value(thread: &mut Thread, share: &Share, variable: &Variable, presence: Presence) -> Option<Value> {
     let Presence::At(storage, form) = presence else { return None };
     let word = stored_word(share, storage, form)?;
     let value = match form {
-        Form::Tagged => Value::from_bits(word),
+        // SAFETY: The collector has kept the word up to date, if it is a pointer.
+        Form::Tagged => unsafe { Value::from_bits(word) },
         Form::Signed => thread.integer(word.cast_signed().into()),
         Form::Unsigned => thread.integer(word.into()),
         Form::CharacterCode => Value::character(word as u32),
@@ -83,7 +85,7 @@ fn variables(thread: &mut Thread, activation: &Activation, details: &Details) ->
             Purpose::Local => "LOCAL",
         };
         let head = [
-            thread.keyword(purpose),
+            thread.lock().keyword(purpose),
             thread.string(details.package_of(&variable.name)),
             thread.string(&variable.name.name),
         ];
@@ -116,8 +118,8 @@ fn use_kind(name: &str) -> Option<UseKind> {
 }
 
 fn symbol_of(thread: &mut Thread, details: &Details, text: &SymbolText) -> Option<Value> {
-    let package = thread.find_package(details.package_of(text))?;
-    thread.find_symbol(text.name.as_str(), package).map(|(symbol, _)| symbol)
+    let package = thread.lock_heap().find_package(details.package_of(text))?;
+    thread.lock_heap().find_symbol(text.name.as_str(), package).map(|(symbol, _)| symbol)
 }
 
 funcl_rt::primitives! {
@@ -148,7 +150,7 @@ funcl_rt::primitives! {
     /// `(user . place)` for each use of that kind that any code makes of the symbol.
     "%USES-OF" fn uses_of(thread, symbol, kind) {
         let (name, kind, mut rows) = (symbol.symbol_name().text(), use_kind(&kind.symbol_name().text()), Vec::new());
-        for block in thread.heap.code.blocks().collect::<Vec<_>>() {
+        for block in thread.lock_heap().code.blocks().collect::<Vec<_>>() {
             let Some(details) = details_of(block) else { continue };
             for it in details.uses.iter().filter(|it| Some(it.kind) == kind && it.name.name == name) {
                 if symbol_of(thread, &details, &it.name) == Some(symbol) {
@@ -170,7 +172,7 @@ funcl_rt::primitives! {
         let mut names = Vec::new();
         for it in details.uses.iter().filter(|it| matches!(it.kind, UseKind::Calls | UseKind::CallsSetf)) {
             let Some(symbol) = symbol_of(thread, &details, &it.name) else { continue };
-            names.push(if it.kind == UseKind::Calls { symbol } else { thread.setf_record(symbol) });
+            names.push(if it.kind == UseKind::Calls { symbol } else { thread.lock().setf_record(symbol) });
         }
         Ok(thread.list(&names))
     }
@@ -178,10 +180,10 @@ funcl_rt::primitives! {
     /// Makes a function's calls of itself go through `%call-traced`, or go straight to it again.
     "%DIVERT-SELF-CALLS" fn divert_self_calls(thread, function, diverts) {
         let Some(code) = code_of(thread, function) else { return Ok(Value::NIL) };
-        let (block, opcode) = (code.block(), if diverts.is_nil() { SelfCall::DIRECT } else { SelfCall::DIVERTED });
+        let (block, opcode) = (code.block(), if diverts.is_nil() { IDLE_OPCODE } else { JUMP_OPCODE });
         for call in details_of(block).unwrap_or_default().self_calls {
             if block.functions().nth(call.callee as usize) == Some(code) {
-                thread.patch_code(block, call.offset as usize, opcode);
+                thread.lock().patch_code(block, call.offset as usize, opcode);
             }
         }
         Ok(Value::NIL)

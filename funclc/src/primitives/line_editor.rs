@@ -121,7 +121,7 @@ funcl_rt::primitives! {
         match thread.blocking(|| EDITOR.with_borrow_mut(|editor| read_entry(editor, &prompt, names))) {
             Ok(entry) => Ok(thread.string(&entry)),
             Err(ReadlineError::Eof) => Ok(Value::NIL),
-            Err(ReadlineError::Interrupted) => Ok(thread.keyword("INTERRUPT")),
+            Err(ReadlineError::Interrupted) => Ok(thread.lock().keyword("INTERRUPT")),
             Err(error) => Err(thread.error(&format!("Cannot read from the terminal: {error}."))),
         }
     }

@@ -22,7 +22,7 @@ pub fn all() -> Vec<Primitive> {
         compiler::PRIMITIVES,
         diagnostics::PRIMITIVES,
         encodings::PRIMITIVES,
-        funcl_rt::load::files::PRIMITIVES,
+        funcl_rt::primitives::object_files::PRIMITIVES,
         images::PRIMITIVES,
         inspection::PRIMITIVES,
         line_editor::PRIMITIVES,

@@ -5,10 +5,12 @@ use std::ffi::c_int;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use funcl_rt::machine::activations::{Activation, Activations};
-use funcl_rt::machine::frames::Frame;
-use funcl_rt::machine::sampling::{self, CodeIndex, Event, Observer};
-use funcl_rt::{Thread, Value};
+use funcl_rt::Value;
+use funcl_rt::code::activations::{Activation, Activations};
+use funcl_rt::heap::{Event, Heap, Observer};
+use funcl_rt::sampling::{self, CodeIndex};
+use funcl_rt::target::Context;
+use funcl_rt::target::Frame;
 use rustc_hash::FxHashMap;
 
 /// The kernel may round it up to its tick.
@@ -55,26 +57,25 @@ impl Profile {
         self.samples.extend([0, weight]);
     }
 
-    fn name_samples(&mut self, thread: &Thread) {
+    fn name_samples(&mut self, heap: &Heap) {
         let (mut weights, mut rest) = (FxHashMap::<&[usize], usize>::default(), &self.samples[..]);
         while let Some(end) = rest.iter().position(|&word| word == 0) {
             *weights.entry(&rest[..end]).or_default() += rest[end + 1];
             rest = &rest[end + 2..];
         }
         for (addresses, weight) in weights {
-            *self.stacks.entry(stack_names(thread, addresses)).or_default() += weight;
+            *self.stacks.entry(stack_names(heap, addresses)).or_default() += weight;
         }
         self.samples.clear();
     }
 }
 
 /// The library's frames around the program's are left out, and a recursion counts once.
-fn stack_names(thread: &Thread, addresses: &[usize]) -> Vec<String> {
+fn stack_names(heap: &Heap, addresses: &[usize]) -> Vec<String> {
     let mut activations = Activations::default();
     for &return_address in addresses {
-        let function = thread.heap.code.function_at(return_address - 1).expect("a sample has code");
-        let nowhere = std::ptr::null_mut();
-        activations.add(Frame { return_address, slots: nowhere, registers: nowhere }, function);
+        let function = heap.code.function_at(return_address - 1).expect("a sample has code");
+        activations.add(Frame::past(return_address), function);
     }
     let is_programs = |activation: &Activation| activation.shares[0].lines.is_some();
     let count = activations.found.iter().rposition(is_programs).map_or(activations.found.len(), |last| last + 1);
@@ -95,22 +96,20 @@ extern "C" fn on_tick(_: c_int, _: &libc::siginfo_t, context: &mut libc::ucontex
     }
 }
 
-fn on_event(thread: &Thread, event: Event) {
+fn on_event(context: &Context, heap: &Heap, event: Event) {
     let mut guard = profile();
     let Some(profile) = guard.as_mut() else { return };
     match event {
         Event::Collecting => {
-            profile.name_samples(thread);
+            profile.name_samples(heap);
             profile.is_collecting = true;
         }
         Event::Collected => profile.is_collecting = false,
         Event::Allocating(_) if profile.samples_time || profile.is_collecting => {}
         Event::Allocating(bytes) => profile.add(bytes, |visit| {
-            let mut walk = thread.walk_stack();
+            let mut walk = context.walk_stack();
             while let Some(frame) = walk.next_frame().filter(|frame| visit(frame.return_address)) {
-                walk.skip(
-                    thread.heap.code.function_at(frame.return_address - 1).expect("a frame has code").frame_words(),
-                );
+                walk.skip(heap.code.function_at(frame.return_address - 1).expect("a frame has code").frame_words());
             }
         }),
     }
@@ -119,14 +118,14 @@ fn on_event(thread: &Thread, event: Event) {
 funcl_rt::primitives! {
     /// Starts to sample allocation or else time. Returns `NIL` if a profile is being taken already.
     "%START-PROFILE" fn start_profile(thread, of_allocation) {
-        if thread.heap.observer.is_some() {
+        if thread.lock_heap().observer.is_some() {
             return Ok(Value::NIL);
         }
         // SAFETY: The profile notes each collection, and is dropped before the heap.
         let (code, samples_time) = (unsafe { CodeIndex::new(thread) }, of_allocation.is_nil());
         let (samples, stacks) = (Vec::with_capacity(SAMPLE_WORDS), BTreeMap::new());
         *profile() = Some(Profile { code, samples_time, is_collecting: false, samples, in_collector: 0, without_room: 0, stacks });
-        thread.heap.observer = Some(Observer { notify: on_event, samples_allocation: !samples_time });
+        thread.lock_heap_mut().observer = Some(Observer { notify: on_event, samples_allocation: !samples_time });
         if samples_time {
             sampling::set_timer(INTERVAL, on_tick);
         }
@@ -135,12 +134,12 @@ funcl_rt::primitives! {
 
     /// Returns a `(weight name...)` for each stack, outermost first. A weight counts samples of time, or bytes.
     "%STOP-PROFILE" fn stop_profile(thread) {
-        thread.heap.observer = None;
+        thread.lock_heap_mut().observer = None;
         let Some(mut profile) = profile().take() else { return Ok(Value::NIL) };
         if profile.samples_time {
             sampling::set_timer(Duration::ZERO, on_tick);
         }
-        profile.name_samples(thread);
+        profile.name_samples(thread.lock_heap());
         let others = [("(garbage collector)", profile.in_collector), ("(not recorded)", profile.without_room)];
         let others = others.into_iter().filter(|it| it.1 > 0).map(|(name, weight)| (vec![name.to_owned()], weight));
         let mut rows = Vec::new();

@@ -109,7 +109,7 @@
       (t (let ((size (if (typep socket 'sb-bsd-sockets:inet-socket) 4 16)))
            (unless (member (length host) (list 0 size))
              (%type-error host `(vector * ,size)))
-           (values (first (resolve-host (if host (coerce host 'vector) (%make-vector 6 size)))) port))))))
+           (values (first (resolve-host (if host (coerce host 'vector) (%make-vector +octet-kind+ size)))) port))))))
 
 (defun endpoint-values (address &optional port)
   (typecase address

@@ -77,14 +77,14 @@ impl BlockCopy {
         self.is_sealed = true;
     }
 
-    /// Returns its bytes and its cells, which are to be at `cells`. `value` returns what an object becomes, and
+    /// Returns its bytes and its cells, which are to be at `cells`. `value` returns the bits that an object gets, and
     /// `binding_index` a symbol's index among the bindings.
     pub fn relocated(
         mut self,
         cells: usize,
-        value: impl Fn(Value) -> Value,
+        value: impl Fn(Value) -> u64,
         mut binding_index: impl FnMut(Value) -> usize,
-    ) -> (Vec<u8>, Vec<Value>) {
+    ) -> (Vec<u8>, Vec<u64>) {
         let references = &self.references;
         relocate(&mut self.bytes, cells, |index| value(references[index]), |index| binding_index(references[index]));
         let with_cells = &references[..word(&self.bytes, 4 * header::REFERENCES) as usize];

@@ -8,8 +8,8 @@ pub(super) mod copy;
 use funcl_fco::{Arity, Code, Lines, ReferenceId, Relocation, Role, Safepoint, Target};
 
 use crate::Value;
-use crate::layout::{ObjectType, slot, tag};
-use crate::machine::thread::field;
+use crate::target::field;
+use funcl_abi::{NIL_RECORD, ObjectType, immediate, slot, tag};
 
 /// Blocks start and end at multiples of this.
 pub const BLOCK_ALIGNMENT: usize = 16;
@@ -43,7 +43,7 @@ const ROW_BYTES: usize = 8;
 /// A relocation's word has its kind from this bit up.
 const KIND_SHIFT: u32 = 28;
 /// A safepoint's word has a bit for each of so many registers, and then one for each of the first slots.
-const REGISTER_BITS: u32 = 14;
+const REGISTER_BITS: u32 = funcl_abi::target::VALUE_REGISTERS;
 /// Otherwise it has this bit and the place of a long frame map: the registers, a count, and the slots.
 const LONG_MAP: u32 = 1 << 31;
 
@@ -133,7 +133,7 @@ fn relocation_at(block: &[u8], row: usize) -> Relocation {
 
 fn encode_frame_map(safepoint: &Safepoint, long_maps: &mut Vec<u32>) -> u32 {
     let registers = u32::from(safepoint.registers);
-    assert!(registers >> REGISTER_BITS == 0, "r14 and r15 hold no values");
+    assert!(registers >> REGISTER_BITS == 0, "the other registers hold no values");
     if safepoint.slots.iter().all(|&slot| slot < 31 - REGISTER_BITS) {
         return safepoint.slots.iter().fold(registers, |map, slot| map | 1 << (REGISTER_BITS + slot));
     }
@@ -144,7 +144,7 @@ fn encode_frame_map(safepoint: &Safepoint, long_maps: &mut Vec<u32>) -> u32 {
 }
 
 /// The bytes of a block, before [`relocate`] has seen them.
-pub(super) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
+pub(crate) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
     let (mut tables, mut long_maps, mut safepoint_count) = (Vec::new(), Vec::new(), 0);
     for function in &code.functions {
         assert!(function.frame_words >> FRAME_BITS == 0, "a frame is smaller than the stack");
@@ -183,23 +183,25 @@ pub(super) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
 
 /// Resolves every site in a copy of a block's bytes, for the linker, `load` and `eval` alike.
 ///
-/// Its cells are to be at `cells`. Given the index of a reference, `value` returns what its cell is to hold, and
+/// Its cells are to be at `cells`. Given the index of a reference, `value` returns the bits that its cell is to hold, and
 /// `binding_index` returns that symbol's index among the bindings.
 pub fn relocate(
     block: &mut [u8],
     cells: usize,
-    mut value: impl FnMut(usize) -> Value,
+    mut value: impl FnMut(usize) -> u64,
     mut binding_index: impl FnMut(usize) -> usize,
 ) {
     set_word(block, 4 * header::CELLS, cells as u32);
     let (tables, references) = (Tables::of(block), word(block, 4 * header::REFERENCES) as usize);
+    let mut record = |id: ReferenceId| match value(id.0 as usize) {
+        immediate::NIL => NIL_RECORD as usize,
+        bits => bits as usize,
+    };
     for row in (tables.relocations..tables.long_maps).step_by(ROW_BYTES) {
         let site = relocation_at(block, row);
         let resolved = match site.target {
-            Target::Symbol(id) | Target::Callee(id) | Target::Layout(id) => {
-                value(id.0 as usize).record().bits() as usize
-            }
-            Target::ValueCell(id) => value(id.0 as usize).record().address() + 8 * slot::symbol::VALUE,
+            Target::Symbol(id) | Target::Callee(id) | Target::Layout(id) => record(id),
+            Target::ValueCell(id) => record(id) - tag::OBJECT as usize + 8 * slot::symbol::VALUE,
             Target::Binding(id) => field::BINDINGS as usize + 8 * binding_index(id.0 as usize),
             Target::Cell(id) => cells + 8 * id.0 as usize,
             Target::Function(index) => cells + 8 * (references + index as usize),
@@ -263,11 +265,6 @@ impl Block {
         let count = self.reference_count() + self.field(header::FUNCTIONS);
         // SAFETY: So many cells were allocated with the block.
         unsafe { std::slice::from_raw_parts(self.cells_address() as *const Value, count) }
-    }
-
-    /// Its cells, as an object without a header for [`crate::Thread::store`].
-    pub fn cells_object(self) -> Value {
-        Value::from_bits(self.cells_address() as u64 | tag::OBJECT)
     }
 
     /// The function object of its top-level lambda.

@@ -12,8 +12,8 @@ use dashu_int::ops::SquareRoot;
 use rustc_hash::FxBuildHasher;
 
 use self::signed::{Destination, Signed};
-use crate::layout::{Kind, ObjectType, tag};
 use crate::{Thread, Unwind, Value};
+use funcl_abi::{Kind, ObjectType, tag};
 
 impl Destination for Thread {
     type Integer = Option<Value>;
@@ -23,34 +23,40 @@ impl Destination for Thread {
     #[inline]
     fn build(&mut self, negative: bool, length: usize, mut fill: impl FnMut(&mut [u64])) -> Option<Value> {
         if self.allocation_pointer + 8 * (1 + length) > self.allocation_limit {
-            return self.build_elsewhere(negative, length, &mut fill);
+            return build_elsewhere(self, negative, length, &mut fill);
         }
         // SAFETY: The words below the allocation limit are mapped, and no object lies above the pointer.
         let room = unsafe { std::slice::from_raw_parts_mut((self.allocation_pointer + 8) as *mut u64, length) };
         fill(room);
-        Some(self.claim_integer(negative, room))
+        Some(claim_integer(self, negative, room))
     }
 }
 
-impl Thread {
-    #[cold]
-    fn build_elsewhere(&mut self, negative: bool, length: usize, fill: &mut dyn FnMut(&mut [u64])) -> Option<Value> {
-        (self.has_room(1 + length) && has_scratch(8 * length)).then(|| {
-            let mut magnitude = vec![0; length];
-            fill(&mut magnitude);
-            self.integer_from_words(negative, &magnitude)
-        })
-    }
+#[cold]
+fn build_elsewhere(
+    thread: &mut Thread,
+    negative: bool,
+    length: usize,
+    fill: &mut dyn FnMut(&mut [u64]),
+) -> Option<Value> {
+    (thread.has_room(1 + length) && has_scratch(8 * length)).then(|| {
+        let mut magnitude = vec![0; length];
+        fill(&mut magnitude);
+        thread.integer_from_words(negative, &magnitude)
+    })
+}
 
-    /// Makes an integer of the words that lie just past the allocation pointer.
-    #[inline(never)]
-    fn claim_integer(&mut self, negative: bool, room: &[u64]) -> Value {
-        match *words::trim(room) {
-            [] => Value::fixnum(0),
-            [word] => self.integer(if negative { -i128::from(word) } else { word.into() }),
-            ref magnitude => {
-                let bignum = self.allocate(1 + magnitude.len(), tag::OBJECT);
-                bignum.set_slot_raw(0, Value::from_bits(ObjectType::Bignum.header(negative.into(), magnitude.len())));
+/// Makes an integer of the words that lie just past the allocation pointer.
+#[inline(never)]
+fn claim_integer(thread: &mut Thread, negative: bool, room: &[u64]) -> Value {
+    match *words::trim(room) {
+        [] => Value::fixnum(0),
+        [word] => thread.integer(if negative { -i128::from(word) } else { word.into() }),
+        ref magnitude => {
+            // SAFETY: The object is where the words lie, and the header counts them.
+            unsafe {
+                let bignum = thread.allocate(1 + magnitude.len(), tag::OBJECT);
+                bignum.set_word(0, ObjectType::Bignum.header(negative.into(), magnitude.len()));
                 bignum
             }
         }
@@ -64,7 +70,8 @@ fn view(integer: Value, word: &mut [u64; 1]) -> Signed<'_> {
         word[0] = number.unsigned_abs();
         return Signed { negative: number < 0, magnitude: &word[..usize::from(number != 0)] };
     }
-    let (negative, magnitude) = integer.as_bignum().expect("the library passes an integer");
+    // SAFETY: The kernels only allocate, and signal after they are done with their operands.
+    let (negative, magnitude) = unsafe { integer.bignum_parts() }.expect("the library passes an integer");
     Signed { negative, magnitude }
 }
 
@@ -79,7 +86,7 @@ fn has_scratch(bytes: usize) -> bool {
 #[inline]
 fn require_scratch(thread: &mut Thread, integers: &[Value], more_words: usize) -> Result<(), Unwind> {
     const BYTES_PER_WORD: usize = 8 * 8;
-    let length = |integer: &Value| integer.as_bignum().map_or(0, |(_, magnitude)| magnitude.len());
+    let length = |integer: &Value| thread.bignum(*integer).map_or(0, |(_, magnitude)| magnitude.len());
     let words = integers.iter().map(length).sum::<usize>() + more_words;
     if has_scratch(words.saturating_mul(BYTES_PER_WORD)) {
         return Ok(());
@@ -229,8 +236,8 @@ crate::primitives! {
         require_scratch(thread, &[], range.len() / 8)?;
         let mut digits = String::from("0");
         match string.kind() {
-            Kind::BaseChar => digits.extend(string.bytes()[range].iter().map(|&code| char::from(code))),
-            _ => digits.extend(string.codes()[range].iter().map(|&code| char::from(code as u8))),
+            Kind::BaseChar => digits.extend(thread.bytes(string)[range].iter().map(|&code| char::from(code))),
+            _ => digits.extend(thread.codes(string)[range].iter().map(|&code| char::from(code as u8))),
         }
         let magnitude = UBig::from_str_radix(&digits, radix.to_index() as u32).map_err(|_| thread.changed_in_use())?;
         from_dashu(thread, false, &magnitude)

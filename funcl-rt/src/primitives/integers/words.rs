@@ -1,7 +1,8 @@
 //! Arithmetic on magnitudes: slices of words, low first. Each kernel writes every word of `out`.
 
-use std::arch::x86_64::{_addcarry_u64, _subborrow_u64};
 use std::cmp::Ordering;
+
+use crate::target::instructions::{add_with_carry, divide_pair, subtract_with_borrow};
 
 /// The carry stays in the processor's flag for so many words.
 const UNROLL: usize = 8;
@@ -48,12 +49,12 @@ fn ripple(out: &mut [u64], long: &[u64], short: &[u64], step: impl Fn(u8, u64, u
 
 /// `out` has one word more than `long`.
 pub fn add(out: &mut [u64], long: &[u64], short: &[u64]) {
-    out[long.len()] = ripple(&mut out[..long.len()], long, short, _addcarry_u64).into();
+    out[long.len()] = ripple(&mut out[..long.len()], long, short, add_with_carry).into();
 }
 
 /// `out` is as long as `large`.
 pub fn subtract(out: &mut [u64], large: &[u64], small: &[u64]) {
-    ripple(out, large, small, _subborrow_u64);
+    ripple(out, large, small, subtract_with_borrow);
 }
 
 /// Adds one, modulo the size of `words`.
@@ -86,19 +87,6 @@ pub fn multiply(out: &mut [u64], long: &[u64], short: &[u64]) {
 #[inline]
 fn shifted_out(word: u64, shift: u32) -> u64 {
     word >> 1 >> (63 - shift)
-}
-
-/// The quotient and the remainder of two words by one that is greater than `high`.
-#[inline(always)]
-fn divide_pair(high: u64, low: u64, divisor: u64) -> (u64, u64) {
-    assert!(high < divisor);
-    let (quotient, remainder);
-    // SAFETY: The quotient fits in a word, so the instruction does not trap. Rust would call a routine for 128 bits.
-    unsafe {
-        std::arch::asm!("div {}", in(reg) divisor, inout("rax") low => quotient, inout("rdx") high => remainder,
-            options(pure, nomem, nostack));
-    }
-    (quotient, remainder)
 }
 
 /// Divides by one word, and returns the remainder. `emit` gets the index and the value of each word of the quotient.
@@ -153,7 +141,7 @@ pub fn divide(quotient: &mut [u64], rest: &mut [u64], divisor: &[u64]) {
         }
         let mut high = window[length].wrapping_sub(borrow);
         while high != 0 {
-            let add = |carry, (word, &part): (&mut u64, &u64)| _addcarry_u64(carry, *word, part, word);
+            let add = |carry, (word, &part): (&mut u64, &u64)| add_with_carry(carry, *word, part, word);
             high = high.wrapping_add(window.iter_mut().zip(divisor).fold(0, add).into());
             *digit -= 1;
         }

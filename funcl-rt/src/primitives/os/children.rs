@@ -71,7 +71,7 @@ crate::primitives! {
     /// what become its 0, 1 and 2.
     "%OS-SPAWN" fn spawn(thread, command, environment, directory, descriptors) {
         // It reads the environment.
-        thread.heap.hold();
+        thread.lock_heap();
         Ok(start(command, environment, directory, descriptors).map_or_else(failure, |child| Value::fixnum(child.into())))
     }
 

@@ -22,13 +22,13 @@ fn change_variable(name: Value, value: Value) -> io::Result<Value> {
 crate::primitives! {
     /// setenv(3), or unsetenv(3) if `value` is `nil`. Returns 0.
     "%SETENV" fn setenv(thread, name, value) {
-        thread.heap.hold();
+        thread.lock_heap();
         Ok(change_variable(name, value).unwrap_or_else(failure))
     }
 
     /// The list of the names and values of the environment variables, by turns.
     "%ENVIRONMENT" fn environment(thread) {
-        thread.heap.hold();
+        thread.lock_heap();
         Ok(lisp_strings(thread, std::env::vars_os().flat_map(<[_; 2]>::from)))
     }
 

@@ -106,7 +106,7 @@ crate::primitives! {
         // SAFETY: The system writes only within `room`.
         let result = thread.system_call(|| unsafe { libc::read(int(descriptor), room.as_mut_ptr().cast(), room.len()) });
         Ok(result.map_or_else(failure, |count| {
-            let target = &mut thread.get(octets).to_vector().bytes_mut()[start..start + count];
+            let target = &mut thread.bytes_mut(thread.get(octets).to_vector())[start..start + count];
             // SAFETY: The system has written so many bytes.
             unsafe { target.as_mut_ptr().copy_from_nonoverlapping(room.as_ptr().cast(), count) };
             Value::from_index(count)
@@ -116,13 +116,13 @@ crate::primitives! {
     /// write(2) from a part of a simple vector of octets. Returns how many went.
     "%OS-WRITE" fn write(thread, descriptor, octets, start, end) {
         let (octets, range) = thread.elements_between(octets, start, end)?;
-        let bytes = &octets.bytes()[range];
+        let bytes = &thread.bytes(octets)[range];
         let (mut copy, count) = ([MaybeUninit::<u8>::uninit(); TRANSFER_BYTES], bytes.len().min(TRANSFER_BYTES));
         // SAFETY: Both have so many bytes.
         unsafe { bytes.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), count) };
         // SAFETY: The system reads only what was copied.
         let write = || unsafe { libc::write(int(descriptor), copy.as_ptr().cast(), count) };
-        let result = thread.system_call(|| super::undo::before_any_undoing(int(descriptor), write));
+        let result = thread.system_call(|| crate::os::undo::before_any_undoing(int(descriptor), write));
         Ok(result.map_or_else(failure, Value::from_index))
     }
 

@@ -23,13 +23,13 @@ crate::primitives! {
 
     /// The value of an environment variable, or `nil`.
     "%GETENV" fn getenv(thread, name) {
-        thread.heap.hold();
+        thread.lock_heap();
         Ok(std::env::var_os(name.to_vector().native_text()).map_or(Value::NIL, |value| lisp_string(thread, value)))
     }
 
     /// Ends the process at once with that status.
     "%EXIT-PROCESS" fn exit_process(thread, code) {
-        thread.blocking(|| super::undo::before_exit());
+        thread.blocking(|| crate::os::undo::before_exit());
         std::process::exit(code.to_fixnum() as i32)
     }
 
@@ -78,7 +78,7 @@ crate::primitives! {
     /// A time beyond the system's calendar is in UTC.
     "%OS-TIME-ZONE" fn time_zone(thread, unix_seconds) {
         // It reads the environment.
-        thread.heap.hold();
+        thread.lock_heap();
         let (offset, daylight) = unix_seconds
             .as_fixnum()
             .and_then(|seconds| {
@@ -95,10 +95,10 @@ crate::primitives! {
 
     /// 32 bits that differ from call to call and from process to process.
     "%ENTROPY" fn entropy(_thread) {
-        // SAFETY: Every processor has the counter, and the system writes only to `bits`.
+        // SAFETY: The system writes only to `bits`.
         let bits = unsafe {
             // These stand if the system refuses.
-            let mut bits = FxBuildHasher.hash_one((std::arch::x86_64::_rdtsc(), std::process::id())) as u32;
+            let mut bits = FxBuildHasher.hash_one((crate::target::instructions::cycles(), std::process::id())) as u32;
             libc::getrandom((&raw mut bits).cast(), size_of_val(&bits), libc::GRND_NONBLOCK);
             bits
         };

@@ -5,41 +5,13 @@ use std::io;
 
 use super::files::{int, zero_or_failure};
 use super::{c_string, failure, outcome};
+use crate::os::files::{checked, copy_contents, status};
 use crate::{Thread, Value};
 
 /// The most that Linux allows for the value of an extended attribute, and for the list of their names.
 const ATTRIBUTE_BYTES: usize = 64 << 10;
 /// The bytes from here on are those that funcl locks. No file is that long.
 const LOCKED_BYTES: i64 = i64::MAX - 15;
-
-fn checked(result: impl TryInto<usize>) -> io::Result<usize> {
-    result.try_into().map_err(|_| io::Error::last_os_error())
-}
-
-pub(super) fn status(file: c_int) -> io::Result<libc::stat> {
-    // SAFETY: Zero is valid for every field, and the system writes only within the structure.
-    unsafe {
-        let mut status = std::mem::zeroed();
-        checked(libc::fstat(file, &mut status)).map(|_| status)
-    }
-}
-
-/// Gives `to` the contents of `from`, and leaves it positioned at their end. A signal handler may call this.
-pub(super) fn copy_contents(to: c_int, from: c_int) -> io::Result<()> {
-    let (mut offset, size) = (0, status(from)?.st_size);
-    // SAFETY: The system writes only to `offset`.
-    unsafe {
-        checked(libc::lseek(to, 0, libc::SEEK_SET))?;
-        while offset < size {
-            match checked(libc::sendfile(to, from, &mut offset, (size - offset) as usize)) {
-                Ok(0) => break,
-                Err(error) if error.raw_os_error() != Some(libc::EINTR) => return Err(error),
-                _ => {}
-            }
-        }
-        checked(libc::ftruncate(to, offset)).map(drop)
-    }
-}
 
 /// Calls `visit` on the name of each extended attribute that goes with the file, rather than with its contents.
 fn for_each_attribute(file: c_int, visit: &mut dyn FnMut(&CStr) -> io::Result<()>) -> io::Result<()> {

@@ -4,8 +4,8 @@ use std::ffi::c_int;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
 
-use super::undo;
 use crate::os::signals::{Action, Signals, die_of, is_ignored, set_action};
+use crate::os::undo;
 use crate::{Thread, Value};
 
 const CAUGHT: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];

@@ -1,7 +1,7 @@
 //! Copies literal objects into the object's graph of constants. Unless it fails, it calls no Lisp.
 
+use funcl_abi::{Kind, ObjectType, slot, symbol_flag};
 use funcl_fco::{Constant, ConstantId, Name};
-use funcl_rt::layout::{Kind, ObjectType, slot, symbol_flag};
 use funcl_rt::value::Vector;
 use funcl_rt::{Thread, Unwind, Value};
 
@@ -55,7 +55,7 @@ impl Dumper {
         let mut part = |index| self.identify(thread, value.slot(index), unfilled);
         Some(match value.object_type()? {
             ObjectType::Bignum => {
-                let (negative, magnitude) = value.as_bignum()?;
+                let (negative, magnitude) = thread.bignum(value)?;
                 Constant::Bignum { negative, magnitude: magnitude.to_vec() }
             }
             ObjectType::BoxedDouble => Constant::Double(value.as_double()?.to_bits()),
@@ -121,11 +121,11 @@ impl Dumper {
         let kind = vector.kind();
         let bytes = match kind {
             Kind::T => {
-                let elements = &vector.values()[start..][..count];
-                return Constant::Vector(elements.iter().map(|&item| self.identify(thread, item, unfilled)).collect());
+                let elements = (start..start + count).map(|index| vector.get(index));
+                return Constant::Vector(elements.map(|item| self.identify(thread, item, unfilled)).collect());
             }
-            Kind::Bit => bits(vector.bytes(), start, count),
-            _ => vector.bytes()[start * kind.element_bits() / 8..][..count * kind.element_bits() / 8].to_vec(),
+            Kind::Bit => bits(thread.bytes(vector), start, count),
+            _ => thread.bytes(vector)[start * kind.element_bits() / 8..][..count * kind.element_bits() / 8].to_vec(),
         };
         Constant::RawVector { kind: kind as u8, length: count as u64, bytes }
     }

@@ -1,8 +1,8 @@
 //! The fingerprints of an object, from the library's lists of them.
 
+use funcl_abi::slot;
 use funcl_fco::{Fingerprint, Fingerprints, Namespace, Subject};
 use funcl_rt::Value;
-use funcl_rt::layout::slot;
 use rustc_hash::FxHashSet;
 
 use super::constants::{package_name, symbol_name};

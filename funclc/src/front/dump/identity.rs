@@ -22,8 +22,8 @@ impl IdentityTable {
     }
 
     pub fn get(&mut self, thread: &Thread, object: Value) -> Option<ConstantId> {
-        if self.collections != thread.heap.counters.collections {
-            self.collections = thread.heap.counters.collections;
+        if self.collections != thread.lock_heap().counters.collections {
+            self.collections = thread.lock_heap().counters.collections;
             self.by_address.clear();
             self.by_address.extend(thread.get(self.objects).items().zip(self.constants.iter().rev().copied()));
         }

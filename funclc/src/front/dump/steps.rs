@@ -1,9 +1,9 @@
 //! Turns forms into the steps of an object. Constants, lambdas and calls are data; any other form is a thunk.
 
+use funcl_abi::slot;
 use funcl_fco::{Constant, ConstantId, Step};
 use funcl_ld::LibraryNames;
-use funcl_rt::layout::slot;
-use funcl_rt::symbols::Global;
+use funcl_rt::heap::Global;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::Dumper;
@@ -108,7 +108,7 @@ impl Dumper {
 /// Whether the loader can call an operator through its function cell. The compiler's own operators have none, and an
 /// open-coded function gets its own only part of the way through the library.
 fn is_callable(thread: &mut Thread, name: Value) -> bool {
-    let library = thread.global(Global::InternalPackage);
+    let library = thread.lock_heap().global(Global::InternalPackage);
     let is_internal = name.record().slot(slot::symbol::PACKAGE) == library;
     !expand::is_open_coded(thread, name) && (syntax::has_function(name) || !is_internal)
 }

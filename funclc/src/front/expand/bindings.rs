@@ -1,7 +1,7 @@
 //! Binding variables, lexically and dynamically.
 
+use funcl_abi::symbol_flag;
 use funcl_fco::UseKind;
-use funcl_rt::layout::symbol_flag;
 use funcl_rt::{Handle, Value};
 use rustc_hash::FxHashSet;
 

@@ -113,6 +113,9 @@ impl Expander<'_> {
                 Some(Operator::Apply) if !name.setf && arguments.len() > 1 => return self.apply(arguments, scope),
                 _ => {}
             }
+            if let Some(constant) = self.fold(name, arguments, scope)? {
+                return Ok(constant);
+            }
             self.check_macro_depth(name.symbol)?;
             if let Some(expansion) = self.rewrite_call(name, form, arguments, scope)? {
                 return self.expand_expansion(name.symbol, expansion, scope);

@@ -7,7 +7,7 @@ use super::diagnostics::Outcome;
 use super::expander::{Expander, has_function, limited_level};
 use super::literals::type_of;
 use super::scope::{FunctionName, Inlining, Meaning, Scope, Variable};
-use super::vocabulary::STRING_KINDS;
+use crate::middle::types::STRING_KINDS;
 use crate::middle::types::Type;
 
 /// The declarations that change what is compiled or reported.

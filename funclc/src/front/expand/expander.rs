@@ -1,7 +1,7 @@
 //! The state of one expansion, and its access to the Lisp heap.
 
 use cranelift_entity::{EntitySet, PrimaryMap};
-use funcl_rt::layout::slot;
+use funcl_abi::slot;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 use rustc_hash::FxHashSet;
 
@@ -141,6 +141,7 @@ impl<'a> Expander<'a> {
             exits,
             root,
             runs_once: options.runs_once,
+            is_routine: false,
             notes,
             structure_names,
             conflicts,
@@ -221,11 +222,11 @@ impl<'a> Expander<'a> {
 
     /// The symbol that holds the cell and the facts of a global function.
     pub fn record(&mut self, name: FunctionName) -> Value {
-        if name.setf { self.thread.setf_record(name.symbol) } else { name.symbol }
+        if name.setf { self.thread.lock().setf_record(name.symbol) } else { name.symbol }
     }
 
     pub fn fact(&self, symbol: Value, key: Value) -> Option<Value> {
-        Some(self.thread.info(symbol, key)).filter(|fact| !fact.is_nil())
+        Some(self.thread.lock_heap().info(symbol, key)).filter(|fact| !fact.is_nil())
     }
 
     pub fn function_fact(&mut self, name: FunctionName, key: Value) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! The calls of the foreign interface's primitives. Their first arguments are literal numbers.
 
-use funcl_rt::layout::Kind;
+use funcl_abi::Kind;
 
 use crate::middle::ast::{Constant, Node, Primitive};
 use crate::middle::foreign::{Access, Foreign, Signature};

@@ -1,7 +1,7 @@
 //! The syntax of lambda expressions and of ordinary lambda lists.
 
+use funcl_abi::BUFFER_WORDS;
 use funcl_fco::Arity;
-use funcl_rt::machine::thread::BUFFER_WORDS;
 use funcl_rt::{Handle, Value};
 
 use super::declarations::Declarations;
@@ -206,7 +206,7 @@ impl Expander<'_> {
         let head = if item.is_cons() { item.car() } else { item };
         let Some((keyword, _)) = head.as_cons() else {
             let parameter = self.parse_parameter(item, head, self.words.and_key)?;
-            return Ok((self.thread.keyword(&head.symbol_name().text()), parameter));
+            return Ok((self.thread.lock().keyword(&head.symbol_name().text()), parameter));
         };
         match self.sole_argument(head, keyword).filter(|_| keyword.is_symbol()) {
             Some(name) => Ok((keyword, self.parse_parameter(item, name, self.words.and_key)?)),

@@ -1,7 +1,7 @@
 //! The constants of a unit. Literals are numbered in the order of their first use.
 
 use cranelift_entity::PrimaryMap;
-use funcl_rt::layout::{Kind, ObjectType};
+use funcl_abi::{Kind, ObjectType};
 use funcl_rt::{Handle, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -38,10 +38,10 @@ fn digest(value: Value, depth: u32) -> u64 {
         0
     } else if value.is_cons() {
         value.items().take(4).map(|item| digest(item, depth - 1)).fold(1, mix)
-    } else if let Some(vector) = value.as_vector().filter(|vector| vector.kind() != Kind::T) {
-        vector.bytes().iter().take(128).map(|&byte| byte.into()).fold(vector.length() as u64, mix)
+    } else if value.is(ObjectType::Bignum) || value.as_vector().is_some_and(|vector| vector.kind() != Kind::T) {
+        value.words().take(18).fold(0, mix)
     } else {
-        value.as_bignum().map_or(value.header() & 0xFF, |(_, words)| words[0])
+        value.header() & 0xFF
     }
 }
 
@@ -53,7 +53,7 @@ pub fn type_of(value: Value) -> Type {
     if let Some(number) = value.as_double() {
         return Type::of(if number < 0.0 { class::NEGATIVE_DOUBLE } else { class::OTHER_DOUBLE });
     }
-    if let Some((negative, _)) = value.as_bignum() {
+    if let Some(negative) = value.is_negative_bignum() {
         return Type::integers(Range::only(if negative { -Range::INFINITY } else { Range::INFINITY }));
     }
     match value.object_type() {
@@ -61,7 +61,7 @@ pub fn type_of(value: Value) -> Type {
         None => Type::of_immediate(value.bits()),
         Some(ObjectType::Symbol) => Type::of(class::SYMBOL),
         Some(ObjectType::Ratio) => Type::of(class::RATIO),
-        Some(ObjectType::Complex) if value.slot(funcl_rt::layout::slot::complex::REAL).as_double().is_some() => {
+        Some(ObjectType::Complex) if value.slot(funcl_abi::slot::complex::REAL).as_double().is_some() => {
             Type::DOUBLE_COMPLEX
         }
         Some(ObjectType::Complex) => Type::of(class::COMPLEX),

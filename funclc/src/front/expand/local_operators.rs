@@ -1,6 +1,6 @@
 //! Local functions, local macros and symbol macros, and `locally`.
 
-use funcl_rt::layout::symbol_flag;
+use funcl_abi::symbol_flag;
 use funcl_rt::{Handle, Value};
 
 use super::declarations::Declarations;

@@ -9,6 +9,7 @@ mod control;
 mod declarations;
 mod diagnostics;
 mod expander;
+mod folding;
 mod foreign;
 mod forms;
 mod known;
@@ -81,7 +82,9 @@ impl Environment {
         let (head, words) = (thread.get(form).car(), &Vocabulary::get(thread).words);
         let is_macro = head.is_symbol()
             && (self.scope.operators.find(FunctionName::plain(head)).is_some()
-                || [words.macro_key, words.compiler_macro].iter().any(|&key| !thread.info(head, key).is_nil()));
+                || [words.macro_key, words.compiler_macro]
+                    .iter()
+                    .any(|&key| !thread.lock_heap().info(head, key).is_nil()));
         let macro_depth = self.macro_depth + usize::from(is_macro);
         Environment { scope: self.scope.clone(), enclosing: self.enclosing.with(form), macro_depth }
     }
@@ -123,17 +126,20 @@ impl Environment {
     }
 }
 
-/// Expands `(lambda ...)` or `(%named-lambda ...)`.
+/// Expands `(lambda ...)` or `(%named-lambda ...)`. One that is named `(%routine name)` becomes a routine.
 pub fn expand_lambda(
     thread: &mut Thread,
     lambda: Handle,
     environment: &Environment,
     options: Options,
 ) -> Result<Expanded, Unwind> {
-    Expander::run(thread, &environment.enclosing.with(lambda), options, |expander, root| {
+    let mut expanded = Expander::run(thread, &environment.enclosing.with(lambda), options, |expander, root| {
         let lambda = expander.parse_lambda(lambda)?;
         expander.define_function(root, &lambda, &environment.scope)
-    })
+    })?;
+    let (words, lambda) = (&Vocabulary::get(thread).words, thread.get(lambda));
+    expanded.unit.is_routine = lambda.car() == words.named_lambda && lambda.cdr().car().car() == words.routine;
+    Ok(expanded)
 }
 
 /// Expands a function of no arguments that returns the values of `form`.

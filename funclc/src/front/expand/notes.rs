@@ -1,7 +1,7 @@
 //! What debuggers and editors are told: the names of variables, inlined calls, definitions and uses of global names.
 
+use funcl_abi::slot;
 use funcl_fco::{Purpose, UseKind};
-use funcl_rt::layout::slot;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;

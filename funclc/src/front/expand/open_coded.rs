@@ -1,7 +1,7 @@
 //! The standard functions and the primitives whose calls become primitive operations.
 
+use funcl_abi::InstanceShape;
 use funcl_rt::Value;
-use funcl_rt::layout::InstanceShape;
 
 use super::LiteralSource;
 use super::calls::MOST_DIRECT_ARGUMENTS;
@@ -9,8 +9,9 @@ use super::diagnostics::Outcome;
 use super::expander::Expander;
 use super::nodes::{all, assume, bind, first_value, integer, not, primitive, progn};
 use super::scope::{FunctionName, Scope};
-use super::vocabulary::{Operator, PrimitiveRow, Standard};
+use super::vocabulary::{Operator, Standard};
 use crate::middle::ast::{Constant, Node, Place, Primitive};
+use crate::middle::known::{Accessor, Syntax};
 use crate::middle::types::{Type, class};
 
 pub fn list_of(mut elements: Vec<Node>) -> Node {
@@ -21,20 +22,16 @@ pub fn list_of(mut elements: Vec<Node>) -> Node {
     Node::Primitive(Primitive::ListStar, elements)
 }
 
-fn primitive_call(row: &PrimitiveRow, setf: bool, arguments: &mut Vec<Node>, checked: bool) -> Option<Node> {
+fn access(row: &Accessor, setf: bool, arguments: &mut Vec<Node>, checked: bool) -> Option<Node> {
     if arguments.len() != row.arity + usize::from(setf) || setf && !row.writable {
         return None;
     }
-    let operation = match row.primitive {
-        Primitive::Get(Place::Element { .. }) if setf => Primitive::Set(Place::Element { checked }),
-        Primitive::Get(place) if setf => Primitive::Set(place),
-        Primitive::ListCar { .. } => Primitive::ListCar { checked },
-        Primitive::ListCdr { .. } => Primitive::ListCdr { checked },
-        Primitive::CheckIndex { .. } => Primitive::CheckIndex { checked },
-        other => other,
-    };
-    let node = Node::Primitive(operation, std::mem::take(arguments));
-    Some(if setf { node } else { assume(vec![row.result], node) })
+    let operands = std::mem::take(arguments);
+    Some(match row.place {
+        Place::Element { .. } if setf => Node::Primitive(Primitive::Set(Place::Element { checked }), operands),
+        place if setf => Node::Primitive(Primitive::Set(place), operands),
+        place => assume(vec![row.result], Node::Primitive(Primitive::Get(place), operands)),
+    })
 }
 
 impl Expander<'_> {
@@ -42,10 +39,48 @@ impl Expander<'_> {
     pub fn open_code(&mut self, name: FunctionName, arguments: &mut Vec<Node>, scope: &Scope) -> Outcome<Option<Node>> {
         let safe = self.is_safe(scope);
         match self.vocabulary.operator(name.symbol) {
-            Some(Operator::Primitive(row)) => Ok(primitive_call(row, name.setf, arguments, safe)),
+            Some(Operator::Accessor(row)) => Ok(access(row, name.setf, arguments, safe)),
+            Some(&Operator::Primitive(operation, syntax)) if !name.setf => {
+                Ok(self.primitive_call(operation, syntax, arguments, safe))
+            }
             Some(&Operator::Standard(function)) if !name.setf => self.standard_call(function, arguments, safe),
             _ => Ok(None),
         }
+    }
+
+    fn primitive_call(
+        &mut self,
+        operation: Primitive,
+        syntax: Syntax,
+        arguments: &mut Vec<Node>,
+        safe: bool,
+    ) -> Option<Node> {
+        let operation = match operation {
+            Primitive::ListCar { .. } => Primitive::ListCar { checked: safe },
+            Primitive::ListCdr { .. } => Primitive::ListCdr { checked: safe },
+            Primitive::CheckIndex { .. } => Primitive::CheckIndex { checked: safe },
+            other => other,
+        };
+        let count = arguments.len();
+        let mut take = || std::mem::take(arguments);
+        Some(match (syntax, count) {
+            _ if count > MOST_DIRECT_ARGUMENTS => return None,
+            (Syntax::Takes(arity), _) if arity == count => Node::Primitive(operation, take()),
+            (Syntax::Combines(identity), 0) => integer(identity),
+            (Syntax::Combines(_), 1) => self.operand(operation, take().remove(0), safe),
+            (Syntax::Inverts, 1) if operation == Primitive::Subtract => Node::Primitive(Primitive::Negate, take()),
+            (Syntax::Inverts, 1) => primitive(operation, [integer(1), take().remove(0)]),
+            (Syntax::Combines(_) | Syntax::Inverts, 2..) => {
+                let mut operands = take();
+                // A step may signal, so none is taken until every operand has been evaluated.
+                let temporaries = if count > 2 { self.evaluate_first(&mut operands) } else { Vec::new() };
+                let first = operands.remove(0);
+                bind(temporaries, operands.into_iter().fold(first, |left, right| primitive(operation, [left, right])))
+            }
+            (Syntax::Compares, 2) => Node::Primitive(operation, take()),
+            (Syntax::Compares, 1..) => self.chained_comparison(operation, take(), safe),
+            _ => return None,
+        })
     }
 
     fn standard_call(&mut self, function: Standard, arguments: &mut Vec<Node>, safe: bool) -> Outcome<Option<Node>> {
@@ -68,19 +103,6 @@ impl Expander<'_> {
             (Standard::Values, _) => Node::Values(take()),
             (Standard::ValuesList, 1) => Node::ValuesList(Box::new(take().remove(0))),
             (Standard::Replace(place), 2) => self.replace(place, take(), safe),
-            (Standard::Fold(_, identity), 0) => integer(identity),
-            (Standard::Fold(operation, _), 1) => self.operand(operation, take().remove(0), safe),
-            (Standard::Inverse(Primitive::Subtract), 1) => Node::Primitive(Primitive::Negate, take()),
-            (Standard::Inverse(operation), 1) => primitive(operation, [integer(1), take().remove(0)]),
-            (Standard::Fold(operation, _) | Standard::Inverse(operation), 2..) => {
-                let mut operands = take();
-                // A step may signal, so none is taken until every operand has been evaluated.
-                let temporaries = if count > 2 { self.evaluate_first(&mut operands) } else { Vec::new() };
-                let first = operands.remove(0);
-                bind(temporaries, operands.into_iter().fold(first, |left, right| primitive(operation, [left, right])))
-            }
-            (Standard::Compare(operation), 2) => Node::Primitive(operation, take()),
-            (Standard::Compare(operation), 1..) => self.chained_comparison(operation, take(), safe),
             _ => return Ok(None),
         }))
     }
@@ -102,10 +124,13 @@ impl Expander<'_> {
 
     /// An operand that the operation itself may not get to check.
     fn operand(&mut self, operation: Primitive, node: Node, safe: bool) -> Node {
-        let (ty, specifier) = match operation {
-            Primitive::Add | Primitive::Multiply | Primitive::NumberEqual => (Type::NUMBER, self.words.number),
-            Primitive::Logand | Primitive::Logior | Primitive::Logxor => (Type::INTEGER, self.words.integer),
-            _ => (Type::REAL, self.words.real),
+        let (ty, words) = (operation.row().operands, self.words);
+        let specifier = if ty == Type::NUMBER {
+            words.number
+        } else if ty == Type::REAL {
+            words.real
+        } else {
+            words.integer
         };
         self.require(ty, specifier, node, safe)
     }

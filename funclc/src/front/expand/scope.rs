@@ -134,8 +134,8 @@ pub enum Tag {
 
 impl Tag {
     pub fn new(value: Value) -> Option<Tag> {
-        match value.as_bignum() {
-            Some((negative, words)) => Some(Tag::Bignum(negative, words.to_vec())),
+        match value.is_negative_bignum() {
+            Some(negative) => Some(Tag::Bignum(negative, value.words().skip(1).collect())),
             None => (value.is_symbol() || value.as_fixnum().is_some()).then_some(Tag::Fixed(value)),
         }
     }

@@ -1,7 +1,7 @@
 //! Warnings about how names are used: those that are undefined or unused, and wrong counts of arguments.
 
+use funcl_abi::slot;
 use funcl_fco::Arity;
-use funcl_rt::layout::slot;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;
@@ -58,7 +58,7 @@ impl Expander<'_> {
     }
 
     fn accepts(&self, record: Value, count: Option<usize>) -> bool {
-        let arity = self.thread.function_arity(record.record().slot(slot::symbol::FUNCTION));
+        let arity = self.thread.lock_heap().code.function_arity(record.record().slot(slot::symbol::FUNCTION));
         arity.zip(count).is_none_or(|(arity, count)| arity.accepts(count))
     }
 

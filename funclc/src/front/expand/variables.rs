@@ -1,7 +1,7 @@
 //! References and assignments to variables.
 
+use funcl_abi::symbol_flag;
 use funcl_fco::UseKind;
-use funcl_rt::layout::symbol_flag;
 use funcl_rt::{Handle, Value};
 
 use super::diagnostics::Outcome;

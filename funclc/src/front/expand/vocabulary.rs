@@ -2,17 +2,15 @@
 
 use std::cell::Cell;
 
+use funcl_abi::Kind;
 use funcl_ld::LibraryNames;
-use funcl_rt::layout::{Kind, slot};
-use funcl_rt::machine::math::MathFunction;
-use funcl_rt::machine::thread::field;
 use funcl_rt::{Thread, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::foreign::ForeignOperator;
-use crate::middle::ast::{FloatFormat, FloatOperation, Place, Primitive};
-use crate::middle::foreign;
-use crate::middle::types::{ALL_KINDS, Range, Type, class};
+use crate::middle::ast::{Place, Primitive};
+use crate::middle::known::{self, Accessor, Syntax};
+use crate::middle::types::{ALL_KINDS, Range, STRING_KINDS, Type, class};
 
 macro_rules! words {
     ($($lookup:ident { $($field:ident = $name:literal),* $(,)? })*) => {
@@ -22,10 +20,18 @@ macro_rules! words {
 
         impl Words {
             fn new(thread: &mut Thread) -> Self {
-                Words { $($($field: thread.$lookup($name),)*)* }
+                Words { $($($field: $lookup(thread, $name),)*)* }
             }
         }
     };
+}
+
+fn keyword(thread: &mut Thread, name: &str) -> Value {
+    thread.lock().keyword(name)
+}
+
+fn internal_symbol(thread: &mut Thread, name: &str) -> Value {
+    thread.internal_symbol(name)
 }
 
 words! {
@@ -53,7 +59,7 @@ words! {
         note_call = "%NOTE-CALL", note_arity = "%NOTE-ARITY", note_wrong_count = "%NOTE-WRONG-COUNT",
         unit_definitions = "*UNIT-DEFINITIONS*", written_as = "%WRITTEN-AS",
         upgraded_kind = "%UPGRADED-KIND", typep_function = "TYPEP",
-        debug = "DEBUG", call_conflict = "%CALL-CONFLICT",
+        debug = "DEBUG", fold_call = "%FOLD-CALL", routine = "%ROUTINE", call_conflict = "%CALL-CONFLICT",
         booting = "*BOOTING*", function_notes = "%MAKE-FUNCTION-NOTES", run_handlers = "%RUN-DECLARATION-HANDLERS",
     }
     keyword {
@@ -124,23 +130,9 @@ pub enum Standard {
     TypeError,
     /// `rplaca` or `rplacd`.
     Replace(Place),
-    /// An operation on any number of arguments, and its identity.
-    Fold(Primitive, i128),
-    /// `-` or `/`.
-    Inverse(Primitive),
-    Compare(Primitive),
     Unbound,
     MakeInstance,
     Foreign(ForeignOperator),
-}
-
-#[derive(Clone, Copy)]
-pub struct PrimitiveRow {
-    pub primitive: Primitive,
-    pub arity: usize,
-    pub result: Type,
-    /// Whether it has a `setf` function.
-    pub writable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -150,7 +142,8 @@ pub enum Operator {
     Funcall,
     Apply,
     Standard(Standard),
-    Primitive(PrimitiveRow),
+    Primitive(Primitive, Syntax),
+    Accessor(Accessor),
     /// A function that is called, and the type of its result.
     Returns(Type),
 }
@@ -197,6 +190,7 @@ pub struct Vocabulary {
     pub words: Words,
     operators: FxHashMap<Value, Operator>,
     pub type_names: FxHashMap<Value, TypeName>,
+    pub foldable: FxHashSet<Value>,
 }
 
 impl Vocabulary {
@@ -205,11 +199,12 @@ impl Vocabulary {
         if let Some((_, vocabulary)) = CACHE.get().filter(|&(owner, _)| std::ptr::eq(owner, thread)) {
             return vocabulary;
         }
-        let operators = [special_operators(), standard_functions(), accessors(), operations(), result_types()];
+        let operators = [special_operators(), standard_functions(), known_functions()];
         let vocabulary = Box::leak(Box::new(Vocabulary {
             words: Words::new(thread),
             operators: by_symbol(thread, operators.concat()),
             type_names: by_symbol(thread, type_names()),
+            foldable: foldable_names().map(|name| thread.internal_symbol(name)).collect(),
         }));
         CACHE.set(Some((std::ptr::from_ref(thread), vocabulary)));
         vocabulary
@@ -225,10 +220,6 @@ type Table<T> = Vec<(&'static str, T)>;
 fn by_symbol<T>(thread: &mut Thread, table: Table<T>) -> FxHashMap<Value, T> {
     table.into_iter().map(|(name, item)| (thread.internal_symbol(name), item)).collect()
 }
-
-const CHARACTER_KINDS: u32 = 1 << Kind::BaseChar as u32 | 1 << Kind::Character as u32;
-pub const STRING_KINDS: u32 = CHARACTER_KINDS | 1 << Kind::Nil as u32;
-const HEADERS: Type = Type { simple_headers: ALL_KINDS, complex_headers: ALL_KINDS, ..Type::EMPTY };
 
 fn special_operators() -> Table<Operator> {
     use Special::*;
@@ -287,18 +278,6 @@ fn standard_functions() -> Table<Operator> {
         ("TYPEP", Typep),
         ("RPLACA", Replace(Place::Car)),
         ("RPLACD", Replace(Place::Cdr)),
-        ("+", Fold(Primitive::Add, 0)),
-        ("*", Fold(Primitive::Multiply, 1)),
-        ("LOGAND", Fold(Primitive::Logand, -1)),
-        ("LOGIOR", Fold(Primitive::Logior, 0)),
-        ("LOGXOR", Fold(Primitive::Logxor, 0)),
-        ("-", Inverse(Primitive::Subtract)),
-        ("/", Inverse(Primitive::Divide)),
-        ("=", Compare(Primitive::NumberEqual)),
-        ("<", Compare(Primitive::Less)),
-        (">", Compare(Primitive::Greater)),
-        ("<=", Compare(Primitive::LessOrEqual)),
-        (">=", Compare(Primitive::GreaterOrEqual)),
         ("%UNBOUND", Unbound),
         ("%MAKE-INSTANCE", MakeInstance),
         ("%FOREIGN-LOAD", Foreign(ForeignOperator::Load)),
@@ -308,142 +287,16 @@ fn standard_functions() -> Table<Operator> {
     table.map(|(name, function)| (name, Operator::Standard(function))).into()
 }
 
-fn accessors() -> Table<Operator> {
-    use Place::*;
-    let row = |place, arity, result, writable| {
-        Operator::Primitive(PrimitiveRow { primitive: Primitive::Get(place), arity, result, writable })
-    };
-    let reader = |place, result| row(place, 1, result, false);
-    let typed = |place, result| row(place, 1, result, true);
-    let plain = |place| typed(place, Type::ANY);
-    vec![
-        ("%CAR", plain(Car)),
-        ("%CDR", plain(Cdr)),
-        ("%SYMBOL-NAME", reader(SymbolSlot(slot::symbol::NAME), Type::vectors(CHARACTER_KINDS))),
-        ("%SYMBOL-HASH", reader(SymbolSlot(slot::symbol::HASH), Type::FIXNUM)),
-        ("%SYMBOL-PACKAGE", typed(SymbolSlot(slot::symbol::PACKAGE), Type::of(class::PACKAGE | class::NIL))),
-        ("%SYMBOL-PLIST", plain(SymbolSlot(slot::symbol::PLIST))),
-        ("%SYMBOL-INFO", typed(SymbolSlot(slot::symbol::INFO), Type::LIST)),
-        ("%SYMBOL-FLAGS", typed(SymbolSlot(slot::symbol::FLAGS), Type::FIXNUM)),
-        ("%SYMBOL-GLOBAL-VALUE", plain(SymbolSlot(slot::symbol::VALUE))),
-        ("%SYMBOL-VALUE", plain(SymbolValue)),
-        ("%SYMBOL-FUNCTION", reader(SymbolSlot(slot::symbol::FUNCTION), Type::of(class::FUNCTION | class::UNBOUND))),
-        ("%PACKAGE-NAME", plain(Slot(slot::package::NAME))),
-        ("%PACKAGE-NICKNAMES", plain(Slot(slot::package::NICKNAMES))),
-        ("%PACKAGE-USE-LIST", plain(Slot(slot::package::USE_LIST))),
-        ("%PACKAGE-USED-BY-LIST", plain(Slot(slot::package::USED_BY_LIST))),
-        ("%PACKAGE-SHADOWING-SYMBOLS", plain(Slot(slot::package::SHADOWING_SYMBOLS))),
-        ("%PACKAGE-LOCAL-NICKNAMES", plain(Slot(slot::package::LOCAL_NICKNAMES))),
-        ("%PACKAGE-DOCUMENTATION", plain(Slot(slot::package::DOCUMENTATION))),
-        ("%INSTANCE-REF", row(InstanceSlot, 2, Type::ANY, true)),
-        ("%INSTANCE-DOUBLE", row(InstanceDouble, 2, Type::DOUBLE, true)),
-        ("%INSTANCE-LAYOUT", typed(InstanceLayout, Type::of(class::LAYOUT))),
-        ("%LAYOUT-NAME", plain(Slot(slot::layout::NAME))),
-        ("%LAYOUT-PARENT", reader(Slot(slot::layout::PARENT), Type::of(class::LAYOUT | class::NIL))),
-        ("%LAYOUT-DESCRIPTOR", plain(Slot(slot::layout::DESCRIPTOR))),
-        ("%LAYOUT-HASH", reader(Fixed(slot::layout::HASH), Type::FIXNUM)),
-        ("%FUNCALLABLE-FUNCTION", plain(Slot(slot::funcallable::FUNCTION))),
-        ("%FUNCALLABLE-LAYOUT", plain(Slot(slot::funcallable::LAYOUT))),
-        ("%FUNCALLABLE-SLOTS", plain(Slot(slot::funcallable::SLOTS))),
-        ("%FUNCALLABLE-HASH", plain(Slot(slot::funcallable::HASH))),
-        ("%VECTOR-REF", row(Element { checked: false }, 2, Type::ANY, true)),
-        ("%ARRAY-DATA", plain(ArrayData)),
-        ("%ARRAY-FILL-POINTER", plain(Slot(slot::array::FILL_POINTER))),
-        ("%ARRAY-DISPLACED-TO", plain(Slot(slot::array::DISPLACED_TO))),
-        ("%ARRAY-OFFSET", plain(Slot(slot::array::OFFSET))),
-        ("%ARRAY-TOTAL-SIZE", typed(Slot(slot::array::TOTAL_SIZE), Type::INDEX)),
-        ("%ARRAY-DIMENSION", row(ArrayDimension, 2, Type::INDEX, true)),
-        ("%RATIO-NUMERATOR", reader(Fixed(slot::ratio::NUMERATOR), Type::INTEGER)),
-        ("%RATIO-DENOMINATOR", reader(Fixed(slot::ratio::DENOMINATOR), Type::integers(Range::new(2, Range::INFINITY)))),
-        ("%COMPLEX-REAL", reader(Fixed(slot::complex::REAL), Type::REAL)),
-        ("%COMPLEX-IMAGINARY", reader(Fixed(slot::complex::IMAGINARY), Type::REAL)),
-    ]
+fn known_functions() -> Table<Operator> {
+    let primitives = known::open_coded().into_iter().map(|(name, it, syntax)| (name, Operator::Primitive(it, syntax)));
+    let accessors = known::accessors().into_iter().map(|(name, it)| (name, Operator::Accessor(it)));
+    primitives.chain(accessors).chain(known::RESULT_TYPES.map(|(name, ty)| (name, Operator::Returns(ty)))).collect()
 }
 
-/// Inference knows the results of these.
-fn operations() -> Table<Operator> {
-    use FloatFormat::{Double, Single};
-    use FloatOperation::*;
-    use Primitive::*;
-    let table = [
-        ("EQ", Eq, 2),
-        ("EQL", Eql, 2),
-        ("CONS", Cons, 2),
-        ("CAR", ListCar { checked: false }, 1),
-        ("CDR", ListCdr { checked: false }, 1),
-        ("ASH", Ash, 2),
-        ("MOD", Mod, 2),
-        ("REM", Rem, 2),
-        ("%SWAP-CAR", CompareAndSwap(Place::Car), 3),
-        ("%SWAP-CDR", CompareAndSwap(Place::Cdr), 3),
-        ("%SWAP-INSTANCE-REF", CompareAndSwap(Place::InstanceSlot), 4),
-        ("%SWAP-SVREF", CompareAndSwap(Place::Element { checked: false }), 4),
-        ("%SWAP-SYMBOL-GLOBAL-VALUE", CompareAndSwap(Place::SymbolSlot(slot::symbol::VALUE)), 3),
-        ("%SWAP-SYMBOL-INFO", CompareAndSwap(Place::SymbolSlot(slot::symbol::INFO)), 3),
-        ("%SWAP-SYMBOL-PLIST", CompareAndSwap(Place::SymbolSlot(slot::symbol::PLIST)), 3),
-        ("%INSTANCE-LENGTH", InstanceLength, 1),
-        ("%VECTOR-LENGTH", VectorLength, 1),
-        ("%VECTOR-KIND", ArrayKind, 1),
-        ("%ARRAY-KIND", ArrayKind, 1),
-        ("%ARRAY-RANK", ArrayRank, 1),
-        ("%CHECK-INDEX", CheckIndex { checked: false }, 3),
-        ("%CHAR-CODE", CharCode, 1),
-        ("%CODE-CHAR", CodeChar, 1),
-        ("%MAKE-RATIO", MakeRatio, 2),
-        ("%MAKE-COMPLEX", MakeComplex, 2),
-        ("%MULTIPLY-HIGH", MultiplyHigh, 2),
-        ("%WORD-LENGTH", WordLength, 1),
-        ("%TRAILING-ZEROS", TrailingZeros, 1),
-        ("%TRUNCATE-QUOTIENT", TruncateQuotient, 2),
-        ("%FLOOR-QUOTIENT", FloorQuotient, 2),
-        ("%TO-DOUBLE", ToDouble, 1),
-        ("%TO-SINGLE", ToSingle, 1),
-        ("%DOUBLE-SQRT", Float(Double, Sqrt), 1),
-        ("%DIRECT-SIN", Float(Double, Math(MathFunction::Sine)), 1),
-        ("%DIRECT-COS", Float(Double, Math(MathFunction::Cosine)), 1),
-        ("%DIRECT-TAN", Float(Double, Math(MathFunction::Tangent)), 1),
-        ("%DIRECT-ATAN", Float(Double, Math(MathFunction::ArcTangent)), 1),
-        ("%DIRECT-EXP", Float(Double, Math(MathFunction::Exponential)), 1),
-        ("%DIRECT-LOG", Float(Double, Math(MathFunction::Logarithm)), 1),
-        ("%DOUBLE-ABS", Float(Double, Abs), 1),
-        ("%DOUBLE-TRUNCATE", Float(Double, Truncate), 1),
-        ("%DOUBLE-ROUND", Float(Double, Round), 1),
-        ("%DOUBLE-BITS", Float(Double, Bits), 1),
-        ("%BITS-DOUBLE", Float(Double, FromBits), 1),
-        ("%SINGLE-SQRT", Float(Single, Sqrt), 1),
-        ("%SINGLE-ABS", Float(Single, Abs), 1),
-        ("%SINGLE-TRUNCATE", Float(Single, Truncate), 1),
-        ("%SINGLE-ROUND", Float(Single, Round), 1),
-        ("%SINGLE-BITS", Float(Single, Bits), 1),
-        ("%BITS-SINGLE", Float(Single, FromBits), 1),
-        ("%ADDRESS", Address, 1),
-        ("%YOUNG-P", IsYoung, 1),
-        ("%COLLECTION-COUNT", ThreadFixnum(field::COLLECTIONS), 0),
-        ("%FULL-COLLECTION-COUNT", ThreadFixnum(field::FULL_COLLECTIONS), 0),
-        ("%SIGNED-WORD", Foreign(foreign::Foreign::SignedWord), 1),
-        ("%POINTER-WORD", Foreign(foreign::Foreign::PointerWord), 1),
-        ("%FOREIGN-STACK", Foreign(foreign::Foreign::Stack), 0),
-    ];
-    let row = |primitive, arity| PrimitiveRow { primitive, arity, result: Type::ANY, writable: false };
-    let routines = crate::middle::routines::Routine::ALL.iter().map(|&it| (it.name(), Routine(it), it.arity()));
-    let rows = table.into_iter().chain(routines);
-    rows.map(|(name, primitive, arity)| (name, Operator::Primitive(row(primitive, arity)))).collect()
-}
-
-/// The functions of the runtime and the functions that it calls, whose types hold before anything is proclaimed.
-fn result_types() -> Table<Operator> {
-    use Operator::Returns;
-    vec![
-        ("%INDEX-ERROR", Returns(Type::EMPTY)),
-        ("%PROGRAM-ERROR", Returns(Type::EMPTY)),
-        ("%FATAL", Returns(Type::EMPTY)),
-        ("%MAKE-SYMBOL", Returns(Type::of(class::SYMBOL))),
-        ("%SETF-RECORD", Returns(Type::of(class::SYMBOL))),
-        ("%MAKE-ARRAY-HEADER", Returns(HEADERS)),
-        ("%ALLOCATE-INSTANCE", Returns(Type::of(class::INSTANCE))),
-        ("%COPY-INSTANCE", Returns(Type::of(class::INSTANCE))),
-        ("%MAKE-FUNCALLABLE", Returns(Type::of(class::FUNCALLABLE))),
-    ]
+fn foldable_names() -> impl Iterator<Item = &'static str> {
+    let standard =
+        known::open_coded().into_iter().filter(|(name, it, _)| it.row().folder.is_some() && !name.starts_with('%'));
+    standard.map(|(name, ..)| name).chain(known::FOLDABLE.split_whitespace())
 }
 
 fn type_names() -> Table<TypeName> {
@@ -471,7 +324,7 @@ fn type_names() -> Table<TypeName> {
         ("%INSTANCE", of(class::INSTANCE)),
         ("%LAYOUT", of(class::LAYOUT)),
         ("%FUNCALLABLE", of(class::FUNCALLABLE)),
-        ("%ARRAY-HEADER", Atomic(HEADERS)),
+        ("%ARRAY-HEADER", Atomic(Type::HEADERS)),
         ("INTEGER", Real(Type::INTEGER)),
         ("RATIONAL", Real(Type::RATIONAL)),
         ("REAL", Real(Type::REAL)),

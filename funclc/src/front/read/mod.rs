@@ -9,8 +9,8 @@ mod tests;
 
 use std::fmt;
 
+use funcl_abi::{Kind, ObjectType, slot};
 use funcl_ld::LibraryNames;
-use funcl_rt::layout::{Kind, ObjectType, slot};
 use funcl_rt::{Thread, Unwind, Value};
 
 use self::backquote::Joining;
@@ -97,7 +97,7 @@ impl Reader {
             &Datum::Integer(number) => thread.integer(number),
             &Datum::Ratio(numerator, denominator) => {
                 let parts = [numerator, denominator].map(|part| thread.integer(part));
-                thread.object(ObjectType::Ratio.header(0, parts.len()), &parts)
+                thread.object(ObjectType::Ratio, &parts)
             }
             &Datum::Single(number) => Value::single(number),
             &Datum::Double(number) => thread.double(number),
@@ -129,14 +129,14 @@ impl Reader {
     fn symbol(&self, thread: &mut Thread, home: &Home, name: &str) -> Result<Value, ReadError> {
         Ok(match home {
             Home::Current => thread.internal_symbol(name),
-            Home::Keyword => thread.keyword(name),
-            Home::Uninterned => thread.make_symbol(name),
+            Home::Keyword => thread.lock().keyword(name),
+            Home::Uninterned => thread.lock().make_symbol(name),
             Home::Package(package_name) => {
-                let package = thread.find_package(package_name).ok_or_else(|| ReadError::Syntax {
+                let package = thread.lock_heap().find_package(package_name).ok_or_else(|| ReadError::Syntax {
                     line: self.form_line,
                     message: format!("there is no package named {package_name}"),
                 })?;
-                thread.find_or_intern(name, package)
+                thread.lock().find_or_intern(name, package)
             }
         })
     }

@@ -8,7 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::backend::Compiled;
 
 /// A deep unit gets a stack of its own.
-const WORKER_STACK_BYTES: usize = 8 * funcl_rt::machine::stack::CERTAIN_BYTES;
+const WORKER_STACK_BYTES: usize = 8 * funcl_rt::target::stack::CERTAIN_BYTES;
 /// Fewer units than this do not repay starting threads.
 const PARALLEL_MINIMUM: usize = 8;
 

@@ -1,7 +1,7 @@
 //! `eval`. What only moves values between global functions and variables is done at once; the rest is compiled.
 
+use funcl_abi::{slot, symbol_flag};
 use funcl_ld::LibraryNames;
-use funcl_rt::layout::{slot, symbol_flag};
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::syntax::{self, Operator};
@@ -100,9 +100,10 @@ impl Evaluator {
     }
 
     fn setq(&self, thread: &mut Thread, operands: &[Handle], scope: &Scope) -> Result<Option<Value>, Unwind> {
-        let (set, symbol_macro) = (thread.internal_symbol("SET"), thread.keyword("SYMBOL-MACRO"));
-        let is_variable =
-            |name| !syntax::has_flag(name, symbol_flag::CONSTANT) && thread.info(name, symbol_macro).is_nil();
+        let (set, symbol_macro) = (thread.internal_symbol("SET"), thread.lock().keyword("SYMBOL-MACRO"));
+        let is_variable = |name| {
+            !syntax::has_flag(name, symbol_flag::CONSTANT) && thread.lock_heap().info(name, symbol_macro).is_nil()
+        };
         let all_variables = operands.iter().step_by(2).all(|&name| is_variable(thread.get(name)));
         if !(all_variables && scope.binders.is_empty() && syntax::has_function(set)) {
             return Ok(None);

@@ -43,8 +43,14 @@ pub fn resolve_literals(thread: &mut Thread, expanded: &Expanded) -> Result<Lite
 fn resolve_literal(thread: &mut Thread, source: LiteralSource) -> Result<Handle, Unwind> {
     let value = match source {
         LiteralSource::Object(object) => return Ok(object),
-        LiteralSource::SetfRecord(name) => thread.setf_record(thread.get(name)),
-        LiteralSource::Layout { name, fingerprint } => thread.find_layout(thread.get(name), fingerprint),
+        LiteralSource::SetfRecord(name) => {
+            let name = thread.get(name);
+            thread.lock().setf_record(name)
+        }
+        LiteralSource::Layout { name, fingerprint } => {
+            let name = thread.get(name);
+            thread.lock().find_layout(name, fingerprint)
+        }
         LiteralSource::LoadTimeValue(form) => {
             Evaluator::new(super::options(thread)).first_value(thread, form, &Scope::default())?
         }
@@ -55,14 +61,14 @@ fn resolve_literal(thread: &mut Thread, source: LiteralSource) -> Result<Handle,
 pub fn install(thread: &mut Thread, compiled: &Compiled, literals: &Literals) -> Value {
     let resolve = |&reference| referent(thread, reference).unwrap_or_else(|literal| thread.get(literals[literal]));
     let values: Vec<Value> = compiled.references.iter().map(resolve).collect();
-    thread.install_code(&compiled.code, &values)
+    thread.lock().install_code(&compiled.code, &values)
 }
 
 /// The object that a reference stands for, or the literal that says which it is.
 pub fn referent(thread: &mut Thread, reference: Reference) -> Result<Value, LiteralId> {
     match reference {
         Reference::Library(name) => Ok(thread.internal_symbol(name)),
-        Reference::Constant(Constant::Immediate(bits)) => Ok(Value::from_bits(bits)),
+        Reference::Constant(Constant::Immediate(bits)) => Ok(Value::immediate(bits).expect("it is no pointer")),
         Reference::Constant(Constant::True) => Ok(thread.t()),
         Reference::Constant(Constant::Integer(number)) => Ok(thread.integer(number)),
         Reference::Constant(Constant::Double(bits)) => Ok(thread.double(f64::from_bits(bits))),

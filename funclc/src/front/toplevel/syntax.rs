@@ -1,7 +1,7 @@
 //! Recognises the well-formed forms that need no code. The rest go to the expander, which reports what is wrong.
 
+use funcl_abi::{slot, symbol_flag};
 use funcl_ld::LibraryNames;
-use funcl_rt::layout::{slot, symbol_flag};
 use funcl_rt::{Handle, Thread, Value};
 
 /// A special operator whose operands have been checked. The comments say which of them come with it.
@@ -93,7 +93,8 @@ fn situations(thread: &mut Thread, list: Value) -> Option<Situations> {
     list.proper_length()?;
     let mut situations = Situations::default();
     for item in list.items() {
-        let mut is = |keyword, old_name| item == thread.keyword(keyword) || item == thread.internal_symbol(old_name);
+        let mut is =
+            |keyword, old_name| item == thread.lock().keyword(keyword) || item == thread.internal_symbol(old_name);
         if is("COMPILE-TOPLEVEL", "COMPILE") {
             situations.compile = true;
         } else if is("LOAD-TOPLEVEL", "LOAD") {

@@ -18,7 +18,8 @@ use crate::middle::types::Type;
 pub type SharedTypes = FxHashMap<VariableId, Type>;
 
 /// The root is the first.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(transparent)]
 pub struct BodyId(u32);
 entity_impl!(BodyId, "body");
 

@@ -4,7 +4,10 @@
 //! of a `Branch` or a `Switch` have no other predecessor. Constants belong to no block.
 
 mod graph;
+mod loops;
 mod op;
+#[cfg(test)]
+mod parse;
 mod print;
 mod scopes;
 mod verify;
@@ -13,6 +16,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 pub use funcl_fco::Arity;
 pub use graph::{Graph, Visit};
 use indexmap::IndexSet;
+pub use loops::{Loop, Loops};
 pub use op::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub use scopes::{Entry, Holder, Holders, Origin, ScopeId, Scopes};
@@ -31,11 +35,13 @@ entity_impl!(ValueId, "v");
 pub struct BlockId(u32);
 entity_impl!(BlockId, "b");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(transparent)]
 pub struct TypeId(u32);
 entity_impl!(TypeId, "t");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(transparent)]
 pub struct TableId(u32);
 entity_impl!(TableId, "table");
 
@@ -69,8 +75,11 @@ pub struct Block {
 
 #[derive(Clone, Default)]
 pub struct Function {
+    pub phase: Phase,
     pub values: PrimaryMap<ValueId, Inst>,
     pub blocks: PrimaryMap<BlockId, Block>,
+    /// Whether it is called as a routine.
+    pub is_routine: bool,
     /// `None` if all its callers are known.
     pub arity: Option<Arity>,
     /// If it takes any number of arguments, the index from which they are all in the buffer on entry.
@@ -147,9 +156,10 @@ impl Function {
         &self.types[id.0 as usize]
     }
 
-    /// A function with the same entry, types, scopes and block ids, and no instructions.
+    /// A function of the next phase with the same entry, types, scopes and block ids, and no instructions.
     pub fn empty_copy(&self) -> Function {
         Function {
+            phase: Phase::Machine,
             blocks: self.blocks.values().map(|block| Block { rank: block.rank, ..Block::default() }).collect(),
             arity: self.arity,
             first_in_buffer: self.first_in_buffer,

@@ -1,18 +1,19 @@
 //! The operations of the SSA form. The comments give the arguments.
 
-use funcl_rt::layout::{InstanceShape, Kind};
-use funcl_rt::machine::math::MathFunction;
-use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::traps::Trap;
+use funcl_abi::MathFunction;
+use funcl_abi::Stub;
+use funcl_abi::Trap;
+use funcl_abi::{InstanceShape, Kind};
+use serde::Deserialize;
 
 use super::{TableId, TypeId};
 use crate::middle::ast::{Constant, IfUnbound, LiteralId, Primitive, VariableId};
 use crate::middle::closures::BodyId;
 use crate::middle::effect::Effect;
 use crate::middle::foreign::Foreign;
-use crate::middle::routines::Routine;
+use funcl_abi::Routine;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Op {
     // These belong to no block.
     Constant(Constant),
@@ -88,6 +89,10 @@ pub enum Op {
     /// Two words. The divisor is not zero, and the quotient fits.
     Divide(Division),
     MultiplyHigh,
+    /// See the primitives of these three names.
+    AddBelow,
+    DivideWide,
+    AllocateWords,
     WordLength,
     TrailingZeros,
     /// The operands of the test, what it gives if that holds, and what if not.
@@ -104,7 +109,8 @@ pub enum Op {
         address: Address,
         fixed: bool,
     },
-    /// The value, an object, and an index if there is a scale.
+    /// The value, an object, and an index if there is a scale. With `barrier` the value may be a young object, which
+    /// the store publishes: another thread that reads it must find the object whole.
     Store {
         address: Address,
         barrier: bool,
@@ -141,15 +147,25 @@ pub enum Op {
     Leave(Stub),
     /// The first register and the datum, as far as the trap has them.
     Trap(Trap),
+    /// A routine leaves the case to its function.
+    Decline,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Which operations a function is written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    #[default]
+    Lisp,
+    Machine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Failure {
     Type(Constant),
     Element(Kind),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Callee {
     Global(LiteralId),
     /// See [`crate::middle::ast::Callee::SlowPath`].
@@ -176,7 +192,7 @@ impl Callee {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Passing {
     /// So many arguments. After specialisation those that have no register are in the buffer already.
     Fixed(u32),
@@ -184,7 +200,7 @@ pub enum Passing {
     Spread,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Object {
     /// The elements and then the tail.
     List,
@@ -195,7 +211,7 @@ pub enum Object {
 }
 
 /// On 64 bits, wrapping. A shift uses the low six bits of its count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Binary {
     Add,
     Subtract,
@@ -211,7 +227,7 @@ pub enum Binary {
     ClearBit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Division {
     /// Whether an operand may be negative.
     pub signed: bool,
@@ -221,7 +237,7 @@ pub struct Division {
     pub remainder: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Fixnum {
     Always,
     Perhaps,
@@ -229,13 +245,13 @@ pub enum Fixnum {
 }
 
 /// An operation on any numbers. `total` says that it cannot signal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Generic {
     pub primitive: Primitive,
     pub total: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum FloatOp {
     Add,
     Subtract,
@@ -247,7 +263,7 @@ pub enum FloatOp {
 }
 
 /// From the representation of the argument to that of the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Conversion {
     /// A word as an integer, which may be a bignum.
     BoxSigned,
@@ -264,7 +280,8 @@ pub enum Conversion {
     Bits,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Address {
     pub offset: i32,
     /// What the index is multiplied by, or 0 without one.
@@ -273,14 +290,14 @@ pub struct Address {
     pub signed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Comparison {
     Equal,
     Less,
     LessOrEqual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Test {
     Eq,
     Eql,
@@ -305,23 +322,52 @@ impl Op {
         matches!(self, Op::Constant(_) | Op::Raw(_) | Op::Function(_))
     }
 
-    pub fn effect(self) -> Effect {
-        use crate::middle::ast::Place;
+    /// The one phase that has it, unless both do.
+    pub fn phase(self) -> Option<Phase> {
+        use Op::*;
         match self {
-            Op::Primitive(primitive) => match primitive {
-                Primitive::Foreign(operation) => operation.effect(),
-                Primitive::Set(_) | Primitive::CompareAndSwap(_) | Primitive::Routine(_) => Effect::Writes,
-                Primitive::ThreadFixnum(_) => Effect::Writes,
-                Primitive::ListCar { checked: true } | Primitive::ListCdr { checked: true } => Effect::Writes,
-                Primitive::Get(Place::Fixed(_)) => Effect::Pure,
-                Primitive::Get(_) | Primitive::ListCar { .. } | Primitive::ListCdr { .. } => Effect::Reads,
-                Primitive::Cons | Primitive::ListStar | Primitive::Vector | Primitive::MakeInstance(_) => Effect::Reads,
-                Primitive::Address | Primitive::ArrayKind | Primitive::ArrayRank => Effect::Reads,
-                Primitive::VectorLength | Primitive::CharCode | Primitive::CodeChar => Effect::Pure,
-                _ => Effect::Checks,
-            },
+            Primitive(_) | Assume(_) | Share(_) | StoreValues | Branch(Test::Eq | Test::IsKnown(_)) => {
+                Some(Phase::Lisp)
+            }
+            Raw(_)
+            | Binary(_)
+            | Shift { .. }
+            | Divide(_)
+            | MultiplyHigh
+            | AddBelow
+            | DivideWide
+            | AllocateWords
+            | WordLength
+            | TrailingZeros
+            | Select(_)
+            | Routine(_)
+            | Generic(..)
+            | Float(_)
+            | Math(_)
+            | Convert(_)
+            | Load { .. }
+            | Store { .. }
+            | CompareAndSwap { .. }
+            | ListPart { .. }
+            | Record
+            | StringCode
+            | SetStringElement
+            | CheckIndex(_)
+            | Foreign(_)
+            | Switch(_)
+            | Decline
+            | Branch(Test::Signed(_) | Test::Unsigned(_) | Test::Floats(_) | Test::NoCommonBits | Test::BitIsClear) => {
+                Some(Phase::Machine)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn effect(self) -> Effect {
+        match self {
+            Op::Primitive(primitive) => primitive.row().effect,
             Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::MultiplyHigh | Op::WordLength => Effect::Pure,
-            Op::TrailingZeros | Op::Select(_) | Op::Math(_) => Effect::Pure,
+            Op::AddBelow | Op::DivideWide | Op::TrailingZeros | Op::Select(_) | Op::Math(_) => Effect::Pure,
             Op::Float(_) | Op::Convert(_) | Op::Record | Op::Load { fixed: true, .. } => Effect::Pure,
             Op::Generic(Generic { total: true, .. }, _) => Effect::Pure,
             Op::Generic(..) | Op::Check(..) | Op::CheckIndex(_) => Effect::Checks,

@@ -1,6 +1,6 @@
 //! Calls, of which a local one may become the callee's text or a jump.
 
-use funcl_rt::machine::REGISTER_ARGUMENTS;
+use funcl_abi::target::REGISTER_ARGUMENTS;
 
 use super::{Builder, Exit, Open, Target};
 use crate::middle::ast::{self, FunctionId, Node};

@@ -1,6 +1,6 @@
 //! Blocks, tagbodies, catches and cleanups, and values that are kept while other code runs.
 
-use funcl_rt::machine::stubs::Stub;
+use funcl_abi::Stub;
 
 use super::{Builder, Exit, Target};
 use crate::middle::ast::{Constant, ExitId, Node, VariableId};

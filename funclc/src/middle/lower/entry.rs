@@ -1,7 +1,7 @@
 //! The start of a body: from the arguments of a call to the values of the parameters.
 
-use funcl_rt::machine::REGISTER_ARGUMENTS;
-use funcl_rt::machine::traps::Trap;
+use funcl_abi::Trap;
+use funcl_abi::target::{REGISTER_ARGUMENTS, ROUTINE_ARGUMENTS};
 
 use super::{Builder, Exit};
 use crate::middle::ast::{Constant, Keys, Lambda, Node, Primitive};
@@ -44,7 +44,8 @@ impl Builder<'_> {
     }
 
     fn fixed_arguments(&mut self, count: usize) -> Arguments {
-        let op = |index| if index < REGISTER_ARGUMENTS { Op::Argument(index as u8) } else { Op::Buffer(index as u32) };
+        let registers = if self.unit.is_routine { ROUTINE_ARGUMENTS } else { REGISTER_ARGUMENTS };
+        let op = |index| if index < registers { Op::Argument(index as u8) } else { Op::Buffer(index as u32) };
         (0..count).map(|index| self.emit(op(index), &[])).collect()
     }
 
@@ -67,7 +68,7 @@ impl Builder<'_> {
         }
         let count = self.emit(Op::ArgumentCount, &[]);
         let mut args = self.fixed_arguments(least as usize);
-        let missing = funcl_rt::layout::immediate::MISSING;
+        let missing = funcl_abi::immediate::MISSING;
         for index in least..positional {
             let mut operands = Arguments::from_slice(&[count]);
             if (index as usize) < REGISTER_ARGUMENTS {

@@ -7,7 +7,7 @@ mod nodes;
 mod scopes;
 mod variables;
 
-use funcl_rt::machine::traps::Trap;
+use funcl_abi::Trap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

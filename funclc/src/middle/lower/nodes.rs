@@ -1,6 +1,6 @@
 //! The lowering of each kind of node.
 
-use funcl_rt::machine::traps::Trap;
+use funcl_abi::Trap;
 use smallvec::smallvec;
 
 use super::{Builder, Exit, Target};

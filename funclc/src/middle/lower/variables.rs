@@ -1,6 +1,6 @@
 //! Lexical variables and closures.
 
-use funcl_rt::layout::{ObjectType, slot};
+use funcl_abi::{ObjectType, slot};
 
 use super::Builder;
 use crate::middle::ast::{FunctionId, Node, Place, VariableId};

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::infer::Inferred;
-use crate::middle::ir::{Block, BlockId, Callee, Function, Graph, Op, Repr, Test, ValueId};
+use crate::middle::ir::{Block, BlockId, Callee, Function, Graph, Loop, Loops, Op, Repr, Test, ValueId};
 use crate::middle::types::{Type, class};
 
 /// The most instructions of a loop that is copied, and the most such loops in a function.
@@ -18,7 +18,7 @@ const MOST_LOOPS: usize = 8;
 const FORMATS: [Type; 3] = [Type::DOUBLE_COMPLEX, Type::DOUBLE, Type::SINGLE];
 
 /// A loop that holds no other, and that has one way out apart from failing.
-struct Loop {
+struct Copied {
     /// The head comes first. The blocks in which the loop fails are among them.
     blocks: IndexSet<BlockId, FxBuildHasher>,
     /// The block that leaves, and which of its targets is outside.
@@ -37,10 +37,7 @@ fn settled_format(ty: &Type) -> Option<Type> {
 
 /// Returns whether it copied any.
 pub fn copy_loops(function: &mut Function, inferred: &Inferred) -> bool {
-    let graph = &inferred.graph;
-    let heads =
-        graph.order.iter().filter(|&&it| graph.predecessors[it].iter().any(|&from| graph.is_back_edge(from, it)));
-    let with_sums = heads.filter_map(|&head| {
+    let with_sums = Loops::new(&inferred.graph).0.into_iter().filter_map(|Loop { head, .. }| {
         let format = |&param: &ValueId| Some((param, settled_format(&inferred.facts.params[param])?));
         let sums: Vec<_> = function.blocks[head].params.iter().filter_map(format).collect();
         (!sums.is_empty()).then_some((head, sums))
@@ -48,7 +45,7 @@ pub fn copy_loops(function: &mut Function, inferred: &Inferred) -> bool {
     let mut copied = false;
     for (head, mut sums) in with_sums.take(MOST_LOOPS).collect::<Vec<_>>() {
         let graph = Graph::new(function);
-        let Some(mut it) = Loop::find(function, &graph, head) else { continue };
+        let Some(mut it) = Loops::new(&graph).with_head(head).and_then(|it| Copied::of(function, it)) else { continue };
         sums.retain(|&(sum, _)| it.computes_with(function, sum));
         if sums.is_empty() {
             continue;
@@ -61,32 +58,18 @@ pub fn copy_loops(function: &mut Function, inferred: &Inferred) -> bool {
     copied
 }
 
-impl Loop {
-    fn find(function: &Function, graph: &Graph, head: BlockId) -> Option<Loop> {
-        let mut blocks: IndexSet<BlockId, FxBuildHasher> = IndexSet::from_iter([head]);
-        blocks.extend(graph.predecessors[head].iter().filter(|&&from| graph.is_back_edge(from, head)));
-        let (mut seen, mut size) = (1, function.blocks[head].insts.len());
-        while let Some(&block) = blocks.get_index(seen) {
-            size += function.blocks[block].insts.len();
-            if size > LARGEST_LOOP
-                || graph.position[block] < graph.position[head]
-                || graph.predecessors[block].iter().any(|&from| graph.is_back_edge(from, block))
-            {
-                return None;
-            }
-            blocks.extend(&graph.predecessors[block]);
-            seen += 1;
+impl Copied {
+    fn of(function: &Function, it: &Loop) -> Option<Copied> {
+        if !it.is_natural || !it.is_innermost || it.size(function) > LARGEST_LOOP {
+            return None;
         }
-        let sides = |&block: &BlockId| (0..function.blocks[block].targets.len()).map(move |side| (block, side));
         let target = |&(block, side): &(BlockId, usize)| function.blocks[block].targets[side];
-        let (failures, exits): (Vec<_>, Vec<_>) =
-            (blocks.iter().flat_map(sides)).filter(|edge| !blocks.contains(&target(edge))).partition(|edge| {
-                let last = function.op(function.terminator(target(edge)));
-                matches!(last, Op::Trap(_) | Op::TailCall(Callee::SlowPath(_), _))
-            });
+        let (failures, exits): (Vec<_>, Vec<_>) = it.exits(function).partition(|edge| {
+            let last = function.op(function.terminator(target(edge)));
+            matches!(last, Op::Trap(_) | Op::TailCall(Callee::SlowPath(_), _))
+        });
         let [exit] = exits[..] else { return None };
-        blocks.extend(failures.iter().map(target));
-        Some(Loop { blocks, exit })
+        Some(Copied { blocks: it.blocks.iter().copied().chain(failures.iter().map(target)).collect(), exit })
     }
 
     fn values<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = ValueId> + 'a {

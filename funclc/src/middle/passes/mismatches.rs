@@ -1,28 +1,34 @@
 //! Finds the operations that are reached and that no value of their operand's type can pass,
 //! and which of the calls that the front end has doubted are reached.
 
+use super::Work;
 use super::infer::Inferred;
-use crate::middle::ast::{Conflict, LiteralId, Primitive, Unit};
+use crate::middle::ast::{Conflict, LiteralId, Unit};
 use crate::middle::ir::{Comparison, Function, Op, Test, Visit};
 use crate::middle::types::Type;
 
 /// The type that an operation checks all its operands for.
 fn required_type(function: &Function, op: Op) -> Option<Type> {
-    use Primitive::*;
     Some(match op {
         Op::Check(ty, ..) => *function.ty(ty),
-        Op::Primitive(ListCar { checked: true } | ListCdr { checked: true }) => Type::LIST,
-        Op::Primitive(Add | Subtract | Multiply | Divide | Negate) => Type::NUMBER,
-        Op::Primitive(Mod | Rem | TruncateQuotient | FloorQuotient | ToDouble | ToSingle) => Type::REAL,
-        Op::Primitive(Logand | Logior | Logxor | Ash) => Type::INTEGER,
+        Op::Primitive(primitive) if primitive.row().operands != Type::ANY => primitive.row().operands,
         Op::Branch(Test::Numbers(Comparison::Equal, _)) => Type::NUMBER,
         Op::Branch(Test::Numbers(..)) => Type::REAL,
         _ => return None,
     })
 }
 
+pub fn run(work: &mut Work) -> bool {
+    let (unit, mut found) = (work.unit, Vec::new());
+    if let Some(names) = &unit.structure_names {
+        work.with_types(|function, inferred| find(unit, function, inferred, names, &mut found));
+    }
+    work.mismatches.append(&mut found);
+    false
+}
+
 /// It leaves the facts as it found them.
-pub fn find(
+fn find(
     unit: &Unit,
     function: &Function,
     inferred: &mut Inferred,

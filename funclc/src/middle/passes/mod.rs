@@ -1,4 +1,4 @@
-//! The passes over the SSA form, in order.
+//! The passes over the SSA form, in order. Each has its tests in `tests/`, in a file of its name.
 
 mod accumulators;
 mod conditions;
@@ -8,86 +8,129 @@ mod mismatches;
 mod numbering;
 mod polls;
 mod reads;
+mod routines;
 mod simplify;
 mod slow_paths;
 mod specialize;
 mod switches;
+#[cfg(test)]
+mod tests;
 mod threading;
 
+use self::infer::Inferred;
 use crate::middle::ast::{Conflict, Unit};
 use crate::middle::closures::SharedTypes;
 use crate::middle::ir::Function;
 
-/// Takes a function as lowering made it, and returns it in the machine's operations.
-pub fn optimize(
-    unit: &Unit,
-    mut function: Function,
-    shared: &mut SharedTypes,
-    mismatches: &mut Vec<Conflict>,
-) -> Function {
-    if !unit.optimizes {
-        return select_operations(unit, function);
-    }
-    let tidy = |function: &mut Function, after: &str| {
-        verify(function, after);
-        simplify::simplify(function);
-        verify(function, "simplifying");
-        numbering::number_values(function);
-        verify(function, "value numbering");
-    };
-    tidy(&mut function, "lowering");
-    if threading::thread_jumps(unit, &mut function) {
-        tidy(&mut function, "threading jumps");
-    }
-    let mut inferred = infer::infer(unit, &function);
-    if let Some(names) = &unit.structure_names {
-        mismatches::find(unit, &function, &mut inferred, names, mismatches);
-    }
-    // With fewer edges, more checks dominate what follows them.
-    if inferred.prune(&mut function) | (!unit.runs_once && reads::reuse_reads(&mut function)) {
-        tidy(&mut function, "pruning and reusing reads");
-        if threading::thread_jumps(unit, &mut function) {
-            tidy(&mut function, "threading jumps");
-        }
-        inferred = infer::infer(unit, &function);
-    }
-    if accumulators::copy_loops(&mut function, &inferred) {
-        tidy(&mut function, "copying loops");
-        inferred = infer::infer(unit, &function);
-    }
-    let mut function = specialize::specialize(&function, inferred, shared);
-    tidy(&mut function, "specialising");
-    dead_code::remove_dead_code(&mut function);
-    verify(&function, "removing dead code");
-    switches::make_switches(&mut function);
-    if conditions::fuse_bit_tests(&mut function) {
-        dead_code::remove_dead_code(&mut function);
-    }
-    if conditions::make_selects(&mut function) {
-        simplify::simplify(&mut function);
-        dead_code::remove_dead_code(&mut function);
-    }
-    slow_paths::keep_registers_in_loops(&mut function);
-    verify(&function, "choosing the forms of branches");
-    polls::sink_entry_poll(&mut function);
-    function
+/// A function on its way through the passes.
+pub struct Work<'a> {
+    pub unit: &'a Unit,
+    pub function: Function,
+    pub shared: &'a mut SharedTypes,
+    pub mismatches: &'a mut Vec<Conflict>,
+    /// What inference has found, until a pass changes the function.
+    inferred: Option<Inferred<'a>>,
 }
+
+struct Pass {
+    name: &'static str,
+    /// It returns whether it has changed the function.
+    run: fn(&mut Work) -> bool,
+    /// What runs next if it has.
+    then: &'static [Pass],
+}
+
+const fn pass(name: &'static str, run: fn(&mut Work) -> bool, then: &'static [Pass]) -> Pass {
+    Pass { name, run, then }
+}
+
+/// For a pass that does not tell whether it has changed anything.
+fn always((): ()) -> bool {
+    true
+}
+
+const SIMPLIFY: Pass = pass("simplify", |it| always(simplify::simplify(&mut it.function)), &[]);
+const NUMBER_VALUES: Pass = pass("number-values", |it| always(numbering::number_values(&mut it.function)), &[]);
+const DEAD_CODE: Pass = pass("remove-dead-code", |it| always(dead_code::remove_dead_code(&mut it.function)), &[]);
+const TIDY: &[Pass] = &[SIMPLIFY, NUMBER_VALUES];
+const THREAD_JUMPS: Pass = pass("thread-jumps", |it| threading::thread_jumps(it.unit, &mut it.function), TIDY);
+const SPECIALIZE: Pass = pass("specialize", specialize::run, &[]);
+const SINK_POLL: Pass = pass("sink-entry-poll", |it| always(polls::sink_entry_poll(&mut it.function)), &[]);
+
+const OPTIMIZING: &[Pass] = &[
+    SIMPLIFY,
+    NUMBER_VALUES,
+    THREAD_JUMPS,
+    pass("find-mismatches", mismatches::run, &[]),
+    // With fewer edges, more checks dominate what follows them.
+    pass(
+        "prune",
+        |it| it.with_types(|function, inferred| inferred.prune(function)),
+        &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS],
+    ),
+    pass(
+        "reuse-reads",
+        |it| !it.unit.runs_once && reads::reuse_reads(&mut it.function),
+        &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS],
+    ),
+    pass("copy-loops", |it| it.with_types(|function, inferred| accumulators::copy_loops(function, inferred)), TIDY),
+    SPECIALIZE,
+    pass("confine-routine", |it| it.unit.is_routine && always(routines::confine(&mut it.function)), &[]),
+    SIMPLIFY,
+    NUMBER_VALUES,
+    DEAD_CODE,
+    pass("make-switches", |it| always(switches::make_switches(&mut it.function)), &[]),
+    pass("fuse-bit-tests", |it| conditions::fuse_bit_tests(&mut it.function), &[DEAD_CODE]),
+    pass("make-selects", |it| conditions::make_selects(&mut it.function), &[SIMPLIFY, DEAD_CODE]),
+    pass("keep-registers", |it| always(slow_paths::keep_registers_in_loops(&mut it.function)), &[]),
+    SINK_POLL,
+];
 
 /// The least that makes code. In such a unit inference learns nothing from tests, checks or jumps.
-fn select_operations(unit: &Unit, mut function: Function) -> Function {
-    simplify::simplify(&mut function);
-    let mut function = specialize::specialize(&function, infer::infer(unit, &function), &mut SharedTypes::default());
-    simplify::simplify(&mut function);
-    dead_code::remove_dead_code(&mut function);
-    verify(&function, "selecting operations");
-    polls::sink_entry_poll(&mut function);
-    function
-}
+const PLAIN: &[Pass] = &[SIMPLIFY, SPECIALIZE, SIMPLIFY, DEAD_CODE, SINK_POLL];
 
-fn verify(function: &Function, after: &str) {
-    if cfg!(debug_assertions)
-        && let Err(problem) = function.verify()
-    {
-        panic!("after {after}: {problem}\n{function}");
+impl<'a> Work<'a> {
+    pub fn new(
+        unit: &'a Unit,
+        function: Function,
+        shared: &'a mut SharedTypes,
+        mismatches: &'a mut Vec<Conflict>,
+    ) -> Self {
+        Work { unit, function, shared, mismatches, inferred: None }
+    }
+
+    /// Takes the function from what lowering made to the machine's operations.
+    pub fn optimize(mut self) -> Function {
+        self.verify("lowering");
+        self.run(if self.unit.optimizes { OPTIMIZING } else { PLAIN });
+        self.function
+    }
+
+    fn run(&mut self, passes: &[Pass]) {
+        for pass in passes {
+            if (pass.run)(self) {
+                self.inferred = None;
+                self.verify(pass.name);
+                self.run(pass.then);
+            }
+        }
+    }
+
+    fn take_types(&mut self) -> Inferred<'a> {
+        self.inferred.take().unwrap_or_else(|| infer::infer(self.unit, &self.function))
+    }
+
+    /// Lends `body` the function and its inferred types.
+    fn with_types<R>(&mut self, body: impl FnOnce(&mut Function, &mut Inferred<'a>) -> R) -> R {
+        let inferred = self.take_types();
+        body(&mut self.function, self.inferred.insert(inferred))
+    }
+
+    fn verify(&self, after: &str) {
+        if cfg!(debug_assertions)
+            && let Err(problem) = self.function.verify()
+        {
+            panic!("after {after}: {problem}\n{}", self.function);
+        }
     }
 }

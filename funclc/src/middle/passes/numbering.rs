@@ -1,11 +1,20 @@
-//! Value numbering: drops an instruction that repeats one which dominates it.
+//! Value numbering: drops an instruction that repeats one which dominates it, or whose operands are all constants.
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
-use crate::middle::ir::{Effect, Function, Graph, Inst, ValueId, Visit};
+use crate::middle::ast::Constant;
+use crate::middle::ir::{Effect, Function, Graph, Inst, Op, ValueId, Visit};
+
+fn folded(function: &Function, inst: &Inst) -> Option<Constant> {
+    let Op::Primitive(primitive) = inst.op else { return None };
+    let folder = primitive.row().folder?;
+    let constant = |&it: &ValueId| if let Op::Constant(constant) = function.op(it) { Some(constant) } else { None };
+    folder(primitive, &inst.args.iter().map(constant).collect::<Option<SmallVec<[_; 2]>>>()?)
+}
 
 pub fn number_values(function: &mut Function) {
     let mut earlier: IndexMap<Inst, ValueId, FxBuildHasher> = IndexMap::default();
@@ -17,10 +26,13 @@ pub fn number_values(function: &mut Function) {
             continue;
         };
         scopes.push(earlier.len());
-        function.blocks[block].insts.retain(|&value| {
-            let inst = &mut function.values[value];
-            inst.args.iter_mut().for_each(|argument| *argument = replacements[*argument].unwrap_or(*argument));
-            if matches!(inst.op.effect(), Effect::Pure | Effect::Checks) {
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|&value| {
+            function.values[value].args.iter_mut().for_each(|it| *it = replacements[*it].unwrap_or(*it));
+            let inst = &function.values[value];
+            if let Some(constant) = folded(function, inst) {
+                replacements[value] = Some(function.constant(constant));
+            } else if matches!(inst.op.effect(), Effect::Pure | Effect::Checks) {
                 match earlier.entry(inst.clone()) {
                     Entry::Occupied(entry) => replacements[value] = Some(*entry.get()),
                     Entry::Vacant(entry) => _ = entry.insert(value),
@@ -28,6 +40,7 @@ pub fn number_values(function: &mut Function) {
             }
             replacements[value].is_none()
         });
+        function.blocks[block].insts = insts;
     }
     function.scopes.rename(|value| replacements[value].or(Some(value)));
 }

@@ -1,6 +1,6 @@
 //! Turns a long chain of comparisons of one value with close constants, as `case` makes, into a jump through a table.
 
-use funcl_rt::layout::immediate;
+use funcl_abi::immediate;
 
 use crate::middle::ast::Constant;
 use crate::middle::ir::{BlockId, Comparison, Function, Graph, JumpTable, Op, Test, ValueId};

@@ -5,7 +5,7 @@ mod display;
 mod specifier;
 
 pub use arithmetic::Range;
-use funcl_rt::layout::{Kind, immediate};
+use funcl_abi::{Element, Kind, immediate};
 
 use crate::middle::ids::LiteralId;
 
@@ -48,6 +48,10 @@ pub mod class {
 
 /// A set of array kinds, with a bit for each.
 pub const ALL_KINDS: u32 = (1 << Kind::ALL.len()) - 1;
+
+/// Those of strings that have elements.
+pub const CHARACTER_KINDS: u32 = 1 << Kind::BaseChar as u32 | 1 << Kind::Character as u32;
+pub const STRING_KINDS: u32 = CHARACTER_KINDS | 1 << Kind::Nil as u32;
 
 /// The layouts from a root structure down to one that includes it. The empty lineage stands for any instance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -128,6 +132,7 @@ impl Type {
     pub const DOUBLE: Type = Type::of(class::DOUBLE);
     pub const DOUBLE_COMPLEX: Type = Type::of(class::DOUBLE_COMPLEX);
     pub const FUNCTION: Type = Type::of(class::FUNCTION);
+    pub const HEADERS: Type = Type { simple_headers: ALL_KINDS, complex_headers: ALL_KINDS, ..Type::EMPTY };
     pub const INTEGER: Type = Type::integers(Range::ALL);
     pub const FIXNUM: Type = Type::integers(Range::FIXNUM);
     pub const INDEX: Type = Type::integers(Range::INDEX);
@@ -178,21 +183,16 @@ impl Type {
 
     /// What a vector of that kind holds.
     pub fn element(kind: Kind) -> Type {
-        let unsigned = |bits| Type::integers(Range::unsigned(bits));
-        let signed = |bits| Type::integers(Range::signed(bits));
-        match kind {
-            Kind::T => Type::ANY,
-            Kind::Nil => Type::EMPTY,
-            Kind::BaseChar => Type::of(class::BASE_CHAR),
-            Kind::Character => Type::CHARACTER,
-            Kind::Single => Type::SINGLE,
-            Kind::Double => Type::DOUBLE,
-            Kind::DoubleComplex => Type::DOUBLE_COMPLEX,
-            Kind::Fixnum => Type::FIXNUM,
-            Kind::U62 => unsigned(62),
-            Kind::U7 | Kind::U15 | Kind::U31 | Kind::U63 => unsigned(kind.element_bits() as u32 - 1),
-            Kind::Bit | Kind::U8 | Kind::U16 | Kind::U32 | Kind::U64 => unsigned(kind.element_bits() as u32),
-            Kind::S8 | Kind::S16 | Kind::S32 | Kind::S64 => signed(kind.element_bits() as u32),
+        match kind.element() {
+            Element::Any => Type::ANY,
+            Element::Nothing => Type::EMPTY,
+            Element::BaseChar => Type::of(class::BASE_CHAR),
+            Element::Character => Type::CHARACTER,
+            Element::Unsigned(bits) => Type::integers(Range::unsigned(bits)),
+            Element::Signed(bits) => Type::integers(Range::signed(bits)),
+            Element::Single => Type::SINGLE,
+            Element::Double => Type::DOUBLE,
+            Element::DoubleComplex => Type::DOUBLE_COMPLEX,
         }
     }
 

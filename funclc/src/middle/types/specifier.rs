@@ -1,8 +1,8 @@
 //! Types as Lisp writes them, for diagnostics. A specifier may hold more than its type.
 
-use funcl_rt::layout::Kind;
+use funcl_abi::Kind;
 
-use super::{ALL_KINDS, Range, Type, class};
+use super::{ALL_KINDS, Range, STRING_KINDS, Type, class};
 use crate::middle::ids::LiteralId;
 
 /// Each takes its classes away from those after it.
@@ -23,8 +23,6 @@ const CLASSES: [(u32, &str); 15] = [
     (class::PACKAGE, "PACKAGE"),
     (class::BASE_CHAR, "BASE-CHAR"),
 ];
-
-const STRING_KINDS: u32 = 1 << Kind::BaseChar as u32 | 1 << Kind::Character as u32 | 1 << Kind::Nil as u32;
 
 fn integer_specifier(range: Range) -> String {
     let bound = |bound: i128| if bound.abs() == Range::INFINITY { "*".into() } else { bound.to_string() };

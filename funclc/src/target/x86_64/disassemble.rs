@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
+use funcl_abi::slot;
 use funcl_fco::{Code, FunctionInfo, ReferenceId, Target};
-use funcl_rt::layout::slot;
 use funcl_rt::{Thread, Value};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 
 /// Lists a function of this process, with the others of its block.
 pub fn function(thread: &Thread, function: Value) -> String {
-    let Some(block) = thread.heap.code.block_at(function.slot(slot::function::ENTRY).bits() as usize) else {
+    let Some(block) = thread.lock_heap().code.block_at(function.entry()) else {
         return format!("; {:?} is a primitive of the runtime\n", function.slot(slot::primitive::NAME));
     };
     let mut references: Vec<String> = block.cells().iter().map(|value| format!("{value:?}")).collect();

@@ -1,7 +1,7 @@
 //! Registers, operands and conditions.
 
+use funcl_abi::target::REGISTER_ARGUMENTS;
 use funcl_fco::Target;
-use funcl_rt::machine::REGISTER_ARGUMENTS;
 
 /// A register's number, among the general registers or among the float ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! From type specifiers to predicates. Whatever is unknown or malformed is left for the library to test.
 
-use funcl_rt::layout::{Kind, slot};
+use funcl_abi::{Kind, slot};
 use funcl_rt::{Handle, Value};
 
 use super::ParsedType;

@@ -1,6 +1,6 @@
 //! A type as a test of an object, with as much of it as possible in single `Is` nodes.
 
-use funcl_rt::layout::slot;
+use funcl_abi::slot;
 use funcl_rt::{Handle, Value};
 
 use crate::front::expand::expander::Expander;

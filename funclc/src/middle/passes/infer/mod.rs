@@ -113,7 +113,7 @@ impl Inferred<'_> {
             let Some(taken) = self.outcomes[block] else { continue };
             if taken.is_some() || !function.blocks[block].targets.is_empty() {
                 function.blocks[block].insts.pop();
-                let unreachable = Op::Trap(funcl_rt::machine::traps::Trap::Unreachable);
+                let unreachable = Op::Trap(funcl_abi::Trap::Unreachable);
                 function.append(block, taken.map_or(unreachable, |_| Op::Jump), Repr::None, &[]);
                 function.blocks[block].targets = taken.into_iter().collect();
                 pruned = true;

@@ -1,6 +1,6 @@
 //! Arithmetic on complex doubles, part by part. A result is allocated only if something needs it whole.
 
-use funcl_rt::layout::{ObjectType, slot};
+use funcl_abi::{ObjectType, slot};
 
 use super::Specializer;
 use super::views::View;

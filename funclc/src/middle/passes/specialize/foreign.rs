@@ -1,6 +1,6 @@
 //! Foreign calls, foreign memory and pointers.
 
-use funcl_rt::layout::{slot, tag};
+use funcl_abi::{slot, tag};
 
 use super::Specializer;
 use crate::middle::ast::Primitive;

@@ -60,21 +60,13 @@ impl Specializer<'_> {
     }
 
     fn is_small_loop(&self, head: BlockId) -> bool {
-        let (mut blocks, mut seen) = (vec![self.block], 0);
-        while let Some(&block) = blocks.get(seen) {
-            let takes_long = |&it: &ValueId| match self.old.op(it) {
-                Op::Poll => block != self.block,
-                op => matches!(op, Op::Call(..)),
-            };
-            if blocks.len() > SMALL_LOOP || self.old.blocks[block].insts.iter().any(takes_long) {
-                return false;
-            }
-            if block != head {
-                let earlier: Vec<_> = self.graph.predecessors[block].iter().filter(|it| !blocks.contains(it)).collect();
-                blocks.extend(earlier);
-            }
-            seen += 1;
-        }
-        true
+        let takes_long = |&value: &ValueId| matches!(self.old.op(value), Op::Call(..));
+        self.loops.with_head(head).is_some_and(|it| {
+            it.is_natural
+                && it.latches.contains(&self.block)
+                && it.is_innermost
+                && it.blocks.len() <= SMALL_LOOP
+                && !it.blocks.iter().flat_map(|&block| &self.old.blocks[block].insts).any(takes_long)
+        })
     }
 }

@@ -1,16 +1,15 @@
 //! The primitives that read, write and make objects.
 
-use funcl_rt::layout::{Kind, ObjectType, slot, tag};
+use funcl_abi::{Kind, ObjectType, slot, tag};
 
 use super::Specializer;
 use crate::middle::ast::{Constant, IfUnbound, Place, Primitive};
 use crate::middle::ir::{Address, Arguments, Binary, Failure, Fixnum, Object, Op, Repr, ValueId};
-use crate::middle::routines::Routine;
-use crate::middle::types::{Range, Type, class};
+use crate::middle::types::{CHARACTER_KINDS, Range, Type, class};
+use funcl_abi::Routine;
 
 /// A longer list is allocated in pieces.
 const LONGEST_LIST: usize = 64;
-const STRING_KINDS: u32 = 1 << Kind::BaseChar as u32 | 1 << Kind::Character as u32;
 /// What is never in the nursery.
 const NEVER_YOUNG: Type = Type {
     integers: Range::FIXNUM,
@@ -66,10 +65,7 @@ impl Specializer<'_> {
                 self.emit(Op::Allocate(Object::Header(header)), Repr::Tagged, &words)
             }
             Routine(routine) => self.routine(routine, args),
-            TrailingZeros => {
-                let word = self.word(args[0]);
-                self.emit(Op::TrailingZeros, Repr::Word, &[word])
-            }
+            TrailingZeros => self.on_words(Op::TrailingZeros, Repr::Word, args),
             MakeComplex if args.iter().all(|&it| self.is(it, &Type::DOUBLE)) => {
                 let parts = [args[0], args[1]].map(|it| self.float(it, Repr::Double));
                 return self.define_complex(value, parts);
@@ -80,9 +76,14 @@ impl Specializer<'_> {
                 self.emit(Op::Allocate(Object::Header(object_type.header(0, 2))), Repr::Tagged, &parts)
             }
             Float(format, operation) => self.float_operation(format.into(), operation, args[0]),
-            MultiplyHigh | WordLength => {
-                let words: Arguments = args.iter().map(|&it| self.word(it)).collect();
-                self.emit(if primitive == WordLength { Op::WordLength } else { Op::MultiplyHigh }, Repr::Word, &words)
+            MultiplyHigh => self.on_words(Op::MultiplyHigh, Repr::Word, args),
+            AddBelow => self.on_words(Op::AddBelow, Repr::Word, args),
+            DivideWide => self.on_words(Op::DivideWide, Repr::Word, args),
+            WordLength => self.on_words(Op::WordLength, Repr::Word, args),
+            AllocateWords => self.on_words(Op::AllocateWords, Repr::Tagged, args),
+            Bits => {
+                let object = self.tagged(args[0]);
+                self.emit(Op::Copy, Repr::Word, &[object])
             }
             CharCode => self.trusting(args[0], &Type::CHARACTER, |it| it.word(args[0])),
             CodeChar => self.word(args[0]),
@@ -105,6 +106,11 @@ impl Specializer<'_> {
             _ => return self.arithmetic(value, primitive, args),
         };
         self.define(value, result);
+    }
+
+    fn on_words(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
+        let words: Arguments = args.iter().map(|&it| self.word(it)).collect();
+        self.emit(op, repr, &words)
     }
 
     /// Runs `body` with the type that an operation takes for granted, so that it picks the right view.
@@ -146,7 +152,7 @@ impl Specializer<'_> {
     fn indexed(&mut self, object: ValueId, start: usize, bytes: u8, index: ValueId, repr: Repr) -> Cell {
         let mut cell = word_cell(self.tagged(object), start, tag::OBJECT);
         (cell.repr, cell.address.bytes) = (repr, bytes);
-        if let Some(index @ 0..0x100_0000) = self.known_integer(index) {
+        if let Some(index @ -1..0x100_0000) = self.known_integer(index) {
             cell.address.offset += index as i32 * i32::from(bytes);
         } else if bytes == 1 || self.is_untagged(index) {
             cell.address.scale = bytes;
@@ -174,6 +180,7 @@ impl Specializer<'_> {
             }
             Place::InstanceSlot => self.indexed(args[0], slot::instance::SLOTS, 8, args[1], Repr::Tagged),
             Place::InstanceDouble => self.indexed(args[0], slot::instance::SLOTS, 8, args[1], Repr::Double),
+            Place::Word => self.indexed(args[0], 1, 8, args[1], Repr::Word),
             Place::InstanceLayout => {
                 let address = Address { offset: 4 - tag::OBJECT as i32, scale: 0, bytes: 4, signed: false };
                 Cell { address, ..word_cell(object, 0, tag::OBJECT) }
@@ -238,7 +245,7 @@ impl Specializer<'_> {
             let word = self.load(&cell);
             let shifted = self.binary(Binary::ShiftRight, Repr::Word, word, index);
             self.binary_with(Binary::And, Repr::Word, shifted, 1)
-        } else if kinds == STRING_KINDS {
+        } else if kinds == CHARACTER_KINDS {
             let args = [self.tagged(args[0]), self.word(args[1])];
             self.emit(Op::StringCode, Repr::Word, &args)
         } else {
@@ -248,7 +255,7 @@ impl Specializer<'_> {
 
     fn set(&mut self, place: Place, value: ValueId, args: &[ValueId]) {
         let ty = *self.facts.ty(args[0]);
-        let kind = if ty.vectors == STRING_KINDS { Some(Kind::Character) } else { ty.vector_kind() };
+        let kind = if ty.vectors == CHARACTER_KINDS { Some(Kind::Character) } else { ty.vector_kind() };
         if let (Place::Element { checked }, Some(kind)) = (place, kind.filter(|&kind| kind != Kind::Nil)) {
             if checked {
                 self.check(value, &Type::element(kind), Failure::Element(kind));
@@ -292,7 +299,7 @@ impl Specializer<'_> {
                 word = self.binary(Binary::Or, Repr::Word, word, bit);
             }
             self.store(&cell, word, false);
-        } else if kinds == STRING_KINDS {
+        } else if kinds == CHARACTER_KINDS {
             let args = [self.word(value), self.tagged(args[0]), self.word(args[1])];
             self.effect(Op::SetStringElement, &args);
         } else {

@@ -14,22 +14,23 @@ mod predicates;
 mod views;
 
 use cranelift_entity::SecondaryMap;
-use funcl_rt::machine::REGISTER_ARGUMENTS;
-use funcl_rt::machine::traps::Trap;
+use funcl_abi::Trap;
+use funcl_abi::target::REGISTER_ARGUMENTS;
 use views::{View, Views};
 
+use super::Work;
 use super::infer::{Facts, Inferred};
 use crate::middle::ast::{Constant, LiteralId, LiteralKind};
 use crate::middle::closures::SharedTypes;
 use crate::middle::ir::{
-    Arguments, BlockId, Callee, Comparison, Failure, Function, Graph, Op, Passing, Repr, Test, ValueId, Visit,
+    Arguments, BlockId, Callee, Comparison, Failure, Function, Loops, Op, Passing, Repr, Test, ValueId, Visit,
 };
-use crate::middle::routines::Routine;
 use crate::middle::types::{Range, Type};
+use funcl_abi::Routine;
 
 struct Specializer<'a> {
     old: &'a Function,
-    graph: &'a Graph,
+    loops: Loops,
     new: Function,
     facts: Facts<'a>,
     views: Views,
@@ -38,11 +39,17 @@ struct Specializer<'a> {
     block: BlockId,
 }
 
-pub fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut SharedTypes) -> Function {
+pub fn run(work: &mut Work) -> bool {
+    let (inferred, mut unshared) = (work.take_types(), SharedTypes::default());
+    work.function = specialize(&work.function, inferred, if work.unit.optimizes { work.shared } else { &mut unshared });
+    true
+}
+
+fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut SharedTypes) -> Function {
     let Inferred { graph, walk, reached, facts, .. } = inferred;
     let mut it = Specializer {
         old,
-        graph: &graph,
+        loops: Loops::new(&graph),
         new: old.empty_copy(),
         facts,
         views: Views::default(),

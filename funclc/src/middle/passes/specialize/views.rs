@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use funcl_rt::layout::immediate;
+use funcl_abi::immediate;
 
 use super::Specializer;
 use crate::middle::ast::Constant;

@@ -2,7 +2,6 @@
 //! and the rest in the library.
 
 use dynasmrt::{DynasmApi, dynasm};
-use funcl_rt::machine::stubs::Stub;
 
 use super::assembler::{Alu, Label, Shift, Size};
 use super::instructions::in_memory;
@@ -15,30 +14,6 @@ use crate::target::x86_64::operand::{Condition, Operand};
 const MULTIPLY: Reg = Reg(4);
 const DIVIDE: Reg = Reg(6);
 const DIVIDE_SIGNED: Reg = Reg(7);
-
-/// The stub that tries an operation first, and the library's function for all the rest.
-fn fallback(primitive: Primitive) -> (Stub, &'static str) {
-    match primitive {
-        Primitive::Add => (Stub::Add, "%ADD"),
-        Primitive::Subtract => (Stub::Subtract, "%SUBTRACT"),
-        Primitive::Multiply => (Stub::Multiply, "%MULTIPLY"),
-        Primitive::Divide => (Stub::Divide, "%DIVIDE"),
-        Primitive::Ash => (Stub::Shift, "%ASH"),
-        Primitive::Less => (Stub::Less, "%LESS"),
-        Primitive::LessOrEqual => (Stub::LessOrEqual, "%LESS-OR-EQUAL"),
-        Primitive::NumberEqual => (Stub::NumberEqual, "%NUMBER-EQUAL"),
-        Primitive::ToDouble => (Stub::ToDouble, "%GENERAL-TO-DOUBLE"),
-        Primitive::ToSingle => (Stub::ToSingle, "%GENERAL-TO-SINGLE"),
-        Primitive::Logand => (Stub::Decline, "%LOGAND"),
-        Primitive::Logior => (Stub::Decline, "%LOGIOR"),
-        Primitive::Logxor => (Stub::Decline, "%LOGXOR"),
-        Primitive::Mod => (Stub::Remainder, "%MOD"),
-        Primitive::Rem => (Stub::Remainder, "%REM"),
-        Primitive::TruncateQuotient => (Stub::Quotient, "%GENERAL-TRUNCATE-QUOTIENT"),
-        Primitive::FloorQuotient => (Stub::Quotient, "%GENERAL-FLOOR-QUOTIENT"),
-        _ => unreachable!("{primitive:?} is not generic"),
-    }
-}
 
 impl Emitter<'_> {
     /// Except for an addition, the result is in the register of `left`.
@@ -107,6 +82,19 @@ impl Emitter<'_> {
         self.asm.mov(Reg::RAX, right);
         self.asm.instruction(Size::Quad, &[0xF7], MULTIPLY, left.into());
         dynasm!(self.asm; .arch x64; mov rax, rdx);
+    }
+
+    /// The result is in the register of the first operand.
+    pub(super) fn add_below(&mut self, result: Reg, left: Reg, right: Operand) {
+        self.asm.alu(Alu::Cmp, left, right);
+        self.asm.alu(Alu::AddWithCarry, result, 0);
+    }
+
+    /// The dividend is in `rdx` and `rax`.
+    pub(super) fn divide_wide(&mut self, args: &[Operand]) {
+        self.asm.mov(Reg::RDX, args[0]);
+        self.asm.mov(Reg::RAX, args[1]);
+        self.asm.instruction(Size::Quad, &[0xF7], DIVIDE, args[2]);
     }
 
     pub(super) fn word_length(&mut self, result: Reg, word: Operand) {
@@ -187,12 +175,15 @@ impl Emitter<'_> {
 
     /// Does an operation on any numbers. The result is in `r11`.
     pub(super) fn out_of_line(&mut self, primitive: Primitive, [left, right]: [Operand; 2]) {
-        let ((stub, function), done) = (fallback(primitive), self.asm.label());
+        if self.unit.is_routine {
+            return self.decline();
+        }
+        let (routine, done) = (primitive.row().fallback.expect("the operation is generic"), self.asm.label());
         self.asm.mov(Reg::R10, left);
         self.asm.mov(Reg::R11, right);
-        self.asm.call_stub(stub);
+        self.asm.call_routine(routine);
         self.asm.jump_if(Condition::AboveOrEqual, done);
-        self.slow_call(function);
+        self.slow_call(routine.name());
         self.asm.bind(done);
     }
 

@@ -31,6 +31,7 @@ pub enum Size {
 pub enum Alu {
     Add = 0,
     Or = 1,
+    AddWithCarry = 2,
     And = 4,
     Sub = 5,
     Xor = 6,

@@ -1,9 +1,9 @@
 //! Branches and choices. A test may jump to either target, and otherwise leaves a condition that holds for "yes".
 
 use dynasmrt::dynasm;
-use funcl_fco::SelfCall;
-use funcl_rt::layout::{immediate, tag};
-use funcl_rt::machine::stubs::Stub;
+use funcl_abi::Stub;
+use funcl_abi::target::IDLE_OPCODE;
+use funcl_abi::{immediate, tag};
 
 use super::assembler::{Alu, Label, Shift, Size};
 use super::instructions::in_memory;
@@ -47,7 +47,7 @@ impl Emitter<'_> {
             }
             Test::IsTraced(body) => {
                 self.marks.self_calls.push((self.asm.position(), body));
-                self.asm.with_displacement(SelfCall::DIRECT, yes);
+                self.asm.with_displacement(IDLE_OPCODE, yes);
                 Condition::Never
             }
             Test::Eq | Test::IsKnown(_) => unreachable!("{test:?} is gone after specialisation"),
@@ -122,7 +122,7 @@ impl Emitter<'_> {
 
     /// Compares the other way round, so that a NaN makes every comparison false.
     fn compare_floats(&mut self, comparison: Comparison, repr: Repr, args: &[Operand], no: Label) -> Condition {
-        let right = if let Operand::Xmm(register) = args[1] { register } else { Reg::XMM15 };
+        let right = if let Operand::Xmm(register) = args[1] { register } else { self.float_scratch() };
         self.asm.mov(Operand::Xmm(right), args[1]);
         self.asm.sse(if repr == Repr::Double { 0x66 } else { 0 }, Size::Double, 0x2E, right, args[0]);
         if comparison == Comparison::Equal {
@@ -166,7 +166,7 @@ impl Emitter<'_> {
         self.asm.jump_if(Condition::Equal, yes);
         self.asm.test_tag(left, tag::OBJECT);
         self.asm.jump_if(Condition::NotEqual, no);
-        self.asm.cmp_byte(super::memory::header_byte(left, 0), funcl_rt::layout::ObjectType::Symbol as u8);
+        self.asm.cmp_byte(super::memory::header_byte(left, 0), funcl_abi::ObjectType::Symbol as u8);
         self.asm.jump_if(Condition::Equal, no);
         self.asm.mov(Reg::R10, left);
         self.asm.mov(Reg::R11, right);

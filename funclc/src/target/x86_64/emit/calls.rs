@@ -1,21 +1,22 @@
 //! Entering, calling and leaving functions.
 
 use dynasmrt::{DynasmApi, dynasm};
-use funcl_rt::layout::{ObjectType, slot, tag};
-use funcl_rt::machine::stubs::Stub;
+use funcl_abi::Stub;
+use funcl_abi::{ObjectType, slot, tag};
 use regalloc2::Function as _;
 
 use super::assembler::{Alu, Size};
 use super::block::Link;
 use super::dynamic::buffer;
+use super::instructions::entry_point;
 use super::memory::object_word;
-use super::{ARGUMENT_REGISTERS, Emitter, Reg, location};
+use super::{ARGUMENT_REGISTERS, Emitter, Reg};
 use crate::middle::ast::{Constant, LiteralId};
 use crate::middle::closures::BodyId;
 use crate::middle::ir::{Callee, Op, Passing, ValueId};
-use crate::middle::routines::Routine;
 use crate::target::Reference;
 use crate::target::x86_64::operand::{Condition, Operand};
+use funcl_abi::Routine;
 
 impl Emitter<'_> {
     fn frame_bytes(&self) -> i32 {
@@ -57,14 +58,22 @@ impl Emitter<'_> {
                 spilled.for_each(|(register, index)| self.asm.mov(buffer(index), register));
             }
         }
+        if self.unit.is_routine {
+            self.asm.mov(buffer(0), Reg::R10);
+            self.asm.mov(buffer(1), Reg::R11);
+        }
         self.direct_entry = self.asm.position();
         self.open_frame();
         let program = &self.allocated.program;
         for (operand, &place) in
             program.inst_operands(self.inst).iter().zip(self.allocated.output.inst_allocs(self.inst))
         {
-            if self.function.op(ValueId::from_u32(operand.vreg().vreg() as u32)) == Op::Closure {
-                self.asm.mov(location(place), Reg::R10);
+            match self.function.op(ValueId::from_u32(operand.vreg().vreg() as u32)) {
+                Op::Closure => self.asm.mov(self.location(place), Reg::R10),
+                Op::Argument(index) if self.unit.is_routine => {
+                    self.asm.mov(self.location(place), [Reg::R10, Reg::R11][usize::from(index)]);
+                }
+                _ => {}
             }
         }
     }
@@ -116,7 +125,7 @@ impl Emitter<'_> {
             Callee::Value { is_function } => {
                 if !is_function {
                     let (other, after) = self.detour(move |emitter| {
-                        emitter.asm.transfer(is_call, Reg::THREAD.at(Stub::CallDesignator.offset()));
+                        emitter.asm.transfer(is_call, entry_point(Stub::CallDesignator.index()));
                         if is_call {
                             emitter.safepoint();
                         }
@@ -159,7 +168,7 @@ impl Emitter<'_> {
     pub(super) fn routine(&mut self, routine: Routine, result: Reg, args: &[Operand]) {
         (0..).zip(args).skip(2).for_each(|(index, &argument)| self.asm.mov(buffer(index), argument));
         [Reg::R10, Reg::R11].into_iter().zip(args).for_each(|(register, &argument)| self.asm.mov(register, argument));
-        self.asm.call_stub(routine.stub());
+        self.asm.call_routine(routine);
         let (declined, done) = self.detour(move |emitter| emitter.slow_call(routine.name()));
         self.asm.jump_if(Condition::Below, declined);
         self.asm.bind(done);
@@ -173,6 +182,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn return_values(&mut self, args: &[Operand]) {
+        if self.unit.is_routine {
+            return self.return_from_routine(args[0]);
+        }
         self.asm.mov(Reg::RAX, args[0]);
         self.close_frame();
         if let Some(&count) = args.get(1) {

@@ -1,11 +1,11 @@
 //! The operations on the thread: its buffer, its special bindings and its chain of records.
 
+use funcl_abi::Stub;
+use funcl_abi::Trap;
+use funcl_abi::{immediate, slot};
 use funcl_fco::Target;
-use funcl_rt::layout::{immediate, slot};
-use funcl_rt::machine::frames::RECORD_WORDS;
-use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::thread::field;
-use funcl_rt::machine::traps::Trap;
+use funcl_rt::target::RECORD_WORDS;
+use funcl_rt::target::field;
 
 use super::assembler::Alu;
 use super::memory::object_word;
@@ -21,7 +21,7 @@ pub fn buffer(index: u32) -> Operand {
 
 /// The high half of a symbol's header.
 fn binding_index(record: Reg) -> Operand {
-    record.at(4 - funcl_rt::layout::tag::OBJECT as i32)
+    record.at(4 - funcl_abi::tag::OBJECT as i32)
 }
 
 impl Emitter<'_> {

@@ -1,8 +1,8 @@
 //! Float arithmetic, and conversions between representations.
 
 use dynasmrt::dynasm;
-use funcl_rt::layout::tag;
-use funcl_rt::machine::stubs::Stub;
+use funcl_abi::Stub;
+use funcl_abi::tag;
 
 use super::assembler::{Alu, Shift, Size};
 use super::memory::{header_byte, object_word};
@@ -27,7 +27,7 @@ impl Emitter<'_> {
             FloatOp::Sqrt => 0x51,
             FloatOp::Negate | FloatOp::Abs => {
                 let (xor_or_and, mask) = if op == FloatOp::Negate { (0x57, sign) } else { (0x54, sign - 1) };
-                self.asm.mov(Operand::Xmm(Reg::XMM15), mask);
+                self.asm.mov(Operand::Xmm(self.float_scratch()), mask);
                 return self.asm.sse(0, Size::Double, xor_or_and, result, Operand::Xmm(Reg::XMM15));
             }
         };
@@ -97,6 +97,9 @@ impl Emitter<'_> {
 
     fn box_double(&mut self, result: Reg, double: Operand) {
         let (boxed, done) = self.detour(move |emitter| {
+            if emitter.unit.is_routine {
+                return emitter.box_double_in_routine(result, double);
+            }
             emitter.asm.mov(Reg::R10, double);
             emitter.call_collecting_stub(Stub::BoxDouble);
             emitter.asm.mov(result, Reg::R11);

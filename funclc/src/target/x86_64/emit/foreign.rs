@@ -1,10 +1,10 @@
 //! Calls of C functions, and loads and stores at any address.
 
 use dynasmrt::{DynasmApi, dynasm};
-use funcl_rt::layout::Kind;
-use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::thread::field;
-use funcl_rt::threads::Activity;
+use funcl_abi::Kind;
+use funcl_abi::Stub;
+use funcl_rt::target::Activity;
+use funcl_rt::target::field;
 
 use super::dynamic::buffer;
 use super::{ARGUMENT_REGISTERS, Emitter, Reg};

@@ -1,7 +1,8 @@
 //! The instructions that take any kind of operand. Where one has no encoding, they go through `r10`.
 
 use dynasmrt::DynasmApi;
-use funcl_rt::machine::stubs::Stub;
+use funcl_abi::{Routine, Stub};
+use funcl_rt::target::field;
 
 use super::assembler::{Alu, Assembler, Shift, Size};
 use crate::target::x86_64::operand::{Condition, Memory, Operand, Reg};
@@ -134,7 +135,7 @@ impl Assembler {
     /// Sets the zero flag if the value has that tag. It uses `r11`.
     pub fn test_tag(&mut self, value: Reg, tag: u64) {
         self.instruction(Size::Double, &[0x8D], Reg::R11, value.at(-(tag as i32)));
-        self.test_byte(Reg::R11, funcl_rt::layout::tag::MASK as u8);
+        self.test_byte(Reg::R11, funcl_abi::tag::MASK as u8);
     }
 
     /// By a constant, or by `cl`.
@@ -176,8 +177,16 @@ impl Assembler {
     }
 
     pub fn call_stub(&mut self, stub: Stub) {
-        self.transfer(true, Reg::THREAD.at(stub.offset()));
+        self.transfer(true, entry_point(stub.index()));
     }
+
+    pub fn call_routine(&mut self, routine: Routine) {
+        self.transfer(true, entry_point(routine.index()));
+    }
+}
+
+pub fn entry_point(index: usize) -> Operand {
+    Reg::THREAD.at(field::entry_point(index))
 }
 
 pub fn in_memory(operand: Operand) -> Operand {

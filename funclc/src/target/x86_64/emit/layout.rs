@@ -1,10 +1,10 @@
 //! Emits a function's blocks in order, without the jumps that lead nowhere new.
 
-use regalloc2::{Block, Edit, Function as _, InstOrEdit};
+use regalloc2::{Block, Edit, Function as _, InstOrEdit, PRegSet};
 use smallvec::SmallVec;
 
+use super::Emitter;
 use super::assembler::Label;
-use super::{Emitter, location};
 use crate::middle::ir::Op;
 
 /// The most instructions and moves of a loop's head that are repeated at its end, which saves a jump in each round.
@@ -34,6 +34,7 @@ impl<'a> Emitter<'a> {
     fn is_skipped(&self, block: usize) -> bool {
         self.last_op(block) == Op::Jump
             && self.steps(block).count() == 1
+            && self.allocated.saves.first_in(block) == PRegSet::empty()
             && (self.successors(block)[0].index() > block
                 || self.allocated.program.block_preds(Block::new(block)).len() == 1)
     }
@@ -66,9 +67,10 @@ impl<'a> Emitter<'a> {
     fn block(&mut self, layout: &Layout, block: usize, next: Option<Label>) {
         let label = |target: &Block| layout.labels[layout.destinations[target.index()]];
         let targets: SmallVec<[Label; 2]> = self.successors(block).iter().map(label).collect();
+        self.save_registers(block);
         for step in self.steps(block) {
             match step {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.asm.mov(location(to), location(from)),
+                InstOrEdit::Edit(&Edit::Move { from, to }) => self.asm.mov(self.location(to), self.location(from)),
                 InstOrEdit::Inst(inst) => {
                     self.start_instruction(inst);
                     match self.allocated.program.insts[inst.index()] {

@@ -1,11 +1,11 @@
 //! Loads, stores and allocation.
 
 use dynasmrt::DynasmApi;
+use funcl_abi::Stub;
+use funcl_abi::Trap;
+use funcl_abi::{Kind, NIL_RECORD, ObjectType, immediate, slot, space, tag};
 use funcl_rt::Value;
-use funcl_rt::layout::{Kind, NIL_RECORD, ObjectType, immediate, slot, space, tag};
-use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::thread::field;
-use funcl_rt::machine::traps::Trap;
+use funcl_rt::target::field;
 
 use super::assembler::{Alu, Shift, Size};
 use super::{Emitter, Reg};
@@ -95,6 +95,9 @@ impl Emitter<'_> {
         };
         let bytes = 8 * words as i32;
         let (full, retry) = self.detour(move |emitter| {
+            if emitter.unit.is_routine {
+                return emitter.decline_allocation(bytes);
+            }
             emitter.asm.mov(Reg::R11, bytes);
             emitter.call_collecting_stub(Stub::Collect);
         });

@@ -12,18 +12,19 @@ mod foreign;
 mod instructions;
 mod layout;
 mod memory;
+mod routines;
 mod type_tests;
 
 use assembler::{Assembler, Label, Position};
 pub use block::CodeBlock;
 use cranelift_entity::EntityRef;
 use dynasmrt::{DynasmApi, dynasm};
+use funcl_abi::Stub;
+use funcl_abi::Trap;
 use funcl_fco::Target;
 use funcl_rt::Value;
-use funcl_rt::machine::frames::RECORD_WORDS;
-use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::traps::Trap;
-use regalloc2::{Allocation, Inst, RegClass};
+use funcl_rt::target::RECORD_WORDS;
+use regalloc2::{Allocation, Inst, PRegSet, RegClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -50,6 +51,8 @@ struct Emitter<'a> {
     keeping_stub: Stub,
     deferred: Vec<(Label, Inst, Deferred<'a>)>,
     traps: FxHashMap<(u32, Option<Operand>, Option<Inst>), Label>,
+    /// Where a routine declines, for each set of registers that it has to restore.
+    declines: Vec<(PRegSet, Label)>,
     marks: description::Marks,
     safepoints: Vec<(Position, &'a Locations)>,
     /// Displacements to other functions of the block.
@@ -68,11 +71,13 @@ pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body
         allocated,
         code,
         inst: Inst::new(0),
-        frame_words: (allocated.output.num_spillslots as u32 + RECORD_WORDS as u32 * function.binding_records)
+        frame_words: (if unit.is_routine { 0 } else { allocated.output.num_spillslots as u32 }
+            + RECORD_WORDS as u32 * function.binding_records)
             .max(foreign::least_frame_words(function)),
         keeping_stub: if has_floats { Stub::SlowCall } else { Stub::SlowCallWithoutFloats },
         deferred: Vec::new(),
         traps: FxHashMap::default(),
+        declines: Vec::new(),
         marks: description::Marks::default(),
         safepoints: Vec::new(),
         links: Vec::new(),
@@ -104,7 +109,8 @@ impl<'a> Emitter<'a> {
         if matches!(inst.op, Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount) {
             return;
         }
-        let mut locations = self.allocated.output.inst_allocs(self.inst).iter().map(|&it| location(it));
+        let (allocations, is_routine) = (self.allocated.output.inst_allocs(self.inst), self.unit.is_routine);
+        let mut locations = allocations.iter().map(|&it| location(it, is_routine));
         let operand = |&argument: &ValueId| match self.function.op(argument) {
             Op::Constant(constant) => self.constant(constant),
             Op::Raw(bits) => Operand::Bits(bits),
@@ -143,6 +149,10 @@ impl<'a> Emitter<'a> {
             Op::Shift { signed } => self.shift_either_way(signed, result, args[0].reg(), args[1]),
             Op::Divide(division) => self.divide(division, args[0].reg(), args[1]),
             Op::MultiplyHigh => self.multiply_high(args[0].reg(), args[1]),
+            Op::AddBelow => self.add_below(result, args[1].reg(), args[2]),
+            Op::DivideWide => self.divide_wide(&args),
+            Op::AllocateWords => self.allocate_words(result, args[0]),
+            Op::Decline => self.decline(),
             Op::WordLength => self.word_length(result, args[0]),
             Op::Generic(generic, known) => self.generic(generic.primitive, known, result, &args),
             Op::Float(op) => self.float(op, inst.repr, result, &args),
@@ -214,6 +224,9 @@ impl<'a> Emitter<'a> {
 
     /// The label of code that reports a failed check. Checks share it where the code does not describe itself.
     fn trap(&mut self, trap: Trap, [first, second]: [Reg; 2], datum: Option<Operand>) -> Label {
+        if self.unit.is_routine {
+            return self.declining();
+        }
         let descriptor = trap.descriptor(first.0, second.0);
         let key = (descriptor, datum, self.unit.notes.as_ref().map(|_| self.inst));
         if let Some(&label) = self.traps.get(&key) {
@@ -225,6 +238,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn raise(&mut self, descriptor: u32, datum: Option<Operand>) {
+        if self.unit.is_routine {
+            return self.decline();
+        }
         datum.into_iter().for_each(|datum| self.asm.mov(Reg::R10, datum));
         match u8::try_from(descriptor) {
             Ok(byte) if Trap::of_descriptor(byte) != Trap::Index => dynasm!(self.asm; .arch x64; mov r11b, byte as i8),
@@ -243,8 +259,20 @@ impl<'a> Emitter<'a> {
     }
 
     fn call_collecting_stub(&mut self, stub: Stub) {
+        if self.unit.is_routine {
+            return self.decline();
+        }
         self.asm.call_stub(stub);
         self.safepoint();
+    }
+
+    fn location(&self, allocation: Allocation) -> Operand {
+        location(allocation, self.unit.is_routine)
+    }
+
+    fn float_scratch(&self) -> Reg {
+        assert!(!self.unit.is_routine, "a routine has no float register to spare");
+        Reg::XMM15
     }
 }
 
@@ -257,10 +285,11 @@ fn immediate_bits(constant: Constant) -> Option<u64> {
     }
 }
 
-fn location(allocation: Allocation) -> Operand {
-    match (allocation.as_reg(), allocation.as_stack()) {
+fn location(allocation: Allocation, is_routine: bool) -> Operand {
+    match (allocation.as_reg(), allocation.as_stack().map(|slot| slot.index())) {
         (Some(register), _) if register.class() == RegClass::Int => Operand::Reg(Reg(register.hw_enc() as u8)),
         (Some(register), _) => Operand::Xmm(Reg(register.hw_enc() as u8)),
-        (_, slot) => Reg::RSP.at(8 * slot.expect("an operand has a location").index() as i32),
+        (_, Some(index)) if is_routine => routines::spill_slot(index),
+        (_, index) => Reg::RSP.at(8 * index.expect("an operand has a location") as i32),
     }
 }

@@ -1,9 +1,9 @@
 //! Tests for a type. It is split into parts that are tested in turn, leaving out what is known already.
 
+use funcl_abi::Stub;
+use funcl_abi::Trap;
+use funcl_abi::{ObjectType, immediate, slot, tag};
 use funcl_rt::Value;
-use funcl_rt::layout::{ObjectType, immediate, slot, tag};
-use funcl_rt::machine::stubs::Stub;
-use funcl_rt::machine::traps::Trap;
 
 use super::assembler::{Alu, Label, Size};
 use super::memory::{header_byte, object_word};
@@ -138,6 +138,7 @@ fn parts(ty: &Type, known: &Type, expected: bool) -> Vec<Part> {
 impl Emitter<'_> {
     pub(super) fn check(&mut self, value: Reg, ty: TypeId, known: TypeId, failure: Failure) {
         let (trap, datum) = match failure {
+            _ if self.unit.is_routine => (Trap::Type, 0.into()),
             Failure::Type(specifier) => (Trap::Type, self.constant(specifier)),
             Failure::Element(kind) => (Trap::Element, Value::fixnum(kind as i64).bits().into()),
         };
@@ -218,7 +219,7 @@ impl Emitter<'_> {
 
     /// Sets the zero flag if an object is an instance of the structure at that depth, or of one that includes it.
     fn test_descent(&mut self, object: Reg, layout: Operand, depth: usize, is_instance: bool, no: Label) {
-        if depth >= slot::layout::LINEAGE_LENGTH {
+        if depth >= slot::LINEAGE_LENGTH {
             self.asm.mov(Reg::R10, object);
             self.asm.mov(Reg::R11, layout);
             return self.asm.call_stub(Stub::Inherits);

@@ -44,6 +44,21 @@ pub fn is_scratch(register: PReg) -> bool {
     [general(Reg::R11), float(Reg::XMM14.0)].contains(&register)
 }
 
+pub fn allocatable() -> PRegSet {
+    set_of(&ALLOCATABLE) | floats()
+}
+
+/// A routine has to save every register but two float ones, so it keeps to few.
+pub fn machine_for_routine() -> MachineEnv {
+    let free_floats = PRegSet::empty().with(float(Reg::XMM14.0)).with(float(Reg::XMM15.0));
+    MachineEnv {
+        preferred_regs_by_class: [set_of(&ALLOCATABLE[..2]), free_floats, PRegSet::empty()],
+        non_preferred_regs_by_class: [set_of(&ALLOCATABLE[2..]), floats(), PRegSet::empty()],
+        scratch_by_class: [Some(general(Reg::R11)), None, None],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
 pub fn machine() -> MachineEnv {
     MachineEnv {
         preferred_regs_by_class: [set_of(&ALLOCATABLE), floats(), PRegSet::empty()],
@@ -58,7 +73,7 @@ fn is_wide(op: Op) -> bool {
     use Primitive::{FloorQuotient, Mod, Rem, TruncateQuotient};
     match op {
         Op::Generic(generic, _) => matches!(generic.primitive, Mod | Rem | FloorQuotient | TruncateQuotient),
-        op => matches!(op, Op::Divide(_) | Op::MultiplyHigh),
+        op => matches!(op, Op::Divide(_) | Op::MultiplyHigh | Op::DivideWide),
     }
 }
 
@@ -69,6 +84,9 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
             Need::Anywhere
         }
         (Op::Keep, _) => Need::Anywhere,
+        (Op::DivideWide, 0) => Need::Fixed(Reg::RDX),
+        (Op::DivideWide, 1) => Need::Fixed(Reg::RAX),
+        (Op::AddBelow, 2) | (Op::AllocateWords, _) => Need::RegisterOrConstant,
         (Op::Math(_), _) => Need::FixedFloat(0),
         (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
         (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,
@@ -84,6 +102,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
             Destination::Callee | Destination::Stack(_) => Need::Anywhere,
         },
         (Op::Foreign(_), 1) if matches!(function.op(inst.args[1]), Op::Raw(0..0x1000_0000)) => Need::RegisterOrConstant,
+        (Op::Return, 0) if function.is_routine => Need::Anywhere,
         (Op::Return | Op::Leave(_), 0) => Need::Fixed(Reg::RAX),
         (Op::Return | Op::Leave(_), 1) => Need::Fixed(Reg::RDX),
         (Op::Leave(_) | Op::Copy | Op::SetBuffer(_) | Op::Allocate(_) | Op::Spread(_) | Op::Listify(_), _) => {
@@ -123,6 +142,7 @@ pub fn load_constants(function: &mut Function, block: BlockId) {
 
 pub fn entry_operands(function: &Function, operands: &mut Vec<Operand>) {
     operands.extend(function.blocks[Function::ENTRY].insts.iter().filter_map(|&value| match function.op(value) {
+        Op::Argument(_) if function.is_routine => Some(Operand::reg_def(vreg(function, value))),
         Op::Argument(index) => {
             Some(Operand::reg_fixed_def(vreg(function, value), general(ARGUMENT_REGISTERS[usize::from(index)])))
         }
@@ -184,7 +204,7 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
         }
         Op::CompareAndSwap { .. } => operands.push(Operand::reg_fixed_def(result, general(Reg::RAX))),
         Op::Binary(Binary::Add) => operands.push(Operand::reg_def(result)),
-        Op::Binary(_) | Op::Float(_) => operands.push(Operand::reg_reuse_def(result, 0)),
+        Op::Binary(_) | Op::Float(_) | Op::AddBelow => operands.push(Operand::reg_reuse_def(result, 0)),
         _ => operands.push(Operand::reg_def(result)),
     }
     clobbers

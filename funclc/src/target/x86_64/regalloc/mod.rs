@@ -2,6 +2,7 @@
 
 mod constraints;
 mod liveness;
+mod saves;
 mod sightings;
 mod stores;
 
@@ -47,6 +48,7 @@ pub struct Allocated {
     /// For each instruction at which the collector can run, where the live values are.
     pub safepoints: FxHashMap<Inst, Locations>,
     pub sightings: sightings::Sightings,
+    pub saves: saves::Saves,
 }
 
 thread_local! {
@@ -61,8 +63,9 @@ pub fn allocate(function: &mut Function, hastily: bool) -> Allocated {
     let program = Program::new(function, &graph);
     let algorithm = if hastily { Algorithm::Fastalloc } else { Algorithm::Ion };
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), verbose_log: false, algorithm };
+    let machine = if function.is_routine { constraints::machine_for_routine() } else { constraints::machine() };
     let mut output = CONTEXT.with_borrow_mut(|context| {
-        if let Err(error) = regalloc2::run_with_ctx(&program, &constraints::machine(), &options, context) {
+        if let Err(error) = regalloc2::run_with_ctx(&program, &machine, &options, context) {
             panic!("register allocation failed: {error:?}\n{function}");
         }
         std::mem::take(&mut context.output)
@@ -72,7 +75,8 @@ pub fn allocate(function: &mut Function, hastily: bool) -> Allocated {
     }
     let mut safepoints = liveness::safepoints(function, &program, &output);
     let sightings = sightings::find(function, &program, &output, &mut safepoints);
-    Allocated { program, output, safepoints, sightings }
+    let saves = if function.is_routine { saves::Saves::of_routine(&program, &output) } else { Default::default() };
+    Allocated { program, output, safepoints, sightings, saves }
 }
 
 fn vreg(function: &Function, value: ValueId) -> VReg {
@@ -85,7 +89,7 @@ fn cold_blocks(function: &Function, graph: &Graph) -> SecondaryMap<BlockId, bool
     let mut cold: SecondaryMap<BlockId, bool> = SecondaryMap::new();
     for &block in graph.order.iter().skip(1).rev() {
         cold[block] = match &function.blocks[block].targets[..] {
-            [] => matches!(function.op(function.terminator(block)), Op::Trap(_)),
+            [] => matches!(function.op(function.terminator(block)), Op::Trap(_) | Op::Decline),
             targets => targets.iter().all(|&target| cold[target]),
         };
     }

@@ -1,0 +1,5 @@
+//! What is agreed for one machine.
+
+mod x86_64;
+
+pub use x86_64::*;

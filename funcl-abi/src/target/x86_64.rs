@@ -1,0 +1,29 @@
+//! x86-64.
+//!
+//! A call passes six arguments in `rdi rsi rdx rcx r8 r9`, any others in the thread's buffer at their own index,
+//! the count in `eax`, and the function or its symbol in `r10`. The first value returns in `rax`. If the carry
+//! flag is set, `edx` counts the values and the buffer holds those after the first. A call preserves only `r14`,
+//! the thread, and `r15`, the allocation pointer. `r10`, `r11`, `xmm14` and `xmm15` never hold a live value.
+//!
+//! A routine takes two arguments in `r10` and `r11`, and any others in the buffer. It changes no other register but
+//! `xmm14`, `xmm15` and `r15`. It returns with the carry flag clear and the result in `r11`, or it declines: the flag
+//! is set, and `r11` counts the arguments, which are all in the buffer.
+
+pub const NAME: &str = "x86-64";
+
+/// How many of the arguments of a call are not in the buffer.
+pub const REGISTER_ARGUMENTS: usize = 6;
+/// The same for a routine.
+pub const ROUTINE_ARGUMENTS: usize = 2;
+/// The registers that can hold values, which a frame map has a bit for.
+pub const VALUE_REGISTERS: u32 = 14;
+
+/// ELF's number for the machine, and for a relocation to a 32-bit address.
+pub const ELF_MACHINE: u16 = 62;
+pub const ELF_ADDRESS_RELOCATION: u32 = 10;
+/// Its name in a target triple.
+pub const ARCHITECTURE: &str = "x86_64";
+
+/// The first byte of `test eax, imm32`, which does nothing, and that of the `jmp rel32` which has the same size.
+pub const IDLE_OPCODE: u8 = 0xA9;
+pub const JUMP_OPCODE: u8 = 0xE9;

@@ -1,0 +1,66 @@
+//! The instructions that Rust has no portable name for.
+
+use std::arch::asm;
+use std::arch::x86_64::{__m128i, _MM_HINT_T0, _addcarry_u64, _mm_prefetch, _rdtsc, _subborrow_u64};
+
+/// Starts to load the memory at an address.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: A prefetch accepts any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+}
+
+/// Writes a word without changing it, also if another thread is writing it.
+///
+/// # Safety
+/// The word must be mapped.
+pub unsafe fn touch(address: usize) {
+    // SAFETY: Adding zero in one step changes nothing.
+    unsafe { asm!("lock add qword ptr [{}], 0", in(reg) address, options(nostack)) };
+}
+
+/// Runs `body`, which must be inlined, with the instruction that counts bits if the processor has it.
+#[inline(always)]
+pub fn counting_bits_quickly(body: impl FnOnce()) {
+    #[target_feature(enable = "popcnt")]
+    fn with_popcnt(body: impl FnOnce()) {
+        body();
+    }
+    // SAFETY: The processor has the instruction.
+    if is_x86_feature_detected!("popcnt") { unsafe { with_popcnt(body) } } else { body() }
+}
+
+/// Stores the sum, and returns the carry. A run of these keeps the carry in its flag.
+#[inline(always)]
+pub fn add_with_carry(carry: u8, left: u64, right: u64, sum: &mut u64) -> u8 {
+    _addcarry_u64(carry, left, right, sum)
+}
+
+#[inline(always)]
+pub fn subtract_with_borrow(borrow: u8, left: u64, right: u64, difference: &mut u64) -> u8 {
+    _subborrow_u64(borrow, left, right, difference)
+}
+
+/// The quotient and the remainder of two words by one that is greater than `high`.
+#[inline(always)]
+pub fn divide_pair(high: u64, low: u64, divisor: u64) -> (u64, u64) {
+    assert!(high < divisor);
+    let (quotient, remainder);
+    // SAFETY: The quotient fits in a word, so the instruction does not trap. Rust would call a routine for 128 bits.
+    unsafe {
+        asm!("div {}", in(reg) divisor, inout("rax") low => quotient, inout("rdx") high => remainder,
+            options(pure, nomem, nostack));
+    }
+    (quotient, remainder)
+}
+
+/// A count that grows all the time.
+pub fn cycles() -> u64 {
+    // SAFETY: Every processor has the counter.
+    unsafe { _rdtsc() }
+}
+
+/// Two words that one instruction moves, without tearing either.
+#[derive(Clone, Copy)]
+#[repr(C, packed(8))]
+pub struct Pair(__m128i);
