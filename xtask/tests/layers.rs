@@ -55,8 +55,10 @@ fn uses(name: &str, module: &str) -> BTreeMap<String, BTreeSet<String>> {
     }
     files.retain(|(path, _)| path.extension().unwrap() == "rs" && !path.to_str().unwrap().contains("test"));
     files.iter_mut().for_each(|(_, text)| text.truncate(text.find("#[cfg(test)]\nmod tests {").unwrap_or(text.len())));
-    let methods: BTreeMap<_, _> =
-        files.iter().flat_map(|(path, text)| added_methods(text).into_iter().map(|it| (it, child(path)))).collect();
+    let mut methods = BTreeMap::<String, Vec<String>>::new();
+    for (path, text) in &files {
+        added_methods(text).into_iter().for_each(|name| methods.entry(name).or_default().push(child(path)));
+    }
     let mut uses = BTreeMap::<String, BTreeSet<String>>::new();
     for (path, text) in &files {
         let depth = path.with_extension("").iter().filter(|&name| name != "mod").count().max(1);
@@ -68,6 +70,7 @@ fn uses(name: &str, module: &str) -> BTreeMap<String, BTreeSet<String>> {
         let calls = receivers
             .flat_map(|receiver| text.split(receiver).skip(1))
             .filter_map(|rest| methods.get(rest.split_once('(')?.0));
+        let calls = calls.filter(|owners| !owners.contains(&child(path))).flatten();
         let used = imported.iter().map(|it| owners.get(it).unwrap_or(it)).chain(calls);
         uses.entry(child(path)).or_default().extend(used.filter(|&it| *it != child(path)).cloned());
     }
