@@ -178,11 +178,18 @@
 
 ;;; Types
 
+(defvar *type-facts* nil "NIL, or the table of types/facts.lisp. It is never bound.")
+
+(defun %forget-type-facts ()
+  "Follows each change to what a name means as a type, or to what a class inherits."
+  (setf (%symbol-global-value '*type-facts*) nil))
+
 (defun %deftype (name expander documentation)
   (%check-type-name name)
   (setf (%info name :deftype) expander
         (%info name :structure) nil
         (%info name :type-documentation) documentation)
+  (%forget-type-facts)
   name)
 
 (defmacro deftype (name lambda-list &body body)

@@ -73,19 +73,24 @@ string, or a function of the condition and a stream, that describes it."
   (let ((class (type-class object)))
     (and class (%subclassp class (find-class 'condition)))))
 
-(defun-exclusive remember-condition-class (name)
-  (let ((class (condition-class name)))
-    (when (eq class (find-class name nil))
+(defun condition-class-or-wrapper (type)
+  "Return the class for conditions of TYPE, or its wrapper if MAKE-INSTANCE has only its standard method to run."
+  (let ((class (condition-class type)))
+    (if (and (eq (%class-kind class) :standard) (standard-make-instance-p class)) (finalized-wrapper class) class)))
+
+(defun remember-condition-class (name)
+  (filling-cache (class (condition-class-or-wrapper name))
+    (when (find-class name nil)
       (push (lambda () (setf (%info name :condition-class) nil)) *initialization-cache-resets*)
-      (setf (%info name :condition-class) class))
-    class))
+      (setf (%info name :condition-class) class))))
 
 (defun %make-condition (type initargs)
-  (apply #'make-instance
-         (if (symbolp type)
-             (or (%info type :condition-class) (remember-condition-class type))
-             (condition-class type))
-         initargs))
+  (let ((class (if (symbolp type)
+                   (or (%info type :condition-class) (remember-condition-class type))
+                   (condition-class type))))
+    (if (wrapper-p class)
+        (make-instance-from-initargs (wrapper-class class) class initargs)
+        (apply #'make-instance class initargs))))
 
 (defun make-condition (type &rest slot-initializations)
   "Return a new condition of TYPE."

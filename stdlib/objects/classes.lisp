@@ -23,7 +23,8 @@
         (reset-initialization-caches))
       (setf (%info symbol :structure) nil)
       (when class
-        (setf (%info symbol :deftype) nil))))
+        (setf (%info symbol :deftype) nil))
+      (%forget-type-facts)))
   class)
 
 (defun designated-class (designator)
@@ -46,11 +47,13 @@
 
 (defun-exclusive %add-direct-subclass (superclass subclass)
   (pushnew subclass (%class-direct-subclasses superclass) :test #'eq)
+  (%forget-type-facts)
   (values))
 
 (defun-exclusive %remove-direct-subclass (superclass subclass)
   (setf (%class-direct-subclasses superclass)
         (remove subclass (the list (%class-direct-subclasses superclass)) :test #'eq))
+  (%forget-type-facts)
   (values))
 
 (defun link-superclasses (class superclasses)
@@ -104,18 +107,19 @@ SIMPLE-RANK-ONE-ARRAY it is that of the subclass for the vector's kind."
      (defun built-in-layout (object)
        "Return the layout that stands for the class of OBJECT, which is not an instance."
        (declare (optimize (safety 0)))
-       (if (and (typep object '%funcallable) (typep (%funcallable-layout object) '%layout))
-           (%funcallable-layout object)
-           (svref *built-in-layouts*
-                  (typecase object
-                    ,@(loop for name in class-names
-                            for index from 0
-                            collect (if (eq name 'simple-rank-one-array)
-                                        `(,name (+ ,(length class-names) (%vector-kind object)))
-                                        (list name index)))))))))
+       (let ((layouts (%symbol-global-value '*built-in-layouts*)))
+         (typecase object
+           ,@(loop for name in class-names
+                   for index from 0
+                   collect (list name
+                                 (case name
+                                   (function `(or (object-layout object) (svref layouts ,index)))
+                                   (simple-rank-one-array `(svref layouts (+ ,(length class-names)
+                                                                             (%vector-kind object))))
+                                   (t `(svref layouts ,index))))))))))
 
 (define-built-in-layouts
-  fixnum cons null symbol character double-float single-float function simple-rank-one-array base-string string
+  fixnum cons null character single-float symbol simple-rank-one-array double-float function base-string string
   bit-vector vector simple-array array bignum ratio complex package t)
 
 (define-inline dispatch-layout (object)
@@ -160,18 +164,35 @@ what is cached under a layout is worked out from that layout alone."
            (eq superclass (%info t :class)))
        t))
 
+(defun wrapper-belongs-p (wrapper class)
+  (dolist (superclass (wrapper-precedence wrapper) nil)
+    (when (eq superclass class)
+      (return t))))
+
 (defun %class-typep (object class)
   "Return true if OBJECT belongs to CLASS."
   (let ((wrapper (object-wrapper object)))
-    (if (wrapper-obsolete-p wrapper)
-        (if (eq class (%info 'function :class)) (functionp object) (%subclassp (wrapper-class wrapper) class))
-        (dolist (superclass (wrapper-precedence wrapper) nil)
-          (when (eq superclass class)
-            (return t))))))
+    (cond ((not (wrapper-obsolete-p wrapper)) (wrapper-belongs-p wrapper class))
+          ((eq class (%info 'function :class)) (functionp object))
+          (t (%subclassp (wrapper-class wrapper) class)))))
+
+(defun learn-class-membership (object name class facts)
+  "Return true if OBJECT belongs to CLASS, which NAME has named since FACTS was the table of facts about types."
+  (let* ((layout (object-layout object))
+         (wrapper (and layout (layout-wrapper layout))))
+    (if (if wrapper
+            (wrapper-obsolete-p wrapper)
+            (and (eq (%class-kind class) :built-in) (not (eq class (%info 'stream :class)))))
+        (%class-typep object class)
+        (remember-membership facts layout name (and wrapper (wrapper-belongs-p wrapper class))))))
+
+(defun learn-library-class-membership (object name)
+  (let ((facts (type-facts-to-extend)))
+    (learn-class-membership object name (%info name :class) facts)))
 
 (defun %library-class-typep (object name)
   "Return true if OBJECT belongs to the library's class NAME, which no program may define as another type."
-  (%class-typep object (%info name :class)))
+  (recalled-membership (object name) (learn-library-class-membership object name)))
 
 (defun built-in-prototype (class)
   (dolist (object (append (list nil :symbol '(nil) 0 (1+ most-positive-fixnum) 1/2 0f0 0d0 (complex 0 1) #\a

@@ -176,12 +176,15 @@ CLASS. Return NIL unless that is a standard class, for which they are valid init
             (lambda (&rest values)
               (allocate-and-initialize class (append-default-initargs (pair-initargs keys values) defaults))))))))
 
+(defun standard-make-instance-p (class)
+  "Return true if the program has no method on MAKE-INSTANCE for CLASS. The one for all classes is the other."
+  (= (length (%compute-applicable-methods #'make-instance (list class))) 2))
+
 (defun compute-constructor-function (designator keys)
   (let ((class (if (symbolp designator) (find-class designator nil) designator)))
     (or (and class
              (or (eq designator class) (sole-method-p #'make-instance (list designator)))
-             ;; The method for all classes is the other one.
-             (= (length (%compute-applicable-methods #'make-instance (list class))) 2)
+             (standard-make-instance-p class)
              (standard-creation-function class keys))
         (lambda (&rest values)
           (apply #'make-instance designator (pair-initargs keys values))))))
@@ -265,17 +268,26 @@ CLASS. Return NIL unless that is a standard class, for which they are valid init
            (setf (instance-maker-function maker) function
                  (instance-maker-uses maker) most-negative-fixnum)))))
 
-(defun make-instance-from-initargs (class initargs)
+(defun find-instance-maker (wrapper initargs)
+  (dolist (maker (wrapper-makers wrapper))
+    (let ((tail initargs))
+      (when (dolist (key (instance-maker-keys maker) (null tail))
+              (if (and (typep tail '(cons t cons)) (eq (first tail) key))
+                  (setq tail (cddr tail))
+                  (return nil)))
+        (return maker)))))
+
+(defun call-on-initarg-values (function initargs)
+  (declare (type function function))
+  (cond ((null initargs) (funcall function))
+        ((null (cddr initargs)) (funcall function (second initargs)))
+        ((null (cddddr initargs)) (funcall function (second initargs) (fourth initargs)))
+        (t (apply function (loop for value in (rest initargs) by #'cddr collect value)))))
+
+(defun make-instance-from-initargs (class wrapper initargs)
   "Do what MAKE-STANDARD-INSTANCE does, through a constructor function once the same keys have often come."
-  (let* ((wrapper (finalized-wrapper class))
-         (maker (dolist (maker (wrapper-makers wrapper))
-                  (let ((tail initargs))
-                    (when (dolist (key (instance-maker-keys maker) (null tail))
-                            (if (and (typep tail '(cons t cons)) (eq (first tail) key))
-                                (setq tail (cddr tail))
-                                (return nil)))
-                      (return maker)))))
+  (let* ((maker (find-instance-maker wrapper initargs))
          (function (and maker (instance-maker-function maker))))
-    (cond (function (apply function (loop for value in (rest initargs) by #'cddr collect value)))
+    (cond (function (call-on-initarg-values function initargs))
           (t (note-initargs class wrapper maker initargs)
              (make-standard-instance class initargs)))))

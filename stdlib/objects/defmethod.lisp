@@ -134,6 +134,16 @@
         ((or (symbolp name) (instance-of-p name 'specializer)) `',name)
         (t (%simple-program-error "~S is not a specializer; expected a class name or (EQL form)." name))))
 
+(defun constant-body-p (signature declarations forms)
+  "Return true if all that a method does is to return a literal."
+  (and (signature-arity signature)
+       (null (signature-auxiliary signature))
+       (loop for declaration in declarations
+             always (loop for specifier in (rest declaration)
+                          always (typep specifier '(cons (member ignore ignorable)))))
+       (null (rest forms))
+       (%literal-form-p (first forms))))
+
 (defun method-description-form (name description generic-function method-class environment)
   "Return a form for the list (specializers maker . initargs) of the method that DESCRIPTION describes.
 GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or NIL."
@@ -161,6 +171,7 @@ GENERIC-FUNCTION and METHOD-CLASS are what is known of them at compile time, or 
                                               signature declarations form environment)))
                :qualifiers ',qualifiers
                :lambda-list ',lambda-list
+               ,@(when (constant-body-p signature declarations forms) '('%constant-p t))
                ,@(when documentation `(:documentation ,documentation)))))))
 
 (defun %define-method (name description)

@@ -18,7 +18,8 @@
 
 (defstruct (dispatch-node (:include layout-table) (:copier nil) (:predicate nil)
                           (:constructor make-dispatch-node (tree methods position precedences)))
-  "Maps the layout of the argument at POSITION to a function, or to the index of a slot to read or write."
+  "Maps the layout of the argument at POSITION to a function, to a list of the value to return, or to the index of a
+slot to read or write."
   (tree nil :type dispatch-tree)
   (methods '() :type list)
   (position 0 :type index)
@@ -51,14 +52,17 @@ specializers are known to accept it."
               (push (cons methods function) (dispatch-tree-effective-methods tree))
               function)))))
 
+(defun next-dispatch-position (methods start)
+  "Return the first position from START on that one of METHODS specializes, or NIL."
+  (and methods
+       (loop for position from start below (length (%method-specializers (first methods)))
+             when (find (%info t :class) methods :key (lambda (method) (method-specializer-at method position))
+                                                 :test-not #'eq)
+               return position)))
+
 (defun dispatch-subtree (tree methods start precedences)
   "Return the function that chooses among METHODS, which all accept the arguments before position START."
-  (let ((position (and methods
-                       (loop for position from start below (length (%method-specializers (first methods)))
-                             when (find (%info t :class) methods
-                                        :key (lambda (method) (method-specializer-at method position))
-                                        :test-not #'eq)
-                               return position))))
+  (let ((position (next-dispatch-position methods start)))
     (cond ((null position)
            (tree-effective-method tree (sort-branch-methods tree methods precedences)))
           ((some (lambda (method) (eql-specializer-p (method-specializer-at method position))) methods)
@@ -66,10 +70,31 @@ specializers are known to accept it."
           (t
            (class-dispatcher tree methods position precedences)))))
 
+(defun transparent-method (tree methods precedences)
+  "If a call to which METHODS apply just runs the first, and that does what its definition says, return it."
+  (and methods
+       (needs-no-combination-p (dispatch-tree-generic-function tree) methods)
+       (let ((method (first (sort-branch-methods tree methods precedences))))
+         (and (instance-of-p method 'standard-method) (%method-maker method) (not (assoc method *interposers*))
+              method))))
+
+(defun dispatch-target (tree methods start precedences arguments)
+  "Return what DISPATCH-SUBTREE does, or else a list of the literal that every such call as ARGUMENTS make returns."
+  (let ((function (dispatch-subtree tree methods start precedences))
+        (method (and (<= 1 (or (dispatch-tree-arity tree) 0) +fixed-arity-limit+)
+                     (not (next-dispatch-position methods start))
+                     (transparent-method tree methods precedences))))
+    (if (and method (%method-constant-p method))
+        (list (apply function arguments))
+        function)))
+
+(defun target-function (target)
+  (if (consp target) (constantly (first target)) target))
+
 ;;; Nodes that look at a class
 
 (defun accessor-method-p (method)
-  (and (instance-of-p method 'standard-accessor-method) (%method-maker method) (not (assoc method *interposers*))))
+  (instance-of-p method 'standard-accessor-method))
 
 (defun storage-accessor (entry writing-p general)
   "Return a function that reads or writes the slot ENTRY in an instance's storage, and leaves rare cases to GENERAL."
@@ -91,14 +116,10 @@ specializers are known to accept it."
   "If all that the applicable METHODS do is to read or write a slot, return its index in the instances that have LAYOUT,
 or a function that is quicker than GENERAL, their effective method. Otherwise return NIL."
   (let* ((tree (dispatch-node-tree node))
-         (generic-function (dispatch-tree-generic-function tree))
          (writing-p (= (dispatch-node-position node) 1)))
     (when (and (eql (1+ (dispatch-node-position node)) (dispatch-tree-arity tree))
-               (some #'accessor-method-p methods)
-               (notany #'%method-qualifiers methods)
-               (direct-instance-p generic-function 'standard-generic-function)
-               (standard-combination-p generic-function))
-      (let* ((method (first (sort-branch-methods tree methods precedences)))
+               (some #'accessor-method-p methods))
+      (let* ((method (transparent-method tree methods precedences))
              (location (and (accessor-method-p method)
                             (cacheable-slot-location
                              layout (%slot-definition-name (%accessor-method-slot-definition method)) writing-p))))
@@ -112,13 +133,14 @@ or a function that is quicker than GENERAL, their effective method. Otherwise re
   (let* ((position (dispatch-node-position node))
          (layout (current-layout (nth position arguments)))
          (known (layout-table-lookup node layout)))
-    (if (functionp known)
-        known
+    (if (typep known '(or function cons))
+        (target-function known)
         (let* ((precedence (wrapper-precedence (layout-wrapper layout)))
                (precedences (acons position precedence (dispatch-node-precedences node)))
                (methods (methods-accepting (dispatch-node-methods node) position precedence))
-               (function (dispatch-subtree (dispatch-node-tree node) methods (1+ position) precedences))
-               (target (or (accessor-shortcut node methods precedences layout function) function)))
+               (general (dispatch-target (dispatch-node-tree node) methods (1+ position) precedences arguments))
+               (function (target-function general))
+               (target (or (accessor-shortcut node methods precedences layout function) general)))
           (with-atomic-definition (layout-table-store node layout target))
           function))))
 
@@ -134,6 +156,7 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
               (macrolet ((miss () ',miss))
                 (typecase ,index
                   (fixnum ,access)
+                  (cons (%car ,index))
                   (null (miss))
                   (t (funcall (%truly-the function ,index) ,@parameters)))))))
     (let ((object (first (last parameters))))
@@ -153,17 +176,32 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
 (define-dispatcher writer-dispatcher dispatch-on-second (value object) writer (index)
   (setf (%instance-ref object index) value))
 
+(defun searching-dispatcher (node arity)
+  "Return a function that finds the target of any call in NODE, or teaches it."
+  (let ((position (dispatch-node-position node)))
+    (arity-lambda arity
+      (let ((target (and (< position (argument-count))
+                         (layout-table-lookup node (dispatch-layout (argument-at position))))))
+        (typecase target
+          (cons (%car target))
+          (null (dispatch-miss node (argument-list)))
+          (t (pass-arguments target)))))))
+
+(defun first-argument-dispatcher (node arity)
+  "Like SEARCHING-DISPATCHER, but the function first tries the likeliest case, which needs no frame."
+  (let ((general (searching-dispatcher node arity)))
+    (arity-lambda arity
+      (let ((target (instance-first-guess node (argument-at 0))))
+        (if (consp target) (%car target) (pass-arguments (or target general)))))))
+
 (defun class-dispatcher (tree methods position precedences)
   (declare (type index position))
   (let ((node (make-dispatch-node tree methods position precedences))
         (arity (dispatch-tree-arity tree)))
     (cond ((eql arity 1) (reader-dispatcher node))
-          ((and (eql arity 2) (= position 1)) (writer-dispatcher node))
-          (t (arity-lambda arity
-               (let ((target (layout-table-lookup node (dispatch-layout (argument-at position)))))
-                 (if target
-                     (pass-arguments target)
-                     (dispatch-miss node (argument-list)))))))))
+          ((= position 0) (first-argument-dispatcher node arity))
+          ((eql arity 2) (writer-dispatcher node))
+          (t (searching-dispatcher node arity)))))
 
 ;;; Nodes that look at an identity
 
@@ -171,10 +209,12 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
   "The most EQL specializers that a node searches one by one.")
 
 (defun make-lazy-branch (key compute)
-  "Return (KEY . function). The first call replaces the function by what COMPUTE makes of the arguments."
+  "Return (KEY . function). The first call replaces the function by the target that COMPUTE makes of the arguments."
   (let ((branch (list key)))
     (setf (cdr branch) (lambda (&rest arguments)
-                         (apply (with-definition-lock (setf (cdr branch) (funcall compute arguments))) arguments)))
+                         (apply (target-function
+                                 (with-definition-lock (setf (cdr branch) (funcall compute arguments))))
+                                arguments)))
     branch))
 
 (defun eql-branch (tree methods position precedences object)
@@ -185,8 +225,8 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
                       (if (standard-instance-wrapper object)
                           (class-dispatcher tree methods position precedences)
                           (let ((precedence (wrapper-precedence (object-wrapper object))))
-                            (dispatch-subtree tree (methods-accepting methods position precedence) (1+ position)
-                                              (acons position precedence precedences)))))))
+                            (dispatch-target tree (methods-accepting methods position precedence) (1+ position)
+                                             (acons position precedence precedences) arguments))))))
 
 (defun eql-dispatcher (tree methods position precedences)
   (declare (type index position))
@@ -209,14 +249,15 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
           (default (make-lazy-branch
                     nil (lambda (arguments)
                           (check-generic-argument-count (dispatch-tree-generic-function tree) arguments)
-                          (dispatch-subtree tree class-methods position precedences)))))
+                          (dispatch-target tree class-methods position precedences arguments)))))
       (arity-lambda arity
-        (let ((object (argument-at position)))
-          (pass-arguments (%cdr (if table
-                                    (gethash object table default)
-                                    (dolist (branch branches default)
-                                      (when (eql (%car branch) object)
-                                        (return branch)))))))))))
+        (let* ((object (argument-at position))
+               (target (%cdr (if table
+                                 (gethash object table default)
+                                 (dolist (branch branches default)
+                                   (when (eql (%car branch) object)
+                                     (return branch)))))))
+          (if (consp target) (%car target) (pass-arguments target)))))))
 
 ;;; Roots
 

@@ -5,32 +5,53 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(defun spread-arguments-lambda (count variadic-p body)
+  "Return the form of ARITY-LAMBDA for a closure of COUNT arguments. If VARIADIC-P, it takes any number, and makes a
+list only of those that follow the first COUNT."
+  (let ((variables (loop repeat count collect (gensym "ARGUMENT")))
+        (more (and variadic-p (gensym "MORE")))
+        (absent `',(make-symbol "ABSENT")))
+    (flet ((by-count (exact longer)
+             (if variadic-p
+                 `(cond ,@(loop for variable in variables
+                                for given from 0
+                                collect `((eq ,variable ,absent) ,(funcall exact (subseq variables 0 given))))
+                        (t ,longer))
+                 (funcall exact variables))))
+      `(function
+        (%named-lambda (generic-function call)
+            ,(if variadic-p
+                 `(&optional ,@(mapcar (lambda (variable) (list variable absent)) variables) &rest ,more)
+                 variables)
+          (declare (ignorable ,@variables ,@(and more (list more))))
+          (macrolet ((pass-arguments (function)
+                       (list 'let (list (list 'callee (list '%truly-the 'function function)))
+                             ',(by-count (lambda (given) `(funcall callee ,@given))
+                                         `(apply callee ,@variables ,more))))
+                     (argument-list ()
+                       ',(by-count (lambda (given) `(list ,@given)) `(list* ,@variables ,more)))
+                     (argument-count ()
+                       ',(by-count #'length `(+ ,count (length ,more))))
+                     (argument-at (position)
+                       (list 'let (list (list 'place position))
+                             '(cond ,@(loop for (variable . others) on variables
+                                            for index from 0
+                                            collect (list (or (not (or others more)) `(eql place ,index)) variable))
+                                    ,@(and more `((t (nth (- place ,count) ,more))))))))
+            ,@body))))))
+
+(defconstant +fixed-arity-limit+ 4 "The most arguments for which there is a closure that takes just so many.")
+
+(defmacro variadic-lambda (&body body)
+  (spread-arguments-lambda 6 t body))
+
 (defmacro arity-lambda (arity &body body)
-  "Return a closure that takes ARITY arguments, or any number if ARITY is NIL, and runs BODY.
-In BODY, (PASS-ARGUMENTS function) calls a function on them, (ARGUMENT-AT position) returns one of them, and
-(ARGUMENT-LIST) returns them all. Small arities make no list."
-  (flet ((variant (lambda-list call variables)
-           `(function
-             (%named-lambda (generic-function call) ,lambda-list
-               (declare (ignorable ,@variables))
-               (macrolet ((pass-arguments (function)
-                            (list* ',call (list '%truly-the 'function function) ',variables))
-                          (argument-list ()
-                            ',(if (eq call 'apply) (first variables) `(list ,@variables)))
-                          (argument-at (position)
-                            ,(if (eq call 'apply)
-                                 `(list 'nth position ',(first variables))
-                                 `(list* 'case position
-                                         ',(loop for (variable . more) on variables
-                                                 for index from 0
-                                                 collect (list (if more index t) variable))))))
-                 ,@body)))))
-    `(case ,arity
-       ,@(loop for count from 1 to 4
-               collect (let ((variables (loop repeat count collect (gensym "ARGUMENT"))))
-                         `(,count ,(variant variables 'funcall variables))))
-       (t ,(let ((arguments (gensym "ARGUMENTS")))
-             (variant `(&rest ,arguments) 'apply (list arguments)))))))
+  "Return a closure that takes ARITY arguments, or any number if ARITY is NIL or large, and runs BODY.
+In BODY, (PASS-ARGUMENTS function) calls a function on them, (ARGUMENT-AT position) returns one that is there,
+(ARGUMENT-COUNT) counts them and (ARGUMENT-LIST) returns them all."
+  `(case ,arity
+     ,@(loop for count from 1 to +fixed-arity-limit+ collect `(,count ,(spread-arguments-lambda count nil body)))
+     (t (variadic-lambda ,@body))))
 
 (defmacro call-method (&whole form method &optional next-methods &rest more)
   "In an effective method form, call METHOD, with NEXT-METHODS for its CALL-NEXT-METHOD."
@@ -187,11 +208,21 @@ and no &KEY passes on any keyword, since its callers cannot know which methods i
          (keywords (accepted-keywords signatures))
          (start (signature-positional-count signature)))
     (if (and (listp keywords) (signature-key-p signature))
-        (lambda (&rest arguments)
-          (let ((keys (nthcdr start arguments)))
-            (when keys
-              (check-call-keywords keys keywords)))
-          (apply function arguments))
+        (let ((general (lambda (&rest arguments)
+                         (check-call-keywords (nthcdr start arguments) keywords)
+                         (apply function arguments))))
+          (flet ((accepted-p (key)
+                   (dolist (keyword keywords nil)
+                     (when (eq keyword key)
+                       (return t)))))
+            (declare (inline accepted-p))
+            (variadic-lambda
+              (pass-arguments (if (case (- (argument-count) (%truly-the index start))
+                                    (0 t)
+                                    (2 (accepted-p (argument-at start)))
+                                    (4 (and (accepted-p (argument-at start)) (accepted-p (argument-at (+ start 2))))))
+                                  function
+                                  general)))))
         function)))
 
 (defun check-generic-argument-count (generic-function arguments)

@@ -222,6 +222,7 @@
   (with-rollback ()
     (remember-class class)
     (setf (%class-precedence-list class) (via-protocol (compute-class-precedence-list class)))
+    (%forget-type-facts)
     (when (lacks-funcallable-metaclass-p class)
       (error "~S inherits from FUNCTION, so its metaclass must be ~S." class 'funcallable-standard-class))
     (mapc #'ensure-finalized (%class-direct-superclasses class))
@@ -236,7 +237,8 @@
 
 (defun unfinalize-class (class)
   (setf (%class-finalized-p class) nil
-        (%class-precedence-list class) '()))
+        (%class-precedence-list class) '())
+  (%forget-type-facts))
 
 (defun ensure-finalized (class)
   (unless (%class-finalized-p class)

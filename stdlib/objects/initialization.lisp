@@ -27,7 +27,7 @@
 (define-standard-class-methods make-instance ((class any-standard-class) &rest initargs)
   (if *booting*
       (make-standard-instance class initargs)
-      (make-instance-from-initargs class initargs)))
+      (make-instance-from-initargs class (finalized-wrapper class) initargs)))
 
 (defgeneric shared-initialize (instance slot-names &rest initargs &key &allow-other-keys)
   (:documentation "Fill the slots of INSTANCE from INITARGS, then the unbound ones among SLOT-NAMES, or among all

@@ -81,6 +81,7 @@
 
 (defun-atomic reset-initialization-caches ()
   (incf *cache-generation*)
+  (%forget-type-facts)
   (mapc #'funcall (shiftf *initialization-cache-resets* '())))
 
 (defun-atomic reset-layout-caches ()

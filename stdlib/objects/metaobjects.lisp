@@ -120,7 +120,8 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
     (%method-lambda-list :initarg :lambda-list :reader method-lambda-list)
     (%method-function :initarg :function :reader method-function)
     (%method-signature)
-    (%method-maker))
+    (%method-maker)
+    (%method-constant-p :initarg %constant-p))
   (standard-accessor-method (standard-method) standard-class
     (%accessor-method-slot-definition :initarg :slot-definition :reader accessor-method-slot-definition))
   (standard-reader-method (standard-accessor-method) standard-class)

@@ -23,7 +23,8 @@
         (cond ((not complete)
                (mapc #'funcall (attempt-undoers attempt)))
               ((and subject outer (eq subject (attempt-subject outer)))
-               (setf (attempt-undoers outer) (append (attempt-undoers attempt) (attempt-undoers outer)))))))))
+               (setf (attempt-undoers outer) (append (attempt-undoers attempt) (attempt-undoers outer)))))
+        (%forget-type-facts)))))
 
 (defmacro with-rollback ((&optional subject) &body body)
   "Run BODY under the definition lock. If it does not return, run what it has given to ON-ROLLBACK. If it does, its

@@ -1,5 +1,5 @@
-;;;; Objects (section 7.5): access to slots by name. A constant name goes through a cache, kept for that
-;;;; name, which maps layouts to locations.
+;;;; Objects (section 7.5): access to slots by name. It goes through a cache, kept for that name, which maps
+;;;; layouts to locations.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -64,26 +64,24 @@ with some new value."
   (declare (type symbol name))
   (find-slot-entry (current-wrapper object) name))
 
-(defun slot-value (object slot-name)
-  "Return the value of the slot of OBJECT called SLOT-NAME."
-  (let ((entry (object-slot-entry object slot-name)))
+(defun uncached-slot-value (object name)
+  (let ((entry (object-slot-entry object name)))
     (if entry
         (entry-value object entry)
-        (values (slot-missing (class-of object) object slot-name 'slot-value)))))
+        (values (slot-missing (class-of object) object name 'slot-value)))))
 
-(defun (setf slot-value) (value object slot-name)
-  (let ((entry (object-slot-entry object slot-name)))
+(defun (setf uncached-slot-value) (value object name)
+  (let ((entry (object-slot-entry object name)))
     (if entry
         (setf (entry-value object entry) value)
-        (slot-missing (class-of object) object slot-name 'setf value))
+        (slot-missing (class-of object) object name 'setf value))
     value))
 
-(defun slot-boundp (object slot-name)
-  "Return true if the slot of OBJECT called SLOT-NAME has a value."
-  (let ((entry (object-slot-entry object slot-name)))
+(defun uncached-slot-boundp (object name)
+  (let ((entry (object-slot-entry object name)))
     (if entry
         (entry-boundp object entry)
-        (and (slot-missing (class-of object) object slot-name 'slot-boundp) t))))
+        (and (slot-missing (class-of object) object name 'slot-boundp) t))))
 
 (defun slot-makunbound (object slot-name)
   "Take the value away from the slot of OBJECT called SLOT-NAME, and return OBJECT."
@@ -173,25 +171,31 @@ That is its location if this says all, so an index is one into the instance itse
                                 (if (storage-holds-p storage location)
                                     (storage-slot storage (slot-entry-location location))
                                     (%unbound))))
+                  (slot-description (if (slot-description-raw-p location)
+                                        (%unbound)
+                                        (%instance-ref object (slot-description-index location))))
                   (t (%unbound)))))
     (if (eq value (%unbound))
         (search-cached-slot-value object cache)
         value)))
 
 (defun search-cached-slot-value (object cache)
-  (declare (notinline slot-value))
   (let ((value (located-slot-contents object (cached-slot-location object cache))))
     (if (eq value (%unbound))
-        (slot-value object (fill-slot-cache cache object))
+        (uncached-slot-value object (fill-slot-cache cache object))
         value)))
 
 (defun %cached-slot-boundp (object cache)
-  (declare (notinline slot-boundp))
+  (let ((location (instance-first-guess cache object)))
+    (or (and (typep location 'fixnum) (not (eq (%instance-ref object location) (%unbound))))
+        (search-cached-slot-boundp object cache))))
+
+(defun search-cached-slot-boundp (object cache)
   (let ((location (cached-slot-location object cache)))
     (cond ((not (eq (located-slot-contents object location) (%unbound))) t)
           ;; An inline slot is also emptied when its value moves to a storage.
           ((and location (not (and (typep location 'fixnum) (storage-word object)))) nil)
-          (t (slot-boundp object (fill-slot-cache cache object))))))
+          (t (uncached-slot-boundp object (fill-slot-cache cache object))))))
 
 (defun %set-cached-slot-value (value object cache)
   (declare (optimize (safety 0)))
@@ -206,14 +210,30 @@ That is its location if this says all, so an index is one into the instance itse
       (t (search-and-set-cached-slot value object cache)))))
 
 (defun search-and-set-cached-slot (value object cache)
-  (declare (notinline (setf slot-value)))
   (let ((location (cached-slot-location object cache)))
     (typecase location
       (fixnum (setf (%instance-ref object location) value))
-      (null (setf (slot-value object (fill-slot-cache cache object)) value))
+      (null (setf (uncached-slot-value object (fill-slot-cache cache object)) value))
       (cons (setf (cdr location) value))
       (slot-entry (setf (entry-contents object location) value))
       (t (store-in-structure value object location)))))
+
+(define-inline computed-slot-cache (name key)
+  (do ((facts (%symbol-info (the symbol name)) (%cdr (%cdr facts))))
+      ((null facts) (%slot-cache name (eq key :slot-writing-cache)))
+    (when (eq (%car facts) key)
+      (return (%car (%cdr facts))))))
+
+(defun slot-value (object slot-name)
+  "Return the value of the slot of OBJECT called SLOT-NAME."
+  (%cached-slot-value object (computed-slot-cache slot-name :slot-cache)))
+
+(defun (setf slot-value) (value object slot-name)
+  (%set-cached-slot-value value object (computed-slot-cache slot-name :slot-writing-cache)))
+
+(defun slot-boundp (object slot-name)
+  "Return true if the slot of OBJECT called SLOT-NAME has a value."
+  (%cached-slot-boundp object (computed-slot-cache slot-name :slot-cache)))
 
 (defun literal-symbol-p (form)
   "Return true if FORM is a keyword or a quoted symbol."

@@ -23,10 +23,10 @@
             ((typep type '(cons (member array simple-array) (cons t (cons (cons t null) null))))
              (sized (element-kind (second type)) (first (third type))))))))
 
-(defun %vector-type-kind (type)
+(defun %vector-type-kind (type environment)
   "Return the kind of vector to make for TYPE, a subtype of VECTOR."
   (flet ((allows-p (element-type)
-           (not (subtypep `(and ,type (vector ,element-type)) nil))))
+           (not (subtypep `(and ,type (vector ,element-type)) nil environment))))
     (dotimes (kind (length *kind-element-types*))
       (when (subtypep type `(vector ,(%kind-element-type kind)))
         (return-from %vector-type-kind kind)))
@@ -39,8 +39,9 @@
 NIL for nothing, a length, or T if only TYPEP can tell."
   (multiple-value-bind (kind constraint) (%common-sequence-type type)
     (cond (kind (values kind constraint))
+          ((%abbreviation-p type) (%parse-sequence-type (%expand-type type)))
           ((subtypep type 'list) (values :list t))
-          ((subtypep type 'vector) (values (%vector-type-kind type) t))
+          ((subtypep type 'vector) (values (%type-answer #'%vector-type-kind type) t))
           (t (error 'simple-type-error
                     :datum type :expected-type '(satisfies %sequence-type-p)
                     :format-control "~S is not a recognisable subtype of LIST or of VECTOR."

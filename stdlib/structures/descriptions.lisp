@@ -164,6 +164,7 @@
                 (%info name :deftype) nil
                 (%info name :class) nil
                 (%info name :structure) (%structure-path description))))
+    (%forget-type-facts)
     name))
 
 (defun %declare-structure (specification documentation)

@@ -7,20 +7,23 @@
                             :format-control "COERCE: cannot convert ~S to ~S"
                             :format-arguments (list object type)))
 
-(defun real-in-format (real type)
-  "Convert REAL to the float format of TYPE. Return NIL if TYPE is not a float type."
-  (cond ((subtypep type 'double-float) (%to-double real))
-        ((subtypep type 'single-float) (%to-single real))
-        ((subtypep type 'float) (if (floatp real) real (%to-single real)))))
+(defun conversion-target (type environment)
+  "Return the first of the types that COERCE can convert to which has all of TYPE, or NIL."
+  (and (not (subtypep type nil environment))
+       (find-if (lambda (target) (subtypep type target environment))
+                '(sequence double-float single-float float character function
+                  (complex double-float) (complex single-float) (complex float) complex))))
 
-(defun number-as-complex (number type)
-  (let* ((part-type (loop for candidate in '(double-float single-float float)
-                          when (subtypep type `(complex ,candidate)) return candidate))
-         (real (realpart number))
-         (imaginary (if (realp number) 0 (imagpart number))))
-    (if part-type
-        (complex (real-in-format real part-type) (real-in-format imaginary part-type))
-        (complex real imaginary))))
+(defun real-in-format (real format)
+  "Convert REAL to FORMAT, which is the name of a float type, or NIL for none."
+  (case format
+    (double-float (%to-double real))
+    (single-float (%to-single real))
+    (float (%default-float real))
+    (t real)))
+
+(defun number-as-complex (number format)
+  (complex (real-in-format (realpart number) format) (real-in-format (if (realp number) 0 (imagpart number)) format)))
 
 (defun lambda-expression-function (expression)
   (%eval `(function ,expression)))
@@ -36,20 +39,20 @@
   (if (%typep result type) result (coercion-error object type)))
 
 (defun convert-by-subtype (object type)
-  (flet ((checked (result) (checked-conversion result object type)))
-    (cond ((subtypep type nil) (coercion-error object type))
-          ((and (typep object 'sequence) (subtypep type 'sequence))
-           (checked (%sequence-of-type object type)))
-          ((and (numberp object) (subtypep type 'complex))
+  (let ((target (if (member type '(float character function)) type (%type-answer #'conversion-target type))))
+    (flet ((checked (result) (checked-conversion result object type)))
+      (case target
+        ((nil) (coercion-error object type))
+        (sequence (checked (if (typep object 'sequence) (%sequence-of-type object type) object)))
+        ((double-float single-float float) (checked (if (realp object) (real-in-format object target) object)))
+        (character (let ((string (if (typep object '(or string symbol)) (string object) "")))
+                     (checked (if (= (length string) 1) (char string 0) object))))
+        (function (checked (designated-function object type)))
+        (t (unless (numberp object)
+             (coercion-error object type))
            ;; A rational stays a rational, since a complex with an exact zero part does not exist.
-           (let ((result (number-as-complex object type)))
-             (if (rationalp result) result (checked result))))
-          ((realp object) (checked (or (real-in-format object type) object)))
-          ((and (typep object '(or string symbol)) (subtypep type 'character))
-           (let ((string (string object)))
-             (checked (if (= (length string) 1) (char string 0) object))))
-          ((subtypep type 'function) (checked (designated-function object type)))
-          (t (coercion-error object type)))))
+           (let ((result (number-as-complex object (and (consp target) (second target)))))
+             (if (rationalp result) result (checked result))))))))
 
 (defun plain-sequence-type-p (type)
   "True if the form of TYPE alone shows that it is a kind of list or vector."
@@ -70,9 +73,13 @@
 (defun coerce (object result-type)
   "Return OBJECT if it is of RESULT-TYPE. Otherwise convert it to that kind of sequence, float, complex,
 character or function."
-  (if (%typep object result-type)
-      object
-      (%convert object (%expand-type result-type))))
+  (case result-type
+    (double-float (%to-double object))
+    (single-float (%to-single object))
+    (float (%default-float object))
+    (t (if (test-type object result-type t)
+           object
+           (%convert object (%expand-type result-type))))))
 
 (define-source-transform coerce (&whole form object result-type &environment environment)
   (if (typep result-type '(or (eql t) (cons (eql quote) (cons t null))))

@@ -76,6 +76,9 @@
         (t `(:member ,domain (,object)))))))
 
 (defun member-formula (objects)
+  ;; Any other object can change its contents, its dimensions or its class.
+  (unless (every (lambda (object) (typep object '(or symbol number character))) objects)
+    (note-passing-answer))
   (loop with mask = 0
         for object in objects
         if (typep object '(or null number character))

@@ -10,17 +10,24 @@
         (%expand-type (funcall expander (if (consp type) type (list type)) environment) environment)
         type)))
 
+(defun %abbreviation-p (type)
+  "Return true if TYPE starts with a name that DEFTYPE defined."
+  (let ((name (if (consp type) (first type) type)))
+    (and (symbolp name) (%info name :deftype) t)))
+
 (declaim (ftype (function (t) nil) invalid-type-error))
 (defun invalid-type-error (type)
   (error "~S is not a valid type specifier." type))
 
 (defun type-arguments (type count)
   "Return the first two arguments of TYPE, which may have up to COUNT. A missing one is *."
+  (declare (type (integer 1 2) count))
   (let ((arguments (and (consp type) (rest type))))
-    (unless (and (%proper-list-p arguments) (null (nthcdr count arguments)))
-      (invalid-type-error type))
-    (values (if arguments (first arguments) '*)
-            (if (rest arguments) (second arguments) '*))))
+    (cond ((null arguments) (values '* '*))
+          ((atom arguments) (invalid-type-error type))
+          ((null (rest arguments)) (values (first arguments) '*))
+          ((and (= count 2) (typep (rest arguments) '(cons t null))) (values (first arguments) (second arguments)))
+          (t (invalid-type-error type)))))
 
 (defun sole-type-argument (type)
   (if (typep type '(cons t (cons t null)))
@@ -100,6 +107,7 @@
   (%info t :class))
 
 (defun note-unknown-type (type)
+  (note-passing-answer)
   (unless *booting*
     (signal 'parse-unknown-type :specifier type)))
 

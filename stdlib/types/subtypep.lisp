@@ -178,11 +178,15 @@ superclass may yet inherit from others."
                                  (some-verdict #'verdict (%class-direct-subclasses class))))))))
       (if required (some-verdict #'verdict (mapcar #'first required)) :yes))))
 
+(defun difference-inhabited (type-1 type-2 &optional environment)
+  (formula-inhabited `(:and ,(type-formula type-1 environment) ,(formula-not (type-formula type-2 environment)))))
+
 (defun subtypep (type-1 type-2 &optional environment)
   "Return whether TYPE-1 is a subtype of TYPE-2, and whether that answer is certain.
 It is uncertain only where SATISFIES, the list form of FUNCTION or an undefined type or superclass matters."
-  (let ((verdict (formula-inhabited `(:and ,(type-formula type-1 environment)
-                                           ,(formula-not (type-formula type-2 environment))))))
+  (let ((verdict (if environment
+                     (difference-inhabited type-1 type-2 environment)
+                     (%type-answer #'difference-inhabited type-1 type-2))))
     (values (null verdict) (not (eq verdict :maybe)))))
 
 (defun closest-kind (type environment)
@@ -207,7 +211,8 @@ that is T only because of an opaque literal."
 
 (defun %upgraded-kind (type &optional environment)
   "Return the kind of the most specialised vector that can hold every object of TYPE."
-  (or (defined-kind type environment) (error "The element type ~S is not defined." type)))
+  (or (if environment (defined-kind type environment) (%type-answer #'defined-kind type))
+      (error "The element type ~S is not defined." type)))
 
 (defun upgraded-complex-part-type (typespec &optional environment)
   "Return TYPESPEC, which must be a subtype of REAL: a complex type is exactly as narrow as its part type."

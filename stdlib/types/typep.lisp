@@ -19,16 +19,36 @@
                  for wanted in pattern
                  always (or (eq wanted '*) (eql wanted dimension))))))
 
-(defun unusual-element-type-kind (type)
-  (values (closest-kind type nil)))
+(defun element-type-matches-p (array element-type)
+  (or (eq element-type '*)
+      (= (array-storage-kind array)
+         (or (%standard-element-type-kind element-type) (%type-answer #'closest-kind element-type)))))
 
 (defun array-typep (array type)
   (multiple-value-bind (element-type dimensions) (array-type-parts type)
     (and (symbol-typep array (first type))
-         (or (eq element-type '*)
-             (= (array-storage-kind array)
-                (or (%standard-element-type-kind element-type) (unusual-element-type-kind element-type))))
-         (or (eq dimensions '*) (dimensions-match-p (array-dimensions array) dimensions)))))
+         (or (eq dimensions '*)
+             (and (= (array-rank array) (length dimensions))
+                  (loop for wanted in dimensions
+                        for axis of-type index from 0
+                        always (or (eq wanted '*) (eql wanted (array-dimension array axis))))))
+         (element-type-matches-p array element-type))))
+
+(defun vector-typep (vector type size)
+  "Test VECTOR against the name at the head of TYPE, and against SIZE, which is one of its arguments."
+  (unless (typep size '(or (eql *) (integer 0)))
+    (invalid-type-error type))
+  (and (symbol-typep vector (first type))
+       (or (eq size '*) (eql size (array-dimension vector 0)))))
+
+(defun byte-typep (integer type)
+  (let ((width (type-arguments type 1))
+        (signed-p (eq (first type) 'signed-byte)))
+    (unless (typep width '(or (eql *) (integer 1)))
+      (invalid-type-error type))
+    (and (integerp integer)
+         (or signed-p (>= integer 0))
+         (or (eq width '*) (<= (integer-length integer) (if signed-p (1- width) width))))))
 
 (defun part-typep (part type declared-p)
   (or (eq type '*) (test-type part type declared-p)))
@@ -39,11 +59,9 @@
     (%find-layout (car own) (cdr own))))
 
 (defun defined-typep (object type declared-p)
-  "Test OBJECT against TYPE, which is none of the primitive types. An instance is not tested for a structure here."
+  "Test OBJECT against TYPE, which is none of the primitive types, and names no class."
   (let ((expansion (or (derived-type-definition type) (%expand-type type))))
     (cond ((not (eq expansion type)) (test-type object expansion declared-p))
-          ((and (symbolp type) (%info type :structure)) nil)
-          ((type-class type) (%class-typep object (type-class type)))
           ((and declared-p (typep type '(cons (eql function)))) (functionp object))
           ((typep type '(or (eql values) (cons (member function values))))
            (error "TYPEP cannot test ~S, which serves only in declarations." type))
@@ -52,15 +70,26 @@
            (error "~S does not name a type." type))
           (t (invalid-type-error type)))))
 
+(defun named-typep (object name declared-p)
+  "Test OBJECT against NAME, which is none of the primitive types. Remember the answer if its layout settles that."
+  (let* ((facts (type-facts-to-extend))
+         (structure (%find-structure-description name))
+         (class (and (not structure) (not (%info name :deftype)) (%info name :class))))
+    (cond (class (learn-class-membership object name class facts))
+          ((not (%info name :structure)) (defined-typep object name declared-p))
+          (t (remember-membership facts (object-layout object) name
+                                  (and structure (%has-layout-p object (structure-description-layout structure))))))))
+
 (defun symbol-typep (object type &optional declared-p)
   (macrolet ((dispatch (&rest names)
                `(case type
                   ,@(mapcar (lambda (name) `((,name) (typep object ',name))) names)
-                  (standard-char (and (characterp object) (standard-char-p object)))
-                  (t (defined-typep object type declared-p)))))
+                  (standard-char (and (characterp object) (standard-char-p object) t))
+                  (t (recalled-membership (object type) (named-typep object type declared-p))))))
     (dispatch t nil fixnum integer symbol list cons null atom string character function number real
               rational ratio float single-float double-float complex base-char keyword boolean sequence
               vector simple-vector simple-string array simple-array compiled-function package
+              bit bignum bit-vector simple-bit-vector base-string simple-base-string
               %instance %layout %array-header %funcallable)))
 
 (defun compound-typep (object type declared-p)
@@ -74,7 +103,13 @@
     (member (member object (type-operands type)))
     (satisfies (let ((predicate (sole-type-argument type)))
                  (if (symbolp predicate) (funcall predicate object) (invalid-type-error type))))
+    (eql (eql object (sole-type-argument type)))
+    ((unsigned-byte signed-byte) (byte-typep object type))
     ((array simple-array) (array-typep object type))
+    (vector (multiple-value-bind (element-type size) (type-arguments type 2)
+              (and (vector-typep object type size) (element-type-matches-p object element-type))))
+    ((string simple-string base-string simple-base-string simple-vector bit-vector simple-bit-vector)
+     (vector-typep object type (type-arguments type 1)))
     (cons (multiple-value-bind (car-type cdr-type) (type-arguments type 2)
             (and (consp object)
                  (part-typep (car object) car-type declared-p)
@@ -87,21 +122,16 @@
 
 (defun test-type (object type declared-p)
   "Return T if OBJECT is of TYPE, and otherwise NIL. If DECLARED-P, any function is of any function type."
-  (if (cond ((symbolp type)
-             (let* ((instance-p (typep object '%instance))
-                    (structure (and instance-p (%find-structure-description type)))
-                    (class (and instance-p (not structure) (not (%info type :deftype)) (%info type :class))))
-               (cond (structure (%has-layout-p object (structure-description-layout structure)))
-                     (class (%class-typep object class))
-                     (t (symbol-typep object type declared-p)))))
-            ((consp type) (compound-typep object type declared-p))
-            (t (defined-typep object type declared-p)))
-      t
-      nil))
+  (cond ((symbolp type) (symbol-typep object type declared-p))
+        ((consp type) (and (compound-typep object type declared-p) t))
+        ((type-class type) (%class-typep object type))
+        (t (invalid-type-error type))))
 
 (defun %typep (object type)
   "Return T if OBJECT satisfies a declaration of TYPE, and otherwise NIL."
-  (test-type object type t))
+  (if (symbolp type)
+      (recalled-membership (object type) (symbol-typep object type t))
+      (test-type object type t)))
 
 (defun typep (object type &optional environment)
   "Return true if OBJECT is of TYPE."
