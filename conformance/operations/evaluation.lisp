@@ -9,3 +9,10 @@
 (defloop macroexpand 36000 ((form '(loop for x in l when (car x) collect x))) (truth (macroexpand-1 form)))
 (defloop universal-time 620000 ()
   (nth-value 2 (decode-universal-time (encode-universal-time 1 2 3 4 5 (+ 1990 (logand i 31)) 0) 0)))
+
+(defvar *count* 0)
+
+(defloop eval-variable-macro 89000 () (eval '(when (plusp (setq *count* 1)) (and *count* 2))))
+(defloop eval-quoted 160000 ((form '(length (list 'a "b" :c)))) (eval form))
+(defloop macroexpand-setf 57000 ((form '(incf (gethash (car k) h 0)))) (truth (macroexpand-1 form)))
+(defloop universal-time-clocks 1200000 () (truth (plusp (+ (get-universal-time) (get-internal-real-time)))))

@@ -51,27 +51,32 @@
 (defconstant +days-before-1900+ 693901
   "The days from the first of March of the year 0 to the first of January 1900.")
 
-(defun days-before-march (year)
+(define-inline days-before-march (year)
+  "Return the days before the first of March of YEAR, in a cycle of four centuries."
+  (declare (type (integer 0 400) year))
   (+ (* 365 year) (floor year 4) (- (floor year 100)) (floor year 400)))
 
-(defun days-after-march (months)
+(define-inline days-after-march (months)
+  (declare (type (integer 0 11) months))
   (values (floor (+ (* 153 months) 2) 5)))
 
 (defun date-day-number (date month year)
   "Return the number of days from the start of 1900 to a date."
-  (multiple-value-bind (years months) (floor (- month 3) 12)
-    (- (+ (days-before-march (+ year years)) (days-after-march months) date -1)
-       +days-before-1900+)))
+  (declare (type (integer 1 31) date) (type (integer 1 12) month) (type integer year))
+  (multiple-value-bind (cycles year) (floor (if (< month 3) (1- year) year) 400)
+    (+ (* cycles +days-per-four-centuries+)
+       (- (+ (days-before-march year) (days-after-march (mod (- month 3) 12)) date -1) +days-before-1900+))))
 
 (defun day-number-date (day-number)
   "Return the date, the month and the year of the day DAY-NUMBER days after the start of 1900."
-  (let* ((days (+ day-number +days-before-1900+))
-         (year (loop for year downfrom (1+ (floor (* days 400) +days-per-four-centuries+))
-                     when (<= (days-before-march year) days) return year))
-         (day-of-year (- days (days-before-march year)))
-         (months (floor (+ (* 5 day-of-year) 2) 153)))
-    (multiple-value-bind (years month) (floor (+ months 2) 12)
-      (values (1+ (- day-of-year (days-after-march months))) (1+ month) (+ year years)))))
+  (multiple-value-bind (cycles days) (floor (+ day-number +days-before-1900+) +days-per-four-centuries+)
+    (declare (type (unsigned-byte 18) days))
+    (let* ((latest (floor days 365))
+           (year (if (<= (days-before-march latest) days) latest (1- latest)))
+           (day-of-year (- days (days-before-march year)))
+           (months (floor (+ (* 5 day-of-year) 2) 153)))
+      (multiple-value-bind (years month) (floor (+ months 2) 12)
+        (values (1+ (- day-of-year (days-after-march months))) (1+ month) (+ (* cycles 400) year years))))))
 
 (defun local-time-offset (universal-time)
   "Return how many seconds local clocks are ahead of Greenwich at UNIVERSAL-TIME, and whether daylight saving
@@ -87,6 +92,7 @@ UNIVERSAL-TIME, in TIME-ZONE or else by local rules."
   (multiple-value-bind (offset daylight-p)
       (if time-zone (values (round (* time-zone -3600)) nil) (local-time-offset universal-time))
     (multiple-value-bind (day-number seconds) (floor (+ universal-time offset) +seconds-per-day+)
+      (declare (type (unsigned-byte 17) seconds))
       (multiple-value-bind (date month year) (day-number-date day-number)
         (values (mod seconds 60) (mod (floor seconds 60) 60) (floor seconds 3600)
                 date month year (mod day-number 7)

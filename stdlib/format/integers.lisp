@@ -24,8 +24,8 @@
         (signed-p (directive-at-sign-p directive)))
     (cond ((not (integerp object)) (output-as-non-number object radix mincol padchar stream))
           ((not (or grouped-p signed-p (plusp mincol))) (output-digits object radix stream))
-          (t (let* ((digits (%integer-to-string (abs object) radix))
-                    (length (length (the simple-string digits)))
+          (t (let* ((digits (integer-digits (abs object) radix))
+                    (length (length digits))
                     (sign (cond ((minusp object) #\-) (signed-p #\+))))
                (output-repeated padchar
                                 (- mincol length (if sign 1 0) (if grouped-p (floor (1- length) interval) 0))
@@ -37,6 +37,7 @@
                    (%write-string digits stream)))))))
 
 (defun format-in-fixed-radix (radix directive stream arguments)
+  (declare (type format-directive directive))
   (with-directive-parameters ((mincol :count 0) (padchar character #\Space) (commachar character #\,)
                               (interval (and fixnum (integer 1)) 3))
       directive arguments
@@ -44,7 +45,10 @@
                           radix directive mincol padchar commachar interval stream)))
 
 (define-format-directive (format-decimal #\D 4) ()
-  (format-in-fixed-radix 10 directive stream arguments))
+  (if (or colon-p at-sign-p (directive-parameters directive))
+      (format-in-fixed-radix 10 directive stream arguments)
+      (let ((object (next-argument)))
+        (if (integerp object) (output-digits object 10 stream) (output-as-non-number object 10 0 #\Space stream)))))
 
 (define-format-directive (format-binary #\B 4) ()
   (format-in-fixed-radix 2 directive stream arguments))

@@ -2,6 +2,7 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(declaim (inline make-format-arguments))
 (defstruct (format-arguments (:conc-name arguments-)
                              (:constructor make-format-arguments (all &optional block-stream
                                                                   &aux (remaining all)))
@@ -142,11 +143,12 @@ or :ITERATION to end a whole ~:{."
 (defun run-format-items (items stream arguments)
   "Perform ITEMS. Return NIL, or the exit of the ~^ that stopped them."
   (dolist (item items nil)
-    (if (typep item 'format-directive)
-        (let ((exit (funcall (directive-function item) item stream arguments)))
-          (when exit
-            (return exit)))
-        (%write-string item stream))))
+    (cond ((typep item 'format-directive)
+           (let ((exit (funcall (directive-function item) item stream arguments)))
+             (when exit
+               (return exit))))
+          ((= (length (the simple-string item)) 1) (%write-char (schar item 0) stream))
+          (t (%write-string item stream)))))
 
 (defun run-format-function (function directive stream arguments)
   "Apply a FUNCTION from FORMATTER to the remaining ARGUMENTS, and skip those that it used."

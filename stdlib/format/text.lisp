@@ -13,7 +13,8 @@
           (t (%write-char char stream)))))
 
 (define-format-directive (format-newlines #\%) ((count :count 1))
-  (output-repeated #\Newline count stream))
+  (dotimes (i count)
+    (%write-char #\Newline stream)))
 
 (define-format-directive (format-fresh-line #\&) ((count :count 1))
   (when (plusp count)
@@ -67,10 +68,14 @@
             (output stream))))))
 
 (define-format-directive (format-aesthetic #\A 4) ()
-  (format-printed-object #'output-unescaped directive stream arguments))
+  (if (or colon-p (directive-parameters directive))
+      (format-printed-object #'output-unescaped directive stream arguments)
+      (output-unescaped (next-argument) stream)))
 
 (define-format-directive (format-standard #\S 4) ()
-  (format-printed-object #'output-escaped directive stream arguments))
+  (if (or colon-p (directive-parameters directive))
+      (format-printed-object #'output-escaped directive stream arguments)
+      (output-escaped (next-argument) stream)))
 
 (define-format-directive (format-write #\W) ()
   (let ((object (next-argument))

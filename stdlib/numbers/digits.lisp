@@ -10,57 +10,54 @@
           ((<= 97 code 122) (- code 87))
           (t 36))))
 
-(define-inline %digit-string-ref (string index)
-  (%truly-the character (%dispatch-vector (string character-string)
-                          (%vector-ref string index))))
-
-(defun %parse-integer (string start end radix)
-  "Scan blanks, a sign and digits. Return the integer, or NIL without digits, and where the scan stopped."
-  (declare (type simple-string string) (type index start end) (type radix radix))
-  (let* ((index (%skip-blanks string start end))
-         (sign (and (< index end) (%digit-string-ref string index)))
-         (value 0))
-    (declare (type index index) (type (unsigned-byte 62) value))
-    (when (or (eql sign #\+) (eql sign #\-))
-      (incf index))
-    (let ((first-digit index))
-      ;; VALUE stops growing before it could leave the fixnums, and the kernel then starts over.
-      (do () ((>= index end))
-        (let ((weight (%digit-weight (%digit-string-ref string index))))
-          (when (>= weight radix)
-            (return))
-          (when (typep value '(unsigned-byte 56))
-            (setq value (+ (* value radix) weight)))
-          (incf index)))
-      (values (and (> index first-digit)
-                   (let ((magnitude (if (typep value '(unsigned-byte 56))
-                                        value
-                                        (%parse-digits string first-digit index radix))))
-                     (if (eql sign #\-) (- magnitude) magnitude)))
-              index))))
-
-(declaim (ftype (function (t t t) (values index &optional)) %skip-blanks))
-(defun %skip-blanks (string start end)
-  (declare (type simple-string string) (type index start end))
+(define-inline %skip-blanks (string start end)
   (do ((index start (+ index 1)))
       ((or (>= index end)
-           (let ((code (%char-code (%digit-string-ref string index))))
-             (not (or (= code 32) (<= 9 code 10) (<= 12 code 13)))))
-       index)))
+           (let ((code (%char-code (%vector-ref string index))))
+             (not (and (<= code 32) (or (= code 32) (<= 9 code 10) (<= 12 code 13))))))
+       index)
+    (declare (type index index))))
+
+(defun %parse-integer (string start end radix trailing-blanks-p)
+  "Scan blanks, a sign, digits, and more blanks if TRAILING-BLANKS-P. Return the integer, or NIL without digits, and
+where the scan stopped."
+  (declare (type simple-string string) (type index start end) (type radix radix))
+  (%dispatch-vector (string character-string simple-base-string)
+    (let* ((index (%skip-blanks string start end))
+           (sign (and (< index end) (%vector-ref string index)))
+           (first-digit (if (or (eql sign #\+) (eql sign #\-)) (+ index 1) index))
+           (value 0))
+      (declare (type (unsigned-byte 62) value))
+      ;; VALUE stops growing before it could leave the fixnums, and the kernel then starts over.
+      (let ((stop (do ((index first-digit (+ index 1)))
+                      ((>= index end) index)
+                    (declare (type index index))
+                    (let ((weight (%digit-weight (%vector-ref string index))))
+                      (when (>= weight radix)
+                        (return index))
+                      (when (typep value '(unsigned-byte 56))
+                        (setq value (+ (* value radix) weight)))))))
+        (values (cond ((= stop first-digit) nil)
+                      ((typep value '(unsigned-byte 56)) (if (eql sign #\-) (- value) value))
+                      (t (* (if (eql sign #\-) -1 1) (%parse-digits string first-digit stop radix))))
+                (if trailing-blanks-p (%skip-blanks string stop end) stop))))))
 
 (defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
   "Read a signed integer in RADIX from part of STRING. Return it and the index where reading stopped.
 Only whitespace may surround it, unless JUNK-ALLOWED is true; then no digits at all give NIL."
   (declare (type string string) (type radix radix))
   (%with-array-data ((data string) (data-start start) (data-end end))
-    (multiple-value-bind (integer index) (%parse-integer data data-start data-end radix)
+    (multiple-value-bind (integer index) (%parse-integer data data-start data-end radix (not junk-allowed))
+      (declare (type index index))
       (unless junk-allowed
-        (setq index (%skip-blanks data index data-end))
         (when (or (null integer) (< index data-end))
           (error 'simple-parse-error
                  :format-control "PARSE-INTEGER: ~S is not an integer in radix ~D."
                  :format-arguments (list (subseq string start end) radix))))
       (values integer (+ start (- index data-start))))))
+
+(defparameter *exact-powers-of-ten*
+  #(1d0 1d1 1d2 1d3 1d4 1d5 1d6 1d7 1d8 1d9 1d10 1d11 1d12 1d13 1d14 1d15 1d16 1d17 1d18 1d19 1d20 1d21 1d22))
 
 (defun %decimal-to-float (mantissa exponent format)
   "Return the float of FORMAT nearest to the integer MANTISSA times ten to the EXPONENT.
@@ -71,9 +68,12 @@ Return NIL if it is too large. One that is too small is zero."
            (%assemble-float (< mantissa 0) 0 0 double-p))
           ((> exponent 310) nil)
           ;; One operation on two exact floats rounds correctly.
-          ((and (typep exponent '(integer -18 0)) double-p (typep mantissa '(signed-byte 54)))
-           (/ (%to-double mantissa) (%to-double (expt 10 (- exponent)))))
-          ((and (typep exponent '(integer -10 0)) (not double-p) (typep mantissa '(signed-byte 25)))
-           (/ (%to-single mantissa) (%to-single (expt 10 (- exponent)))))
+          ((and (typep exponent '(integer -22 22)) (typep mantissa '(signed-byte 54))
+                (let* ((power (svref *exact-powers-of-ten* (abs exponent)))
+                       (double (if (< exponent 0)
+                                   (/ (%to-double mantissa) (the double-float power))
+                                   (* (%to-double mantissa) (the double-float power)))))
+                  (cond (double-p double)
+                        ((%narrows-safely-p double) (%to-single double))))))
           ((< exponent 0) (%quotient-to-float mantissa (expt 10 (- exponent)) double-p))
           (t (%quotient-to-float (* mantissa (expt 10 exponent)) 1 double-p)))))

@@ -2,13 +2,6 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defmacro %with-float-format ((variable) &body body)
-  "Compile BODY once for each format that the float in VARIABLE can have."
-  `(if (typep ,variable 'double-float)
-       (progn ,@body)
-       (let ((,variable (%truly-the single-float ,variable)))
-         ,@body)))
-
 ;;; Floats whose integer part is a fixnum. With the format known, these are a few instructions.
 
 (define-inline %fixnum-range-p (float)
@@ -28,7 +21,36 @@
   (let ((whole (%float-truncate float)))
     (if (> float (%float-like whole float)) (%truly-the fixnum (+ whole 1)) whole)))
 
-;;; The general case
+;;; The general case. Each operation truncates, and then moves the quotient by one if it has to.
+
+(defmacro %adjusted (operation quotient remainder divisor)
+  "Return the values of OPERATION, given the variables with those of TRUNCATE, and with the DIVISOR."
+  (let ((same `(values ,quotient ,remainder))
+        (up `(values (+ ,quotient 1) (- ,remainder ,divisor)))
+        (down `(values (- ,quotient 1) (+ ,remainder ,divisor))))
+    (case operation
+      ((truncate rem) same)
+      ((floor mod) `(if (if (< ,divisor 0) (> ,remainder 0) (< ,remainder 0)) ,down ,same))
+      (ceiling `(if (if (< ,divisor 0) (< ,remainder 0) (> ,remainder 0)) ,up ,same))
+      (t `(let* ((behind (abs ,remainder))
+                 (ahead (- (abs ,divisor) behind)))
+            (cond ((if (evenp ,quotient) (<= behind ahead) (< behind ahead)) ,same)
+                  ((eq (< ,remainder 0) (< ,divisor 0)) ,up)
+                  (t ,down)))))))
+
+(defmacro %divide-in-format (operation format number divisor otherwise)
+  "Do OPERATION on the variables NUMBER and DIVISOR as floats of FORMAT. Evaluate OTHERWISE unless the quotient is a
+fixnum."
+  (let ((convert (if (eq format 'double-float) '%to-double '%to-single)))
+    `(let* ((top (,convert ,number))
+            (bottom (,convert ,divisor))
+            (ratio (if (= bottom 0) (,convert 1f19) (/ top bottom))))
+       (if (< -4f18 ratio 4f18)
+           (let* ((quotient (%truly-the (integer -4100000000000000000 4100000000000000000)
+                                        (,(if (eq format 'double-float) '%double-truncate '%single-truncate) ratio)))
+                  (remainder (- top (* (,convert quotient) bottom))))
+             (%adjusted ,operation quotient remainder bottom))
+           ,otherwise))))
 
 (declaim (ftype (function (t t t) (values integer real &optional)) %truncate-for)
          (ftype (function (t t) (values integer real &optional))
@@ -36,116 +58,90 @@
          (%slow-path %general-truncate %general-floor %general-ceiling))
 
 (defun %truncate-for (operation number divisor)
-  "Divide, rounding toward zero. A division by zero is blamed on OPERATION."
+  "Divide two integers, or a float and a real, rounding toward zero. A division by zero is blamed on OPERATION."
   (declare (type real number divisor))
   (cond ((if (floatp divisor) (= divisor 0) (eql divisor 0))
          (%arithmetic-error 'division-by-zero operation number divisor))
-        ;; Open-coded division hands this divisor back, since the quotient may overflow.
-        ((and (eql divisor -1) (integerp number))
-         (values (- number) 0))
-        ((and (typep number 'fixnum) (typep divisor 'fixnum))
-         (let ((quotient (%truncate-quotient number divisor)))
-           (values quotient (- number (* quotient divisor)))))
         ((and (integerp number) (integerp divisor))
          (%integer-truncate number divisor))
-        ((and (rationalp number) (rationalp divisor))
-         (multiple-value-bind (quotient remainder) (truncate (* (numerator number) (denominator divisor))
-                                                             (* (denominator number) (numerator divisor)))
-           (values quotient
-                   (if (and (eql divisor 1) (typep number 'ratio))
-                       (%make-ratio remainder (denominator number))
-                       (%divide-integers remainder (* (denominator number) (denominator divisor)))))))
         (t (let ((ratio (/ number divisor)))
              (%with-float-format (ratio)
-               (let ((quotient (if (%fixnum-range-p ratio) (%float-truncate ratio) (rational ratio))))
-                 (values quotient
-                         (- (%float-like number ratio)
-                            (* (%float-like quotient ratio) (%float-like divisor ratio))))))))))
+               (let ((whole (if (%fixnum-range-p ratio) (%float-like (%float-truncate ratio) ratio) ratio)))
+                 (values (rational whole) (- (%float-like number ratio) (* whole (%float-like divisor ratio))))))))))
 
-(defmacro %with-truncation ((quotient remainder) operation &body body)
-  "Run BODY on the results of truncating the variable NUMBER by DIVISOR. It is written out for doubles and for natural
-numbers, which then need no generic arithmetic."
-  `(let ((ratio (if (and (typep number 'double-float) (typep divisor 'double-float) (> divisor 0d0))
-                    (/ number divisor)
-                    most-positive-double-float)))
-     (cond ((and (typep number 'double-float) (typep divisor 'double-float) (%fixnum-range-p ratio))
-            (let* ((,quotient (%float-truncate ratio))
-                   (,remainder (- number (* (%to-double ,quotient) divisor))))
-              (declare (ignorable ,quotient))
-              ,@body))
-           ((and (typep number '(integer 0)) (typep divisor '(integer 1)))
-            (multiple-value-bind (,quotient ,remainder) (%integer-truncate number divisor)
-              (declare (ignorable ,quotient))
-              (let ((,remainder (%truly-the (integer 0) ,remainder)))
-                ,@body)))
-           (t (multiple-value-bind (,quotient ,remainder) (%truncate-for ',operation number divisor)
-                (declare (ignorable ,quotient))
-                ,@body)))))
+(defun %fraction-remainder (scaled number divisor)
+  "Return the remainder of a division of rationals, given its product with their denominators."
+  (if (and (integerp divisor) (typep number 'ratio))
+      (%make-ratio scaled (denominator number))
+      (%divide-integers scaled (* (denominator number) (denominator divisor)))))
 
-(defmacro %return-if-plain-float (name float-function)
-  "Return from the function NAME if NUMBER is a float that FLOAT-FUNCTION can round and DIVISOR is 1."
-  `(when (and (eq divisor 1) (floatp number))
-     (%with-float-format (number)
-       (when (%fixnum-range-p number)
-         (let ((whole (,float-function number)))
-           (return-from ,name (values whole (- number (%float-like whole number)))))))))
+(defmacro define-general-division (name operation float-function)
+  "Define NAME to do OPERATION on any two reals. FLOAT-FUNCTION does it on a float and 1."
+  `(defun ,name (number divisor)
+     (labels ((general ()
+                (multiple-value-bind (quotient remainder) (%truncate-for ',operation number divisor)
+                  (%adjusted ,operation quotient remainder divisor)))
+              (general-float ()
+                (if (or (typep number 'double-float) (typep divisor 'double-float))
+                    (%divide-in-format ,operation double-float number divisor (general))
+                    (%divide-in-format ,operation single-float number divisor (general)))))
+       (cond ((and (typep number 'fixnum) (typep divisor '(and fixnum (not (integer -1 0)))))
+              (let* ((quotient (%truly-the fixnum (%truncate-quotient number divisor)))
+                     (remainder (%truly-the fixnum (- number (%truly-the fixnum (* quotient divisor))))))
+                (%adjusted ,operation quotient remainder divisor)))
+             ((floatp number)
+              (%with-float-format (number)
+                (cond ((not (eq divisor 1)) (general-float))
+                      ((%fixnum-range-p number)
+                       (let ((whole (,float-function number)))
+                         (values whole (- number (%float-like whole number)))))
+                      (t (values (rational number) (- number number))))))
+             ((floatp divisor) (general-float))
+             ((and (integerp number) (integerp divisor))
+              (cond ((eq divisor 1) (values number 0))
+                    ;; Open-coded division hands this divisor back, since the quotient may overflow.
+                    ((eq divisor -1) (values (- number) 0))
+                    (t (general))))
+             ((or (eq divisor 0) (not (and (rationalp number) (rationalp divisor)))) (general))
+             (t (multiple-value-bind (quotient scaled) (,name (* (numerator number) (denominator divisor))
+                                                              (* (denominator number) (numerator divisor)))
+                  (values quotient (%fraction-remainder scaled number divisor))))))))
 
-(defmacro %return-if-natural (block)
-  "Return the quotient and the remainder from BLOCK if NUMBER is natural and DIVISOR a positive fixnum. The remainder
-then follows from the low words."
-  `(when (and (typep number '(integer 0)) (typep divisor '(and fixnum (integer 1))))
-     (let ((quotient (%truncate-quotient number divisor)))
-       (return-from ,block (values quotient (logand (- number (* quotient divisor)) most-positive-fixnum))))))
-
-(defun %general-truncate (number divisor)
-  (%return-if-plain-float %general-truncate %float-truncate)
-  (%return-if-natural %general-truncate)
-  (%truncate-for 'truncate number divisor))
-
-(defun %general-floor (number divisor)
-  (%return-if-plain-float %general-floor %float-floor)
-  (%return-if-natural %general-floor)
-  (%with-truncation (quotient remainder) floor
-    (if (if (< divisor 0) (> remainder 0) (< remainder 0))
-        (values (- quotient 1) (+ remainder divisor))
-        (values quotient remainder))))
-
-(defun %general-ceiling (number divisor)
-  (%return-if-plain-float %general-ceiling %float-ceiling)
-  (multiple-value-bind (quotient remainder) (%truncate-for 'ceiling number divisor)
-    (if (if (< divisor 0) (< remainder 0) (> remainder 0))
-        (values (+ quotient 1) (- remainder divisor))
-        (values quotient remainder))))
-
-(defun %general-round (number divisor)
-  (%return-if-plain-float %general-round %float-round)
-  (multiple-value-bind (quotient remainder) (%truncate-for 'round number divisor)
-    (let* ((behind (abs remainder))
-           (ahead (- (abs divisor) behind)))
-      (cond ((if (evenp quotient) (<= behind ahead) (< behind ahead))
-             (values quotient remainder))
-            ((eq (< remainder 0) (< divisor 0))
-             (values (+ quotient 1) (- remainder divisor)))
-            (t (values (- quotient 1) (+ remainder divisor)))))))
+(define-general-division %general-truncate truncate %float-truncate)
+(define-general-division %general-floor floor %float-floor)
+(define-general-division %general-ceiling ceiling %float-ceiling)
+(define-general-division %general-round round %float-round)
 
 ;;; What the open-coded operators call
 
 (defun %general-truncate-quotient (number divisor)
-  (values (%truncate-for 'truncate number divisor)))
+  (values (%general-truncate number divisor)))
 
 (defun %general-floor-quotient (number divisor)
   (values (%general-floor number divisor)))
 
 (defun %rem (number divisor)
-  (multiple-value-bind (quotient remainder) (%truncate-for 'rem number divisor)
-    (declare (ignore quotient))
-    remainder))
+  (nth-value 1 (if (eq divisor 0) (%truncate-for 'rem number divisor) (%general-truncate number divisor))))
 
 (defun %mod (number divisor)
-  (%with-truncation (quotient remainder) mod
-    (if (if (< divisor 0) (> remainder 0) (< remainder 0))
-        (+ remainder divisor)
-        remainder)))
+  (nth-value 1 (if (eq divisor 0) (%truncate-for 'mod number divisor) (%general-floor number divisor))))
+
+(defun %double-division-form (operation number divisor otherwise)
+  "Return a form that does OPERATION on the variables NUMBER and DIVISOR in line if the first is known to be a double."
+  `(block division
+     (when (and (%known-typep ,number 'double-float) (%known-typep ,divisor '(or float fixnum)))
+       (block in-line
+         (return-from division (%divide-in-format ,operation double-float ,number ,divisor (return-from in-line)))))
+     ,otherwise))
+
+(defun %remainder-form (form operation number divisor)
+  "Return what is to replace FORM, a call of MOD or REM. It stays if it is likely to be on integers, or came from here."
+  (if (typep divisor '(or integer (cons (member %truly-the length))))
+      form
+      (with-gensyms (top bottom)
+        `(let ((,top ,number) (,bottom ,divisor))
+           (nth-value 1 ,(%double-division-form operation top bottom
+                                                `(values nil (,operation ,top (%truly-the t ,bottom)))))))))
 
 (defun mod (number divisor)
   "Return the remainder of FLOOR, which has the sign of DIVISOR."
@@ -169,23 +165,26 @@ then follows from the low words."
                (%truly-the (unsigned-byte 62) (%multiply-modulo ,a ,b ,divisor))
                (let ((,product (* ,a ,b)))
                  (mod ,product ,divisor)))))
-      form))
+      (%remainder-form form 'mod number divisor)))
 
 (defun rem (number divisor)
   "Return the remainder of TRUNCATE, which has the sign of NUMBER."
   (rem number divisor))
 
+(define-source-transform rem (&whole form number divisor)
+  (%remainder-form form 'rem number divisor))
+
 ;;; Two words
 
 (define-inline %word-truncate (number divisor)
-  (values (%truncate-quotient number divisor) (rem number divisor)))
+  (values (%truncate-quotient number divisor) (rem number (%truly-the integer divisor))))
 
 (define-inline %word-floor (number divisor)
-  (values (%floor-quotient number divisor) (mod number divisor)))
+  (values (%floor-quotient number divisor) (mod number (%truly-the integer divisor))))
 
 (define-inline %word-ceiling (number divisor)
   (let ((quotient (%floor-quotient number divisor))
-        (remainder (mod number divisor)))
+        (remainder (mod number (%truly-the integer divisor))))
     (if (eql remainder 0)
         (values quotient 0)
         (values (+ quotient 1) (- remainder divisor)))))
@@ -207,13 +206,13 @@ then follows from the low words."
                 (values ,whole (- ,real (%float-like ,whole ,real)))))
              (t ,(%general-division-form general-function real 1))))))
 
-(defun %division-form (number divisor word-function general-function)
-  "Return a form that divides the forms NUMBER and DIVISOR, in line for words."
+(defun %division-form (operation number divisor word-function general-function)
+  "Return a form that divides the forms NUMBER and DIVISOR, in line for words and known doubles."
   (with-gensyms (top bottom)
     `(let ((,top ,number) (,bottom ,divisor))
        (if (and (%word-p ,top) (%word-p ,bottom))
            (,word-function ,top ,bottom)
-           ,(%general-division-form general-function top bottom)))))
+           ,(%double-division-form operation top bottom (%general-division-form general-function top bottom))))))
 
 (defun %general-division-form (function number divisor)
   "Return a call of FUNCTION that tells inference when its remainder is a double."
@@ -228,7 +227,7 @@ then follows from the low words."
   "Return QUOTIENT as a float, and REMAINDER. A zero has the sign that NUMBER over DIVISOR has."
   (flet ((negative-p (real)
            (if (floatp real) (%float-sign-bit-p real) (< real 0))))
-    (let ((float (if (floatp remainder) (float quotient remainder) (%to-single quotient))))
+    (let ((float (if (typep remainder 'double-float) (%to-double quotient) (%to-single quotient))))
       (if (eql quotient 0)
           (values (if (eq (negative-p number) (negative-p divisor)) float (- float))
                   (if (zerop remainder) (abs remainder) remainder))
@@ -252,7 +251,7 @@ then follows from the low words."
      (define-source-transform ,name (number &optional (divisor 1))
        (if (eql divisor 1)
            (%rounding-form number ',floats ',general)
-           (%division-form number divisor ',words ',general)))
+           (%division-form ',name number divisor ',words ',general)))
      (declaim (ftype (function (t &optional t) (values float real &optional)) ,float-name))
      (defun ,float-name (number &optional (divisor 1))
        ,float-documentation

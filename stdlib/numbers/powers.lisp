@@ -25,7 +25,7 @@
 
 (declaim (ftype (function (t) (values (or float complex) &optional)) %general-sqrt) (%slow-path %general-sqrt))
 (defun %general-sqrt (number)
-  (if (and (typep number '(or fixnum single-float)) (>= number 0))
+  (if (typep number '(or (and fixnum (integer 0)) (single-float 0f0)))
       (%to-single (%double-sqrt (%to-double number)))
       (multiple-value-bind (scaled power) (%into-double-range number)
         (flet ((unscale (part)
@@ -54,6 +54,17 @@
     (setq result (* result result))
     (when (logbitp bit power)
       (setq result (* result base)))))
+
+(define-inline %small-power (base power)
+  "Raise the fixnum BASE to the natural POWER, where the result is sure to be a fixnum."
+  (let ((result 1) (square base) (bits power))
+    (declare (type fixnum result square) (type (unsigned-byte 8) bits) (optimize (safety 0)))
+    (do () (nil)
+      (setq result (* result (if (oddp bits) square 1))
+            bits (ash bits -1))
+      (when (= bits 0)
+        (return result))
+      (setq square (* square square)))))
 
 (defun %raise-integer (base power)
   "Raise the integer BASE to the positive integer POWER."
@@ -119,10 +130,19 @@
 (defun expt (base power)
   "Return BASE raised to POWER. It is exact when BASE is and POWER is an integer."
   (declare (type number base power))
-  (cond ((and (typep base 'double-float) (typep power '(or double-float (signed-byte 32)))
-              (< 1d-9 base 1d9) (< -32d0 (%to-double power) 32d0))
-         (%double-pow base (%to-double power)))
-        ((zerop power) (+ 1 (%contagious-zero base power)))
+  (when (and (typep base '(or float (signed-byte 54))) (typep power '(or float (signed-byte 32))))
+    (if (and (integerp base) (integerp power))
+        (when (and (<= 0 power 62) (<= (* (integer-length (abs base)) power) 62))
+          (return-from expt (%small-power base power)))
+        (let ((x (%to-double base))
+              (y (%to-double power))
+              (double-p (or (typep base 'double-float) (typep power 'double-float))))
+          ;; The binary exponent of X bounds the size of the result.
+          (when (and (%float-finite-p x) (%float-finite-p y) (if (integerp power) (/= x 0d0) (> x 0d0)) (< (abs y) 1d3)
+                     (< (* (abs y) (+ (abs (- (%float-exponent-field x) 1023)) 1)) (if double-p 1d3 125d0)))
+            (let ((result (%double-pow x y)))
+              (return-from expt (if double-p result (%to-single result))))))))
+  (cond ((zerop power) (+ 1 (%contagious-zero base power)))
         ((and (integerp power) (not (floatp base))) (%raise-to-integer base power))
         ((zerop base) (%raise-zero base power))
         (t (%in-format (%raise-in-double base power)

@@ -2,27 +2,77 @@
 
 (in-package "FUNCL-INTERNALS")
 
+;;; Integers
+
+(deftype natural-fixnum ()
+  '(unsigned-byte 62))
+
+(defmacro powers-of-ten ()
+  (coerce (loop for power to 18 collect (expt 10 power)) 'vector))
+
+(define-inline digit-count (number radix)
+  (declare (type natural-fixnum number) (type radix radix))
+  (if (= radix 10)
+      ;; 1233/4096 is just below the logarithm of two.
+      (let ((estimate (ash (* (integer-length (logior number 1)) 1233) -12)))
+        (if (< (logior number 1) (the fixnum (svref (powers-of-ten) estimate)))
+            estimate
+            (1+ estimate)))
+      (do ((count 1 (1+ count))
+           (power radix (* power radix))
+           (limit (truncate number radix)))
+          ((> power limit) (if (> power number) count (1+ count)))
+        (declare (type (integer 1 62) count) (type natural-fixnum power)))))
+
+(define-inline store-digits (number radix string end)
+  "Put the digits of NUMBER into STRING, so that they stop at END. There is room for them."
+  (declare (type natural-fixnum number) (type radix radix) (type index end) (optimize (safety 0)))
+  (macrolet ((store-each (division)
+               `(loop (multiple-value-bind (higher digit) ,division
+                        (setf (%vector-ref string (decf end)) (%code-char (+ digit (if (< digit 10) 48 55)))
+                              number higher))
+                      (when (zerop number)
+                        (return)))))
+    (case radix
+      (10 (store-each (truncate number 10)))
+      (16 (store-each (truncate number 16)))
+      (2 (store-each (truncate number 2)))
+      (t (store-each (truncate number radix))))))
+
+(declaim (ftype (function (t t) (values simple-base-string &optional)) integer-digits))
+(defun integer-digits (integer radix)
+  "Return the digits of the natural INTEGER in RADIX."
+  (if (typep integer 'natural-fixnum)
+      (let* ((count (digit-count integer radix))
+             (string (make-string count :element-type 'base-char)))
+        (store-digits integer radix string count)
+        string)
+      (%integer-to-string integer radix)))
+
 (defun output-natural-fixnum (number radix stream)
-  (declare (type (and fixnum unsigned-byte) number) (type (integer 2 36) radix))
-  ;; Up to ten digits wait in a word, six bits each under a leading one.
-  (let ((digits 1))
-    (declare (type (unsigned-byte 61) digits))
-    (loop (multiple-value-bind (higher digit) (if (= radix 10) (truncate number 10) (truncate number radix))
-            (setq digits (logior (ash (%truly-the (unsigned-byte 55) digits) 6) digit)
-                  number higher))
-          (when (or (zerop number) (>= digits (ash 1 60)))
-            (return)))
-    (unless (zerop number)
-      (output-natural-fixnum number radix stream))
-    (loop until (= digits 1)
-          do (let ((digit (logand digits 63)))
-               (%write-char (%code-char (+ digit (if (< digit 10) (char-code #\0) (- (char-code #\A) 10)))) stream)
-               (setq digits (ash digits -6))))))
+  (when (typep stream 'built-in-stream)
+    (let ((window (%stream-output-window stream))
+          (end (+ (%stream-output-index stream) (digit-count number radix))))
+      (when (and (< end (%stream-output-limit stream)) (< end (length window)))
+        (store-digits number radix window end)
+        (setf (%stream-output-index stream) end)
+        (return-from output-natural-fixnum))))
+  (%write-string (integer-digits number radix) stream))
+
+(defun fixnum-string (fixnum radix)
+  "Return a string of characters with the sign and the digits of FIXNUM, which is not the least."
+  (declare (type fixnum fixnum))
+  (let* ((magnitude (abs fixnum))
+         (length (+ (digit-count magnitude radix) (if (minusp fixnum) 1 0)))
+         (string (make-string length)))
+    (setf (schar string 0) #\-)
+    (store-digits magnitude radix string length)
+    string))
 
 (defun output-digits (integer radix stream)
   "Write INTEGER in RADIX, with its sign if it is negative, and with no mark of the radix."
   (typecase integer
-    ((and fixnum unsigned-byte) (output-natural-fixnum integer radix stream))
+    (natural-fixnum (output-natural-fixnum integer radix stream))
     ((integer * -1)
      (%write-char #\- stream)
      (output-digits (- integer) radix stream))
@@ -54,8 +104,10 @@
     (%write-char #\/ stream)
     (output-digits (denominator ratio) radix stream)))
 
+;;; Floats
+
 (defun finite-float-p (float)
-  (not (or (%float-infinity-p float) (%float-nan-p float))))
+  (%float-finite-p float))
 
 (defun float-exponent-marker (float)
   "The letter before the exponent of FLOAT: #\\e if it has the reader's default format."
@@ -81,9 +133,11 @@
              (%write-string ".0" stream)))))
 
 (defun output-finite-float (float stream)
-  (when (minusp (float-sign float))
+  (declare (type float float))
+  (when (%float-sign-bit-p float)
     (%write-char #\- stream))
-  (multiple-value-bind (digits point) (if (zerop float) (values "0" 1) (%shortest-digits (abs float)))
+  (multiple-value-bind (digits point) (%with-float-format (float)
+                                        (if (zerop float) (values "0" 1) (%shortest-digits (abs float))))
     (let ((marker (float-exponent-marker float))
           (fixed-p (< -3 point 8)))
       (output-pointed-digits digits (if fixed-p point 1) stream)

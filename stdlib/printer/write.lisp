@@ -79,30 +79,40 @@
     (output-object object stream)))
 
 (defun output-unescaped (object stream)
-  (let ((*print-escape* nil) (*print-readably* nil))
-    (output-object object stream)))
+  (cond ((or *print-pretty* *print-circle* (not (typep object '(or fixnum character-buffer simple-base-string))))
+         (let ((*print-escape* nil) (*print-readably* nil))
+           (output-object object stream)))
+        ((integerp object) (output-integer object stream))
+        (t (%write-string object stream)))
+  object)
+
+(defmacro printed-string (printer object)
+  "Return what the function PRINTER writes for the variable OBJECT."
+  `(if (and (typep ,object '(signed-byte 62)) (not *print-pretty*) (not *print-radix*))
+       (fixnum-string ,object *print-base*)
+       (with-output-collected (stream)
+         (,printer ,object stream))))
+
+(defparameter *writer-options*
+  '((:array *print-array*) (:base *print-base*) (:case *print-case*) (:circle *print-circle*) (:escape *print-escape*)
+    (:gensym *print-gensym*) (:length *print-length*) (:level *print-level*) (:lines *print-lines*)
+    (:miser-width *print-miser-width*) (:pprint-dispatch *print-pprint-dispatch*) (:pretty *print-pretty*)
+    (:radix *print-radix*) (:readably *print-readably*) (:right-margin *print-right-margin*))
+  "The keywords of WRITE, each with the variable that it binds.")
 
 (defmacro define-writer (name (&rest parameters) documentation form)
   "Define a function with PARAMETERS and then the keyword parameters that bind the printer's variables."
-  `(defun ,name (,@parameters
-                 ,@(mapcar (lambda (pair) `(,pair ,(second pair)))
-                           '((:array *print-array*) (:base *print-base*) (:case *print-case*)
-                             (:circle *print-circle*) (:escape *print-escape*) (:gensym *print-gensym*)
-                             (:length *print-length*) (:level *print-level*) (:lines *print-lines*)
-                             (:miser-width *print-miser-width*) (:pprint-dispatch *print-pprint-dispatch*)
-                             (:pretty *print-pretty*) (:radix *print-radix*) (:readably *print-readably*)
-                             (:right-margin *print-right-margin*))))
+  `(defun ,name (,@parameters ,@(mapcar (lambda (pair) `(,pair ,(second pair))) *writer-options*))
      ,documentation
      ,form))
 
 (define-writer write (object &key stream)
   "Print OBJECT to STREAM and return it. Each other keyword binds the printer variable of its name."
-  (output-object object (%output-stream stream)))
+  (write-object object stream))
 
 (define-writer write-to-string (object &key)
   "Return what WRITE would print for OBJECT."
-  (with-output-collected (stream)
-    (output-object object stream)))
+  (object-string object))
 
 (defun prin1 (object &optional output-stream)
   "Print OBJECT with escapes, for the reader, and return it."
@@ -130,10 +140,38 @@
 
 (defun prin1-to-string (object)
   "Return what PRIN1 would print for OBJECT."
-  (with-output-collected (stream)
-    (output-escaped object stream)))
+  (printed-string output-escaped object))
 
 (defun princ-to-string (object)
   "Return what PRINC would print for OBJECT."
-  (with-output-collected (stream)
-    (output-unescaped object stream)))
+  (printed-string output-unescaped object))
+
+;;; A call with constant keywords binds only the variables that it names.
+
+(defun writer-form (form function object options)
+  "Return a form that calls FUNCTION on OBJECT, and on the stream of OPTIONS if it takes one, with their bindings."
+  (let ((keys (loop for key in options by #'cddr collect key))
+        (values (loop for nil in options by #'cddr collect (gensym "OPTION")))
+        (streams (and (eq function 'write-object) '(:stream))))
+    (if (and (evenp (length options))
+             (subsetp keys (append streams (mapcar #'first *writer-options*)))
+             (= (length keys) (length (remove-duplicates keys))))
+        (with-gensyms (printed)
+          `(let ((,printed ,object) ,@(loop for value in values for (nil form) on options by #'cddr
+                                            collect (list value form)))
+             (let ,(loop for key in keys for value in values
+                         unless (eq key :stream) collect (list (second (assoc key *writer-options*)) value))
+               (,function ,printed ,@(and streams (list (getf (mapcan #'list keys values) :stream)))))))
+        form)))
+
+(defun write-object (object stream)
+  (output-object object (%output-stream stream)))
+
+(defun object-string (object)
+  (printed-string output-object object))
+
+(define-source-transform write (&whole form object &rest options)
+  (writer-form form 'write-object object options))
+
+(define-source-transform write-to-string (&whole form object &rest options)
+  (writer-form form 'object-string object options))

@@ -55,7 +55,7 @@
 
 (defun discard-following-whitespace (stream)
   "Consume one whitespace character, if that is next and has arrived."
-  (let ((char (read-char-no-hang stream nil)))
+  (let ((char (if (typep stream 'string-input-stream) (%read-char stream) (read-char-no-hang stream nil))))
     (when (and char (/= (char-syntax-type char *readtable*) +whitespace+))
       (%unread-char char stream))))
 
@@ -84,7 +84,7 @@
 (defun read-from-string (string &optional (eof-error-p t) eof-value &key (start 0) end preserve-whitespace)
   "Return the first object in STRING between START and END, and the index of the first unread character."
   (declare (string string))
-  (let ((stream (make-string-input-stream string start end)))
+  (let ((stream (%make-string-input-stream string start end)))
     (values (read-object stream eof-error-p eof-value nil preserve-whitespace)
             (%string-input-position stream))))
 
@@ -201,7 +201,9 @@
     (loop (let ((char (or (%read-char stream) (reader-end-of-file stream "the end of a string"))))
             (cond ((char= char closer) (return (narrowed-string (token-string token))))
                   ((= (char-syntax-type char readtable) +single-escape+) (add-escaped-character stream token))
-                  (t (add-token-character char token)))))))
+                  (t (add-token-character char token)
+                     (add-window-characters (code syntax-type) stream token readtable
+                       (and (/= code (char-code closer)) (/= syntax-type +single-escape+) code))))))))
 
 (defun read-dispatch-macro (stream char table)
   "Read the number and the sub-character after the dispatching CHAR, and call their function in TABLE."

@@ -81,6 +81,26 @@
         (let ((char (schar characters index)))
           (setf (schar characters index) (if upper-p (char-downcase char) (char-upcase char))))))))
 
+(defmacro add-window-characters ((code syntax-type) stream token readtable form)
+  "Add to TOKEN the base characters that are next in the input window of STREAM, as long as they fit and FORM returns
+the code to add for each. It sees the CODE and the SYNTAX-TYPE of the character."
+  `(when (typep ,stream 'built-in-stream)
+     (let* ((window (%stream-input-window ,stream))
+            (characters (token-characters ,token))
+            (syntax-types (%readtable-syntax-types ,readtable))
+            (from (%stream-input-index ,stream))
+            (to (token-length ,token))
+            (end (min (%stream-input-limit ,stream) (length window) (+ from (- (length characters) to)))))
+       (declare (type index from to) (optimize (safety 0)))
+       (loop while (< from end)
+             do (let* ((,code (char-code (schar window from)))
+                       (,syntax-type (if (< ,code 128) (aref syntax-types ,code) (return))))
+                  (setf (schar characters to) (%code-char (or ,form (return))))
+                  (incf from)
+                  (incf to)))
+       (setf (%stream-input-index ,stream) from
+             (token-length ,token) to))))
+
 (declaim (ftype (function (t t &optional t) token) collect-token))
 (defun collect-token (stream char &optional first-escaped-p)
   "Read the token that starts with CHAR, which is NIL at the end of STREAM. Its delimiter stays unread."
@@ -110,7 +130,11 @@
                                  (:upcase (setf char (char-upcase char)))
                                  (:downcase (setf char (char-downcase char)))
                                  (:invert (push (token-length token) invertible)))))
-                      (add-token-character char token))
+                      (add-token-character char token)
+                      (when (eq mode :upcase)
+                        (add-window-characters (code syntax-type) stream token readtable
+                          (and (<= syntax-type +non-terminating-macro+) (< 32 code 127) (/= code 58)
+                               (if (<= 97 code 122) (- code 32) code)))))
                      ((<= syntax-type +whitespace+)
                       (%unread-char char stream)
                       (return))
@@ -143,11 +167,11 @@
 
 (defun token-digits-value (characters start end radix)
   (declare (type character-buffer characters) (type index start end) (type (integer 2 36) radix))
-  (if (<= (- end start) 10)
+  (if (<= (- end start) (if (<= radix 10) 17 10))
       (let ((value 0))
-        (declare (type (unsigned-byte 54) value))
+        (declare (type (unsigned-byte 57) value))
         (loop for index from start below end
-              do (setf value (+ (* value radix) (token-digit-weight (schar characters index)))))
+              do (setf value (+ (%truly-the fixnum (* value radix)) (token-digit-weight (schar characters index)))))
         value)
       (%parse-digits characters start end radix)))
 
