@@ -67,9 +67,10 @@ fn uses(name: &str, module: &str) -> BTreeMap<String, BTreeSet<String>> {
         let receivers = ["thread.", "heap.", "heap().", "lock()."]
             .into_iter()
             .chain((!added_methods(text).is_empty()).then_some("self."));
-        let calls = receivers
+        let names = receivers
             .flat_map(|receiver| text.split(receiver).skip(1))
-            .filter_map(|rest| methods.get(rest.split_once('(')?.0));
+            .filter_map(|rest| Some(rest.split_once('(')?.0));
+        let calls = names.filter(|name| !text.contains(&format!("fn {name}("))).filter_map(|name| methods.get(name));
         let calls = calls.filter(|owners| !owners.contains(&child(path))).flatten();
         let used = imported.iter().map(|it| owners.get(it).unwrap_or(it)).chain(calls);
         uses.entry(child(path)).or_default().extend(used.filter(|&it| *it != child(path)).cloned());
