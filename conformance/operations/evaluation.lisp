@@ -15,4 +15,3 @@
 (defloop eval-variable-macro 89000 () (eval '(when (plusp (setq *count* 1)) (and *count* 2))))
 (defloop eval-quoted 160000 ((form '(length (list 'a "b" :c)))) (eval form))
 (defloop macroexpand-setf 57000 ((form '(incf (gethash (car k) h 0)))) (truth (macroexpand-1 form)))
-(defloop universal-time-clocks 1200000 () (truth (plusp (+ (get-universal-time) (get-internal-real-time)))))

@@ -43,6 +43,8 @@ routines! {
     ToDouble = "%GENERAL-TO-DOUBLE", 1;
     ToSingle = "%GENERAL-TO-SINGLE", 1;
     MultiplyModulo = "%MULTIPLY-MODULO", 3;
+    Ldb = "%GENERAL-LDB", 3;
+    IntegerLength = "%GENERAL-INTEGER-LENGTH", 1;
     VectorRef = "%GENERAL-VECTOR-REF", 2;
     VectorSet = "%GENERAL-VECTOR-SET", 3;
     ArrayRef = "%AREF-1", 2;

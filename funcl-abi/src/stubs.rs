@@ -75,8 +75,8 @@ impl Routine {
     }
 }
 
-/// The C library's commonest functions of a double, which [`Stub::Math`] calls without a box or a primitive. The caller
-/// keeps the argument within the range where the result is finite.
+/// The C library's commonest functions of doubles, which [`Stub::Math`] calls without a box or a primitive. The caller
+/// keeps the arguments within the range where the result is finite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum MathFunction {
     Sine,
@@ -85,4 +85,14 @@ pub enum MathFunction {
     ArcTangent,
     Exponential,
     Logarithm,
+    BinaryLogarithm,
+    DecimalLogarithm,
+    ArcSine,
+    ArcCosine,
+    HyperbolicSine,
+    HyperbolicCosine,
+    HyperbolicTangent,
+    /// These take two doubles.
+    Power,
+    Angle,
 }

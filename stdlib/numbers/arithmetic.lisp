@@ -35,6 +35,16 @@
       (%word-gcd (abs a) (abs b))
       (%integer-gcd (the integer a) (the integer b))))
 
+(defmacro %with-small-copy ((&rest variables) &body body)
+  "Compile BODY twice: for when the VARIABLES are so small that a sum of two products is a fixnum, and for any integers.
+In it, (COMMON-DIVISOR a b) is GCD."
+  `(if (and ,@(mapcar (lambda (variable) `(typep ,variable '(signed-byte 31))) variables))
+       (macrolet ((common-divisor (a b)
+                    (list '%truly-the '(integer 1 #x3FFFFFFFFFFFFFFF) (list '%word-gcd (list 'abs a) (list 'abs b)))))
+         ,@body)
+       (macrolet ((common-divisor (a b) (list '%gcd a b)))
+         ,@body)))
+
 (declaim (ftype (function (&rest t) (values (integer 0) &optional)) gcd lcm))
 (defun gcd (&rest integers)
   "Return the greatest common divisor of INTEGERS, or zero if there are none."
@@ -70,29 +80,32 @@
   (if (eql denominator 1) numerator (%make-ratio numerator denominator)))
 
 (defun %divide-integers (a b)
-  (let* ((divisor (if (eql a 1) 1 (%gcd a b)))
-         (numerator (%cancel a divisor))
-         (denominator (%cancel b divisor)))
-    (if (< denominator 0)
-        (%coprime-quotient (- numerator) (- denominator))
-        (%coprime-quotient numerator denominator))))
+  (%with-small-copy (a b)
+    (let* ((divisor (if (eql a 1) 1 (common-divisor a b)))
+           (numerator (%cancel a divisor))
+           (denominator (%cancel b divisor)))
+      (if (< denominator 0)
+          (%coprime-quotient (- numerator) (- denominator))
+          (%coprime-quotient numerator denominator)))))
 
 (defun %add-fractions (a b c d)
   "Return A/B + C/D, for fractions in lowest terms. Only a factor that B and D share can cancel."
-  (let ((shared (if (or (eql b 1) (eql d 1)) 1 (%gcd b d))))
-    (if (eql shared 1)
-        (%coprime-quotient (+ (* a d) (* c b)) (* b d))
-        (let* ((b-part (%truncate-quotient b shared))
-               (sum (+ (* a (%truncate-quotient d shared)) (* c b-part)))
-               (divisor (%gcd sum shared)))
-          (%coprime-quotient (%cancel sum divisor) (* b-part (%cancel d divisor)))))))
+  (%with-small-copy (a b c d)
+    (let ((shared (if (or (eql b 1) (eql d 1)) 1 (common-divisor b d))))
+      (if (eql shared 1)
+          (%coprime-quotient (+ (* a d) (* c b)) (* b d))
+          (let* ((b-part (%truncate-quotient b shared))
+                 (sum (+ (* a (%truncate-quotient d shared)) (* c b-part)))
+                 (divisor (common-divisor sum shared)))
+            (%coprime-quotient (%cancel sum divisor) (* b-part (%cancel d divisor))))))))
 
 (defun %multiply-fractions (a b c d)
   "Return A/B times C/D, for fractions in lowest terms with positive denominators."
-  (let ((a-d (if (eql d 1) 1 (%gcd a d)))
-        (c-b (if (eql b 1) 1 (%gcd c b))))
-    (%coprime-quotient (* (%cancel a a-d) (%cancel c c-b))
-                       (* (%cancel b c-b) (%cancel d a-d)))))
+  (%with-small-copy (a b c d)
+    (let ((a-d (if (eql d 1) 1 (common-divisor a d)))
+          (c-b (if (eql b 1) 1 (common-divisor c b))))
+      (%coprime-quotient (* (%cancel a a-d) (%cancel c c-b))
+                         (* (%cancel b c-b) (%cancel d a-d))))))
 
 ;;; Complexes
 
@@ -144,33 +157,26 @@
          (t (let ((,a (the number ,a)) (,b (the number ,b)))
               ,complexes))))
 
-(defmacro %with-double-complexes ((operator a b) &body general)
-  "Use the compiler's code for OPERATOR if the variables A and B are complex doubles, and otherwise GENERAL."
-  `(if (and (complexp ,a) (complexp ,b)
-            (typep (%complex-real ,a) 'double-float) (typep (%complex-real ,b) 'double-float))
-       (,operator (%truly-the (complex double-float) ,a) (%truly-the (complex double-float) ,b))
-       (progn ,@general)))
-
 (defun %add (a b)
   (%with-contagion (a b)
     :integers (%integer-add a b)
     :ratios (%add-fractions (numerator a) (denominator a) (numerator b) (denominator b))
     :floats (+ a b)
-    :complexes (%with-double-complexes (+ a b) (%add-complexes a b))))
+    :complexes (%add-complexes a b)))
 
 (defun %subtract (a b)
   (%with-contagion (a b)
     :integers (%integer-subtract a b)
     :ratios (%add-fractions (numerator a) (denominator a) (- (numerator b)) (denominator b))
     :floats (- a b)
-    :complexes (%with-double-complexes (- a b) (%subtract-complexes a b))))
+    :complexes (%subtract-complexes a b)))
 
 (defun %multiply (a b)
   (%with-contagion (a b)
     :integers (%integer-multiply a b)
     :ratios (%multiply-fractions (numerator a) (denominator a) (numerator b) (denominator b))
     :floats (* a b)
-    :complexes (%with-double-complexes (* a b) (%multiply-complexes a b))))
+    :complexes (%multiply-complexes a b)))
 
 (defun %divide (a b)
   (when (and (eql b 0) (numberp a))
@@ -204,7 +210,11 @@
   (declare (type real a b))
   (cond ((and (integerp a) (integerp b)) (%integer-compare a b))
         ((floatp a)
-         (cond ((%float-finite-p a) (%compare-exactly (rational a) b))
+         (cond ((%float-finite-p a)
+                ;; Rounding cannot take a ratio past a float.
+                (let ((exact (%to-double a))
+                      (near (if (%small-ratio-p b) (%small-ratio-to-double b) (%to-double a))))
+                  (cond ((< exact near) -1) ((> exact near) 1) (t (%compare-exactly (rational a) b)))))
                ((%float-nan-p a) nil)
                ((%float-sign-bit-p a) -1)
                (t 1)))

@@ -19,7 +19,6 @@
 (define-inline %low-bits (size)
   (lognot (ash -1 (the (integer 0) size))))
 
-(declaim (ftype (function (t t t) (values (integer 0) &optional)) %general-ldb) (%slow-path %general-ldb))
 (defun %general-ldb (size position integer)
   (declare (type (integer 0) size position) (type integer integer))
   (if (and (<= size 62) (typep position 'fixnum))
@@ -32,7 +31,7 @@
 (define-inline %ldb (size position integer)
   (if (and (typep size '(integer 0 62)) (typep position '(integer 0 63)) (%word-p integer))
       (logand (ash integer (- position)) (%low-bits size))
-      (%general-ldb size position integer)))
+      (%truly-the (integer 0) (%general-ldb size position integer))))
 
 (define-inline %mask-field (size position integer)
   (logand integer (ash (%low-bits size) (the (integer 0) position))))

@@ -75,8 +75,9 @@ fixnum."
       (%make-ratio scaled (denominator number))
       (%divide-integers scaled (* (denominator number) (denominator divisor)))))
 
-(defmacro define-general-division (name operation float-function)
-  "Define NAME to do OPERATION on any two reals. FLOAT-FUNCTION does it on a float and 1."
+(defmacro define-general-division (name operation float-function &optional quotient-function)
+  "Define NAME to do OPERATION on any two reals. FLOAT-FUNCTION does it on a float and 1, and QUOTIENT-FUNCTION is an
+open-coded form that gives only the first value."
   `(defun ,name (number divisor)
      (labels ((general ()
                 (multiple-value-bind (quotient remainder) (%truncate-for ',operation number divisor)
@@ -101,24 +102,35 @@ fixnum."
               (cond ((eq divisor 1) (values number 0))
                     ;; Open-coded division hands this divisor back, since the quotient may overflow.
                     ((eq divisor -1) (values (- number) 0))
+                    ;; The remainder follows from the low words.
+                    ,@(and quotient-function
+                           `(((and (typep divisor '(and fixnum (not (eql 0)))) (typep number 'bignum))
+                              (let ((quotient (,quotient-function number divisor)))
+                                (values quotient
+                                        (%truly-the fixnum (%signed-word (- number (* quotient divisor)))))))))
                     (t (general))))
              ((or (eq divisor 0) (not (and (rationalp number) (rationalp divisor)))) (general))
              (t (multiple-value-bind (quotient scaled) (,name (* (numerator number) (denominator divisor))
                                                               (* (denominator number) (numerator divisor)))
                   (values quotient (%fraction-remainder scaled number divisor))))))))
 
-(define-general-division %general-truncate truncate %float-truncate)
-(define-general-division %general-floor floor %float-floor)
+(define-general-division %general-truncate truncate %float-truncate %truncate-quotient)
+(define-general-division %general-floor floor %float-floor %floor-quotient)
 (define-general-division %general-ceiling ceiling %float-ceiling)
 (define-general-division %general-round round %float-round)
 
 ;;; What the open-coded operators call
 
 (defun %general-truncate-quotient (number divisor)
-  (values (%general-truncate number divisor)))
+  (values (if (and (typep number 'bignum) (typep divisor 'fixnum))
+              (%truncate-for 'truncate number divisor)
+              (%general-truncate number divisor))))
 
 (defun %general-floor-quotient (number divisor)
-  (values (%general-floor number divisor)))
+  (values (if (and (typep number 'bignum) (typep divisor 'fixnum))
+              (multiple-value-bind (quotient remainder) (%truncate-for 'floor number divisor)
+                (%adjusted floor quotient remainder divisor))
+              (%general-floor number divisor))))
 
 (defun %rem (number divisor)
   (nth-value 1 (if (eq divisor 0) (%truncate-for 'rem number divisor) (%general-truncate number divisor))))

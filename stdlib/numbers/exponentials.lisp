@@ -23,6 +23,7 @@
 
 (defun exp (number)
   "Return e raised to the power NUMBER."
+  (%return-if-plain exp number %direct-exp -80f0 80f0)
   (%with-double-parts (x y %saturated-double %reduced-angle) number
     (%like-argument (if (realp number) (%double-exp x) (%complex-exp x y)) 'exp number)))
 
@@ -84,12 +85,13 @@
             real
             (complex real (%double-atan2 y x)))))))
 
+(declaim (ftype (function (t) (values double-float &optional)) %binary-log))
 (defun %binary-log (real)
   "Return the logarithm to base two of the positive REAL, as a double."
-  (if (%ratio-near-one-p real)
-      (/ (%natural-log real) +log-of-two+)
-      (multiple-value-bind (scaled power) (%into-double-range real)
-        (+ (%double-log2 (%to-double scaled)) power))))
+  (cond ((typep real '(or fixnum (double-float * 1d308) (single-float * 1f38))) (%direct-log2 (%to-double real)))
+        ((%ratio-near-one-p real) (/ (%natural-log real) +log-of-two+))
+        (t (multiple-value-bind (scaled power) (%into-double-range real)
+             (+ (%double-log2 (%to-double scaled)) power)))))
 
 (defun %exact-power-p (number base power)
   "Return true if the rational NUMBER is the rational BASE to the integer POWER. Both are positive."
@@ -117,15 +119,17 @@
 (defun log (number &optional (base nil base-p))
   "Return the principal logarithm of NUMBER to BASE, by default e."
   (declare (type number number))
-  (let ((plain-p (and (typep number '(or float fixnum)) (> number 0))))
-    (if base-p
-        (%in-format (cond ((zerop base) 0d0)
-                          ((and plain-p (= base 2)) (%double-log2 (%to-double number)))
-                          ((and plain-p (= base 10)) (%double-log10 (%to-double number)))
+  (cond ((not base-p) (%return-if-plain log number %direct-log 0f0 1d308))
+        ((eq base 2) (%return-if-plain log number %direct-log2 0f0 1d308))
+        ((eq base 10) (%return-if-plain log number %direct-log10 0f0 1d308)))
+  (if base-p
+      (let ((result (cond ((zerop base) 0d0)
                           ((and (realp number) (realp base) (> number 0) (> base 0)) (%positive-log number base))
-                          (t (/ (%natural-log number) (%natural-log base))))
-                    (or (%double-format-p number) (%double-format-p base))
-                    'log number base)
-        (%like-argument (if plain-p (%double-log (%to-double number)) (%natural-log number)) 'log number))))
+                          (t (/ (%natural-log number) (%natural-log base)))))
+            (double-p (or (%double-format-p number) (%double-format-p base))))
+        (if (and (floatp result) (< (%float-exponent-field result) 1100))
+            (if double-p result (%to-single result))
+            (%in-format result double-p 'log number base)))
+      (%like-argument (%natural-log number) 'log number)))
 
 (define-direct-function log %direct-log 0f0 1f38 :may-be-complex t)

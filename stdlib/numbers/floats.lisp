@@ -154,7 +154,7 @@
 (defun %leading-bits (magnitude)
   "Return the first 62 bits of the bignum MAGNITUDE, and how many follow. The first round as all of them would."
   (let* ((dropped (- (integer-length magnitude) 62))
-         (bits (%integer-field magnitude dropped 62)))
+         (bits (%truly-the (unsigned-byte 62) (%general-ldb 62 dropped magnitude))))
     (values (if (or (logtest bits #xFF) (/= (ash bits dropped) magnitude)) (logior bits 1) bits)
             dropped)))
 
@@ -215,7 +215,7 @@
 (define-inline %narrows-safely-p (double)
   "Return true if the single nearest to DOUBLE is also the nearest to all that rounds to DOUBLE. It is not if DOUBLE
 lies midway between two singles."
-  (and (/= (logand (%double-bits double) #x1FFFFFFF) #x10000000) (< 1d-37 (abs double) 1d38)))
+  (and (/= (logand (%double-bits double) #x1FFFFFFF) #x10000000) (< 900 (%float-exponent-field double) 1149)))
 
 (defun %general-to-double (real)
   (declare (type real real))

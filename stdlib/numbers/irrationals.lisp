@@ -96,6 +96,15 @@ are rational."
   `(define-source-transform ,name (number)
      (%direct-call-form ',name ',kernel ,low ,high ,may-be-complex number)))
 
+(defmacro %return-if-plain (block number kernel low high)
+  "Return from BLOCK with the value of KERNEL, in the format that is due, if the variable NUMBER is a float or a small
+integer above LOW and below HIGH."
+  `(when (typep ,number '(or float (signed-byte 54)))
+     (let ((double (%to-double ,number)))
+       (when (and (%float-finite-p double) (< ,low double ,high))
+         (let ((result (,kernel double)))
+           (return-from ,block (if (typep ,number 'double-float) result (%to-single result))))))))
+
 (defun %direct-call-form (name kernel low high may-be-complex number)
   (with-gensyms (argument)
     (flet ((clause (type conversion)

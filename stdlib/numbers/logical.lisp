@@ -5,27 +5,17 @@
 ;;; What the open-coded operators call
 
 (defun %logand (a b)
-  (declare (type integer a b))
-  (if (typep b '(unsigned-byte 64))
-      (logand a b)
-      (%integer-and a b)))
+  (%integer-and (the integer a) (the integer b)))
 
 (defun %logior (a b)
-  (declare (type integer a b))
-  (if (and (typep a '(unsigned-byte 64)) (typep b '(unsigned-byte 64)))
-      (logior a b)
-      (%integer-ior a b)))
+  (%integer-ior (the integer a) (the integer b)))
 
 (defun %logxor (a b)
-  (declare (type integer a b))
-  (if (and (typep a '(unsigned-byte 64)) (typep b '(unsigned-byte 64)))
-      (logxor a b)
-      (%integer-xor a b)))
+  (%integer-xor (the integer a) (the integer b)))
 
 (defun %ash (integer count)
   (declare (type integer integer count))
   (cond ((eql integer 0) 0)
-        ((and (typep count '(integer -63 0)) (typep integer '(unsigned-byte 64))) (ash integer count))
         ((> count 0)
          (%check-integer-size count)
          (%integer-shift integer count))
@@ -113,26 +103,23 @@
   "Return true if some bit is set in both A and B."
   (/= (logand a b) 0))
 
-(declaim (%slow-path %general-logbitp %integer-length %integer-count))
+(declaim (%slow-path %integer-count))
 
-(defun %general-logbitp (index integer)
-  (declare (type (integer 0) index) (type integer integer))
-  (if (typep index 'fixnum)
-      (= (%integer-field integer index 1) 1)
-      (< integer 0)))
+(defun %general-integer-length (integer)
+  (%integer-length integer))
 
 (define-inline logbitp (index integer)
   "Return true if bit INDEX of INTEGER is set."
   (if (and (typep index '(integer 0 63)) (%word-p integer))
       (/= (logand (ash integer (- index)) 1) 0)
-      (values (%general-logbitp index integer))))
+      (eq (%general-ldb 1 index integer) 1)))
 
 (define-inline integer-length (integer)
   "Return the number of bits that INTEGER needs in two's complement, not counting the sign."
   (declare (type integer integer))
   (if (%word-p integer)
       (%word-length (if (< integer 0) (lognot integer) integer))
-      (%integer-length integer)))
+      (%general-integer-length integer)))
 
 (define-inline %word-population (word)
   "Count the set bits of WORD by adding neighbouring fields of 1, 2, 4 and then 8 bits."

@@ -126,6 +126,12 @@
          (- (%contagious-zero base power)))
         (t (%contagious-zero base power))))
 
+(define-inline %moderate-power-p (x y bits)
+  "Return true if the double X is not zero, and X to the double Y surely has a binary exponent within BITS of zero."
+  (let ((field (%float-exponent-field x)))
+    (and (%normal-field-p field x) (< (%float-exponent-field y) 1100)
+         (< (* (abs y) (+ (abs (- field 1023)) 1)) bits))))
+
 (declaim (ftype (function (t t) (values number &optional)) expt))
 (defun expt (base power)
   "Return BASE raised to POWER. It is exact when BASE is and POWER is an integer."
@@ -137,10 +143,8 @@
         (let ((x (%to-double base))
               (y (%to-double power))
               (double-p (or (typep base 'double-float) (typep power 'double-float))))
-          ;; The binary exponent of X bounds the size of the result.
-          (when (and (%float-finite-p x) (%float-finite-p y) (if (integerp power) (/= x 0d0) (> x 0d0)) (< (abs y) 1d3)
-                     (< (* (abs y) (+ (abs (- (%float-exponent-field x) 1023)) 1)) (if double-p 1d3 125d0)))
-            (let ((result (%double-pow x y)))
+          (when (and (%moderate-power-p x y (if double-p 1d3 125d0)) (or (> x 0d0) (integerp power)))
+            (let ((result (%direct-pow x y)))
               (return-from expt (if double-p result (%to-single result))))))))
   (cond ((zerop power) (+ 1 (%contagious-zero base power)))
         ((and (integerp power) (not (floatp base))) (%raise-to-integer base power))
@@ -163,4 +167,13 @@
               (if (typep ,count '(integer 0))
                   (ash 1 ,count)
                   (locally (declare (notinline expt)) (expt 2 ,count))))))
-        (t form)))
+        ((integerp base) form)
+        (t (once-only (base power)
+             `(if (and (%known-typep ,base 'double-float) (%known-typep ,power '(or float (signed-byte 32)))
+                       (%moderate-power-p ,base (%to-double ,power) 1d3) (or (> ,base 0d0) (integerp ,power)))
+                  (%direct-pow ,base (%to-double ,power))
+                  (let ((result (locally (declare (notinline expt)) (expt ,base ,power))))
+                    (if (or (and (%known-typep ,base 'double-float) (%known-typep ,power 'integer))
+                            (and (%known-typep ,base '(double-float (0d0))) (%known-typep ,power 'real)))
+                        (%truly-the double-float result)
+                        result)))))))

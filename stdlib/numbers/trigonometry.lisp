@@ -6,12 +6,15 @@
 (in-package "FUNCL-INTERNALS")
 
 (defmacro define-transcendental (name documentation
-                                 &key kernel (domain t) (parts '(values values)) (zero-x 0d0) (zero-y 0d0) complex)
+                                 &key kernel direct (domain t) (parts '(values values)) (zero-x 0d0) (zero-y 0d0)
+                                   complex)
   "Define NAME to call KERNEL on a real X that satisfies DOMAIN, and else to compute COMPLEX from X and Y.
 PARTS names the functions that make doubles of a rational X and Y; without it COMPLEX gets them exact, and serves for
-the rationals of DOMAIN too. ZERO-X and ZERO-Y stand for parts that are exactly zero or missing."
+the rationals of DOMAIN too. ZERO-X and ZERO-Y stand for parts that are exactly zero or missing. DIRECT is a
+direct kernel and the bounds within which it serves."
   `(defun ,name (number)
      ,documentation
+     ,@(and direct `((%return-if-plain ,name number ,@direct)))
      (%like-argument (%with-double-parts (x y ,@parts) number
                        (let ((real-p (and (realp number) ,domain)))
                          (if (and real-p (typep x '(or double-float (signed-byte 54))))
@@ -103,39 +106,39 @@ square root of 1 - z, and C + iD as that of 1 + z. Scaling a huge z changes only
                         (* 0.5d0 (%double-atan2 (* 2d0 y) (- (* gap (+ 1d0 distance)) (* y y))))))))))
 
 (define-transcendental sin "Return the sine of NUMBER radians."
-  :kernel %double-sin :parts (%reduced-angle %saturated-double)
+  :kernel %double-sin :direct (%direct-sin -1f38 1f38) :parts (%reduced-angle %saturated-double)
   :complex (complex (%times-cosh (%double-sin x) y) (%times-sinh (%double-cos x) y)))
 
 (define-transcendental cos "Return the cosine of NUMBER radians."
-  :kernel %double-cos :parts (%reduced-angle %saturated-double)
+  :kernel %double-cos :direct (%direct-cos -1f38 1f38) :parts (%reduced-angle %saturated-double)
   :complex (complex (%times-cosh (%double-cos x) y) (- (%times-sinh (%double-sin x) y))))
 
 (define-transcendental tan "Return the tangent of NUMBER radians."
-  :kernel %double-tan :parts (%reduced-angle %saturated-double)
+  :kernel %double-tan :direct (%direct-tan -1f38 1f38) :parts (%reduced-angle %saturated-double)
   :complex (%times-minus-i (%complex-tanh (- y) x)))
 
 (define-transcendental sinh "Return the hyperbolic sine of NUMBER."
-  :kernel %double-sinh :parts (%saturated-double %reduced-angle)
+  :kernel %double-sinh :direct (%direct-sinh -80f0 80f0) :parts (%saturated-double %reduced-angle)
   :complex (complex (%times-sinh (%double-cos y) x) (%times-cosh (%double-sin y) x)))
 
 (define-transcendental cosh "Return the hyperbolic cosine of NUMBER."
-  :kernel %double-cosh :parts (%saturated-double %reduced-angle)
+  :kernel %double-cosh :direct (%direct-cosh -80f0 80f0) :parts (%saturated-double %reduced-angle)
   :complex (complex (%times-cosh (%double-cos y) x) (%times-sinh (%double-sin y) x)))
 
 (define-transcendental tanh "Return the hyperbolic tangent of NUMBER."
-  :kernel %double-tanh :parts (%saturated-double %reduced-angle)
+  :kernel %double-tanh :direct (%direct-tanh -1f38 1f38) :parts (%saturated-double %reduced-angle)
   :complex (%complex-tanh x y))
 
 (define-transcendental asin "Return the principal arc sine of NUMBER."
-  :kernel %double-asin :domain (<= -1d0 x 1d0) :zero-y (%opposite-zero x)
+  :kernel %double-asin :direct (%direct-asin -1f0 1f0) :domain (<= -1d0 x 1d0) :zero-y (%opposite-zero x)
   :complex (%complex-asin x y))
 
 (define-transcendental acos "Return the principal arc cosine of NUMBER."
-  :kernel %double-acos :domain (<= -1d0 x 1d0) :zero-y (%opposite-zero x)
+  :kernel %double-acos :direct (%direct-acos -1f0 1f0) :domain (<= -1d0 x 1d0) :zero-y (%opposite-zero x)
   :complex (%complex-acos x y))
 
 (define-transcendental %arc-tangent "Return the principal arc tangent of NUMBER."
-  :kernel %double-atan :zero-x (%opposite-zero y)
+  :kernel %double-atan :direct (%direct-atan -1f38 1f38) :zero-x (%opposite-zero y)
   :complex (%times-minus-i (%complex-atanh (- y) x 'atan number)))
 
 (define-transcendental asinh "Return the principal inverse hyperbolic sine of NUMBER."
@@ -150,15 +153,33 @@ square root of 1 - z, and C + iD as that of 1 + z. Scaling a huge z changes only
   :kernel %double-atanh :domain (< -1d0 x 1d0) :zero-y (- (%opposite-zero x))
   :complex (%complex-atanh x y 'atanh number))
 
+(define-inline %angle (y x)
+  (declare (type double-float y x))
+  (if (and (< 700 (%float-exponent-field y) 1300) (< 700 (%float-exponent-field x) 1300))
+      (%direct-atan2 y x)
+      (%double-atan2 y x)))
+
 (defun atan (y &optional (x nil x-p))
   "Return the principal arc tangent of Y, or the angle of the point (X, Y) from minus pi to pi."
   (cond ((not x-p) (%arc-tangent y))
         ((and (rationalp y) (rationalp x)) (phase (complex x y)))
-        (t (let ((angle (%double-atan2 (%to-double y) (%to-double x))))
+        (t (let ((angle (%angle (%to-double y) (%to-double x))))
              (if (or (typep y 'double-float) (typep x 'double-float)) angle (%to-single angle))))))
 
-(define-format-preserving sinh cosh tanh asinh)
+(define-format-preserving asinh)
 (define-direct-function sin %direct-sin -1f38 1f38)
 (define-direct-function cos %direct-cos -1f38 1f38)
 (define-direct-function tan %direct-tan -1f38 1f38)
-(define-direct-function atan %direct-atan -1f38 1f38)
+(define-direct-function sinh %direct-sinh -80f0 80f0)
+(define-direct-function cosh %direct-cosh -80f0 80f0)
+(define-direct-function tanh %direct-tanh -1f38 1f38)
+(define-direct-function asin %direct-asin -1f0 1f0 :may-be-complex t)
+(define-direct-function acos %direct-acos -1f0 1f0 :may-be-complex t)
+
+(define-source-transform atan (y &optional (x nil x-p))
+  (if x-p
+      (once-only (y x)
+        `(if (and (%known-typep ,y 'double-float) (%known-typep ,x 'double-float))
+             (%angle ,y ,x)
+             (locally (declare (notinline atan)) (values (atan ,y ,x)))))
+      (%direct-call-form 'atan '%direct-atan -1f38 1f38 nil y)))

@@ -10,7 +10,7 @@
 (defmacro powers-of-ten ()
   (coerce (loop for power to 18 collect (expt 10 power)) 'vector))
 
-(define-inline digit-count (number radix)
+(define-inline numeral-length (number radix)
   (declare (type natural-fixnum number) (type radix radix))
   (if (= radix 10)
       ;; 1233/4096 is just below the logarithm of two.
@@ -43,7 +43,7 @@
 (defun integer-digits (integer radix)
   "Return the digits of the natural INTEGER in RADIX."
   (if (typep integer 'natural-fixnum)
-      (let* ((count (digit-count integer radix))
+      (let* ((count (numeral-length integer radix))
              (string (make-string count :element-type 'base-char)))
         (store-digits integer radix string count)
         string)
@@ -52,7 +52,7 @@
 (defun output-natural-fixnum (number radix stream)
   (when (typep stream 'built-in-stream)
     (let ((window (%stream-output-window stream))
-          (end (+ (%stream-output-index stream) (digit-count number radix))))
+          (end (+ (%stream-output-index stream) (numeral-length number radix))))
       (when (and (< end (%stream-output-limit stream)) (< end (length window)))
         (store-digits number radix window end)
         (setf (%stream-output-index stream) end)
@@ -63,7 +63,7 @@
   "Return a string of characters with the sign and the digits of FIXNUM, which is not the least."
   (declare (type fixnum fixnum))
   (let* ((magnitude (abs fixnum))
-         (length (+ (digit-count magnitude radix) (if (minusp fixnum) 1 0)))
+         (length (+ (numeral-length magnitude radix) (if (minusp fixnum) 1 0)))
          (string (make-string length)))
     (setf (schar string 0) #\-)
     (store-digits magnitude radix string length)

@@ -11,14 +11,16 @@
 (defun failing-function-name ()
   "Return the name of the innermost active function that a user would know, or NIL.
 That leaves out anonymous functions, and the library's own, such as the one that reports the failure."
-  (dolist (name (%backtrace 8))
-    ;; Quoting the name would keep the compiler in every program.
-    (when (and (symbolp name) (%standard-symbol-p name) (string= name "EVAL"))
-      (return nil))
-    (when (and (typep name '(or (and symbol (not (member nil lambda))) (cons (eql setf) (cons symbol null))))
-               (not (eq (%symbol-package (if (consp name) (second name) name))
-                        (%symbol-package 'failing-function-name))))
-      (return name))))
+  ;; Each frame costs a look at its line table, and the third is most often the one.
+  (dolist (limit '(3 8))
+    (dolist (name (%backtrace limit))
+      ;; Quoting the name would keep the compiler in every program.
+      (when (and (symbolp name) (%standard-symbol-p name) (string= name "EVAL"))
+        (return-from failing-function-name nil))
+      (when (and (typep name '(or (and symbol (not (member nil lambda))) (cons (eql setf) (cons symbol null))))
+                 (not (eq (%symbol-package (if (consp name) (second name) name))
+                          (%symbol-package 'failing-function-name))))
+        (return-from failing-function-name name)))))
 
 (defun %type-error (datum type)
   (error 'checked-type-error :datum datum :expected-type type :function (failing-function-name)))

@@ -1,15 +1,55 @@
 //! The float kernels: the C library's functions on doubles, and the digits that print a float.
 
+use smallvec::SmallVec;
+
 use crate::Value;
 
 fn double(value: Value) -> f64 {
     value.as_double().expect("the library passes a double")
 }
 
-/// Splits Rust's exponential notation into the digits and the place of the decimal point among them.
-fn digits_and_point(exponential: &str) -> (String, i64) {
-    let (mantissa, exponent) = exponential.split_once('e').expect("the library passes a finite float");
-    (mantissa.replace('.', ""), exponent.parse::<i64>().expect("an exponent is an integer") + 1)
+/// The digits of a float that is 0.digits times ten to the `point`. There is no zero at either end.
+struct Decimal {
+    digits: SmallVec<[u8; 24]>,
+    point: i64,
+}
+
+impl Decimal {
+    /// Takes the shortest `text` for the positive, finite `number`.
+    fn new(text: &str, number: f64) -> Self {
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+        let mut point = exponent.parse::<i64>().expect("an exponent is an integer");
+        point += mantissa.find('.').unwrap_or(mantissa.len()) as i64;
+        let mut digits = SmallVec::<[u8; 24]>::new();
+        for digit in mantissa.bytes().filter(u8::is_ascii_digit) {
+            if digit == b'0' && digits.is_empty() { point -= 1 } else { digits.push(digit) }
+        }
+        while digits.last() == Some(&b'0') {
+            digits.pop();
+        }
+        // With one more place the number would be exact, and end in 25 or 75. Other Lisps round both up.
+        if binary_places(number) == Some(digits.len() as i64 - point + 1)
+            && let Some(last @ b'2') = digits.last_mut()
+        {
+            *last += 1;
+        }
+        Self { digits, point }
+    }
+
+    fn of_double(number: f64) -> Self {
+        Self::new(zmij::Buffer::new().format_finite(number), number)
+    }
+
+    fn of_single(number: f32) -> Self {
+        Self::new(zmij::Buffer::new().format_finite(number), number.into())
+    }
+}
+
+/// How many binary digits, and so how many decimal ones, the exact value has after its point, if it has any.
+fn binary_places(number: f64) -> Option<i64> {
+    let bits = number.to_bits();
+    let places = 1075 - (bits >> 52).max(1) as i64 - i64::from((bits | 1 << 52).trailing_zeros());
+    (places > 0).then_some(places)
 }
 
 macro_rules! float_primitives {
@@ -40,11 +80,9 @@ macro_rules! float_primitives {
             /// The fewest digits that read back as a positive, finite single or double, and the `point`
             /// for which the float is 0.digits times ten to the `point`.
             "%SHORTEST-DIGITS" fn shortest_digits(thread, float) {
-                let (digits, point) = digits_and_point(&match float.as_single() {
-                    Some(single) => format!("{single:e}"),
-                    None => format!("{:e}", double(float)),
-                });
-                let digits = thread.base_string(digits.as_bytes());
+                let Decimal { digits, point } =
+                    float.as_single().map_or_else(|| Decimal::of_double(double(float)), Decimal::of_single);
+                let digits = thread.base_string(&digits);
                 thread.values(&[digits, Value::fixnum(point)])
             }
         }
@@ -78,12 +116,27 @@ float_primitives! {
 
 #[cfg(test)]
 mod tests {
-    use super::digits_and_point;
+    use super::Decimal;
 
     #[test]
     fn the_point_counts_from_the_first_digit() {
         for (number, digits, point) in [(1.0, "1", 1), (1200.0, "12", 4), (0.00125, "125", -2), (5e-324, "5", -323)] {
-            assert_eq!(digits_and_point(&format!("{number:e}")), (digits.to_owned(), point));
+            let decimal = Decimal::of_double(number);
+            assert_eq!((&decimal.digits[..], decimal.point), (digits.as_bytes(), point));
+        }
+    }
+
+    #[test]
+    fn the_digits_are_those_of_the_standard_library() {
+        let expected =
+            |text: String| text.bytes().take_while(|&it| it != b'e').filter(|&it| it != b'.').collect::<Vec<_>>();
+        for numerator in 1..3000u16 {
+            for power in -70..70 {
+                let single = f32::from(numerator) * 2f32.powi(power);
+                assert_eq!(Decimal::of_single(single).digits[..], expected(format!("{single:e}")), "{single}");
+                let double = f64::from(single);
+                assert_eq!(Decimal::of_double(double).digits[..], expected(format!("{double:e}")), "{double}");
+            }
         }
     }
 }

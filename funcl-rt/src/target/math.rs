@@ -1,17 +1,21 @@
-//! The table through which the stub calls the C library's functions of a double.
+//! The table through which the stub calls the C library's functions of doubles.
 
 use funcl_abi::MathFunction;
 
+/// A function of one double ignores the second.
+type Entry = extern "C" fn(f64, f64) -> f64;
+
 macro_rules! functions {
-    ($($variant:ident = $method:ident),*) => {
-        pub(super) static TABLE: [extern "C" fn(f64) -> f64; [$(MathFunction::$variant),*].len()] = {
-            extern "C" fn identity(argument: f64) -> f64 {
+    ($($variant:ident = $method:ident($($second:ident)?)),*) => {
+        pub(super) static TABLE: [Entry; [$(MathFunction::$variant),*].len()] = {
+            extern "C" fn identity(argument: f64, _: f64) -> f64 {
                 argument
             }
-            let mut table = [identity as extern "C" fn(f64) -> f64; [$(MathFunction::$variant),*].len()];
+            let mut table = [identity as Entry; [$(MathFunction::$variant),*].len()];
             $(table[MathFunction::$variant as usize] = {
-                extern "C" fn call(argument: f64) -> f64 {
-                    argument.$method()
+                extern "C" fn call(first: f64, _second: f64) -> f64 {
+                    $(let $second = _second;)?
+                    first.$method($($second)?)
                 }
                 call
             };)*
@@ -20,4 +24,20 @@ macro_rules! functions {
     };
 }
 
-functions!(Sine = sin, Cosine = cos, Tangent = tan, ArcTangent = atan, Exponential = exp, Logarithm = ln);
+functions!(
+    Sine = sin(),
+    Cosine = cos(),
+    Tangent = tan(),
+    ArcTangent = atan(),
+    Exponential = exp(),
+    Logarithm = ln(),
+    BinaryLogarithm = log2(),
+    DecimalLogarithm = log10(),
+    ArcSine = asin(),
+    ArcCosine = acos(),
+    HyperbolicSine = sinh(),
+    HyperbolicCosine = cosh(),
+    HyperbolicTangent = tanh(),
+    Power = powf(power),
+    Angle = atan2(x)
+);

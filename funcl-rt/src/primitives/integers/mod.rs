@@ -222,6 +222,9 @@ crate::primitives! {
         require_scratch(thread, &[integer; 3], 0)?;
         let mut word = [0];
         let integer = view(integer, &mut word);
+        if radix == Value::fixnum(10) && integer.magnitude.len() <= words::SHORT_DECIMAL_WORDS {
+            return Ok(thread.base_string(words::decimal(integer.negative, integer.magnitude, &mut [0; _])));
+        }
         let sign = if integer.negative { "-" } else { "" };
         let text = format!("{sign}{:#}", integer.absolute().in_radix(radix.to_index() as u8));
         if !thread.has_room(text.len() / 8) {

@@ -124,7 +124,12 @@ impl<'a> Signed<'a> {
                 let remainder = words::divide_by_word(long.magnitude, word, |_, _| ());
                 to.copy(false, &[words::gcd_of_words(word, remainder)])
             }
-            _ => to.copy(false, long.absolute().gcd(short.absolute()).as_words()),
+            _ => {
+                // The denominators of a series often have a large power of two, which Euclid's steps take out slowly.
+                let twos = [long, short].map(|it| words::trailing_zeros(it.magnitude));
+                let odd = (long.absolute() >> twos[0]).gcd(short.absolute() >> twos[1]);
+                to.copy(false, (odd << twos[0].min(twos[1])).as_words())
+            }
         }
     }
 

@@ -142,3 +142,14 @@ fn digits_go_both_ways() {
         assert_eq!(super::to_string(thread, &arguments).unwrap().to_vector().text(), expected);
     });
 }
+
+#[test]
+fn short_decimals() {
+    let powers = (0..232).map(|power| IBig::from(10).pow(power));
+    for integer in samples().into_iter().chain(powers) {
+        let Signed { negative, magnitude } = signed(&integer);
+        if magnitude.len() <= words::SHORT_DECIMAL_WORDS {
+            assert_eq!(words::decimal(negative, magnitude, &mut [0; _]), integer.to_string().as_bytes());
+        }
+    }
+}

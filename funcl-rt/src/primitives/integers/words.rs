@@ -148,6 +148,36 @@ pub fn divide(quotient: &mut [u64], rest: &mut [u64], divisor: &[u64]) {
     }
 }
 
+/// Up to this length, dividing by a power of ten over and over is the quickest way to the digits.
+pub const SHORT_DECIMAL_WORDS: usize = 12;
+
+/// Writes the sign and the digits of a short magnitude at the end of `text`, and returns them.
+pub fn decimal<'a>(negative: bool, magnitude: &[u64], text: &'a mut [u8; 21 * SHORT_DECIMAL_WORDS]) -> &'a [u8] {
+    const GROUP: u32 = 18;
+    let (mut rest, mut length) = ([0; SHORT_DECIMAL_WORDS], magnitude.len());
+    rest[..length].copy_from_slice(magnitude);
+    let mut start = text.len();
+    while length > 0 {
+        let mut group = 0;
+        for word in rest[..length].iter_mut().rev() {
+            (*word, group) = divide_pair(group, *word, 10u64.pow(GROUP));
+        }
+        length = trim(&rest[..length]).len();
+        start -= GROUP as usize;
+        for pair in text[start..][..GROUP as usize].as_chunks_mut::<2>().0.iter_mut().rev() {
+            let digits = (group % 100) as u8;
+            (*pair, group) = ([b'0' + digits / 10, b'0' + digits % 10], group / 100);
+        }
+    }
+    match text[start..].iter().position(|&digit| digit != b'0') {
+        None => b"0",
+        Some(zeros) => {
+            text[start + zeros - 1] = b'-';
+            &text[start + zeros - usize::from(negative)..]
+        }
+    }
+}
+
 /// The binary algorithm.
 pub fn gcd_of_words(mut left: u64, mut right: u64) -> u64 {
     if left == 0 || right == 0 {
@@ -227,8 +257,15 @@ impl<'a> TwosComplement<'a> {
 #[inline]
 pub fn bitwise(out: &mut [u64], left: &TwosComplement, right: &TwosComplement, operation: impl Fn(u64, u64) -> u64) {
     let sign_word = operation(left.sign_word, right.sign_word);
-    for (index, out) in out.iter_mut().enumerate() {
-        *out = operation(left.word(index), right.word(index)) ^ sign_word;
+    let word = |index| operation(left.word(index), right.word(index)) ^ sign_word;
+    // Between the carries of negation and the end of the shorter, each word depends on just the two that are there.
+    let end = out.len().min(left.magnitude.len()).min(right.magnitude.len());
+    let start = left.last_carry.max(right.last_carry).map_or(0, |last| last + 1).min(end);
+    for index in (0..start).chain(end..out.len()) {
+        out[index] = word(index);
+    }
+    for ((out, x), y) in out[start..end].iter_mut().zip(&left.magnitude[start..]).zip(&right.magnitude[start..]) {
+        *out = operation(x ^ left.sign_word, y ^ right.sign_word) ^ sign_word;
     }
     if sign_word != 0 {
         increment(out);

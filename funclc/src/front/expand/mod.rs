@@ -32,7 +32,8 @@ use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use self::expander::Expander;
 use self::scope::{Chain, FunctionName, Scope};
-use self::vocabulary::{Operator, Vocabulary};
+use self::vocabulary::Operator;
+pub(super) use self::vocabulary::Vocabulary;
 use crate::middle::ast::{LiteralId, Unit};
 
 #[derive(Clone, Copy)]

@@ -36,7 +36,7 @@ fn internal_symbol(thread: &mut Thread, name: &str) -> Value {
 
 words! {
     internal_symbol {
-        t = "T", star = "*", setf = "SETF", setq = "SETQ", the = "THE",
+        t = "T", star = "*", setf = "SETF", setq = "SETQ", set = "SET", the = "THE",
         function = "FUNCTION", funcall = "FUNCALL", apply = "APPLY", list = "LIST",
         lambda = "LAMBDA", named_lambda = "%NAMED-LAMBDA", values = "VALUES", tagbody = "TAGBODY",
         eval = "EVAL", compile = "COMPILE", load = "LOAD",
@@ -189,6 +189,8 @@ pub enum TypeName {
 pub struct Vocabulary {
     pub words: Words,
     operators: FxHashMap<Value, Operator>,
+    /// The name of each special operator, and of `declare`.
+    pub special_names: FxHashMap<Value, &'static str>,
     pub type_names: FxHashMap<Value, TypeName>,
     pub foldable: FxHashSet<Value>,
 }
@@ -199,10 +201,12 @@ impl Vocabulary {
         if let Some((_, vocabulary)) = CACHE.get().filter(|&(owner, _)| std::ptr::eq(owner, thread)) {
             return vocabulary;
         }
+        let special_names = special_operators().into_iter().map(|it| it.0).chain(["DECLARE"]).map(|it| (it, it));
         let operators = [special_operators(), standard_functions(), known_functions()];
         let vocabulary = Box::leak(Box::new(Vocabulary {
             words: Words::new(thread),
             operators: by_symbol(thread, operators.concat()),
+            special_names: by_symbol(thread, special_names.collect()),
             type_names: by_symbol(thread, type_names()),
             foldable: foldable_names().map(|name| thread.internal_symbol(name)).collect(),
         }));

@@ -6,7 +6,7 @@ use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::syntax::{self, Operator};
 use super::{Scope, install};
-use crate::front::expand::{self, Expanded, LiteralSource, Options};
+use crate::front::expand::{self, Expanded, LiteralSource, Options, Vocabulary};
 use crate::middle::ast::Constant;
 
 /// Its methods return one value, or [`Value::ALL_VALUES`] when the thread's buffer holds them.
@@ -47,7 +47,14 @@ impl Evaluator {
         if let Some((operator, operands)) = syntax::special_form(thread, form) {
             return self.special_form(thread, form, operator, &operands, scope);
         }
-        if let Some(expansion) = scope.environment.macroexpand_1(thread, form, false, self.options)? {
+        // No global macro has the name of a function, and no symbol macro that of a special variable.
+        let is_plain = match thread.get(form).as_cons() {
+            Some((head, _)) => head.is_symbol() && syntax::has_function(head),
+            None => syntax::has_flag(thread.get(form), symbol_flag::SPECIAL),
+        };
+        if !(is_plain && scope.binders.is_empty())
+            && let Some(expansion) = scope.environment.macroexpand_1(thread, form, false, self.options)?
+        {
             let inner = scope.within(thread, form);
             return self.eval(thread, expansion, &inner).map(Some);
         }
@@ -56,8 +63,9 @@ impl Evaluator {
         }
         match syntax::call(thread, form) {
             Some((name, arguments)) if syntax::has_function(name) => {
-                let inner = scope.within(thread, form);
-                self.call(thread, name, &arguments, &inner).map(Some)
+                let has_subforms = arguments.iter().any(|&it| !syntax::is_self_evaluating(thread.get(it)));
+                let inner = has_subforms.then(|| scope.within(thread, form));
+                self.call(thread, name, &arguments, inner.as_ref().unwrap_or(scope)).map(Some)
             }
             _ => Ok(None),
         }
@@ -71,9 +79,11 @@ impl Evaluator {
         operands: &[Handle],
         scope: &Scope,
     ) -> Result<Option<Value>, Unwind> {
+        if let Operator::Quote = operator {
+            return Ok(Some(thread.get(operands[0])));
+        }
         let inner = &scope.within(thread, form);
         Ok(Some(match operator {
-            Operator::Quote => thread.get(operands[0]),
             Operator::Function => return self.function(thread, operands[0], inner),
             Operator::If => {
                 let branch = if self.first_value(thread, operands[0], inner)?.is_nil() { 2 } else { 1 };
@@ -86,7 +96,7 @@ impl Evaluator {
                 let (inner, body) = scope.enter(thread, form, self.options)?;
                 self.progn(thread, &body, &inner)?
             }
-            Operator::Other => return Ok(None),
+            Operator::Quote | Operator::Other => return Ok(None),
         }))
     }
 
@@ -100,7 +110,8 @@ impl Evaluator {
     }
 
     fn setq(&self, thread: &mut Thread, operands: &[Handle], scope: &Scope) -> Result<Option<Value>, Unwind> {
-        let (set, symbol_macro) = (thread.internal_symbol("SET"), thread.lock().keyword("SYMBOL-MACRO"));
+        let words = &Vocabulary::get(thread).words;
+        let (set, symbol_macro) = (words.set, words.symbol_macro);
         let is_variable = |name| {
             !syntax::has_flag(name, symbol_flag::CONSTANT) && thread.lock_heap().info(name, symbol_macro).is_nil()
         };
@@ -122,7 +133,7 @@ impl Evaluator {
             let value = self.first_value(thread, argument, scope)?;
             thread.set(argument, value);
         }
-        let values: Vec<Value> = arguments.iter().map(|&argument| thread.get(argument)).collect();
+        let values: smallvec::SmallVec<[Value; 6]> = arguments.iter().map(|&argument| thread.get(argument)).collect();
         thread.tail_call(name, &values)
     }
 

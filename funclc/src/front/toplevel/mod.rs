@@ -6,15 +6,14 @@ pub mod install;
 pub mod syntax;
 
 pub use eval::{Evaluator, is_straight_line};
-use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 use syntax::{Operator, Situations};
 
-use crate::front::expand::{Environment, Options};
+use crate::front::expand::{Environment, Options, Vocabulary};
 
 /// How the expander treats the forms of this process.
 pub fn options(thread: &mut Thread) -> Options {
-    let booting = thread.internal_symbol("*BOOTING*");
+    let booting = Vocabulary::get(thread).words.booting;
     Options { minimal: !thread.symbol_value(booting).is_nil(), runs_once: false, load: install::compile }
 }
 
@@ -56,7 +55,7 @@ pub fn process_for_file(
         Some((Operator::Progn, body)) => (scope.within(thread, form), body, compile_time_too),
         Some((Operator::Binder, _)) => {
             let (inner, body) = scope.enter(thread, form, options)?;
-            (inner, body, compile_time_too)
+            (inner, body.into(), compile_time_too)
         }
         Some((Operator::EvalWhen(Situations { compile, load, execute }), body)) => {
             let (inner, now) = (scope.within(thread, form), compile || execute && compile_time_too);
@@ -66,7 +65,7 @@ pub fn process_for_file(
             (inner, body, now)
         }
         _ => match scope.environment.macroexpand_1(thread, form, true, options)? {
-            Some(expansion) => (scope.within(thread, form), vec![expansion], compile_time_too),
+            Some(expansion) => (scope.within(thread, form), smallvec::smallvec![expansion], compile_time_too),
             None => {
                 if compile_time_too {
                     evaluator.eval(thread, form, scope)?;

@@ -3,6 +3,12 @@
 use funcl_abi::{slot, symbol_flag};
 use funcl_ld::LibraryNames;
 use funcl_rt::{Handle, Thread, Value};
+use smallvec::SmallVec;
+
+use crate::front::expand::Vocabulary;
+
+/// The operands of a form.
+pub type Forms = SmallVec<[Handle; 6]>;
 
 /// A special operator whose operands have been checked. The comments say which of them come with it.
 #[derive(Clone, Copy)]
@@ -33,13 +39,13 @@ pub struct Situations {
 }
 
 /// The operator and the operands of a special form.
-pub fn special_form(thread: &mut Thread, form: Handle) -> Option<(Operator, Vec<Handle>)> {
+pub fn special_form(thread: &mut Thread, form: Handle) -> Option<(Operator, Forms)> {
     let (head, operands) = thread.get(form).as_cons()?;
     if !head.is_symbol() || has_function(head) {
         return None;
     }
-    let name = head.symbol_name().text();
-    let operator = match (name.as_str(), operands.proper_length()) {
+    let name = *Vocabulary::get(thread).special_names.get(&head)?;
+    let operator = match (name, operands.proper_length()) {
         ("QUOTE", Some(1)) => Operator::Quote,
         ("FUNCTION", Some(1)) => Operator::Function,
         ("IF", Some(2 | 3)) => Operator::If,
@@ -47,40 +53,10 @@ pub fn special_form(thread: &mut Thread, form: Handle) -> Option<(Operator, Vec<
         ("PROGN", Some(_)) => Operator::Progn,
         ("EVAL-WHEN", Some(1..)) => situations(thread, operands.car()).map_or(Operator::Other, Operator::EvalWhen),
         ("LOCALLY", Some(_)) | ("MACROLET" | "SYMBOL-MACROLET", Some(1..)) => Operator::Binder,
-        (
-            "QUOTE"
-            | "FUNCTION"
-            | "IF"
-            | "SETQ"
-            | "PROGN"
-            | "EVAL-WHEN"
-            | "LOCALLY"
-            | "MACROLET"
-            | "SYMBOL-MACROLET"
-            | "BLOCK"
-            | "CATCH"
-            | "FLET"
-            | "GO"
-            | "LABELS"
-            | "LET"
-            | "LET*"
-            | "LOAD-TIME-VALUE"
-            | "PROGV"
-            | "MULTIPLE-VALUE-CALL"
-            | "MULTIPLE-VALUE-PROG1"
-            | "RETURN-FROM"
-            | "TAGBODY"
-            | "THE"
-            | "THROW"
-            | "UNWIND-PROTECT"
-            | "DECLARE",
-            _,
-        ) => Operator::Other,
-        _ => return None,
+        // The library's own operators are macros too.
+        _ if name.starts_with('%') => return None,
+        _ => Operator::Other,
     };
-    if head != thread.internal_symbol(&name) {
-        return None;
-    }
     let kept = match operator {
         Operator::Binder | Operator::Other => Value::NIL,
         Operator::EvalWhen(_) => operands.cdr(),
@@ -109,11 +85,12 @@ fn situations(thread: &mut Thread, list: Value) -> Option<Situations> {
 }
 
 /// The operator and the arguments of a form that is neither special nor a macro form, if it calls a name.
-pub fn call(thread: &mut Thread, form: Handle) -> Option<(Value, Vec<Handle>)> {
+pub fn call(thread: &mut Thread, form: Handle) -> Option<(Value, Forms)> {
     let (head, arguments) = thread.get(form).as_cons()?;
     // The writer of an open-coded place exists only as the first argument of `funcall`.
     let first = arguments.car();
-    let names_writer = starts_with(thread, first, "FUNCTION") && starts_with(thread, first.cdr().car(), "SETF");
+    let words = &Vocabulary::get(thread).words;
+    let names_writer = first.car() == words.function && first.cdr().car().car() == words.setf;
     (head.is_symbol() && arguments.proper_length().is_some() && !names_writer)
         .then(|| (head, root_items(thread, arguments)))
 }
@@ -144,6 +121,6 @@ pub fn has_flag(symbol: Value, flag: i64) -> bool {
     symbol.record().slot(slot::symbol::FLAGS).to_fixnum() & flag != 0
 }
 
-pub fn root_items(thread: &mut Thread, list: Value) -> Vec<Handle> {
+pub fn root_items(thread: &mut Thread, list: Value) -> Forms {
     list.items().map(|item| thread.root(item)).collect()
 }

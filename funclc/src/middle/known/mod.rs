@@ -111,6 +111,8 @@ known_functions! {
     "%MAKE-RATIO" Takes(2) => MakeRatio: ANY -> (Type::of(class::RATIO)), Checks;
     "%MAKE-COMPLEX" Takes(2) => MakeComplex: ANY -> [complex], Checks;
     "%MULTIPLY-MODULO" Takes(3) => (Routine(Common::MultiplyModulo)): ANY -> ANY, Writes;
+    "%GENERAL-LDB" Takes(3) => (Routine(Common::Ldb)): ANY -> INTEGER, Writes;
+    "%GENERAL-INTEGER-LENGTH" Takes(1) => (Routine(Common::IntegerLength)): ANY -> INDEX, Writes;
 
     // Words
     "%MULTIPLY-HIGH" Takes(2) => MultiplyHigh: ANY -> (WORD), Pure;
@@ -138,6 +140,15 @@ known_functions! {
     "%DIRECT-ATAN" Takes(1) => (Float(Double, Math(MathFunction::ArcTangent))): ANY -> DOUBLE, Checks;
     "%DIRECT-LOG" Takes(1) => (Float(Double, Math(MathFunction::Logarithm))): ANY -> DOUBLE, Checks;
     "%DIRECT-EXP" Takes(1) => (Float(Double, Math(MathFunction::Exponential))): ANY -> (results::floats(Double, false)), Checks;
+    "%DIRECT-LOG2" Takes(1) => (Float(Double, Math(MathFunction::BinaryLogarithm))): ANY -> DOUBLE, Checks;
+    "%DIRECT-LOG10" Takes(1) => (Float(Double, Math(MathFunction::DecimalLogarithm))): ANY -> DOUBLE, Checks;
+    "%DIRECT-ASIN" Takes(1) => (Float(Double, Math(MathFunction::ArcSine))): ANY -> DOUBLE, Checks;
+    "%DIRECT-ACOS" Takes(1) => (Float(Double, Math(MathFunction::ArcCosine))): ANY -> DOUBLE, Checks;
+    "%DIRECT-SINH" Takes(1) => (Float(Double, Math(MathFunction::HyperbolicSine))): ANY -> DOUBLE, Checks;
+    "%DIRECT-COSH" Takes(1) => (Float(Double, Math(MathFunction::HyperbolicCosine))): ANY -> DOUBLE, Checks;
+    "%DIRECT-TANH" Takes(1) => (Float(Double, Math(MathFunction::HyperbolicTangent))): ANY -> DOUBLE, Checks;
+    "%DIRECT-POW" Takes(2) => (Float(Double, Math(MathFunction::Power))): ANY -> DOUBLE, Checks;
+    "%DIRECT-ATAN2" Takes(2) => (Float(Double, Math(MathFunction::Angle))): ANY -> DOUBLE, Checks;
     => (Float(Single, Math(_))): ANY -> SINGLE, Checks;
 
     // Conses and characters

@@ -86,11 +86,15 @@ impl Specializer<'_> {
         self.new.floating(Op::Raw(bits), repr)
     }
 
-    pub(super) fn float_operation(&mut self, repr: Repr, operation: FloatOperation, operand: ValueId) -> ValueId {
+    pub(super) fn float_operation(&mut self, repr: Repr, operation: FloatOperation, args: &[ValueId]) -> ValueId {
+        let operand = args[0];
         let source = if operation == FloatOperation::FromBits { self.word(operand) } else { self.float(operand, repr) };
         match operation {
             FloatOperation::Sqrt => self.emit(Op::Float(FloatOp::Sqrt), repr, &[source]),
-            FloatOperation::Math(function) => self.emit(Op::Math(function), repr, &[source]),
+            FloatOperation::Math(function) => {
+                let floats: Arguments = args.iter().map(|&it| self.float(it, repr)).collect();
+                self.emit(Op::Math(function), repr, &floats)
+            }
             FloatOperation::Abs => self.emit(Op::Float(FloatOp::Abs), repr, &[source]),
             FloatOperation::Truncate => self.convert(Conversion::Truncate, Repr::Word, source),
             FloatOperation::Round => self.convert(Conversion::Round, Repr::Word, source),

@@ -75,7 +75,7 @@ impl Specializer<'_> {
                 let parts = self.all_tagged(args);
                 self.emit(Op::Allocate(Object::Header(object_type.header(0, 2))), Repr::Tagged, &parts)
             }
-            Float(format, operation) => self.float_operation(format.into(), operation, args[0]),
+            Float(format, operation) => self.float_operation(format.into(), operation, args),
             MultiplyHigh => self.on_words(Op::MultiplyHigh, Repr::Word, args),
             AddBelow => self.on_words(Op::AddBelow, Repr::Word, args),
             DivideWide => self.on_words(Op::DivideWide, Repr::Word, args),

@@ -87,7 +87,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::DivideWide, 0) => Need::Fixed(Reg::RDX),
         (Op::DivideWide, 1) => Need::Fixed(Reg::RAX),
         (Op::AddBelow, 2) | (Op::AllocateWords, _) => Need::RegisterOrConstant,
-        (Op::Math(_), _) => Need::FixedFloat(0),
+        (Op::Math(_), index) => Need::FixedFloat(index as _),
         (Op::Binary(Binary::SetBit | Binary::ClearBit), _) => Need::Register,
         (Op::Branch(Test::NoCommonBits) | Op::Select(Test::NoCommonBits), 1) => Need::RegisterOrConstant,
         (Op::Select(Test::Signed(_) | Test::Unsigned(_)), _) => Need::RegisterOrConstant,
