@@ -55,6 +55,8 @@
 (macrolet ((define (name operator)
              `(define-routine ,name (a b)
                 (cond ((not (and (integerp a) (integerp b))) (%decline))
+                      ,@(and (eq operator 'logand)
+                             '(((%natural-word-p b) (%word-integer (logand a (%natural-word b)) 0))))
                       ((and (%natural-word-p a) (%natural-word-p b))
                        (%word-integer (,operator (%natural-word a) (%natural-word b)) 0))
                       (t (let ((a (%magnitude a))

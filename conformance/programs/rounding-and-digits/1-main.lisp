@@ -38,3 +38,9 @@
   (format t "~,2F ~,1F ~$ ~,5,,,,,'eE~%" float float float float))
 
 (show (read-from-string "1.00000005960464477539062500001") (read-from-string "16777217.0") (read-from-string "1d22"))
+
+(defun powers-and-angles (x)
+  (declare (double-float x))
+  (show (expt x 5) (expt 0.5d0 x) (expt 0.5d0 10) (expt x x) (atan x 0d0) (atan x x) (atan -4d0 x)))
+
+(powers-and-angles 4d0)

@@ -129,7 +129,7 @@ impl<'a> Emitter<'a> {
             Op::Check(ty, known, failure) => self.check(args[0].reg(), ty, known, failure),
             Op::Call(Callee::Keeping(symbol), _) => self.keeping_call(symbol, &args, result, locations.next()),
             Op::Math(function) => {
-                self.asm.mov(Operand::Xmm(result), args[0]);
+                (0..).zip(&args).for_each(|(index, &argument)| self.asm.mov(Operand::Xmm(Reg(index)), argument));
                 self.asm.mov(Reg::R11, function as u64);
                 self.asm.call_stub(Stub::Math);
             }
