@@ -40,7 +40,7 @@
   (incf (gethash (pick v) h 0)))
 (defloop hash-add-remove 1100000 ((h (table 'eql (iota 100))))
   (setf (gethash (+ i 100) h) i) (truth (remhash i h)))
-(defloop hash-equal-literal 8800000 ((h (table 'equal (cons "content-type" (words 20))))) (gethash "content-type" h))
+(defloop hash-equal-literal 8800000 ((key "content-type") (h (table 'equal (cons key (words 20))))) (gethash key h))
 (defloop hash-equal-base-strings 890000 ((v (map 'vector #'symbol-name (symbols 1024))) (h (table 'equal v)))
   (gethash (pick v) h))
 (defloop hash-equal-lists 670000

@@ -2,10 +2,6 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defmacro %bit-word (bits index)
-  "The place of the INDEXth 64 bits of the simple bit vector BITS, whose type the compiler must not know."
-  `(%vector-ref (%truly-the (simple-array (unsigned-byte 64) (*)) ,bits) (%truly-the index ,index)))
-
 (defun %combine-bit-words (table result result-start bits1 start1 bits2 start2 count)
   "Do the work of %COMBINE-BITS on COUNT whole words. The starts count words too."
   (declare (type (unsigned-byte 4) table) (type index result-start start1 start2 count)
@@ -19,42 +15,16 @@
            (with-a (logxor constant (mask 2)))
            (with-both (logxor with-b (mask 2) (mask 3))))
       (%do-range (index 0 count)
-        (let ((a (%bit-word bits1 (+ start1 index)))
-              (b (%bit-word bits2 (+ start2 index))))
-          (setf (%bit-word result (+ result-start index))
+        (let ((a (%storage-word bits1 (+ start1 index)))
+              (b (%storage-word bits2 (+ start2 index))))
+          (setf (%storage-word result (+ result-start index))
                 (logxor constant (logand with-a a) (logand with-b b) (logand with-both a b))))))))
-
-(defun %count-ones-in-words (bits start end)
-  "Return the number of ones in the words of BITS from START below END."
-  (let ((count 0))
-    (%do-range (index start end count)
-      (let ((word (%bit-word bits index)))
-        (setq count (%truly-the index (+ count (logcount word))))))))
-
-(defun %count-ones (bits start end)
-  "Return the number of ones in BITS from START below END."
-  (declare (type simple-bit-vector bits) (type index start end))
-  (flet ((count-singly (start end)
-           (let ((count 0))
-             (declare (type index count))
-             (%do-range (index start end count)
-               (incf count (%vector-ref bits index))))))
-    (let ((first-word (ash (+ start 63) -6))
-          (last-word (ash end -6)))
-      (if (< first-word last-word)
-          (+ (count-singly start (* first-word 64))
-             (%count-ones-in-words bits first-word last-word)
-             (count-singly (* last-word 64) end))
-          (count-singly start end)))))
 
 (defun %bit-operand (array like size result result-start)
   "Return the storage of ARRAY, which must have the shape of LIKE and SIZE bits, and its start. The storage
 is a copy if writing to RESULT from RESULT-START could change bits before they are read."
   (declare (type (array bit) array))
-  (unless (or (eq array like)
-              (and (typep array 'storage-vector) (typep like 'storage-vector)
-                   (= (%vector-length array) (%vector-length like)))
-              (equal (array-dimensions array) (array-dimensions like)))
+  (unless (or (eq array like) (%same-dimensions-p array like))
     (error "Bit arrays with the dimensions ~S and ~S cannot be combined."
            (array-dimensions like) (array-dimensions array)))
   (multiple-value-bind (bits start) (%array-storage array 0 size)
@@ -78,28 +48,43 @@ is a copy if writing to RESULT from RESULT-START could change bits before they a
   (let ((count (ash (+ length 63) -6)))
     (macrolet ((combine (form)
                  `(%do-range (index 0 count)
-                    (let ((a (%bit-word bits1 index)) (b (%bit-word bits2 index)))
-                      (setf (%bit-word result index) ,form)))))
+                    (let ((a (%storage-word bits1 index)) (b (%storage-word bits2 index)))
+                      (setf (%storage-word result index) ,form)))))
       (case table
         (#b1000 (combine (logand a b)))
         (#b1110 (combine (logior a b)))
         (#b0110 (combine (logxor a b)))
         (#b0100 (combine (logxor a (logand a b))))
-        (t (%combine-bit-words table result 0 bits1 0 bits2 0 count)
+        (t (if (eql table #b0011)
+               (%do-range (index 0 count)
+                 (setf (%storage-word result index) (low-word (lognot (%storage-word bits1 index)))))
+               (%combine-bit-words table result 0 bits1 0 bits2 0 count))
            (when (logtest length 63)
-             (setf (%bit-word result (1- count)) (ldb (byte (logand length 63) 0) (%bit-word result (1- count))))))))
+             (setf (%storage-word result (1- count))
+                   (logand (%storage-word result (1- count)) (%bits-below length)))))))
     result))
 
 (defun %combine-bits (table array1 array2 destination)
   "Combine two bit arrays. Where they hold A and B, the result holds bit 2A + B of TABLE."
-  (let ((length (and (typep array1 'simple-bit-vector) (length array1))))
-    (flet ((fits-p (array)
-             (and (typep array 'simple-bit-vector) (eq (length array) length))))
-      (if (and (fits-p array2) (or (typep destination 'boolean) (fits-p destination)))
-          (%combine-whole-vectors table
-                                  (case destination ((t) array1) ((nil) (%make-vector +bit-kind+ length)) (t destination))
-                                  array1 array2 length)
-          (%combine-any-bits table array1 array2 destination)))))
+  (flet ((whole-storage (array)
+           (cond ((typep array 'simple-bit-vector)
+                  (and (typep array1 'simple-bit-vector) (= (length array) (length array1)) array))
+                 ((typep array '(simple-array bit))
+                  (and (or (eq array array1) (and (arrayp array1) (%same-dimensions-p array array1)))
+                       (%array-data array))))))
+    (declare (inline whole-storage))
+    (let* ((bits1 (whole-storage array1))
+           (bits2 (and bits1 (whole-storage array2)))
+           (result (and bits2 (case destination
+                                ((t) array1)
+                                ((nil) (if (eq bits1 array1)
+                                           (%make-vector +bit-kind+ (%vector-length bits1))
+                                           (%make-simple-array +bit-kind+ (array-dimensions array1))))
+                                (t destination))))
+           (bits (whole-storage result)))
+      (cond (bits (%combine-whole-vectors table bits bits1 bits2 (%vector-length bits))
+                  result)
+            (t (%combine-any-bits table array1 array2 destination))))))
 
 (defun %combine-any-bits (table array1 array2 destination)
   (declare (type (unsigned-byte 4) table) (type (array bit) array1))

@@ -4,6 +4,8 @@
 
 (defun %parse-dimensions (dimensions)
   "Check the list designator DIMENSIONS. Return a list of them that no other thread has, the rank and the total size."
+  (when (typep dimensions 'index)
+    (return-from %parse-dimensions (values (list dimensions) 1 dimensions)))
   (let ((given (if (listp dimensions) dimensions (list dimensions)))
         (dimensions '())
         (last nil)
@@ -20,7 +22,7 @@
              dimensions))
     (values dimensions rank size)))
 
-(defun %set-array-header (header dimensions size data displaced-to offset fill-pointer)
+(define-inline %set-array-header (header dimensions size data displaced-to offset fill-pointer)
   (setf (%array-data header) data
         (%array-displaced-to header) displaced-to
         (%array-offset header) offset
@@ -36,8 +38,10 @@
   "Return a simple vector of KIND with ITEM in each of its LENGTH elements."
   (declare (type vector-kind kind) (type index length))
   (let ((vector (%make-storage kind length)))
-    ;; A new vector holds zeros. These are the kinds that read them as the integer 0.
-    (if (and (eql item 0) (or (= kind +general-kind+) (<= +bit-kind+ kind 18)))
+    ;; A new vector holds zero bits.
+    (if (cond ((eql item 0) (or (= kind +general-kind+) (<= +bit-kind+ kind +signed-64-kind+)))
+              ((= kind +double-float-kind+) (eql item 0d0))
+              ((= kind +single-float-kind+) (eql item 0f0)))
         vector
         (%fill-storage vector item 0 length))))
 
@@ -75,7 +79,9 @@
            start)))
 
 (defun %store-initial-contents (array contents)
-  (%store-contents (%array-storage array 0 0) 0 (array-dimensions array) contents))
+  (if (and (typep array 'storage-vector) (= (length contents) (length array)))
+      (%store-sequence array 0 contents)
+      (%store-contents (%array-storage array 0 0) 0 (array-dimensions array) contents)))
 
 (defun %displacement-storage (kind size target offset)
   "Check that SIZE elements of KIND lie at OFFSET in TARGET. Return TARGET's storage if that cannot change."
@@ -89,7 +95,7 @@
   (cond ((typep target 'storage-vector) target)
         ((typep target 'simple-array) (%array-data target))))
 
-(defun %parse-fill-pointer (fill-pointer rank size)
+(define-inline %parse-fill-pointer (fill-pointer rank size)
   (cond ((null fill-pointer) nil)
         ((not (eql rank 1)) (error "Only a vector can have a fill pointer, and this array has rank ~D." rank))
         ((eq fill-pointer t) size)
@@ -161,11 +167,29 @@
     (when (eq link array)
       (error "ADJUST-ARRAY: an array cannot be displaced to itself, even through other arrays."))))
 
+(defun %resize-vector (vector size element-p item)
+  "Do what ADJUST-ARRAY does to VECTOR when it is given SIZE, and at most an initial element."
+  (declare (type vector vector) (type index size))
+  (let ((fill-pointer (%adjusted-fill-pointer vector nil size))
+        (count (min size (array-total-size vector))))
+    (multiple-value-bind (old start) (%array-storage vector 0 count)
+      (let ((data (%make-storage (%vector-kind old) size)))
+        (%vector-copy data 0 old start count)
+        (when element-p
+          (%fill-storage data item count size))
+        (if (typep vector 'storage-vector)
+            data
+            (without-interrupts
+              (%set-array-header vector (list size) size data nil 0 fill-pointer)))))))
+
 (defun adjust-array (array new-dimensions &rest options
-                     &key (element-type nil element-type-p) initial-element (initial-contents nil contents-p)
-                          fill-pointer displaced-to displaced-index-offset)
+                     &key (element-type nil element-type-p) (initial-element nil element-p)
+                          (initial-contents nil contents-p) fill-pointer displaced-to displaced-index-offset)
   "Return an array like ARRAY with NEW-DIMENSIONS: ARRAY itself if it is adjustable, and else a new one."
-  (declare (type array array) (ignore initial-element initial-contents displaced-index-offset))
+  (declare (type array array) (ignore initial-contents))
+  (when (and (vectorp array) (typep new-dimensions 'index)
+             (not (or element-type-p contents-p fill-pointer displaced-to displaced-index-offset)))
+    (return-from adjust-array (%resize-vector array new-dimensions element-p initial-element)))
   (multiple-value-bind (dimensions rank size) (%parse-dimensions new-dimensions)
     (unless (eql rank (array-rank array))
       (error "ADJUST-ARRAY: an array of rank ~D cannot take the dimensions ~S." (array-rank array) dimensions))

@@ -54,10 +54,18 @@
            (dimensions '() (cons (%array-dimension array axis) dimensions)))
           ((< axis 0) dimensions))))
 
+(defun %same-dimensions-p (array1 array2)
+  "Return true if two arrays have the same dimensions, whatever their fill pointers."
+  (let ((rank (array-rank array1)))
+    (and (= rank (array-rank array2))
+         (if (= rank 1)
+             (= (array-total-size array1) (array-total-size array2))
+             (dotimes (axis rank t)
+               (unless (eq (%array-dimension array1 axis) (%array-dimension array2 axis))
+                 (return nil)))))))
+
 (define-inline %array-element-kind (array)
-  (if (typep (the array array) 'storage-vector)
-      (%vector-kind array)
-      (%vector-kind array)))
+  (%vector-kind (the array array)))
 
 (defun array-element-type (array)
   "Return the type of the elements that ARRAY can hold."
@@ -116,7 +124,7 @@
 (define-inline %push-element (element vector position)
   "Store ELEMENT at POSITION, the fill pointer of VECTOR, which has room. Return POSITION."
   (%with-element-place ((data vector) (place position))
-    (%dispatch-vector (data simple-vector character-string)
+    (%dispatch-vector (data simple-vector character-string (simple-array (unsigned-byte 8) (*)))
       (setf (%vector-ref data place) element)))
   (setf (%array-fill-pointer vector) (+ position 1))
   position)

@@ -47,9 +47,12 @@
     (single-float +single-float-kind+)
     (double-float +double-float-kind+)
     (t (let ((types (%truly-the simple-vector *kind-element-types*)))
-         (dotimes (kind (%vector-length types) nil)
-           (when (equal type (%vector-ref types kind))
-             (return kind)))))))
+         (cond ((not (typep type '(cons symbol (cons t null)))) (and (null type) +empty-kind+))
+               ((and (eq (first type) 'unsigned-byte) (eql (second type) 8)) +octet-kind+)
+               (t (dotimes (kind (%vector-length types) nil)
+                    (let ((known (%vector-ref types kind)))
+                      (when (and (consp known) (eq (second type) (second known)) (eq (first type) (first known)))
+                        (return kind))))))))))
 
 (declaim (ftype (function (t &optional t) (values vector-kind &optional)) %element-type-kind))
 (defun %element-type-kind (type &optional environment)
@@ -182,64 +185,10 @@ of the bounding indices START and END, which are checked. An END of NIL means th
        (declare (ignorable ,data ,start-var ,end-var))
        ,@body)))
 
-;;; Filling and copying. The callers have checked the user's bounds.
+;;; Making storage
 
 (define-inline %make-storage (kind length)
   (%truly-the storage-vector (%make-vector kind length)))
 
 (define-inline %make-simple-vector (length)
   (%truly-the simple-vector (%make-vector +general-kind+ length)))
-
-(defun %fill-storage (data item start end)
-  "Store ITEM in DATA from START below END, and return DATA."
-  (declare (type storage-vector data) (type index start end))
-  (cond ((< (- end start) 32)
-         (%dispatch-vector (data simple-vector character-string)
-           (%do-range (index start end)
-             (setf (%vector-ref data index) item))))
-        ((typep data 'simple-bit-vector)
-         (setf (%vector-ref data start) item)
-         (do ((count 1 (* 2 count)))
-             ((>= (+ start count) end))
-           (%vector-copy data (+ start count) data start (min count (- end start count)))))
-        (t (setf (%vector-ref data start) item)
-           (%vector-replicate data start end)))
-  data)
-
-(defconstant +long-scan+ 24
-  "From so many elements on, a search or a comparison is worth a call of the runtime.")
-
-(declaim (ftype (function (t t t t t) (values index &optional)) %vector-common-prefix)
-         (ftype (function (t t t t) (values (or null index) &optional)) %vector-position))
-
-(define-inline %common-prefix (data1 start1 data2 start2 count)
-  "Return a number of leading elements, at most COUNT, that are the same in two simple vectors. It is 0 for
-short runs, which the caller's own loop compares faster."
-  (if (and (>= count +long-scan+)
-           (= (%vector-kind data1) (%vector-kind data2))
-           (/= (%vector-kind data1) +bit-kind+)
-           (/= (%vector-kind data1) +empty-kind+))
-      (%vector-common-prefix data1 start1 data2 start2 count)
-      0))
-
-(defun %copy-storage (to to-start from from-start count)
-  "Copy COUNT elements between simple vectors of any kinds, and return TO. The ranges may overlap."
-  (declare (type storage-vector to from) (type index to-start from-start count))
-  (%check-storage-range to to-start count)
-  (%check-storage-range from from-start count)
-  (macrolet ((copy ()
-               `(%do-range (index 0 count)
-                  (setf (%vector-ref to (%truly-the index (+ to-start index)))
-                        (%vector-ref from (%truly-the index (+ from-start index)))))))
-    (cond ((= (%vector-kind to) (%vector-kind from)) (%vector-copy to to-start from from-start count))
-          ((and (typep to 'character-string) (typep from 'simple-base-string)) (copy))
-          (t (copy))))
-  to)
-
-(declaim (ftype (function (t t t) (values storage-vector &optional)) %subvector))
-(defun %subvector (data start end)
-  "Return a new simple vector like DATA that holds its elements from START below END."
-  (declare (type storage-vector data) (type index start end))
-  (let ((result (%make-storage (%vector-kind data) (- end start))))
-    (%vector-copy result 0 data start (- end start))
-    result))

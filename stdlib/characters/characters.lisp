@@ -1,17 +1,11 @@
 ;;;; Characters (chapter 13): codes, classes, case and digits.
 ;;;;
 ;;;; A character is a Unicode code point. It has case only if Unicode maps it to one other character
-;;;; that maps back to it. ASCII is handled in line, and the rest by the runtime's tables.
+;;;; that maps back to it. ASCII is handled in line, and the rest by tables.
 
 (in-package "FUNCL-INTERNALS")
 
 (defconstant char-code-limit #x110000 "The bound, not included, on character codes.")
-
-(deftype character-code ()
-  '(integer 0 #x10FFFF))
-
-(declaim (ftype (function (t) (values character-code &optional)) %unicode-upcase %unicode-downcase)
-         (%slow-path %unicode-upcase %unicode-downcase %unicode-alphabetic-p))
 
 (define-inline characterp (object)
   "Return true if OBJECT is a character."
@@ -48,35 +42,38 @@
   (let ((code (char-code character)))
     (%code-char (cond ((<= 97 code 122) (- code 32))
                       ((< code 128) code)
-                      (t (%unicode-upcase code))))))
+                      (t (%counterpart-code *upcase-table* code))))))
 
 (define-inline char-downcase (character)
   "Return the lower-case counterpart of CHARACTER, or CHARACTER if it is not upper case."
   (let ((code (char-code character)))
     (%code-char (cond ((<= 65 code 90) (+ code 32))
                       ((< code 128) code)
-                      (t (%unicode-downcase code))))))
+                      (t (%counterpart-code *downcase-table* code))))))
 
 (define-inline upper-case-p (character)
   "Return true if CHARACTER is upper case and has a lower-case counterpart."
   (let ((code (char-code character)))
-    (if (< code 128) (<= 65 code 90) (/= (%unicode-downcase code) code))))
+    (if (< code 128) (<= 65 code 90) (/= (%counterpart-code *downcase-table* code) code))))
 
 (define-inline lower-case-p (character)
   "Return true if CHARACTER is lower case and has an upper-case counterpart."
   (let ((code (char-code character)))
-    (if (< code 128) (<= 97 code 122) (/= (%unicode-upcase code) code))))
+    (if (< code 128) (<= 97 code 122) (/= (%counterpart-code *upcase-table* code) code))))
 
-(defun both-case-p (character)
+(define-inline both-case-p (character)
   "Return true if CHARACTER has a counterpart in the other case."
-  (or (upper-case-p character) (lower-case-p character)))
+  (let ((code (char-code character)))
+    (if (< code 128)
+        (<= 97 (logior code 32) 122)
+        (/= (%counterpart-code *upcase-table* code) (%counterpart-code *downcase-table* code)))))
 
 ;;; Classes
 
 (define-inline alpha-char-p (character)
   "Return true if CHARACTER is alphabetic."
   (let ((code (char-code character)))
-    (if (< code 128) (<= 97 (logior code 32) 122) (values (%unicode-alphabetic-p code)))))
+    (if (< code 128) (<= 97 (logior code 32) 122) (%alphabetic-code-p code))))
 
 (define-inline alphanumericp (character)
   "Return true if CHARACTER is alphabetic or a decimal digit."

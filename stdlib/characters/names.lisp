@@ -4,15 +4,17 @@
 (in-package "FUNCL-INTERNALS")
 
 (defvar *character-names*
-  '((0 "Nul" "Null") (1 "Soh") (2 "Stx") (3 "Etx") (4 "Eot") (5 "Enq") (6 "Ack") (7 "Bel" "Bell")
-    (8 "Backspace" "Bs") (9 "Tab" "Ht") (10 "Newline" "Linefeed" "Lf" "Nl") (11 "Vt") (12 "Page" "Formfeed" "Ff")
-    (13 "Return" "Cr") (14 "So") (15 "Si") (16 "Dle") (17 "Dc1") (18 "Dc2") (19 "Dc3") (20 "Dc4") (21 "Nak")
-    (22 "Syn") (23 "Etb") (24 "Can") (25 "Em") (26 "Sub") (27 "Esc" "Escape" "Altmode") (28 "Fs") (29 "Gs")
-    (30 "Rs") (31 "Us") (32 "Space" "Sp") (127 "Rubout" "Delete" "Del") (#x85 "Next-Line")
+  '((32 "Space" "Sp") (10 "Newline" "Linefeed" "Lf" "Nl") (9 "Tab" "Ht") (13 "Return" "Cr")
+    (12 "Page" "Formfeed" "Ff") (8 "Backspace" "Bs") (127 "Rubout" "Delete" "Del")
+    (0 "Nul" "Null") (1 "Soh") (2 "Stx") (3 "Etx") (4 "Eot") (5 "Enq") (6 "Ack") (7 "Bel" "Bell")
+    (11 "Vt") (14 "So") (15 "Si") (16 "Dle") (17 "Dc1") (18 "Dc2") (19 "Dc3") (20 "Dc4") (21 "Nak") (22 "Syn")
+    (23 "Etb") (24 "Can") (25 "Em") (26 "Sub") (27 "Esc" "Escape" "Altmode") (28 "Fs") (29 "Gs") (30 "Rs") (31 "Us")
+    (#x85 "Next-Line")
     (#xA0 "No-Break_Space") (#xAD "Soft_Hyphen") (#x200B "Zero_Width_Space") (#x2028 "Line_Separator")
     (#x2029 "Paragraph_Separator") (#x3000 "Ideographic_Space") (#xFEFF "Zero_Width_No-Break_Space")
     (#xFFFD "Replacement_Character"))
-  "Rows of a code, the name that CHAR-NAME gives it, and other names that NAME-CHAR accepts.")
+  "Rows of a code, the name that CHAR-NAME gives it, and other names that NAME-CHAR accepts.
+The standard's come first, being the most used.")
 
 (defun char-name (character)
   "Return the name of CHARACTER, or NIL if it has none. Every character that is not graphic has one."
@@ -37,8 +39,9 @@
 
 (defun name-char (name)
   "Return the character that the string designator NAME names, in either case, or NIL if there is none."
-  (let ((name (string name)))
+  (let* ((name (string name))
+         (length (length name)))
     (dolist (row *character-names* (or (%code-point-name-char name) (unicode-name-char name)))
       (dolist (candidate (cdr row))
-        (when (and (= (length candidate) (length name)) (string-equal candidate name))
+        (when (and (= (length (the simple-string candidate)) length) (string-equal candidate name))
           (return-from name-char (code-char (car row))))))))

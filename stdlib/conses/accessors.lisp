@@ -30,9 +30,9 @@
 
 (define-inline endp (list)
   "Return true if LIST is empty, and false if it is a cons."
-  (cond ((consp list) nil)
-        (list (%type-error list 'list))
-        (t t)))
+  (cond ((null list) t)
+        ((consp list) nil)
+        (t (%type-error list 'list))))
 
 ;;; Compositions of CAR and CDR. A path lists the steps, the last one first, as the letters of CADR do.
 

@@ -28,19 +28,16 @@
 
 (defun list-length (list)
   "Return the length of LIST, or NIL if it is circular."
-  (do ((length 0 (+ length 2))
-       (fast list (cddr fast))
-       (slow list (cdr slow)))
-      ((endp fast) length)
-    (declare (type index length))
-    (cond ((endp (cdr fast)) (return (+ length 1)))
-          ((and (eq fast slow) (> length 0)) (return nil)))))
-
-(defun %copy-conses (list count)
-  "Return a copy of the first COUNT conses of LIST, which has that many."
-  (let ((head '()) (last nil))
-    (dotimes (index count head)
-      (%enqueue (pop list) head last))))
+  (let ((tail list) (mark (%unbound)) (length 0) (next-mark 64))
+    (declare (type index length next-mark))
+    ;; The mark moves at doubling intervals, so it is met again once an interval covers the circle.
+    (do () ((atom tail) (if tail (%type-error tail 'list) length))
+      (setq tail (%cdr tail)
+            length (%truly-the index (+ length 1)))
+      (when (eq tail mark)
+        (return nil))
+      (when (= length next-mark)
+        (setq mark tail next-mark (* 2 length))))))
 
 (defun copy-list (list)
   "Return a copy of the conses that make up LIST, which may be dotted."
@@ -72,6 +69,16 @@
     (%type-error data 'null))
   alist)
 
+(define-inline %last-cons (list)
+  "Return the last cons of LIST, which is not empty."
+  (do* ((tail (the cons list) next)
+        (next (%cdr tail) (%cdr tail)))
+       ((atom next) tail)))
+
+(defun %last (list)
+  (declare (list list))
+  (and list (%last-cons list)))
+
 (defun last (list &optional (n 1))
   "Return the last N conses of LIST."
   (declare (list list) (type unsigned-byte n))
@@ -84,10 +91,20 @@
         ((atom leader) tail)
       (setq leader (%cdr leader)))))
 
+(define-source-transform last (list)
+  `(%truly-the list (%last ,list)))
+
 (defun butlast (list &optional (n 1))
   "Return a copy of LIST without its last N conses."
   (declare (list list) (type unsigned-byte n))
-  (%copy-conses list (- (%count-conses list) n)))
+  (let ((leader list) (head '()) (last nil))
+    (dotimes (index n)
+      (if (consp leader)
+          (setq leader (%cdr leader))
+          (return)))
+    (do () ((atom leader) head)
+      (setq leader (%cdr leader))
+      (%enqueue (pop list) head last))))
 
 (defun nbutlast (list &optional (n 1))
   "Cut the last N conses off LIST."
@@ -119,7 +136,7 @@
 
 (defun %nconc-2 (list tail)
   (cond ((endp list) tail)
-        (t (setf (cdr (last list)) tail)
+        (t (setf (%cdr (%last-cons list)) tail)
            list)))
 
 (defun nconc (&rest lists)
@@ -133,7 +150,7 @@
             (setf (cdr previous) list)
             (setq result list))
         (when (and (consp list) (rest remaining))
-          (setq previous (last list)))))))
+          (setq previous (%last-cons list)))))))
 
 (defun nreconc (list tail)
   "Reverse LIST in place, and make it end in TAIL."

@@ -15,17 +15,12 @@ RESULT is :LIST, :NCONC or NIL, and says what to do with the values. With NIL th
               ,(ecase result
                  ((nil) nil)
                  (:list `(%enqueue ,value ,head ,last))
-                 (:nconc `(progn (if ,last (setq ,last (%join-result ,last ,value)) (setq ,head ,value))
+                 ;; As in NCONC, the end of a list is sought only when something follows it, so the last may be
+                 ;; circular or an atom.
+                 (:nconc `(progn (if ,last (setf ,last (%last-cons ,last) (%cdr ,last) ,value) (setq ,head ,value))
                                  (when ,value (setq ,last ,value))))))
             (go ,next)))
        ,(if result head first-list))))
-
-(defun %join-result (previous value)
-  "Make the list PREVIOUS end in VALUE, and return the cons that joins them. As in NCONC, the end of a list is sought
-only when something follows it, so the last may be circular or an atom."
-  (let ((joint (last previous)))
-    (setf (cdr joint) value)
-    joint))
 
 (defun %mapping-form (callee lists part result)
   "Return a loop that calls the form CALLEE on each PART, :ELEMENT or :TAIL, of the forms LISTS."
@@ -43,20 +38,28 @@ only when something follows it, so the last may be circular or an atom."
 
 (defun %map-many (function lists part result)
   "Map FUNCTION over any number of LISTS, with PART and RESULT as for %MAPPING-FORM."
-  (let ((tails (copy-list lists)) (head '()) (last nil))
-    (do () ((dolist (tail tails) (when (endp tail) (return t)))
+  (declare (function function))
+  (let ((tails (copy-list lists))
+        (arguments (copy-list lists))
+        (head '())
+        (last nil))
+    (do () ((do ((cell tails (%cdr cell))
+                 (argument arguments (%cdr argument)))
+                ((null cell) nil)
+              (let ((tail (%car cell)))
+                (when (endp tail)
+                  (return t))
+                (setf (%car argument) (if (eq part :tail) tail (%car tail)))))
             (case result
               (:list head)
               (:nconc (%join-results head))
               (t (first lists))))
-      (let ((arguments '()) (last-argument nil))
-        (%do-tails (cell tails)
-          (%enqueue (if (eq part :tail) (car cell) (caar cell)) arguments last-argument))
-        (let ((value (apply function arguments)))
-          (when result
-            (%enqueue value head last))))
-      (%do-tails (cell tails)
-        (pop (car cell))))))
+      (let ((value (apply function arguments)))
+        (when result
+          (%enqueue value head last)))
+      (do ((cell tails (%cdr cell)))
+          ((null cell))
+        (setf (%car cell) (%cdr (%car cell)))))))
 
 (defmacro %inline-mapping (callee (&rest lists) part result)
   (%mapping-form callee lists part result))
@@ -84,6 +87,9 @@ only when something follows it, so the last may be circular or an atom."
                     ,@(when (eq part :element)
                         `(((null (rest more-lists))
                            (%inline-mapping function (list (first more-lists)) ,part ,result))))
+                    ,@(when (eq name 'mapcar)
+                        `(((null (cddr more-lists))
+                           (%inline-mapping function (list (first more-lists) (second more-lists)) ,part ,result))))
                     (t (%map-many function (cons list more-lists) ,part ,result)))))
           (%define-mapping-transform ',name ,part ,result)))
 

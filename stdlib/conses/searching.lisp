@@ -12,19 +12,17 @@
                     (lambda (x y) (not (funcall test-not x y)))))
         (t #'eql)))
 
+(deftype identity-compared ()
+  "Objects that are EQL and EQUAL to none but those that they are EQ to."
+  '(or fixnum symbol character))
+
 (define-inline %apply-key (key element)
   (if key (values (funcall key element)) element))
 
-(defun %item-matcher (item test test-not key)
-  "Return the predicate for the elements that match ITEM."
-  (let ((test (%equivalence test test-not)))
-    (declare (function test))
-    (lambda (element) (funcall test item (%apply-key key element)))))
-
-(defun %predicate-matcher (predicate key wanted)
-  "Return the predicate for the elements for whose KEY the truth of PREDICATE is the boolean WANTED."
-  (let ((predicate (%coerce-to-function predicate)))
-    (lambda (element) (eq (not (funcall predicate (%apply-key key element))) (not wanted)))))
+(define-inline %acts-as-eql-p (test item)
+  "Return true if the function TEST is known to match ITEM with the objects that EQL does."
+  (or (eq test #'eql)
+      (and (typep item 'identity-compared) (or (eq test #'eq) (eq test #'equal)))))
 
 ;;; The search loop. PART is :ELEMENT for MEMBER, CAR for ASSOC and CDR for RASSOC.
 
@@ -35,7 +33,7 @@
        (block ,done
          (tagbody
             ,next
-            (unless (endp ,tail)
+            (when (consp ,tail)
               ,(if (eq part :element)
                    `(when ,(funcall test `(%car ,tail))
                       (return-from ,done ,tail))
@@ -43,7 +41,9 @@
                       (when (and (not (endp ,pair)) ,(funcall test `(,part ,pair)))
                         (return-from ,done ,pair))))
               (setq ,tail (%cdr ,tail))
-              (go ,next)))))))
+              (go ,next))
+            (when ,tail
+              (%type-error ,tail 'list)))))))
 
 (defmacro %search-list (part (candidate list) test)
   (%search-form part list (lambda (form) `(let ((,candidate ,form)) ,test))))
@@ -58,16 +58,16 @@
     `(progn
        (declaim (ftype (function * (values list &optional)) ,name ,name-if ,name-if-not ,name-eql))
        (defun ,name-eql (item list)
-         (if (typep item '(and number (not fixnum)))
-             (%search-list ,part (candidate list) (eql item candidate))
-             (%search-list ,part (candidate list) (eq item candidate))))
+         (if (or (typep item 'identity-compared) (not (typep item 'number)))
+             (%search-list ,part (candidate list) (eq item candidate))
+             (%search-list ,part (candidate list) (eql item candidate))))
        (defun ,name (item list &key key test test-not)
          ,(first documentation)
          (let ((test (%equivalence test test-not)))
            (declare (function test))
-           (if (and (eq test #'eql) (null key))
-               (,name-eql item list)
-               (%search-list ,part (candidate list) (funcall test item (%apply-key key candidate))))))
+           (cond (key (%search-list ,part (candidate list) (funcall test item (funcall key candidate))))
+                 ((%acts-as-eql-p test item) (,name-eql item list))
+                 (t (%search-list ,part (candidate list) (funcall test item candidate))))))
        ,(variant name-if 'progn (second documentation))
        ,(variant name-if-not 'not (third documentation))
        (%define-search-transforms ',part ',name ',name-if ',name-if-not ',name-eql))))
@@ -150,8 +150,10 @@
       list
       (cons item list)))
 
-(define-source-transform adjoin (&whole form item list &rest options &key test)
-  (if (or (null options) (%known-function-form test))
-      (once-only (item list)
-        `(if (member ,item ,list ,@options) ,list (cons ,item ,list)))
-      form))
+(define-source-transform adjoin (&whole form item list &rest options &key test (key nil key-p))
+  (declare (ignore test))
+  (let ((key (%known-function-form key)))
+    (if (and (%known-options-p options '(:test :key)) (or (not key-p) (symbolp (second key))))
+        (once-only (item list)
+          `(if (member ,(if key `(funcall ,key ,item) item) ,list ,@options) ,list (cons ,item ,list)))
+        form)))

@@ -8,30 +8,37 @@
 (defun %hashable-test-p (test)
   (or (eq test #'eql) (eq test #'eq) (eq test #'equal) (eq test #'equalp)))
 
-(defun %membership-predicate (candidates set key test)
-  "Return a predicate that tells whether an element of the list CANDIDATES matches one of the list SET.
-The function TEST gets the key of the candidate first."
-  (declare (list candidates set) (function test))
-  (cond ((and (nthcdr +shortest-hashed-set+ candidates)
-              (nthcdr +shortest-hashed-set+ set)
-              (not *booting*)
-              (%hashable-test-p test))
-         (let ((table (make-hash-table :test test :size (%count-conses set))))
-           (dolist (element set)
-             (setf (gethash (%apply-key key element) table) t))
-           (lambda (candidate) (values (gethash (%apply-key key candidate) table)))))
-        ((and (eq test #'eql) (null key))
-         (lambda (candidate) (member candidate set)))
-        (t (lambda (candidate)
-             (let ((item (%apply-key key candidate)))
-               (%search-list :element (element set) (funcall test item (%apply-key key element))))))))
+(defmacro %with-membership-test ((member-p candidates set key test) &body body)
+  "Run BODY with the local function MEMBER-P, which tells whether an element of the list CANDIDATES matches one of
+the list SET. The function TEST gets the key of the candidate first."
+  `(let ((keys (%set-keys ,candidates ,set ,key ,test))
+         (identity-p (%acts-as-eql-p ,test nil)))
+     (flet ((,member-p (candidate)
+              (let ((item (%apply-key ,key candidate)))
+                (cond ((not (listp keys)) (values (gethash item keys)))
+                      ((and identity-p (typep item 'identity-compared))
+                       (%search-list :element (other keys) (eq item other)))
+                      (t (%search-list :element (other keys) (funcall (the function ,test) item other)))))))
+       ,@body)))
+
+(defun %set-keys (candidates set key test)
+  "Return the keys of the elements of SET, in a list or in a hash table, for looking up the list CANDIDATES."
+  (declare (list candidates set))
+  (let ((keys (if (and key candidates) (mapcar key set) set)))
+    (if (and (nthcdr +shortest-hashed-set+ candidates)
+             (nthcdr +shortest-hashed-set+ keys)
+             (not *booting*)
+             (%hashable-test-p test))
+        (let ((table (make-hash-table :test test :size (%count-conses keys))))
+          (dolist (element keys table)
+            (setf (gethash element table) t)))
+        keys)))
 
 (defun %select-members (candidates set wanted key test result)
   "Push on RESULT the CANDIDATES whose membership of SET is the boolean WANTED."
-  (let ((member-p (%membership-predicate candidates set key test)))
-    (declare (function member-p))
+  (%with-membership-test (member-p candidates set key test)
     (dolist (candidate candidates result)
-      (when (eq (not (funcall member-p candidate)) (not wanted))
+      (when (eq (not (member-p candidate)) (not wanted))
         (push candidate result)))))
 
 (defun %exclusive-members (list-1 list-2 key test)
@@ -71,7 +78,8 @@ The function TEST gets the key of the candidate first."
 
 (defun subsetp (list-1 list-2 &key key test test-not)
   "Return true if each element of LIST-1 matches one of LIST-2."
-  (let ((member-p (%membership-predicate list-1 list-2 key (%equivalence test test-not))))
-    (dolist (candidate list-1 t)
-      (unless (funcall member-p candidate)
-        (return nil)))))
+  (let ((test (%equivalence test test-not)))
+    (%with-membership-test (member-p list-1 list-2 key test)
+      (dolist (candidate list-1 t)
+        (unless (member-p candidate)
+          (return nil))))))

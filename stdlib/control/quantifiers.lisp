@@ -2,6 +2,19 @@
 
 (in-package "FUNCL-INTERNALS")
 
+(defmacro %loop-element (vector index)
+  "Do what AREF does, in line also for a string that is not declared. VECTOR and INDEX are variables."
+  `(if (and (not (%known-typep ,vector '(simple-array * (*)))) (typep ,vector '(simple-array character (*))))
+       (aref ,vector ,index)
+       (aref ,vector ,index)))
+
+(defun %next-element-form (sequence tail index exhausted)
+  "Return the form that takes the next element of the variable SEQUENCE, from the variable TAIL if it is a list and else
+at INDEX, or evaluates EXHAUSTED."
+  `(cond ((listp ,sequence) (if (endp ,tail) ,exhausted (pop ,tail)))
+         ((< ,index (length ,sequence)) (%loop-element ,sequence ,index))
+         (t ,exhausted)))
+
 (defun %verdict-form (name value done)
   "Return the form that leaves the block DONE if the predicate's VALUE decides the quantifier NAME."
   (ecase name
@@ -27,11 +40,7 @@ One loop serves lists and vectors, so that CALLEE appears once and can be inline
               ,(%verdict-form name
                               `(funcall ,callee
                                         ,@(mapcar (lambda (sequence tail)
-                                                    `(cond ((listp ,sequence)
-                                                            (if (endp ,tail) ,exhausted (pop ,tail)))
-                                                           ((< ,index (length ,sequence))
-                                                            (aref ,sequence ,index))
-                                                           (t ,exhausted)))
+                                                    (%next-element-form sequence tail index exhausted))
                                                   variables tails))
                               done)
               (setq ,index (%truly-the fixnum (+ ,index 1)))
@@ -39,21 +48,25 @@ One loop serves lists and vectors, so that CALLEE appears once and can be inline
 
 (defun %find-verdict (predicate sequences wanted)
   "Return the first value of PREDICATE on the SEQUENCES whose truth is WANTED, and whether there is one."
-  (let ((tails (copy-list sequences)))
-    (dolist (sequence sequences)
-      (unless (typep sequence 'sequence) (%type-error sequence 'sequence)))
-    (do ((index 0 (+ index 1)))
-        (nil)
-      (let ((value (apply predicate
-                          (mapcar (lambda (sequence cell)
-                                    (cond ((if (listp sequence) (endp (car cell)) (>= index (length sequence)))
-                                           (return (values nil nil)))
-                                          ((listp sequence) (pop (car cell)))
-                                          (t (aref sequence index))))
-                                  sequences
-                                  (maplist #'identity tails)))))
-        (when (eq (not value) (not wanted))
-          (return (values value t)))))))
+  (declare (function predicate))
+  (dolist (sequence sequences)
+    (unless (typep sequence 'sequence) (%type-error sequence 'sequence)))
+  (macrolet ((try (call)
+               `(do ((index 0 (%truly-the index (+ index 1))))
+                    (nil)
+                  (let ((value ,call))
+                    (when (eq (not value) (not wanted))
+                      (return (values value t))))))
+             (next (place)
+               `(let ((rest ,place))
+                  (cond ((consp rest) (setf ,place (the list (%cdr rest))) (%car rest))
+                        ((and rest (< index (length rest))) (aref rest index))
+                        (t (return-from %find-verdict (values nil nil)))))))
+    (if (cddr sequences)
+        (let ((rests (copy-list sequences)))
+          (try (apply predicate (maplist (lambda (cell) (next (car cell))) rests))))
+        (let ((first (first sequences)) (second (second sequences)))
+          (try (funcall predicate (next first) (next second)))))))
 
 (defun %define-quantifier-transform (name)
   (%define-source-transform

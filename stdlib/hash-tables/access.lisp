@@ -1,30 +1,45 @@
 ;;;; Hash tables (chapter 18): finding, adding and removing an entry.
+;;;;
+;;;; Each operation first tries the keys that are compared by EQ, with no call, and leaves the rest to a general one.
 
 (in-package "FUNCL-INTERNALS")
 
 (declaim (ftype (function (t t t) (values hash-entry hash-code &optional))
                 %find-eql-entry %find-equal-entry %find-equalp-entry %find-custom-entry)
-         (ftype (function * (values t boolean &optional)) %gethash %gethash-guarded %gethash-again gethash)
-         (ftype (function (t t t) (values t &optional)) %puthash %puthash-guarded %grow-and-puthash)
-         (ftype (function (t t) (values boolean &optional)) remhash remhash-guarded))
+         (ftype (function * (values t boolean &optional)) %gethash %general-gethash gethash)
+         (ftype (function (t t t) (values t &optional)) %puthash %general-puthash)
+         (ftype (function (t t) (values boolean &optional)) remhash %general-remhash))
+
+(defvar *recent-hash-entry* 0
+  "The entry that this thread last found the slow way, in whichever table. A key is often used twice in a row, as by
+INCF, and is then found there with no hash. Each thread has a binding, so readers of a table write nothing in common.")
+
+(defmacro %do-chain ((entry storage hash &optional result) &body body)
+  "Run BODY for each ENTRY in the chain for HASH."
+  (with-gensyms (links buckets)
+    `(let ((,links (%storage-links ,storage))
+           (,buckets (%storage-buckets ,storage)))
+       (do ((,entry (%hash-bucket ,buckets ,hash) (%vector-ref ,links ,entry)))
+           ((= ,entry 0) ,result)
+         (declare (type hash-entry ,entry))
+         ,@body))))
+
+(defmacro %entry-has-hash-p (storage entry hash)
+  `(= (%vector-ref (%storage-links ,storage) (+ ,entry 1)) (logand ,hash #xFFFFFFFF)))
 
 (defmacro %search-chain ((other storage hash &key compare-hashes) test)
   "Return the entry in the chain for HASH whose key, as OTHER, passes TEST, or else 0."
-  (with-gensyms (pairs links buckets entry)
-    `(let ((,pairs (%storage-pairs ,storage))
-           (,links (%storage-links ,storage))
-           (,buckets (%storage-buckets ,storage)))
-       (do ((,entry (%hash-bucket ,buckets ,hash) (%vector-ref ,links ,entry)))
-           ((or (= ,entry 0)
-                (and ,@(when compare-hashes
-                         `((= (%vector-ref ,links (+ ,entry 1)) (logand ,hash #xFFFFFFFF))))
-                     (let ((,other (%vector-ref ,pairs ,entry)))
-                       ,test)
-                     ;; A test that makes a call lets the collector drop the entry from a weak table.
-                     ,@(unless (eq (first test) 'eq)
-                         `((not (eq (%vector-ref ,pairs ,entry) (%unbound)))))))
-            ,entry)
-         (declare (type hash-entry ,entry))))))
+  (with-gensyms (pairs entry)
+    `(let ((,pairs (%storage-pairs ,storage)))
+       (%do-chain (,entry ,storage ,hash 0)
+         (when (and ,@(when compare-hashes
+                        `((%entry-has-hash-p ,storage ,entry ,hash)))
+                    (let ((,other (%vector-ref ,pairs ,entry)))
+                      ,test)
+                    ;; A test that makes a call lets the collector drop the entry from a weak table.
+                    ,@(unless (eq (first test) 'eq)
+                        `((not (eq (%vector-ref ,pairs ,entry) (%unbound))))))
+           (return ,entry))))))
 
 (define-inline %chains-unchanged-p (table seen)
   "Return true if no thread has renewed the hash codes of TABLE since its count of collections was SEEN."
@@ -52,7 +67,9 @@ if no key has moved."
 (defun %find-equal-entry (key table storage)
   (declare (type hash-table table) (type hash-storage storage) (optimize (safety 0)))
   (if (typep key 'string)
-      (let ((hash (%string-hash key)))
+      (let ((hash (if (and (typep key 'storage-vector) (<= (length key) +sampled-string-length+))
+                      (%text-hash key 0 (length key))
+                      (%string-hash key (%storage-sampled-p storage)))))
         (values (%search-chain (other storage hash :compare-hashes t)
                   (or (eq key other) (and (typep other 'string) (%strings-equal key other))))
                 hash))
@@ -64,7 +81,7 @@ if no key has moved."
   (%settled-search (hash table (if (%equalp-only-to-itself-p key)
                                    (%address-hash key)
                                    (%equalp-hash key +hash-budget+)))
-    (%search-chain (other storage hash :compare-hashes t) (equalp key other))))
+    (%search-chain (other storage hash :compare-hashes t) (or (eq key other) (equalp key other)))))
 
 (defun %find-custom-entry (key table storage)
   (declare (type hash-table table) (type hash-storage storage))
@@ -75,43 +92,83 @@ if no key has moved."
               (and (not (eq other (%unbound))) (funcall test key other)))
             hash)))
 
-(defmacro %with-hash-entry ((storage entry hash) (key table) &body body)
-  "Run BODY with ENTRY bound to the entry for KEY in STORAGE, or 0, and HASH to its hash code. BODY is written out
-for fixnums, characters and symbols, which then need no call."
-  (with-gensyms (test other)
-    (flet ((in-line (hash-form)
-             `(let* ((,hash ,hash-form)
-                     (,entry (%search-chain (,other ,storage ,hash) (eq ,key ,other))))
-                ,@body)))
-      `(let ((,test (%table-test ,table))
-             (,storage (%table-storage ,table)))
-         (declare (optimize (safety 0)))
-         (cond ((%custom-test-p ,table)
-                (multiple-value-bind (,entry ,hash) (%find-custom-entry ,key ,table ,storage)
-                  (declare (type hash-entry ,entry) (type hash-code ,hash) (ignorable ,hash))
-                  ,@body))
-               ((and (typep ,key 'fixnum) (not (eq ,test 'equalp))) ,(in-line `(%fixnum-hash ,key)))
-               ((and (characterp ,key) (not (eq ,test 'equalp))) ,(in-line `(%char-code ,key)))
-               ((symbolp ,key) ,(in-line `(%symbol-identity-hash ,key)))
-               (t (multiple-value-bind (,entry ,hash)
-                      (case ,test
-                        (equal (%find-equal-entry ,key ,table ,storage))
-                        (equalp (%find-equalp-entry ,key ,table ,storage))
-                        (t (%find-eql-entry ,key ,table ,storage)))
-                    (declare (type hash-entry ,entry) (type hash-code ,hash) (ignorable ,hash))
-                    ,@body)))))))
+(define-inline %find-entry (key table storage)
+  "Return the entry for KEY in STORAGE, or else 0 and its hash code."
+  (declare (type hash-table table) (type hash-storage storage) (optimize (safety 0)))
+  (let ((recent (%truly-the hash-entry *recent-hash-entry*)))
+    (if (and (< 0 recent (%storage-end storage))
+             (eq key (%vector-ref (%storage-pairs storage) recent))
+             (not (%table-custom table)))
+        (values recent 0)
+        (multiple-value-bind (entry hash)
+            (cond ((%table-custom table) (%find-custom-entry key table storage))
+                  ((eq (%table-test table) 'equal) (%find-equal-entry key table storage))
+                  ((eq (%table-test table) 'equalp) (%find-equalp-entry key table storage))
+                  (t (%find-eql-entry key table storage)))
+          (setq *recent-hash-entry* entry)
+          (values entry hash)))))
 
-(define-table-operation %gethash (key table default)
-  (let ((seen (%table-collection-count table)))
-    (%with-hash-entry (storage entry hash) (key table)
-      (cond ((/= entry 0) (values (%vector-ref (%storage-pairs storage) (+ entry 1)) t))
-            ((%chains-unchanged-p table seen) (values default nil))
-            (t (%gethash-again key table default))))))
+(defmacro %try-identity ((storage entry hash) (key table) found missing otherwise)
+  "Look for KEY in the STORAGE of TABLE by EQ. Evaluate FOUND with ENTRY bound, or MISSING with HASH bound, if that
+settles the matter, and else OTHERWISE."
+  `(let ((style (%table-style ,table))
+         (seen (%table-collection-count ,table))
+         (,storage (%table-storage ,table)))
+     (declare (optimize (safety 0)))
+     (block done
+       (block unsettled
+         (let ((,hash (cond ((= style +guarded-style+) (return-from unsettled))
+                            ((typep ,key 'fixnum) (%fixnum-hash ,key))
+                            ((symbolp ,key) (%symbol-identity-hash ,key))
+                            ((characterp ,key) (%char-code ,key))
+                            ((and (= style +identity-style+)
+                                  (or (consp ,key) (typep ,key '%instance) (not (typep ,key 'number))))
+                             (%true-address-hash ,key))
+                            (t (return-from unsettled))))
+               (pairs (%storage-pairs ,storage)))
+           (%do-chain (,entry ,storage ,hash)
+             (when (eq ,key (%vector-ref pairs ,entry))
+               (return-from done ,found)))
+           (when (and (%chains-unchanged-p ,table seen)
+                      (if (< ,hash +movable-hash+)
+                          (or (> style +equalp-style+) (symbolp ,key))
+                          (eq seen (%collection-count))))
+             (return-from done ,missing))))
+       ,otherwise)))
 
-(defun %gethash-again (key table default)
-  (do () ((%table-collection-count table))
-    (%yield))
-  (%gethash key table default))
+(defmacro %define-general-operation (name parameters &body body)
+  "Define a function that runs BODY, unchecked, while it holds the lock of its parameter TABLE if that has one."
+  (let ((unlocked (%symbolicate name "-UNLOCKED"))
+        (locked (%symbolicate name "-LOCKED")))
+    `(progn (defun ,unlocked ,parameters
+              (declare (type hash-table table) (optimize (safety 0)))
+              ,@body)
+            (defun ,locked ,parameters
+              (with-recursive-lock ((%table-lock table))
+                (,unlocked ,@parameters)))
+            (define-inline ,name ,parameters
+              (if (%table-lock table) (,locked ,@parameters) (,unlocked ,@parameters))))))
+
+(defmacro %entry-value (storage entry)
+  `(%vector-ref (%storage-pairs ,storage) (+ ,entry 1)))
+
+;;; Reading
+
+(%define-general-operation %general-gethash (key table default)
+  (do () (nil)
+    (let* ((seen (%table-collection-count table))
+           (storage (%table-storage table))
+           (entry (%find-entry key table storage)))
+      (cond ((/= entry 0) (return (values (%entry-value storage entry) t)))
+            ((%chains-unchanged-p table seen) (return (values default nil)))
+            ((null (%table-collection-count table)) (%yield))))))
+
+(defun %gethash (key table default)
+  (declare (type hash-table table))
+  (%try-identity (storage entry hash) (key table)
+    (values (%entry-value storage entry) t)
+    (values default nil)
+    (%general-gethash key table default)))
 
 (defun gethash (key table &optional default)
   "Return the value for KEY in TABLE, or else DEFAULT, and whether there is one."
@@ -120,21 +177,47 @@ for fixnums, characters and symbols, which then need no call."
 (define-source-transform gethash (key table &optional default)
   `(%gethash ,key ,table ,default))
 
-(define-table-operation %puthash (key table value)
-  (%with-hash-entry (storage entry hash) (key table)
-    (let ((pairs (%storage-pairs storage))
-          (end (%storage-end storage)))
-      (cond ((/= entry 0)
-             (setf (%vector-ref pairs (+ entry 1)) value))
-            ((= end (%vector-length pairs))
-             (%grow-and-puthash key table value))
-            (t
-             (setf (%vector-ref pairs end) key
-                   (%vector-ref pairs (+ end 1)) value
-                   (%storage-end storage) (+ end 2))
-             (incf (%storage-count storage))
-             (%link-hash-entry storage end hash)
-             value)))))
+;;; Adding
+
+(defmacro %add-hash-entry (key table value storage hash)
+  "Give KEY, which is not in STORAGE, an entry there or in a larger one. Return VALUE."
+  `(let ((pairs (%storage-pairs ,storage))
+         (end (%storage-end ,storage)))
+     (cond ((= end (%vector-length pairs)) (%grow-and-puthash ,key ,table ,value))
+           (t (setf (%vector-ref pairs end) ,key
+                    (%vector-ref pairs (+ end 1)) ,value
+                    (%storage-end ,storage) (+ end 2))
+              (incf (%storage-count ,storage))
+              (%link-hash-entry ,storage end ,hash)
+              ,value))))
+
+(defun %samples-collide-p (storage hash)
+  "Return true if two keys of STORAGE already have HASH, the code of a long string."
+  (declare (type hash-storage storage) (type hash-code hash))
+  (let ((count 0))
+    (declare (type index count))
+    (%do-chain (entry storage hash nil)
+      (when (and (%entry-has-hash-p storage entry hash) (= (incf count) 2))
+        (return t)))))
+
+(%define-general-operation %general-puthash (key table value)
+  (let ((storage (%table-storage table)))
+    (multiple-value-bind (entry hash) (%find-entry key table storage)
+      (declare (type hash-entry entry) (type hash-code hash))
+      (cond ((/= entry 0) (setf (%entry-value storage entry) value))
+            ((and (< hash +movable-hash+) (stringp key) (%storage-sampled-p storage) (eq (%table-test table) 'equal)
+                  (> (length key) +sampled-string-length+) (not (%table-custom table))
+                  (%samples-collide-p storage hash))
+             (%resize-hash-table table storage (%vector-length (%storage-pairs storage)) nil)
+             (%puthash key table value))
+            (t (%add-hash-entry key table value storage hash))))))
+
+(defun %puthash (key table value)
+  (declare (type hash-table table))
+  (%try-identity (storage entry hash) (key table)
+    (setf (%entry-value storage entry) value)
+    (%add-hash-entry key table value storage hash)
+    (%general-puthash key table value)))
 
 (defun %grow-and-puthash (key table value)
   (%make-room-in-hash-table table)
@@ -143,6 +226,8 @@ for fixnums, characters and symbols, which then need no call."
 (define-inline (setf gethash) (value key table &optional default)
   (declare (ignore default))
   (%puthash key table value))
+
+;;; Removing
 
 (define-inline %remove-hash-entry (storage entry)
   (declare (type hash-storage storage) (type hash-entry entry) (optimize (safety 0)))
@@ -167,9 +252,17 @@ for fixnums, characters and symbols, which then need no call."
     (when (= (+ entry 2) (%storage-end storage))
       (setf (%storage-end storage) entry))))
 
-(define-table-operation remhash (key table)
-  "Remove the entry for KEY from TABLE. Return true if there was one."
-  (%with-hash-entry (storage entry hash) (key table)
+(%define-general-operation %general-remhash (key table)
+  (let* ((storage (%table-storage table))
+         (entry (%find-entry key table storage)))
     (unless (= entry 0)
       (%remove-hash-entry storage entry)
       t)))
+
+(defun remhash (key table)
+  "Remove the entry for KEY from TABLE. Return true if there was one."
+  (declare (type hash-table table))
+  (%try-identity (storage entry hash) (key table)
+    (progn (%remove-hash-entry storage entry) t)
+    nil
+    (%general-remhash key table)))

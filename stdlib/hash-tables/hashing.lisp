@@ -19,8 +19,9 @@
   '(unsigned-byte 33))
 
 (declaim (ftype (function * (values hash-code &optional))
-                %string-hash %bit-vector-hash %double-hash %number-hash %address-hash %eql-hash %equal-hash
-                %numeric-value-hash %array-equalp-hash %structure-equalp-hash %equalp-hash)
+                %double-hash %number-hash %address-hash %eql-hash %equal-hash
+                %float-value-hash %numeric-value-hash %array-equalp-hash %structure-equalp-hash
+                %equalp-hash)
          (ftype (function (t) (values (unsigned-byte 31) &optional)) sxhash))
 
 (define-inline %scramble (bits)
@@ -38,9 +39,7 @@
 (define-inline %fixnum-hash (number)
   "Near numbers get near hashes, so that a run of keys stays in the processor's cache."
   (let ((number (%truly-the fixnum number)))
-    (logand (+ (logand number +hash-mask+)
-               (logand (ash number -6) +hash-mask+)
-               (%scramble (+ (ash number -12) (ash number -44))))
+    (logand (+ number (ash number -6) (%scramble (+ (ash number -12) (ash number -44))))
             +hash-mask+)))
 
 (define-inline %symbol-name-hash (symbol)
@@ -63,18 +62,6 @@
          ((>= ,index ,limit) (%scramble ,hash))
        (declare (type (unsigned-byte 32) ,hash) (type index ,index ,limit)))))
 
-(defun %string-hash (string)
-  (declare (optimize (safety 0)))
-  (%with-string-data ((data string) (start 0) (end nil))
-    (if (typep data 'character-string)
-        (%hash-elements (index start end) (%char-code (%vector-ref data index)))
-        (%hash-elements (index start end) (%char-code (%string-ref data index))))))
-
-(defun %bit-vector-hash (vector)
-  (declare (optimize (safety 0)))
-  (%with-array-data ((data vector) (start 0) (end nil))
-    (%hash-elements (index start end) (%vector-ref (%truly-the simple-bit-vector data) index))))
-
 ;;; EQ and EQL
 
 (define-inline %double-hash (double)
@@ -92,12 +79,15 @@
     (ratio (%combine-hashes (%number-hash (%ratio-numerator number)) (%number-hash (%ratio-denominator number))))
     (complex (%combine-hashes (%number-hash (%complex-real number)) (%number-hash (%complex-imaginary number))))))
 
+(define-inline %true-address-hash (object)
+  "Neighbours get near hashes. The higher bits part objects that lie a power of two apart."
+  (let ((place (ash (%address object) -2)))
+    (logior (if (%young-p object) (logior +movable-hash+ +young-hash+) +movable-hash+)
+            (logand (+ place (ash place -5) (ash place -11) (ash place -18)) +hash-mask+))))
+
 (define-inline %address-hash (object)
   "The library's own heap must hold no address, so while it loads all objects count as having one address."
-  (if *booting*
-      +movable-hash+
-      (logior (if (%young-p object) (logior +movable-hash+ +young-hash+) +movable-hash+)
-              (%fixnum-hash (ash (%address object) -2)))))
+  (if *booting* +movable-hash+ (%true-address-hash object)))
 
 (define-inline %eql-hash (object)
   (typecase object
@@ -147,17 +137,42 @@
 
 ;;; EQUALP
 
+(define-inline %binary-fraction-hash (numerator places)
+  "Return the hash of the odd NUMERATOR over two to the power PLACES."
+  (%combine-hashes (%number-hash numerator) (logand (%truly-the index places) +hash-mask+)))
+
+(defun %float-value-hash (double)
+  "Return the hash of the rational that DOUBLE equals, without making that unless it is huge."
+  (declare (type double-float double))
+  (let* ((bits (%double-bits double))
+         (field (ldb (byte 11 52) bits))
+         (digits (logior (ldb (byte 52 0) bits) (if (zerop field) 0 (ash 1 52)))))
+    (cond ((= field 2047) 0)
+          ((zerop digits) (%fixnum-hash 0))
+          ((>= field (+ 1023 61)) (%number-hash (rational double)))
+          (t (let* ((zeros (%trailing-zeros digits))
+                    (places (- 1075 (max field 1) zeros))
+                    (odd (ash digits (- zeros))))
+               (if (plusp places)
+                   (%binary-fraction-hash (if (minusp bits) (- odd) odd) places)
+                   (%fixnum-hash (%double-truncate double))))))))
+
 (defun %numeric-value-hash (number)
   "Return a hash that numbers share if they are =."
   (etypecase number
-    (rational (%number-hash number))
-    (float (if (%float-finite-p number)
-               (%number-hash (rational number))
-               0))
+    (integer (%number-hash number))
+    (double-float (%float-value-hash number))
+    (single-float (if (%float-finite-p number) (%float-value-hash (%to-double number)) 0))
+    (ratio (if (= (logcount (%ratio-denominator number)) 1)
+               (%binary-fraction-hash (%ratio-numerator number) (- (integer-length (%ratio-denominator number)) 1))
+               (%number-hash number)))
     (complex (let ((hash (%numeric-value-hash (%complex-real number))))
                (if (zerop (%complex-imaginary number))
                    hash
                    (%combine-hashes hash (%numeric-value-hash (%complex-imaginary number))))))))
+
+(define-inline %part-equalp-hash (part budget)
+  (if (typep part 'fixnum) (%fixnum-hash part) (%equalp-hash part budget)))
 
 (defun %array-equalp-hash (array budget)
   (declare (type index budget))
@@ -165,22 +180,19 @@
     (typecase data
       (character-string (%hash-elements (index start end) (%folded-char-code (%vector-ref data index))))
       (simple-base-string (%hash-elements (index start end) (%folded-char-code (%vector-ref data index))))
-      ((simple-array (unsigned-byte 8) (*))
-       (%hash-elements (index start end) (%fixnum-hash (%vector-ref data index))))
       ((simple-array nil (*)) (%hash-elements (index 0 0) 0))
-      (t (%hash-elements (index start end)
-           (let ((element (%vector-ref data index)))
-             (if (typep element 'fixnum)
-                 (%fixnum-hash element)
-                 (%equalp-hash element (if (< (- index start) budget) (ash budget -2) 0)))))))))
+      (t (%dispatch-vector (data simple-vector (simple-array (unsigned-byte 8) (*)) simple-bit-vector)
+           (%hash-elements (index start end)
+             (%part-equalp-hash (%vector-ref data index) (if (< (- index start) budget) (ash budget -2) 0))))))))
 
 (defun %structure-equalp-hash (structure budget)
   (declare (type index budget))
-  (let ((hash (%lasting-identity-hash structure)))
-    (dolist (slot (structure-description-slots (%layout-descriptor (%instance-layout structure))) hash)
-      (setq hash (%combine-hashes hash (%equalp-hash (%structure-slot-value structure slot) (ash budget -2)))))))
+  (let ((hash (%symbol-name-hash (%layout-name (%instance-layout structure)))))
+    (declare (type hash-code hash))
+    (%do-structure-slots (((value structure)) hash)
+      (setq hash (%combine-hashes hash (%part-equalp-hash value (ash budget -2)))))))
 
-(defun %equalp-only-to-itself-p (object)
+(define-inline %equalp-only-to-itself-p (object)
   (if (%structure-instance-p object)
       (typep object '(or built-in-stream readtable restart))
       (not (typep object '(or list symbol number character array)))))
@@ -196,7 +208,7 @@
     (cons (let ((hash 2)
                 (inner (ash budget -1)))
             (dotimes (position budget hash)
-              (setq hash (%combine-hashes hash (%equalp-hash (pop object) inner)))
+              (setq hash (%combine-hashes hash (%part-equalp-hash (pop object) inner)))
               (when (atom object)
                 (return (%combine-hashes hash (%equalp-hash object inner)))))))
     (t (cond ((= budget 0) 0)

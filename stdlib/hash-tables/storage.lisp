@@ -26,8 +26,8 @@
 (defconstant +largest-hash-size-hint+ #x1000000
   "The most entries that a table makes room for before it has them.")
 
-(defstruct (hash-storage (:constructor %make-hash-storage (pairs links buckets)) (:conc-name %storage-)
-                         (:copier nil) (:predicate nil))
+(defstruct (hash-storage (:constructor %make-hash-storage (pairs links buckets &optional (sampled-p t)))
+                         (:conc-name %storage-) (:copier nil) (:predicate nil))
   "The entries of a table, until it next grows."
   (pairs nil :type simple-vector :read-only t)
   (links nil :type hash-links :read-only t)
@@ -36,19 +36,37 @@
   (count 0 :type index)
   ;; No hash code before these entries has the flag.
   (first-movable +no-hash-entry+ :type hash-entry)
-  (first-young +no-hash-entry+ :type hash-entry))
+  (first-young +no-hash-entry+ :type hash-entry)
+  ;; True while long strings are hashed by their ends alone, which lasts until that confuses some keys.
+  (sampled-p t :type boolean :read-only t)
+  ;; How many entries the collector had dropped after so many full collections.
+  (dropped 0 :type index)
+  (dropped-as-of -1 :type fixnum))
 
-(defvar *no-hash-storage* (%make-hash-storage (%make-vector +general-kind+ 2) (%make-vector +unsigned-32-kind+ 2) (%make-vector +unsigned-32-kind+ 2))
+(defvar *no-hash-storage*
+  (%make-hash-storage (%make-vector +general-kind+ 2) (%make-vector +unsigned-32-kind+ 2)
+                      (%make-vector +unsigned-32-kind+ 2))
   "The storage of the tables that have no room yet.")
 
+;;; A table's style says which keys need only be compared by EQ. Each style has those of the styles below it.
+(defconstant +guarded-style+ 0 "None: the table has a lock, or a test of the program's.")
+(defconstant +equalp-style+ 1 "Symbols.")
+(defconstant +equal-style+ 2 "Fixnums and characters.")
+(defconstant +identity-style+ 3 "All but the other numbers.")
+
+(define-inline %table-style-for (test guarded-p)
+  (cond (guarded-p +guarded-style+)
+        ((eq test 'equal) +equal-style+)
+        ((eq test 'equalp) +equalp-style+)
+        (t +identity-style+)))
+
 (defstruct (hash-table (:constructor %make-hash-table (test weakness lock rehash-size rehash-threshold custom
-                                                       &aux (plain-p (not (or lock custom)))))
+                                                       &aux (style (%table-style-for test (or lock custom)))))
                        (:conc-name %table-)
                        (:copier nil))
   "A mapping from keys to values."
   (test 'eql :type (or symbol function) :read-only t)
-  ;; True if it has neither a lock nor a test of the program's.
-  (plain-p t :type boolean :read-only t)
+  (style 0 :type (integer 0 3) :read-only t)
   (weakness nil :type weakness :read-only t)
   (lock nil :type (or null lock) :read-only t)
   (storage *no-hash-storage* :type hash-storage)
@@ -64,28 +82,13 @@
   "Run BODY while no other thread can use TABLE, which is synchronized, other than to visit its entries."
   `(with-recursive-lock ((%required-table-lock ,table)) ,@body))
 
-(defmacro define-table-operation (name parameters &body body)
-  "Define a function that holds the lock of its parameter TABLE, if that has one. BODY is written out for each case,
-so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is true if the test is the program's."
-  (let ((guarded (%symbolicate name "-GUARDED")))
-    (multiple-value-bind (forms declarations documentation) (%parse-body body t)
-      `(progn (defun ,guarded ,parameters
-                (declare (type hash-table table))
-                ,@declarations
-                (flet ((operate ()
-                         (macrolet ((%custom-test-p (table) (list '%table-custom table)))
-                           ,@forms)))
-                  (if (%table-lock table)
-                      (with-recursive-lock ((%table-lock table)) (operate))
-                      (operate))))
-              (defun ,name ,parameters
-                ,@(and documentation (list documentation))
-                (declare (type hash-table table))
-                ,@declarations
-                (if (%table-plain-p table)
-                    (macrolet ((%custom-test-p (table) (declare (ignore table)) nil))
-                      ,@forms)
-                    (,guarded ,@parameters)))))))
+(defmacro %with-table-lock ((table) &body body)
+  "Run BODY with the lock of TABLE, if it has one."
+  `(let ((lock (%table-lock ,table)))
+     (flet ((operate () ,@body))
+       (if lock
+           (with-recursive-lock (lock) (operate))
+           (operate)))))
 
 (defun %required-table-lock (table)
   (or (%table-lock table)
@@ -93,6 +96,14 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
 
 (defmacro %hash-bucket (buckets hash)
   `(%vector-ref ,buckets (logand ,hash (- (%vector-length ,buckets) 1))))
+
+(defvar *address-keyed-tables* :none
+  "While a program is preloaded, weak pointers to the tables that may hold addresses or counts of collections.
+Otherwise :NONE.")
+
+(defun %note-collection-dependence (table)
+  (when (listp *address-keyed-tables*)
+    (push (make-weak-pointer table) *address-keyed-tables*)))
 
 (defmacro %do-live-entries ((entry pairs start end) &body body)
   (with-gensyms (limit)
@@ -123,16 +134,30 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
     (when (>= hash +movable-hash+)
       (%note-movable-entry storage entry (>= hash +young-hash+)))))
 
-(defun %count-live-entries (storage)
-  (let ((count 0))
-    (%do-live-entries (entry (%storage-pairs storage) 2 (%storage-end storage))
-      (incf count))
-    count))
+(declaim (ftype (function (t) (values index &optional)) %weak-table-count))
+(defun %weak-table-count (table)
+  "Only a full collection drops entries, so they are counted once after each."
+  (declare (type hash-table table))
+  (flet ((count-afresh (storage collections)
+           (let ((live 0))
+             (declare (type index live))
+             (%do-live-entries (entry (%storage-pairs storage) 2 (%storage-end storage))
+               (incf live))
+             (unless (or *booting* (eq storage *no-hash-storage*))
+               (%note-collection-dependence table)
+               (setf (%storage-dropped storage) (max 0 (- (%storage-count storage) live))
+                     (%storage-dropped-as-of storage) collections))
+             live)))
+    (let ((storage (%table-storage table)))
+      (if (eq (%storage-dropped-as-of storage) (%full-collection-count))
+          (max 0 (- (%storage-count storage) (%storage-dropped storage)))
+          (%with-table-lock (table)
+            (count-afresh (%table-storage table) (%full-collection-count)))))))
 
 (define-inline hash-table-count (table)
   "Return the number of entries in TABLE."
   (if (%table-weakness table)
-      (%truly-the index (%count-live-entries (%table-storage table)))
+      (%weak-table-count table)
       (%storage-count (%table-storage table))))
 
 ;;; Growing
@@ -148,7 +173,7 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
                                 (:key-or-value +key-or-value-weakness+)))
         pairs)))
 
-(defun %resize-hash-table (table old length)
+(defun %resize-hash-table (table old length &optional (sampled-p (%storage-sampled-p old)))
   "Give TABLE a storage of LENGTH with the entries of the storage OLD, which is no longer, less the removed ones."
   (declare (type hash-table table) (type hash-storage old) (type index length) (optimize (safety 0)))
   (when (> length +no-hash-entry+)
@@ -159,14 +184,18 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
          (pairs (%truly-the simple-vector (%make-pairs length (%table-weakness table))))
          (links (%make-vector +unsigned-32-kind+ length))
          (buckets (%make-vector +unsigned-32-kind+ length))
-         (storage (%make-hash-storage pairs links buckets))
+         (storage (%make-hash-storage pairs links buckets sampled-p))
+         (rehash-strings-p (not (eq sampled-p (%storage-sampled-p old))))
          (end 2))
     (declare (type hash-links links buckets) (type index end))
     (%do-live-entries (entry old-pairs 2 (%storage-end old))
-      (let ((hash (%vector-ref old-links (+ entry 1))))
-        (setf (%vector-ref pairs end) (%vector-ref old-pairs entry)
-              (%vector-ref pairs (+ end 1)) (%vector-ref old-pairs (+ entry 1))
-              (%vector-ref links (+ end 1)) hash)
+      (let ((key (%vector-ref old-pairs entry))
+            (hash (%vector-ref old-links (+ entry 1))))
+        (setf (%vector-ref pairs end) key
+              (%vector-ref pairs (+ end 1)) (%vector-ref old-pairs (+ entry 1)))
+        (when (and rehash-strings-p (stringp key))
+          (setq hash (%string-hash key sampled-p)))
+        (setf (%vector-ref links (+ end 1)) hash)
         (shiftf (%vector-ref links end) (%hash-bucket buckets hash) end)
         (when (>= hash +movable-hash+)
           (%note-movable-entry storage end (>= entry first-young)))
@@ -180,13 +209,10 @@ so that a plain table pays only for the test. In it, (%CUSTOM-TEST-P table) is t
          (length (%vector-length (%storage-pairs storage))))
     (%resize-hash-table table storage (cond ((< length 16) 16)
                                             ((< (* 4 (hash-table-count table)) length) length)
-                                            ((< length 4096) (* 4 length))
+                                            ((< length 65536) (* 4 length))
                                             (t (* 2 length))))))
 
 ;;; Keys that move
-
-(defvar *address-keyed-tables* :none
-  "While a program is preloaded, weak pointers to the tables that may hold addresses. Otherwise :NONE.")
 
 (defun %rehash-entries (table storage start erase-p)
   "Compute again, or erase, the hash codes that depend on addresses, in the entries from START on."
@@ -219,8 +245,8 @@ only the latest entries need it."
          (full-count (%full-collection-count)))
     (cond ((null seen) (%yield))
           ((/= seen count)
-           (when (and (listp *address-keyed-tables*) (= seen -1))
-             (push (make-weak-pointer table) *address-keyed-tables*))
+           (when (= seen -1)
+             (%note-collection-dependence table))
            (without-interrupts
              (when (eq (compare-and-swap (%table-collection-count table) seen nil) seen)
                (unwind-protect
@@ -264,7 +290,7 @@ integer for keys that pass it."
                (return name)))))
     (or (find-in '(eql equal eq equalp)) (find-in *hash-table-tests*))))
 
-(declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash clrhash-guarded))
+(declaim (ftype (function * (values hash-table &optional)) make-hash-table clrhash))
 
 (defun make-hash-table (&key (test 'eql) (size 0) (rehash-size 2.0) (rehash-threshold 1.0) weakness
                           (synchronized weakness) hash-function)
@@ -310,8 +336,8 @@ Threads can change a SYNCHRONIZED table at once. With a HASH-FUNCTION, TEST may 
   "Return the rehash threshold that TABLE was made with."
   (%table-rehash-threshold table))
 
-(define-table-operation clrhash (table)
-  "Remove every entry of TABLE, and return it. The time depends on the entries, and not on the room."
+(defun %clear-hash-table (table)
+  (declare (type hash-table table))
   (let* ((storage (%table-storage table))
          (pairs (%storage-pairs storage))
          (links (%storage-links storage))
@@ -327,7 +353,14 @@ Threads can change a SYNCHRONIZED table at once. With a HASH-FUNCTION, TEST may 
         (fill buckets 0))
       (setf (%storage-end storage) 2
             (%storage-count storage) 0
+            (%storage-dropped storage) 0
+            (%storage-dropped-as-of storage) -1
             (%storage-first-movable storage) +no-hash-entry+
             (%storage-first-young storage) +no-hash-entry+))
     (%run-any-interrupts)
     table))
+
+(defun clrhash (table)
+  "Remove every entry of TABLE, and return it. The time depends on the entries, and not on the room."
+  (%with-table-lock (table)
+    (%clear-hash-table table)))

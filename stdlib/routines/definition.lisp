@@ -16,12 +16,5 @@
   "In a routine, leave the case to its function."
   (%program-error "Only a routine can decline."))
 
-(deftype unsigned-word ()
-  '(unsigned-byte 64))
-
-(defmacro low-word (form)
-  "The low 64 bits of the value of FORM."
-  `(logand ,form #xFFFFFFFFFFFFFFFF))
-
 (defmacro object-header (object)
   `(%word-ref ,object -1))

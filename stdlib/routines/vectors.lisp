@@ -55,11 +55,6 @@
         (when (>= length #x800000)
           (%decline)))))
 
-(define-inline %kind-bits (kind)
-  (%truly-the (integer 0 128)
-              (%vector-ref (%truly-the simple-vector (%symbol-global-value '*kind-element-bits*))
-                           (%truly-the vector-kind kind))))
-
 (define-routine %make-vector (kind length)
   (declare (type (integer 0 #.+short-vector+) length))
   (let* ((words (ash (+ (* length (%kind-bits kind)) 63) -6))

@@ -27,24 +27,25 @@
            :format-control "~S is not a valid index for a sequence of length ~D."
            :format-arguments (list index length))))
 
-(defun %list-cell (list index)
+(define-inline %list-cell (list index)
   (let ((cell (and (typep index 'index) (nthcdr index list))))
     (if (consp cell) cell (%sequence-index-error list index))))
 
-(defun %active-index (vector index)
-  (if (and (typep index 'index) (< index (length vector)))
+(define-inline %active-index (vector index)
+  (if (and (typep index 'index)
+           (< index (if (typep (the sequence vector) 'storage-vector) (%vector-length vector) (%active-length vector))))
       index
       (%sequence-index-error vector index)))
 
 (defun %elt (sequence index)
   (if (listp sequence)
       (%car (%list-cell sequence index))
-      (%row-major-ref sequence (%active-index sequence index))))
+      (aref sequence (%active-index sequence index))))
 
 (defun (setf %elt) (value sequence index)
   (if (listp sequence)
       (setf (%car (%list-cell sequence index)) value)
-      (setf (%row-major-ref sequence (%active-index sequence index)) value)))
+      (setf (aref sequence (%active-index sequence index)) value)))
 
 (define-inline elt (sequence index)
   "Return element INDEX of SEQUENCE."
@@ -79,13 +80,19 @@
       (%subvector sequence 0 (%vector-length sequence))
       (subseq sequence 0)))
 
-(defun fill (sequence item &key (start 0) end)
-  "Store ITEM in each element of SEQUENCE from START below END, and return SEQUENCE."
+(defun %fill (sequence item start end)
   (if (listp sequence)
       (%do-list-range (cell sequence start end)
         (setf (%car cell) item))
       (%with-vector-data ((data sequence) (from start) (to end))
         (%fill-storage data item from to)))
+  sequence)
+
+(define-inline fill (sequence item &key (start 0) end)
+  "Store ITEM in each element of SEQUENCE from START below END, and return SEQUENCE."
+  (if (and (%known-typep sequence 'storage-vector) (eq start 0) (null end))
+      (%fill-storage sequence item 0 (%vector-length sequence))
+      (%fill sequence item start end))
   sequence)
 
 (defun %store-elements (sequence start end source from to)
@@ -104,6 +111,21 @@
 (define-inline %range-fits-p (vector start end)
   (and (typep start 'index) (typep end 'index) (<= start end (%vector-length vector))))
 
+(defun %replace-from-list (target source start1 end1 start2)
+  "Do the work of REPLACE for the rest of the list SOURCE, which is not TARGET."
+  (let ((tail (%list-start source start2 nil)))
+    (if (listp target)
+        (%do-list-range (cell target start1 end1)
+          (cond ((not (endp tail)) (setf (%car cell) (pop tail)))
+                ((null end1) (return))))
+        (%with-vector-data ((data target) (start start1) (end end1))
+          (%dispatch-vector (data simple-vector)
+            (%do-range (index start end)
+              (when (endp tail)
+                (return))
+              (setf (%vector-ref data index) (pop tail))))))
+    target))
+
 (defun %replace (target source start1 end1 start2 end2)
   (when (and (typep target 'storage-vector) (typep source 'storage-vector)
              (= (%vector-kind target) (%vector-kind source)))
@@ -112,24 +134,16 @@
       (when (and (%range-fits-p target start1 end1) (%range-fits-p source start2 end2))
         (%vector-copy target start1 source start2 (min (- end1 start1) (- end2 start2)))
         (return-from %replace target))))
-  (%with-elements ((elements source) (from start2) (to end2))
-    (%store-elements target start1 end1 elements from to)))
+  (if (and (listp source) (null end2) (not (eq source target)))
+      (%replace-from-list target source start1 end1 start2)
+      (%with-elements ((elements source) (from start2) (to end2))
+        (%store-elements target start1 end1 elements from to))))
 
 (define-inline replace (sequence-1 sequence-2 &key (start1 0) end1 (start2 0) end2)
   "Copy a range of SEQUENCE-2 over a range of SEQUENCE-1, as far as the shorter goes. Return SEQUENCE-1."
   (%replace sequence-1 sequence-2 start1 end1 start2 end2))
 
 ;;; Reversing
-
-(defun %reverse-storage (data start end)
-  (declare (type storage-vector data) (type index start end))
-  (%dispatch-vector (data simple-vector character-string)
-    (do ((low start (+ low 1))
-         (high (- end 1) (- high 1)))
-        ((>= low high) data)
-      (let ((element (%vector-ref data (%truly-the index low))))
-        (setf (%vector-ref data (%truly-the index low)) (%vector-ref data (%truly-the index high))
-              (%vector-ref data (%truly-the index high)) element)))))
 
 (defun reverse (sequence)
   "Return a new sequence like SEQUENCE with its elements in the opposite order."
@@ -138,7 +152,7 @@
            (result '() (cons (%car tail) result)))
           ((atom tail) (if tail (%type-error tail 'list) result)))
       (%with-vector-data ((data sequence) (start 0) (end nil))
-        (%reverse-storage (%subvector data start end) 0 (- end start)))))
+        (%reversed-subvector data start end))))
 
 (defun nreverse (sequence)
   "Like REVERSE, but reuse the storage of SEQUENCE."

@@ -21,6 +21,7 @@
                       (pop ,tail))))
          ,@body))))
 
+(declaim (ftype (function (t t) (values index &optional)) %shortest-length))
 (defun %shortest-length (sequences limit)
   "Return the least of LIMIT and the lengths of SEQUENCES. No list is followed further than it must be."
   (declare (type index limit))
@@ -50,7 +51,8 @@ if it is a list, as far as they go, and else in that simple vector from START on
                            (setq destination (the list (%cdr destination))))
                           (destination
                            (setf (%vector-ref (%truly-the storage-vector destination) index) value)))))))
-    (case (list-length sequences)
+    (case (length sequences)
+      (0 (run (funcall function)))
       (1 (%with-cursor (next (first sequences))
            (run (funcall function (next)))))
       (2 (%with-cursor (next-1 (first sequences))
@@ -72,8 +74,7 @@ sequence of RESULT-TYPE, or NIL if that is NIL."
             result))
         (%map-to nil 0 count function sequences))))
 
-(defun map-into (result-sequence function &rest sequences)
-  "Like MAP, but store the results in RESULT-SEQUENCE, whose fill pointer is ignored and then set."
+(defun %map-into (result-sequence function sequences)
   (declare (type sequence result-sequence))
   (let ((function (%coerce-to-function function)))
     (if (listp result-sequence)
@@ -84,6 +85,10 @@ sequence of RESULT-TYPE, or NIL if that is NIL."
           (when (%fill-pointer-p result-sequence)
             (setf (fill-pointer result-sequence) count))))
     result-sequence))
+
+(defun map-into (result-sequence function &rest sequences)
+  "Like MAP, but store the results in RESULT-SEQUENCE, whose fill pointer is ignored and then set."
+  (%map-into result-sequence function sequences))
 
 (defun reduce (function sequence &key key from-end (start 0) end (initial-value nil started-p))
   "Combine the elements of SEQUENCE, two at a time, with FUNCTION: from the left, or from the right."

@@ -2,12 +2,14 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(declaim (ftype (function (t) (values index &optional)) %count-limit))
-(defun %count-limit (count)
+(define-inline %count-limit (count)
   "Return the greatest number of elements that the :COUNT argument COUNT allows to be affected."
   (declare (type (or integer null) count))
   (let ((unlimited (- array-dimension-limit 1)))
-    (if count (max 0 (min count unlimited)) unlimited)))
+    (cond ((null count) unlimited)
+          ((typep count 'index) count)
+          ((minusp count) 0)
+          (t unlimited))))
 
 ;;; Removal
 
@@ -60,31 +62,64 @@ of which there are no more than the range has."
   (declare (type index count))
   (let ((tail '()))
     (%with-list-builder (add tail)
-      (%list-start list start end)
-      (%do-list-range (cell list 0 start)
-        (add (%car cell)))
-      (setq tail (%do-list-range (cell list start end index cell)
-                   (let ((candidate (%car cell)))
-                     (if (and (> count 0) (%matches-p candidate))
-                         (decf count)
-                         (add candidate))))))))
+      (unless (eq start 0)
+        (%list-start list start end)
+        (%do-list-range (cell list 0 start)
+          (add (%car cell))))
+      (setq tail (%with-common-matches
+                   (%do-list-range (cell list start end index cell)
+                     (let ((candidate (%car cell)))
+                       (cond ((and (= count 0) (null end)) (return cell))
+                             ((and (> count 0) (%matches-p candidate)) (decf count))
+                             (t (add candidate))))))))))
 
 (defun %delete-from-list (item test mode key list start end count)
   (declare (type index count))
-  (%list-start list start end)
   (let* ((head (cons nil list))
-         (previous (the cons (nthcdr start head))))
-    (%do-list-range (cell list start end index (%cdr head))
-      (cond ((and (> count 0) (%matches-p (%car cell)))
-             (setf (%cdr previous) (%cdr cell))
-             (decf count))
-            (t (setq previous cell))))))
+         (previous head))
+    (unless (eq start 0)
+      (%list-start list start end)
+      (setq previous (the cons (nthcdr start head))))
+    (%with-common-matches
+      (%do-list-range (cell list start end)
+        (cond ((and (= count 0) (null end)) (return))
+              ((and (> count 0) (%matches-p (%car cell)))
+               (setf (%cdr previous) (%cdr cell))
+               (decf count))
+              (t (setq previous cell)))))
+    (%cdr head)))
+
+(defun %remove-eql (item sequence)
+  "Do what REMOVE does with no options."
+  (if (and (listp sequence) (typep item 'identity-compared))
+      (let ((head '()) (last nil))
+        (dolist (element sequence head)
+          (unless (eq element item)
+            (%enqueue element head last))))
+      (%remove-matches item #'eql :eql nil sequence 0 nil nil nil nil)))
+
+(defmacro %delete-matches ((element list) test)
+  "Cut each ELEMENT that passes TEST out of LIST, and return what is left."
+  (with-gensyms (head previous cell)
+    `(let ((,head ,list) (,previous nil))
+       (%do-tails (,cell ,head ,head)
+         (cond ((not (let ((,element (%car ,cell))) ,test)) (setq ,previous ,cell))
+               (,previous (setf (%cdr ,previous) (%cdr ,cell)))
+               (t (setq ,head (%cdr ,cell))))))))
+
+(defun %delete-eql (item sequence)
+  "Do what DELETE does with no options."
+  (if (and (listp sequence) (typep item 'identity-compared))
+      (%delete-matches (element sequence) (eq element item))
+      (%remove-matches item #'eql :eql nil sequence 0 nil nil nil t)))
 
 (defun %remove-matches (item test mode key sequence start end from-end count destructive-p)
   (let ((limit (%count-limit count))
         (from-end (and from-end count)))
     (cond ((or from-end (not (listp sequence)))
            (%remove-by-copying item test mode key sequence start end from-end limit destructive-p))
+          ((and destructive-p (eq mode :if) (eq start 0) (not (or key end count)))
+           (%delete-matches (element sequence) (funcall (%truly-the function test) element)))
           (destructive-p (%delete-from-list item test mode key sequence start end limit))
           (t (%remove-from-list item test mode key sequence start end limit)))))
 
@@ -100,51 +135,6 @@ of which there are no more than the range has."
    "Like REMOVE-IF-NOT, but SEQUENCE may be modified.")
   (%remove-matches item test mode key sequence start end from-end count t))
 
-;;; Duplicates
-
-(defun %hash-test-name (test mode)
-  "Return the name of the hash table test that has the effect of TEST in MODE, if there is one."
-  (case mode
-    (:eq 'eq)
-    (:eql 'eql)
-    (:test (cond ((eq test #'equal) 'equal)
-                 ((eq test #'equalp) 'equalp)))))
-
-(defun %remove-duplicates (sequence from-end test test-not start end key destructive-p)
-  (multiple-value-bind (test mode) (%choose-test test test-not)
-    (let* ((elements (%range-elements sequence start end))
-           (size (%vector-length elements))
-           (keys (if key (map 'vector key elements) (%subvector elements 0 size)))
-           (hash-test (and (> size 24) (%hash-test-name test mode)))
-           (seen (and hash-test (make-hash-table :test hash-test)))
-           (place (if from-end 0 (- size 1))))
-      (declare (type simple-vector keys))
-      (flet ((duplicate-p (index)
-               (let ((item (svref keys index)))
-                 (if seen
-                     (or (gethash item seen)
-                         (not (setf (gethash item seen) t)))
-                     (%do-range (other (if from-end 0 (+ index 1)) (if from-end index size) nil)
-                       (let ((earlier (svref keys (min index other))))
-                         (when (%satisfies-test-p mode test earlier (svref keys (max index other)))
-                           (return t))))))))
-        ;; The occurrence to keep is the one that this direction meets first.
-        (%do-directed (index 0 size (not from-end))
-          (unless (duplicate-p index)
-            (setf (svref elements place) (svref elements index))
-            (incf place (if from-end 1 -1)))))
-      (if from-end
-          (%splice-range sequence start (+ start size) elements 0 place destructive-p)
-          (%splice-range sequence start (+ start size) elements (+ place 1) size destructive-p)))))
-
-(defun remove-duplicates (sequence &key from-end test test-not (start 0) end key)
-  "Return a sequence like SEQUENCE with only the last of any matching elements, or the first with FROM-END."
-  (%remove-duplicates sequence from-end test test-not start end key nil))
-
-(defun delete-duplicates (sequence &key from-end test test-not (start 0) end key)
-  "Like REMOVE-DUPLICATES, but SEQUENCE may be modified."
-  (%remove-duplicates sequence from-end test test-not start end key t))
-
 ;;; Substitution
 
 (defun %replace-matches (new-item item test mode key sequence start end from-end count)
@@ -158,7 +148,7 @@ of which there are no more than the range has."
         (%do-list-range (cell sequence start end)
           (consider (%car cell)))
         (%with-elements ((data sequence) (from start) (to end))
-          (%dispatch-vector (data simple-vector character-string)
+          (%dispatch-vector (data simple-vector character-string (simple-array (unsigned-byte 8) (*)))
             (%do-directed (index from to from-end)
               (consider (%vector-ref data index))))
           (when (listp sequence)

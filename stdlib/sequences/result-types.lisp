@@ -80,6 +80,7 @@ NIL for nothing, a length, or T if only TYPEP can tell."
                 (add (%vector-ref data index)))))))))
 
 (defun %concatenate-to-vector (kind sequences)
+  (declare (type vector-kind kind))
   (let ((size 0)
         (position 0))
     (declare (type index size position))
@@ -87,7 +88,10 @@ NIL for nothing, a length, or T if only TYPEP can tell."
       (incf size (length sequence)))
     (let ((result (%make-storage kind size)))
       (dolist (sequence sequences result)
-        (setq position (%store-sequence result position sequence))))))
+        (if (and (typep sequence 'storage-vector) (= (%vector-kind sequence) kind))
+            (progn (%vector-copy result position sequence 0 (%vector-length sequence))
+                   (incf position (%vector-length sequence)))
+            (setq position (%store-sequence result position sequence)))))))
 
 (defun concatenate (result-type &rest sequences)
   "Return a new sequence of RESULT-TYPE with the elements of all SEQUENCES, in order."
@@ -96,14 +100,34 @@ NIL for nothing, a length, or T if only TYPEP can tell."
         (%concatenate-to-list sequences)
         (%concatenate-to-vector kind sequences))))
 
-(define-source-transform concatenate (&whole form result-type &rest sequences)
-  (multiple-value-bind (kind constraint)
-      (and (typep result-type '(cons (eql quote) (cons symbol null)))
-           (%common-sequence-type (second result-type)))
-    (cond ((or (null kind) constraint) form)
-          ((eq kind :list) `(%truly-the list (%concatenate-to-list (list ,@sequences))))
-          (t `(%truly-the (simple-array ,(%kind-element-type kind) (*))
-                          (%concatenate-to-vector ,kind (list ,@sequences)))))))
+(defun %constant-sequence-kind (form environment)
+  "Return :LIST or a kind of vector if FORM is a quoted sequence type that demands nothing more, and otherwise NIL."
+  (let ((type (and (typep form '(cons (eql quote) (cons t null))) (second form))))
+    (and (or (symbolp type)
+             (and (typep type '(cons (member vector array simple-array) cons))
+                  (%constant-element-kind `',(second type) environment)))
+         (multiple-value-bind (kind constraint) (%common-sequence-type type)
+           (and (not constraint) kind)))))
+
+(defun %vector-of-kind-form (kind form)
+  `(%truly-the (simple-array ,(%kind-element-type kind) (*)) ,form))
+
+(define-source-transform concatenate (&whole form result-type &rest sequences &environment environment)
+  (let ((kind (%constant-sequence-kind result-type environment)))
+    (case kind
+      ((nil) form)
+      (:list `(%truly-the list (%concatenate-to-list (list ,@sequences))))
+      (t (%vector-of-kind-form kind `(%concatenate-to-vector ,kind (list ,@sequences)))))))
+
+(define-source-transform make-sequence (&whole form result-type size &key (initial-element nil element-p)
+                                               &environment environment)
+  (let ((kind (%constant-sequence-kind result-type environment)))
+    (case kind
+      ((nil) form)
+      (:list `(make-list ,size :initial-element ,initial-element))
+      (t (%vector-of-kind-form kind (if element-p
+                                        `(%make-filled-vector ,kind ,size ,initial-element)
+                                        `(%make-vector ,kind (the index ,size))))))))
 
 (defun %sequence-of-type (sequence type)
   "Return a new sequence of TYPE with the elements of SEQUENCE."

@@ -1,22 +1,24 @@
-;;;; Sequences (chapter 17): sorting and merging. Every sort is a stable merge sort of a simple vector.
+;;;; Sequences (chapter 17): sorting and merging. Every sort is stable, and all but the shortest lists are
+;;;; sorted in a simple vector: by rank where the predicate allows it, and otherwise by merging.
 ;;;;
 ;;;; A key function is called once for each element: what is sorted is then pairs of key and element.
 
 (in-package "FUNCL-INTERNALS")
 
-(defmacro %with-ordering ((before-p predicate paired-p) &body body)
+(defmacro %with-ordering ((before-p predicate &optional paired-p) &body body)
   "Run BODY with the local macro BEFORE-P, which applies PREDICATE to two entries, or to their keys if they
-are pairs. The predicates < and > are not called, but compiled in."
-  `(let ((ordering (cond ((eq ,predicate #'<) '<) ((eq ,predicate #'>) '>))))
-     (macrolet ((,before-p (left right)
-                  (list 'let (list (list 'left left) (list 'right right))
-                        '(when ,paired-p
-                          (setq left (%car left) right (%car right)))
-                        '(case ordering
-                          (< (< left right))
-                          (> (> left right))
-                          (t (funcall ,predicate left right))))))
-       ,@body)))
+are pairs. The predicates < and > are not called: BODY has a copy with them compiled in."
+  (flet ((copy (test)
+           `(macrolet ((,before-p (left right)
+                         (list 'let (list (list 'left left) (list 'right right))
+                               '(when ,paired-p
+                                 (setq left (%car left) right (%car right)))
+                               ',test)))
+              ,@body)))
+    `(let ((ascending-p (eq ,predicate #'<)))
+       (if (or ascending-p (eq ,predicate #'>))
+           ,(copy '(if ascending-p (< left right) (> left right)))
+           ,(copy `(funcall ,predicate left right))))))
 
 (defun %merge-runs (predicate paired-p result place left left-end right right-start right-end)
   "Merge LEFT below LEFT-END with a range of RIGHT, into RESULT from PLACE on. Ties go to LEFT.
@@ -75,31 +77,87 @@ RIGHT may be RESULT, with its range where the output ends."
   (%do-range (index 0 (%vector-length entries))
     (setf (%vector-ref entries index) (%cdr (%vector-ref entries index)))))
 
+(defun %sort-short-list (list predicate)
+  "Sort LIST by moving its elements along its conses."
+  (declare (type function predicate))
+  (%with-ordering (before-p predicate)
+    (%do-tails (cell (cdr list) list)
+      (let ((element (%car cell)))
+        (do ((place list (cdr place)))
+            ((eq place cell))
+          (when (before-p element (car (the cons place)))
+            (do () ((eq place cell))
+              (rotatef element (car place))
+              (setq place (cdr place)))
+            (setf (%car cell) element)
+            (return)))))))
+
+(defun %sort-elements (sequence predicate key)
+  (let ((entries (%sort-entries sequence key))
+        (ordering (cond ((eq predicate #'<) '<)
+                        ((eq predicate #'>) '>)
+                        ((eq predicate #'char<) 'char<)
+                        ((eq predicate #'char>) 'char>))))
+    (multiple-value-bind (entries sorted-p) (if ordering (%order-by-rank entries key ordering) entries)
+      (let ((size (length (the simple-vector entries))))
+        (unless sorted-p
+          (%merge-sort predicate key entries 0 size (and (> size 6) (%make-simple-vector (ash size -1)))))
+        (when key
+          (%drop-keys entries))
+        (%store-elements sequence 0 nil entries 0 size)))))
+
+(define-inline %sort (sequence predicate key)
+  (let ((predicate (%coerce-to-function predicate))
+        (key (%key-function key))
+        (size (length sequence)))
+    (cond ((< size 2) sequence)
+          ((and (listp sequence) (<= size 8) (null key)) (%sort-short-list sequence predicate))
+          (t (%sort-elements sequence predicate key)))))
+
 (defun stable-sort (sequence predicate &key key)
   "Put the elements of SEQUENCE in the order of PREDICATE, keeping the order of ties. Return the result."
-  (let* ((predicate (%coerce-to-function predicate))
-         (key (%key-function key)))
-    (if (< (length sequence) 2)
-        sequence
-        (let* ((entries (%sort-entries sequence key))
-               (size (%vector-length entries)))
-          (%merge-sort predicate key entries 0 size (and (> size 6) (%make-simple-vector (ash size -1))))
-          (when key
-            (%drop-keys entries))
-          (%store-elements sequence 0 nil entries 0 size)))))
+  (%sort sequence predicate key))
 
 (defun sort (sequence predicate &key key)
   "Put the elements of SEQUENCE in the order of PREDICATE. Return the result."
-  (stable-sort sequence predicate :key key))
+  (%sort sequence predicate key))
+
+(defun %merge-lists (left right predicate key)
+  "Interleave the conses of two sorted lists, as far as both go."
+  (declare (type function predicate))
+  (let* ((head (cons nil left))
+         (last head))
+    (unless (or (endp left) (endp right))
+      (let ((left-key (%keyed key (%car left)))
+            (right-key (%keyed key (%car right))))
+        (%with-ordering (before-p predicate)
+          (macrolet ((take (list list-key)
+                       `(progn (setf (%cdr last) ,list
+                                     last ,list
+                                     ,list (%cdr ,list))
+                               (when (endp ,list)
+                                 (return))
+                               (setq ,list-key (%keyed key (%car ,list))))))
+            (do () (nil)
+              (if (before-p right-key left-key)
+                  (take right right-key)
+                  (take left left-key)))))))
+    (setf (%cdr last) (or left right))
+    (%cdr head)))
 
 (defun merge (result-type sequence-1 sequence-2 predicate &key key)
-  "Return a sequence of RESULT-TYPE that interleaves two sorted sequences. Ties go to SEQUENCE-1."
-  (let* ((predicate (%coerce-to-function predicate))
-         (key (%key-function key))
-         (left (%sort-entries sequence-1 key))
-         (right (%sort-entries sequence-2 key))
-         (result (%make-simple-vector (+ (length left) (length right)))))
-    (%merge-runs predicate key result 0 left (length left) right 0 (length right))
-    (when key
-      (%drop-keys result))
-    (%sequence-of-type result result-type)))
+  "Return a sequence of RESULT-TYPE that interleaves two sorted sequences, which it may destroy.
+Ties go to SEQUENCE-1."
+  (let ((predicate (%coerce-to-function predicate))
+        (key (%key-function key)))
+    (if (and (eq result-type 'list) (listp sequence-1) (listp sequence-2) (not (eq sequence-1 sequence-2)))
+        (%merge-lists sequence-1 sequence-2 predicate key)
+        (let* ((left (%sort-entries sequence-1 key))
+               (right (%sort-entries sequence-2 key))
+               (result (%make-simple-vector (+ (length left) (length right)))))
+          (%merge-runs predicate key result 0 left (length left) right 0 (length right))
+          (when key
+            (%drop-keys result))
+          (if (member result-type '(vector simple-vector))
+              result
+              (%sequence-of-type result result-type))))))

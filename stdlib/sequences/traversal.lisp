@@ -51,6 +51,14 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
   `(%with-array-data ((,data (the sequence ,sequence)) (,start-var ,start) (,end-var ,end))
      ,@body))
 
+(define-inline %vector-end (vector start end)
+  "Check the bounding indices of VECTOR, and return the index at which they end."
+  (let* ((length (length vector))
+         (limit (or end length)))
+    (if (and (typep start 'fixnum) (typep limit 'fixnum) (<= 0 start limit length))
+        limit
+        (%bounds-error vector start end))))
+
 (defmacro %do-directed ((index start end from-end &optional result) &body body)
   "Run BODY for each INDEX from START below END, in descending order if FROM-END is true."
   (with-gensyms (step stop)
@@ -65,9 +73,12 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
 (defun %range-elements (sequence start end)
   "Return a new simple vector of the elements of SEQUENCE between the bounding indices."
   (if (listp sequence)
-      (let ((result (%make-simple-vector (%do-list-range (cell sequence start end index (- index start))))))
-        (%do-list-range (cell sequence start end index result)
-          (setf (%checked-ref result (- index start)) (%car cell))))
+      (let ((result (%make-simple-vector (if (and (eq start 0) (null end))
+                                             (length sequence)
+                                             (%do-list-range (cell sequence start end index (- index start))))))
+            (tail (nthcdr start sequence)))
+        (%do-range (index 0 (length result) result)
+          (setf (%vector-ref result index) (pop tail))))
       (%with-vector-data ((data sequence) (from start) (to end))
         (%copy-storage (%make-simple-vector (- to from)) 0 data from (- to from)))))
 
@@ -111,7 +122,7 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
   "Like %CHOOSE-TEST, but choose the mode :EQ wherever that has the same effect for ITEM."
   (multiple-value-bind (test mode) (if (or test test-not) (%choose-test test test-not) (values #'eql :eql))
     (values test
-            (if (and (typep item '(or fixnum character symbol))
+            (if (and (typep item 'identity-compared)
                      (or (eq mode :eql) (and (eq mode :test) (eq test #'equal))))
                 :eq
                 mode))))
@@ -130,6 +141,20 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
 (defmacro %matches-p (element)
   "Test ELEMENT with the variables ITEM, TEST, MODE and KEY of the enclosing function."
   `(%satisfies-test-p mode test item (%keyed key ,element)))
+
+(defmacro %with-common-matches (&body body)
+  "Run a copy of BODY in which %MATCHES-P is an EQ test, or one in which it calls a predicate, or a general one."
+  `(cond ((and (eq mode :eq) (null key)) (let ((mode :eq) (key nil)) ,@body))
+         ((and (eq mode :if) (null key)) (let ((mode :if) (key nil)) ,@body))
+         (t ,@body)))
+
+(define-inline %plain-match-p (item test mode key data)
+  "Return true if the elements of DATA that match ITEM are those that are EQL to it."
+  (and (null key)
+       (case mode
+         (:eql t)
+         (:eq (not (typep item '(and number (not fixnum)))))
+         (:test (and (eq test #'char=) (characterp item) (typep data 'simple-string))))))
 
 (defmacro %define-matching-functions ((name name-if name-if-not) leading-parameters keywords description form)
   "Define NAME and its variants that take a predicate. FORM sees the parameters, and what %MATCHES-P needs."

@@ -61,7 +61,7 @@ or everything up to PEEK-TYPE if it is a character."
     (loop (let* ((window (%stream-input-window stream))
                  (start (%stream-input-index stream))
                  (limit (min (%stream-input-limit stream) (length window)))
-                 (end (if (< start limit) (or (%vector-position #\Newline window start limit) limit) start)))
+                 (end (if (< start limit) (or (%vector-position #\Newline window start limit nil) limit) start)))
             (when (and (< end limit) (null earlier))
               (setf (%stream-input-index stream) (1+ end))
               (return (values (copy-window-part window start end) nil)))

@@ -16,8 +16,17 @@
   (typecase x
     (string x)
     (symbol (%symbol-name x))
-    (character (%make-filled-vector +character-kind+ 1 x))
+    (character (let ((string (%make-vector +character-kind+ 1)))
+                 (setf (%vector-ref string 0) x)
+                 string))
     (t (%type-error x '(or string symbol character)))))
+
+(define-inline %string-operand (designator)
+  "Do what STRING does, with no call for a simple string or a symbol."
+  (typecase designator
+    (simple-string designator)
+    (symbol (%truly-the simple-string (%symbol-name designator)))
+    (t (string designator))))
 
 (declaim (ftype (function (t) (values (or character-string simple-base-string) &optional)) %simple-string))
 (defun %simple-string (designator)

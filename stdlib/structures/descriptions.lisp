@@ -85,12 +85,6 @@
         (setf (%instance-ref instance index) value))
     value))
 
-(defun %structure-slots-equalp (x y)
-  "Return true if the slots of X and Y, which have one layout, are EQUALP."
-  (dolist (slot (structure-description-slots (%layout-descriptor (%instance-layout x))) t)
-    (unless (equalp (%structure-slot-value x slot) (%structure-slot-value y slot))
-      (return nil))))
-
 (defun copy-structure (structure)
   "Return a new structure of the same type as STRUCTURE, with the same slot values."
   (unless (%structure-instance-p structure)

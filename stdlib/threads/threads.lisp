@@ -45,6 +45,7 @@ threads get to unwind.")
 (defun become-thread (thread)
   "Make THREAD stand for the calling thread. An interrupt that came before it had its name is not lost."
   (%bind-for-thread '*current-thread* thread)
+  (%bind-for-thread '*recent-hash-entry* 0)
   (atomic-exchange (thread-id thread) (%thread-id)))
 
 (defun end-thread-by-error (condition)

@@ -7,6 +7,7 @@ mod editor;
 mod foreign;
 mod gabriel;
 mod maxima;
+mod operations;
 mod scaling;
 mod symbols;
 mod systems;
@@ -30,6 +31,7 @@ type Figure = (&'static str, fn(&Bench) -> Result<Vec<Target>>);
 #[rustfmt::skip]
 const FIGURES: &[&[Figure]] = &[
     gabriel::FIGURES,
+    operations::FIGURES,
     collection::FIGURES,
     symbols::FIGURES,
     scaling::FIGURES,

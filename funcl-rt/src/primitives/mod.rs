@@ -12,7 +12,6 @@ pub(crate) mod os;
 mod scans;
 mod symbols;
 mod threads;
-mod unicode;
 mod vectors;
 
 pub use crate::thread::Primitive;
@@ -59,7 +58,6 @@ pub fn all() -> Vec<Primitive> {
         symbols::PRIMITIVES,
         threads::PRIMITIVES,
         os::undo::PRIMITIVES,
-        unicode::PRIMITIVES,
         vectors::PRIMITIVES,
     ];
     tables.concat()

@@ -1,85 +1,201 @@
-//! Searching, comparing, filling and converting long runs of a simple vector.
-//! The loops over blocks become vector instructions.
+//! Searching, comparing, filling, reversing and converting long runs of a simple vector whose elements are whole bytes.
+//! The loops over blocks become vector instructions. The library handles short runs and bits itself.
 
 use std::ops::Range;
 
+use crate::target::instructions::with_wide_vectors;
 use crate::value::Vector;
 use crate::{Thread, Value};
 use funcl_abi::{Kind, slot};
 
+/// How many elements are tested between two branches.
 const BLOCK: usize = 16;
 
-fn position<T: Copy + Eq>(elements: &[T], item: T) -> Option<usize> {
-    let lacks_item = |block: &&[T; BLOCK]| !block.iter().fold(false, |found, &it| found | (it == item));
-    let skipped = BLOCK * elements.as_chunks().0.iter().take_while(lacks_item).count();
-    Some(skipped + elements[skipped..].iter().position(|&it| it == item)?)
+/// Evaluates `$body` with `$element` as the unsigned type that is as wide as the elements of `$vector`.
+macro_rules! by_width {
+    ($thread:ident, $vector:expr, $element:ident => $body:expr) => {
+        by_width!($thread, $vector, $element => $body; 8 u8, 16 u16, 32 u32, 64 u64)
+    };
+    ($thread:ident, $vector:expr, $element:ident => $body:expr; $($bits:literal $unsigned:ty),*) => {
+        match $vector.kind().element_bits() {
+            $($bits => {
+                type $element = $unsigned;
+                $body
+            })*
+            _ => return Err($thread.changed_in_use()),
+        }
+    };
 }
 
-fn bit_position(words: &[u64], bit: bool, start: usize, end: usize) -> Option<usize> {
-    let found = (start / 64..end.div_ceil(64)).find_map(|index| {
-        let word = words[index];
-        let matches = if bit { word } else { !word } & u64::MAX << start.saturating_sub(64 * index);
-        (matches != 0).then(|| 64 * index + matches.trailing_zeros() as usize)
-    });
-    found.filter(|&index| index < end)
-}
-
-fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    if left == right {
-        return left.len();
+/// Tests a block at a time, without a branch, and returns where the first that may have a hit starts.
+#[inline(always)]
+fn skip_misses<Left: Copy, Right: Copy>(left: &[Left], right: &[Right], is_hit: impl Fn(Left, Right) -> bool) -> usize {
+    let mut skipped = 0;
+    for (left, right) in left.as_chunks::<BLOCK>().0.iter().zip(right.as_chunks::<BLOCK>().0) {
+        if (0..BLOCK).fold(false, |found, place| found | is_hit(left[place], right[place])) {
+            break;
+        }
+        skipped += BLOCK;
     }
-    let blocks = left.as_chunks::<{ 2 * BLOCK }>().0.iter().zip(right.as_chunks().0);
-    let skipped = 2 * BLOCK * blocks.take_while(|(left, right)| left == right).count();
-    skipped + left[skipped..].iter().zip(&right[skipped..]).take_while(|(left, right)| left == right).count()
+    skipped
 }
 
-fn replicate<const SIZE: usize>(bytes: &mut [u8]) {
-    let elements = bytes.as_chunks_mut::<SIZE>().0;
-    elements.fill(elements[0]);
+/// A bit for each place of two blocks whose elements pass the test.
+#[inline(always)]
+fn hits<Left: Copy, Right: Copy>(
+    left: &[Left; BLOCK],
+    right: &[Right; BLOCK],
+    is_hit: impl Fn(Left, Right) -> bool,
+) -> u32 {
+    (0..BLOCK).fold(0, |bits, place| bits | u32::from(is_hit(left[place], right[place])) << place)
+}
+
+/// The first place at which the elements of two runs of one length pass the test.
+fn first_hit<Left: Copy, Right: Copy>(
+    left: &[Left],
+    right: &[Right],
+    is_hit: impl Fn(Left, Right) -> bool + Copy,
+) -> Option<usize> {
+    with_wide_vectors(
+        #[inline(always)]
+        move || {
+            let Some(last) = left.len().checked_sub(BLOCK) else {
+                return left.iter().zip(right).position(|(&left, &right)| is_hit(left, right));
+            };
+            let start = skip_misses(left, right, is_hit).min(last);
+            let hits = hits(left[start..].first_chunk()?, right[start..].first_chunk()?, is_hit);
+            (hits != 0).then(|| start + hits.trailing_zeros() as usize)
+        },
+    )
+}
+
+fn position<T: Copy + Eq>(elements: &[T], item: T) -> Option<usize> {
+    first_hit(elements, elements, move |element, _| element == item)
+}
+
+fn last_position<T: Copy + Eq>(elements: &[T], item: T) -> Option<usize> {
+    with_wide_vectors(
+        #[inline(always)]
+        move || {
+            let mut end = elements.len();
+            for block in elements.as_rchunks::<BLOCK>().1.iter().rev() {
+                if block.iter().fold(false, |found, &it| found | (it == item)) {
+                    break;
+                }
+                end -= BLOCK;
+            }
+            elements[..end].iter().rposition(|&it| it == item)
+        },
+    )
+}
+
+/// Tries the places at which both ends of the pattern match.
+fn search<T: Copy + Eq>(pattern: &[T], text: &[T]) -> Option<usize> {
+    let (&first, &last) = (pattern.first()?, pattern.last()?);
+    let ends = text.get(pattern.len() - 1..)?;
+    let mut start = 0;
+    loop {
+        start += first_hit(&text[start..ends.len()], &ends[start..], move |a, b| (a == first) & (b == last))?;
+        if text[start..].starts_with(pattern) {
+            return Some(start);
+        }
+        start += 1;
+    }
+}
+
+fn common_prefix<Left: Copy + Into<u32>, Right: Copy + Into<u32>>(left: &[Left], right: &[Right]) -> usize {
+    first_hit(left, right, |left, right| left.into() != right.into()).unwrap_or(left.len())
+}
+
+fn fill<T: Copy>(elements: &mut [T], item: T) {
+    with_wide_vectors(
+        #[inline(always)]
+        move || elements.fill(item),
+    );
+}
+
+fn reverse<T>(elements: &mut [T]) {
+    with_wide_vectors(
+        #[inline(always)]
+        || elements.reverse(),
+    );
 }
 
 /// Reads the first element once, since another thread may store a young value there at any time.
 fn fill_values(thread: &mut Thread, vector: Vector, range: Range<usize>) {
-    let Some(item) = range.clone().next().map(|first| std::hint::black_box(vector.get(first))) else { return };
+    let item = std::hint::black_box(vector.get(range.start));
     assert!(range.end <= vector.length());
-    let places = range.map(|index| vector.value().slot_address(slot::vector::DATA + index));
-    // SAFETY: The vector has those elements.
+    let first = vector.value().slot_address(slot::vector::DATA + range.start);
+    // SAFETY: The vector has those elements, and none needs the barrier unless it goes through it.
     unsafe {
         if item.is_young() && !vector.value().is_young() {
-            places.for_each(|place| thread.store_at(place, item));
+            (0..range.len()).for_each(|offset| thread.store_at(first.add(offset), item));
         } else {
-            places.for_each(|place| place.write(item));
+            fill(std::slice::from_raw_parts_mut(first.cast(), range.len()), item.bits());
         }
     }
 }
 
-/// Converts whole blocks up to the first that is not all ASCII, and returns how many elements they hold.
-fn convert_ascii<From: Copy + Into<u32>, To>(from: &[From], to: &mut [To], convert: fn(From) -> To) -> usize {
-    let blocks = from.as_chunks::<BLOCK>().0.iter().zip(to.as_chunks_mut().0);
-    let ascii = blocks.take_while(|(block, _)| block.iter().fold(0, |bits, &it| bits | it.into()) < 0x80);
-    BLOCK * ascii.map(|(from, to)| *to = from.map(convert)).count()
+/// Converts elements up to the first that is not ASCII, as far as there is room, and returns how many.
+/// Each is read once, so that a race cannot put another character in a base string.
+fn convert_ascii<From: Copy + Into<u32>, To>(from: &[From], to: &mut [To], convert: impl Fn(From) -> To) -> usize {
+    const RUN: usize = 2 * BLOCK;
+    let count = from.len().min(to.len());
+    let (from, to) = (&from[..count], &mut to[..count]);
+    with_wide_vectors(
+        #[inline(always)]
+        || {
+            let mut done = 0;
+            for (&from, to) in from.as_chunks::<RUN>().0.iter().zip(to.as_chunks_mut::<RUN>().0) {
+                if from.iter().fold(0, |bits, &it| bits | it.into()) >= 0x80 {
+                    break;
+                }
+                (0..RUN).for_each(|place| to[place] = convert(from[place]));
+                done += RUN;
+            }
+            let rest = from[done..].iter().copied().zip(&mut to[done..]).take_while(|&(from, _)| from.into() < 0x80);
+            done + rest.map(|(from, to)| *to = convert(from)).count()
+        },
+    )
 }
 
-fn find(thread: &Thread, vector: Vector, item: Value, start: usize, end: usize) -> Option<usize> {
-    let offset = match vector.kind() {
-        Kind::Bit => {
-            let bit = item.as_fixnum().filter(|bit| matches!(bit, 0 | 1))?;
-            return bit_position(thread.words(vector), bit == 1, start, end);
-        }
-        Kind::Character => position(&thread.codes(vector)[start..end], item.as_character()?),
-        Kind::BaseChar => position(&thread.bytes(vector)[start..end], item.as_character()?.try_into().ok()?),
-        Kind::U8 => position(&thread.bytes(vector)[start..end], item.as_fixnum()?.try_into().ok()?),
-        _ => position(&thread.words(vector)[start..end], item.bits()),
-    };
-    Some(start + offset?)
+/// The bits that an element of a vector of that kind has if it holds the item, or their low part.
+fn element_bits(kind: Kind, item: Value) -> Option<u64> {
+    if kind == Kind::T {
+        return Some(item.bits());
+    }
+    let narrow = item.as_character().or_else(|| item.as_single().map(f32::to_bits));
+    narrow.map(u64::from).or(item.as_fixnum().map(i64::cast_unsigned)).or_else(|| item.as_double().map(f64::to_bits))
+}
+
+fn index_or_nil(index: Option<usize>) -> Value {
+    index.map_or(Value::NIL, Value::from_index)
 }
 
 crate::primitives! {
-    /// The index of the first element that is `eq` to the item, or `NIL`. The vector holds any objects, characters,
-    /// octets or bits.
-    "%VECTOR-POSITION" fn vector_position(thread, item, vector, start, end) {
+    /// The index of the first or the last element whose bits are those of the item, cut to its width, or `NIL`.
+    /// Unless the vector holds any objects, the item is a fixnum, a character or a float.
+    "%VECTOR-POSITION" fn vector_position(thread, item, vector, start, end, from_end) {
         let (vector, range) = thread.elements_between(vector, start, end)?;
-        Ok(find(thread, vector, item, range.start, range.end).map_or(Value::NIL, Value::from_index))
+        let Some(bits) = element_bits(vector.kind(), item) else { return Ok(Value::NIL) };
+        let offset = by_width!(thread, vector, Element => {
+            let elements = &thread.items::<Element>(vector)[range.clone()];
+            let item = bits as Element;
+            if from_end.is_nil() { position(elements, item) } else { last_position(elements, item) }
+        });
+        Ok(index_or_nil(offset.map(|offset| range.start + offset)))
+    }
+
+    /// The index of the first run in the text that has the bits of the pattern, which is not empty, or `NIL`.
+    /// The elements of both are 8 bits wide, or 32.
+    "%VECTOR-SEARCH" fn vector_search(thread, pattern, start, end, text, from, to) {
+        let (pattern, wanted) = thread.elements_between(pattern, start, end)?;
+        let (text, range) = thread.elements_between(text, from, to)?;
+        assert!(pattern.kind() == text.kind());
+        let offset = by_width!(thread, text, Element => {
+            search(&thread.items::<Element>(pattern)[wanted], &thread.items(text)[range.clone()])
+        }; 8 u8, 32 u32);
+        Ok(index_or_nil(offset.map(|offset| range.start + offset)))
     }
 
     /// How often an octet occurs in a part of a simple vector of octets.
@@ -91,48 +207,57 @@ crate::primitives! {
         Ok(Value::from_index(counts.map(usize::from).sum()))
     }
 
-    /// How many elements are the same bits before two differ. The vectors have one kind, whose elements are whole bytes.
+    /// How many elements are the same bits before two differ. The vectors have one kind, or are both strings.
     "%VECTOR-COMMON-PREFIX" fn vector_common_prefix(thread, left, left_start, right, right_start, count) {
         let left = thread.elements(left, left_start, count.to_index())?;
         let right = thread.elements(right, right_start, count.to_index())?;
-        let size = left.0.kind().element_bits() / 8;
-        if size == 0 || left.0.kind().element_bits() != right.0.kind().element_bits() {
-            return Err(thread.changed_in_use());
-        }
-        let [left, right] = [left, right].map(|(vector, range)| &thread.bytes(vector)[size * range.start..size * range.end]);
-        Ok(Value::from_index(common_prefix(left, right) / size))
+        let mixed = |(narrow, first): (Vector, Range<usize>), (wide, second): (Vector, Range<usize>)| {
+            common_prefix(&thread.bytes(narrow)[first], &thread.codes(wide)[second])
+        };
+        Ok(Value::from_index(match [left.0, right.0].map(|vector| vector.kind().element_bits() / 8) {
+            [1, 4] => mixed(left, right),
+            [4, 1] => mixed(right, left),
+            [size, other] if size == other && size > 0 => {
+                let bytes = |vector, range: Range<usize>| &thread.bytes(vector)[size * range.start..size * range.end];
+                let (left, right) = (bytes(left.0, left.1), bytes(right.0, right.1));
+                if left == right { count.to_index() } else { common_prefix(left, right) / size }
+            }
+            _ => return Err(thread.changed_in_use()),
+        }))
     }
 
-    /// Copies some ASCII from octets to a string of characters, or the other way, and returns how much.
+    /// Copies the ASCII that starts a range of octets or base characters to a string of characters, or the other way,
+    /// as far as there is room. Returns how much.
     "%COPY-ASCII" fn copy_ascii(thread, to, to_start, from, start, end) {
         let (to, place) = thread.elements(to, to_start, 0)?;
         let (from, range) = thread.elements_between(from, start, end)?;
-        Ok(Value::from_index(if from.kind() == Kind::U8 {
+        Ok(Value::from_index(if to.kind() == Kind::Character {
             let (from, to) = thread.bytes_and_codes(from, to);
             convert_ascii(&from[range], &mut to[place.start..], u32::from)
         } else {
             let (to, from) = thread.bytes_and_codes(to, from);
-            convert_ascii(&from[range], &mut to[place.start..], |code| code as u8)
+            convert_ascii(&from[range], &mut to[place.start..], |code| code as u8 & 0x7F)
         }))
     }
 
-    /// Copies the element at `start` to all up to `end`. The elements are whole bytes.
+    /// Copies the element at `start` to all up to `end`, which is greater. They are at most a word wide.
     "%VECTOR-REPLICATE" fn vector_replicate(thread, vector, start, end) {
         let (vector, range) = thread.elements_between(vector, start, end)?;
-        let size = vector.kind().element_bits() / 8;
         if vector.kind() == Kind::T {
             fill_values(thread, vector, range);
-            return Ok(vector.value());
+        } else {
+            by_width!(thread, vector, Element => {
+                let elements = &mut thread.items_mut::<Element>(vector)[range];
+                fill(elements, elements[0]);
+            });
         }
-        let bytes = &mut thread.bytes_mut(vector)[size * range.start..size * range.end];
-        match size {
-            _ if bytes.is_empty() => {}
-            1 => bytes.fill(bytes[0]),
-            2 => replicate::<2>(bytes),
-            4 => replicate::<4>(bytes),
-            8 => replicate::<8>(bytes),
-            _ => replicate::<16>(bytes),
-        }
+        Ok(vector.value())
+    }
+
+    /// Reverses a range of elements that are at most a word wide and are not pointers.
+    "%VECTOR-REVERSE" fn vector_reverse(thread, vector, start, end) {
+        let (vector, range) = thread.elements_between(vector, start, end)?;
+        by_width!(thread, vector, Element => reverse(&mut thread.items_mut::<Element>(vector)[range]));
         Ok(vector.value())
     }
 }

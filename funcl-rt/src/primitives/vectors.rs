@@ -15,6 +15,11 @@ fn read_bits(words: &[u64], position: usize, count: usize) -> u64 {
 /// Fills one word of the target at a time, in the direction that reads each bit before it is overwritten.
 fn copy_bits(thread: &Thread, to: Vector, to_start: usize, from: Vector, from_start: usize, count: usize) {
     let copy_word = |index: usize| {
+        if to_start <= 64 * index && 64 * index + 64 <= to_start + count {
+            let bits = read_bits(thread.words(from), from_start + (64 * index - to_start), 64);
+            // SAFETY: The vector has that word, which holds bits.
+            return unsafe { to.value().set_word(slot::vector::DATA + index, bits) };
+        }
         let (start, end) = (to_start.max(64 * index), (to_start + count).min(64 * index + 64));
         let mask = u64::MAX >> (64 - (end - start)) << (start % 64);
         let bits = read_bits(thread.words(from), from_start + (start - to_start), end - start) << (start % 64);

@@ -6,11 +6,25 @@ use funcl_abi::Kind;
 use super::Thread;
 use crate::value::{Value, Vector};
 
+/// The types for which every bit pattern is valid.
+pub(crate) trait Bits {}
+impl Bits for u8 {}
+impl Bits for u16 {}
+impl Bits for u32 {}
+impl Bits for u64 {}
+
 impl Thread {
     /// The storage of any vector.
     #[inline]
     pub fn bytes(&self, vector: Vector) -> &[u8] {
         // SAFETY: The borrow keeps the vector where it is.
+        unsafe { &*vector.storage() }
+    }
+
+    /// The elements of any vector whose kind is as wide as `T`.
+    #[inline]
+    pub(crate) fn items<T: Bits>(&self, vector: Vector) -> &[T] {
+        // SAFETY: As above.
         unsafe { &*vector.storage() }
     }
 
@@ -30,7 +44,7 @@ impl Thread {
     }
 
     #[inline]
-    fn storage_mut<T>(&mut self, vector: Vector) -> &mut [T] {
+    pub(crate) fn items_mut<T: Bits>(&mut self, vector: Vector) -> &mut [T] {
         assert!(vector.kind() != Kind::T);
         // SAFETY: As above. The collector does not read such elements, and the callers' types take any bits.
         unsafe { &mut *vector.storage() }
@@ -39,19 +53,19 @@ impl Thread {
     /// The storage of a vector whose kind is not `T`.
     #[inline]
     pub fn bytes_mut(&mut self, vector: Vector) -> &mut [u8] {
-        self.storage_mut(vector)
+        self.items_mut(vector)
     }
 
     #[inline]
     pub fn codes_mut(&mut self, vector: Vector) -> &mut [u32] {
-        self.storage_mut(vector)
+        self.items_mut(vector)
     }
 
     /// The storage of two different vectors, whose kinds are not `T`.
     #[inline]
     pub fn bytes_and_codes(&mut self, narrow: Vector, wide: Vector) -> (&mut [u8], &mut [u32]) {
         assert!(narrow != wide && narrow.kind() != Kind::T && wide.kind() != Kind::T);
-        // SAFETY: As in `storage_mut`, and the two do not overlap.
+        // SAFETY: As in `items_mut`, and the two do not overlap.
         unsafe { (&mut *narrow.storage(), &mut *wide.storage()) }
     }
 

@@ -9,6 +9,7 @@ mod images;
 mod inspection;
 mod line_editor;
 mod profiler;
+mod unicode;
 
 use funcl_rt::primitives::Primitive;
 
@@ -27,6 +28,7 @@ pub fn all() -> Vec<Primitive> {
         inspection::PRIMITIVES,
         line_editor::PRIMITIVES,
         profiler::PRIMITIVES,
+        unicode::PRIMITIVES,
     ]
     .concat()
 }

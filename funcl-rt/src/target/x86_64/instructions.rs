@@ -30,6 +30,22 @@ pub fn counting_bits_quickly(body: impl FnOnce()) {
     if is_x86_feature_detected!("popcnt") { unsafe { with_popcnt(body) } } else { body() }
 }
 
+/// Runs `body`, which must be inlined, with the widest vector instructions that the runtime uses and the processor has.
+#[inline(always)]
+pub fn with_wide_vectors<T>(body: impl FnOnce() -> T) -> T {
+    #[target_feature(enable = "avx2")]
+    fn with_avx2<T>(body: impl FnOnce() -> T) -> T {
+        body()
+    }
+    #[cold]
+    #[inline(never)]
+    fn without_avx2<T>(body: impl FnOnce() -> T) -> T {
+        body()
+    }
+    // SAFETY: The processor has the instructions.
+    if is_x86_feature_detected!("avx2") { unsafe { with_avx2(body) } } else { without_avx2(body) }
+}
+
 /// Stores the sum, and returns the carry. A run of these keeps the carry in its flag.
 #[inline(always)]
 pub fn add_with_carry(carry: u8, left: u64, right: u64, sum: &mut u64) -> u8 {

@@ -1,6 +1,7 @@
-//! The properties of characters beyond ASCII. These primitives take and return character codes.
+//! The properties of characters beyond ASCII, from which the library builds its tables.
+//! These primitives take and return character codes.
 
-use crate::Value;
+use funcl_rt::Value;
 
 fn only(mut characters: impl ExactSizeIterator<Item = char>) -> Option<char> {
     if characters.len() == 1 { characters.next() } else { None }
@@ -25,7 +26,7 @@ fn map_code(code: Value, counterpart: fn(char) -> Option<char>) -> Value {
     character(code).and_then(counterpart).map_or(code, |mapped| Value::from_index(mapped as usize))
 }
 
-crate::primitives! {
+funcl_rt::primitives! {
     /// The code of the upper-case counterpart, or `code` if there is none.
     "%UNICODE-UPCASE" fn upcase(_thread, code) {
         Ok(map_code(code, upper_counterpart))
@@ -52,9 +53,11 @@ mod tests {
         for unpaired in ['ß', 'ς', 'ı', 'µ'] {
             assert_eq!(upper_counterpart(unpaired), None);
         }
+        assert!(!('\u{40000}'..=char::MAX).any(char::is_alphabetic), "the library's table ends there");
         for lower in char::MIN..=char::MAX {
             if let Some(upper) = upper_counterpart(lower).filter(|&upper| upper != lower) {
                 assert_eq!(lower_counterpart(upper), Some(lower));
+                assert!(lower.max(upper) < '\u{1F000}', "the library's tables end there");
                 assert!(lower.is_alphabetic() && upper.is_alphabetic());
             }
         }
