@@ -28,7 +28,7 @@
         sum (cond ((< code #x80) 1) ((< code #x800) 2) ((< code #x10000) 3) (t 4)) of-type index))
 
 (define-inline copy-leading-ascii (to place from start end)
-  "Copy some of the ASCII that starts a long run of octets or characters to the other kind. Return how much."
+  "Copy the ASCII that starts a long run of octets or characters to the other kind. Return how much."
   (if (>= (- end start) +long-scan+)
       (%truly-the index (%copy-ascii to place from start end))
       0))
@@ -91,18 +91,6 @@ stands for an octet of an argument or a file name, and then it becomes that octe
                 finally (return (values code length))))
         (values :malformed 1))))
 
-(declaim (ftype (function * (values index &optional)) copy-ascii-run))
-(defun copy-ascii-run (octets start end characters place)
-  "Copy OCTETS from START to CHARACTERS at PLACE, as far as END or one that is not ASCII. Return where that is."
-  (declare (optimize (safety 0))
-           (type octet-buffer octets) (type character-buffer characters) (type index start end place))
-  (let ((shift (- place start)))
-    (%do-range (index start end end)
-      (let ((octet (aref octets index)))
-        (when (>= octet #x80)
-          (return index))
-        (setf (schar characters (+ index shift)) (code-char octet))))))
-
 (defun decode-utf-8 (octets index limit characters place)
   "Decode OCTETS from INDEX to PLACE in CHARACTERS, until either is used up or the data is bad. Return the indices
 reached in both."
@@ -112,15 +100,15 @@ reached in both."
     (incf index count)
     (incf place count))
   (loop while (and (< index limit) (< place (length characters)))
-        do (if (< (aref octets index) #x80)
-               (let ((end (copy-ascii-run octets index (min limit (+ index (- (length characters) place)))
-                                          characters place)))
-                 (setf place (+ place (- end index))
-                       index end))
-               (multiple-value-bind (code length) (decode-utf-8-sequence octets index limit)
-                 (unless (typep code 'fixnum)
-                   (return))
-                 (setf (schar characters place) (code-char code)
-                       index (+ index (the index length)))
-                 (incf place))))
+        do (let* ((lead (aref octets index))
+                  (next (if (< (1+ index) limit) (logxor (aref octets (1+ index)) #x80) #xFF)))
+             (multiple-value-bind (code length)
+                 (cond ((< lead #x80) (values lead 1))
+                       ((and (<= #xC2 lead #xDF) (< next #x40)) (values (logior (ash (logand lead #x1F) 6) next) 2))
+                       (t (decode-utf-8-sequence octets index limit)))
+               (unless (typep code 'fixnum)
+                 (return))
+               (setf (schar characters place) (code-char code))
+               (incf index (the index length))
+               (incf place))))
   (values index place))

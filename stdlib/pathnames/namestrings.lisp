@@ -17,9 +17,18 @@
 
 (defun split-at-character (string separator)
   (loop for start = 0 then (1+ end)
-        for end = (loop for index from start below (length string) thereis (and (eql (char string index) separator) index))
+        for end = (position separator string :start start)
         collect (subseq string start end)
         while end))
+
+(defun plain-word-p (word special-characters)
+  "Return true if the string WORD is simple and has none of SPECIAL-CHARACTERS, which are no letters."
+  (declare (type simple-string special-characters))
+  (%dispatch-vector (word character-string simple-base-string)
+    (and (simple-string-p word)
+         (loop for char across word
+               never (and (not (char<= #\a char #\z))
+                          (loop for special across special-characters thereis (char= special char)))))))
 
 ;;; Parsing physical namestrings
 
@@ -38,6 +47,8 @@
            (incf index)))
 
 (defun parse-physical-word (text)
+  (when (and (typep text 'character-string) (plain-word-p text "*?[\\"))
+    (return-from parse-physical-word text))
   (loop with index = 0
         while (< index (length text))
         collect (let ((char (char text (shiftf index (1+ index)))))
@@ -56,9 +67,10 @@
 
 (defun type-dot-position (text native-p)
   "Return the index of the dot that starts the type in the file name TEXT, or NIL."
+  (declare (type simple-string text))
   (unless (string= text "..")
     (loop with dot = nil
-          with index = 0
+          with index of-type index = 0
           while (< index (length text))
           do (case (char text index)
                (#\\ (unless native-p (incf index)))
@@ -144,7 +156,9 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
                      (write-string token stream)
                      (write-char #\] stream)))))
     (etypecase word
-      (string (loop for char across word do (write-token char)))
+      (string (if (plain-word-p word special-characters)
+                  (%write-string word stream)
+                  (loop for char across word do (write-token char))))
       (wild-pattern (loop for token across (wild-pattern-tokens word) do (write-token token)))
       ((eql :wild) (write-string "*" stream))
       ((eql :wild-inferiors) (write-string "**" stream))
@@ -203,12 +217,14 @@ namestring if it names a logical host, or if HOST or else DEFAULT-PATHNAME has o
   (if (eq component :unspecific) nil component))
 
 (defun %namestring (pathname)
-  (with-output-to-string (stream)
-    (when (typep pathname 'logical-pathname)
-      (write-string (%pathname-host pathname) stream)
-      (write-char #\: stream))
-    (write-directory-namestring pathname stream)
-    (write-file-namestring pathname stream)))
+  (copy-seq (or (%pathname-text pathname)
+                (setf (%pathname-text pathname)
+                      (with-output-to-string (stream)
+                        (when (typep pathname 'logical-pathname)
+                          (write-string (%pathname-host pathname) stream)
+                          (write-char #\: stream))
+                        (write-directory-namestring pathname stream)
+                        (write-file-namestring pathname stream))))))
 
 (defun namestring (pathname)
   "Return the text of PATHNAME."

@@ -13,7 +13,9 @@
   (folders nil :type list :read-only t)
   (name nil :read-only t)
   (type nil :read-only t)
-  (version nil :read-only t))
+  (version nil :read-only t)
+  ;; Its namestring, once that has been asked for.
+  (text nil :type (or null simple-string)))
 
 (defstruct (logical-pathname (:include pathname) (:conc-name %logical-pathname-) (:predicate nil) (:copier nil)
                              (:constructor allocate-logical-pathname (host device folders name type version))))

@@ -10,7 +10,7 @@
   (declare (type (member nil :host :device :directory :name :type :version) field-key))
   (let ((pathname (pathname pathname)))
     (flet ((wild-p (key words)
-             (and (member field-key (list nil key)) (some #'wild-word-p words))))
+             (and (or (null field-key) (eq field-key key)) (some #'wild-word-p words))))
       (or (wild-p :directory (%pathname-folders pathname))
           (wild-p :name (list (%pathname-name pathname)))
           (wild-p :type (list (%pathname-type pathname)))
@@ -21,10 +21,12 @@
   "Match the vector SUBJECT against the vector PATTERN, in which STAR stands for any run of elements and
 MATCHES-P tests an element against any other token. Return a vector of where each token's part of SUBJECT
 starts, followed by its end; or NIL. Only the latest star is ever retried, which is enough."
+  (declare (type vector subject) (type simple-vector pattern) (type function matches-p))
   (let ((starts (make-array (1+ (length pattern))))
         (position 0)
         (token 0)
         (retry-token nil))
+    (declare (type index position token))
     (loop (setf (svref starts token) position)
           (cond ((and (< token (length pattern)) (eq (aref pattern token) star))
                  (setf retry-token (incf token)))

@@ -203,7 +203,7 @@
     (write-char-past-window char stream))
   char)
 
-(defun copy-into-window (window index string start end)
+(define-inline %copy-into-window (window index string start end)
   "Copy part of the simple STRING to INDEX in WINDOW. The bounds are valid."
   (declare (optimize (safety 0)) (type character-buffer window) (type index index start end))
   (check-buffer-room window index (- end start))
@@ -214,13 +214,18 @@
                   (declare (type index from to))
                   (setf (%vector-ref window to) (%vector-ref (the ,type string) from)))))
     (typecase string
-      (character-buffer (if (> (- end start) 32)
+      (character-buffer (if (> (- end start) 8)
                             (%vector-copy window index string start (- end start))
                             (copy-each character-buffer)))
-      (simple-base-string (copy-each simple-base-string))
+      (simple-base-string (if (> (- end start) +long-scan+)
+                              (%copy-ascii window index string start end)
+                              (copy-each simple-base-string)))
       ;; A vector of element type NIL is a string too, but has no element to read.
       (t (when (< start end)
            (%general-vector-ref string start))))))
+
+(defun copy-into-window (window index string start end)
+  (%copy-into-window window index string start end))
 
 (defun %write-string (string stream &optional (start 0) (end (length string)))
   "Write part of the simple STRING to STREAM. The bounds are valid."
@@ -229,7 +234,7 @@
       (let* ((index (%stream-output-index stream))
              (next (+ index (- end start))))
         (cond ((< next (%stream-output-limit stream))
-               (copy-into-window (%stream-output-window stream) index string start end)
+               (%copy-into-window (%stream-output-window stream) index string start end)
                (setf (%stream-output-index stream) next))
               (t (funcall (%stream-write-string-function stream) stream string start end))))
       (stream-write-string stream string start end))
@@ -255,12 +260,11 @@
   (column 0 :type index))
 
 (define-inline column-after (string start end column)
-  "Return the column that writing part of STRING leads to from COLUMN."
+  "Return the column that writing part of the simple STRING leads to from COLUMN."
   (declare (type index start end column))
-  (loop for index from (1- end) downto start
-        when (char= (schar string index) #\Newline)
-          return (- end index 1)
-        finally (return (+ column (max 0 (- end start))))))
+  (check-buffer-room string 0 end)
+  (let ((newline (and (< start end) (%storage-position #\Newline string start end t))))
+    (if newline (- end newline 1) (+ column (max 0 (- end start))))))
 
 (defun tally-column (tally stream)
   "Bring TALLY up to the output index of STREAM, and return the column there."

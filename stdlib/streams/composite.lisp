@@ -23,8 +23,9 @@
                            (:constructor allocate-synonym-stream (symbol)))
   (symbol nil :type symbol))
 
-(defun synonym-target (stream)
-  (check-stream (symbol-value (%synonym-symbol stream))))
+(define-inline synonym-target (stream)
+  (let ((target (symbol-value (%synonym-symbol stream))))
+    (if (typep target 'built-in-stream) target (check-stream target))))
 
 (defun synonym-read-char (stream)
   (%read-char (synonym-target stream)))

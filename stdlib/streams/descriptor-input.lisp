@@ -153,13 +153,41 @@
         do (unless (refill-octets stream)
              (return-from read-wide-byte nil)))
   (let* ((index (descriptor-octet-index stream))
-         (bits (loop for position from 0 below size
-                     sum (ash (aref (descriptor-octets stream) (+ index position)) (* 8 position))))
-         (byte (if (and (descriptor-signed-p stream) (logbitp (1- (* 8 size)) bits))
-                   (- bits (ash 1 (* 8 size)))
-                   bits)))
+         (octets (descriptor-octets stream))
+         (top (aref octets (+ index size -1)))
+         (byte (if (and (descriptor-signed-p stream) (>= top 128)) (- top 256) top)))
+    (loop for position from (+ index size -2) downto index
+          do (setf byte (+ (* byte 256) (aref octets position))))
     (setf (descriptor-octet-index stream) (+ index size))
     byte))
+
+(defun read-wide-vector (stream vector start end)
+  "Like READ-OCTET-VECTOR, for a simple VECTOR of the byte kind of STREAM."
+  (declare (type descriptor-stream stream) (type index start end))
+  (begin-reading-octets stream)
+  (let ((size (the (integer 1 8) (descriptor-byte-size stream))))
+    (loop while (< start end)
+          do (let* ((index (descriptor-octet-index stream))
+                    (count (min (- end start) (floor (- (descriptor-octet-limit stream) index) size))))
+               (cond ((plusp count)
+                      (%copy-bytes vector (* start size) (descriptor-octets stream) index (* count size))
+                      (setf (descriptor-octet-index stream) (+ index (* count size)))
+                      (incf start count))
+                     ((not (refill-octets stream)) (return))))))
+  start)
+
+(defmacro if-octet-buffered ((octet stream) then else)
+  "Evaluate THEN with the next OCTET of the variable STREAM, if that is what it reads and it has one at hand."
+  `(block buffered
+     (when (and (typep ,stream 'descriptor-stream) (eq (descriptor-byte-kind ,stream) +octet-kind+)
+                (eq (descriptor-state ,stream) :reading) (zerop (%stream-input-limit ,stream)))
+       (let ((octets (descriptor-octets ,stream))
+             (index (descriptor-octet-index ,stream)))
+         (when (and (< index (descriptor-octet-limit ,stream)) (< index (length octets)))
+           (setf (descriptor-octet-index ,stream) (%truly-the index (1+ index)))
+           (let ((,octet (%vector-ref octets index)))
+             (return-from buffered ,then)))))
+     ,else))
 
 (defun descriptor-read-byte (stream)
   (declare (type descriptor-stream stream))

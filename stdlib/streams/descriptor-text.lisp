@@ -137,6 +137,23 @@
                   (final-p (return nil))
                   (t (setf final-p (not (refill-octets stream)))))))))
 
+(defun decode-past-window (stream string start end)
+  "Decode what STREAM has buffered straight to part of STRING, when its window is used up. Return the index reached."
+  (declare (type descriptor-stream stream) (type index start end))
+  (if (and (eq (descriptor-state stream) :reading) (not (descriptor-mark-pending-p stream))
+           (eq (%stream-read-char-function stream) #'descriptor-read-char))
+      (let ((index (descriptor-octet-index stream)))
+        ;; No character takes less than an octet, so these fit.
+        (multiple-value-bind (index place)
+            (decode-characters (descriptor-text-format stream) (descriptor-octets stream) index
+                               (min (descriptor-octet-limit stream) (+ index (- end start))) string start nil)
+          (when (> place start)
+            (setf (descriptor-octet-index stream) index
+                  (%stream-input-index stream) 0
+                  (%stream-input-limit stream) 0))
+          place))
+      start))
+
 (defun character-buffered-p (stream final-p)
   "Return true if the octet buffer of STREAM holds a whole character, or what cannot become one."
   (when (and (eq (descriptor-state stream) :reading) (byte-order-settled-p stream final-p))

@@ -47,6 +47,8 @@
   ;; The octets in a byte, or NIL for a stream that has only characters.
   (byte-size nil :type (or null index))
   (signed-p nil :type boolean)
+  ;; The kind of vector whose elements are laid out as its bytes are, if there is one.
+  (byte-kind nil :type (or null vector-kind))
   ;; NIL for a standard stream, so that a program which only writes to those needs no format.
   (given-format nil :type (or null text-format))
   ;; True if a byte order mark may have to be read or written before the next character.
@@ -103,8 +105,10 @@ for both characters and octets."
   (if (consp element-type)
       (setf (descriptor-element-type stream) element-type
             (descriptor-signed-p stream) (eq (first element-type) 'signed-byte)
-            (descriptor-byte-size stream) (ash (second element-type) -3))
-      (progn (setf (descriptor-byte-size stream) (and (eq element-type :default) 1))
+            (descriptor-byte-size stream) (ash (second element-type) -3)
+            (descriptor-byte-kind stream) (%standard-element-type-kind element-type))
+      (progn (setf (descriptor-byte-size stream) (and (eq element-type :default) 1)
+                   (descriptor-byte-kind stream) (and (eq element-type :default) +octet-kind+))
              (when input-p
                (setf (%stream-read-char-function stream) #'descriptor-read-char))
              (when output-p
@@ -180,7 +184,7 @@ for both characters and octets."
         (%stream-output-limit stream) 0
         (column-tally-index (descriptor-tally stream)) 0))
 
-(defun copy-octets (to to-start from from-start count)
+(define-inline copy-octets (to to-start from from-start count)
   (declare (type octet-buffer to from))
   (check-buffer-room to to-start count)
   (check-buffer-room from from-start count)

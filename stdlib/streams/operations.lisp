@@ -16,7 +16,7 @@
   (let ((stream (%input-stream input-stream)))
     (or (%read-char stream) (handle-end-of-file stream eof-error-p eof-value))))
 
-(defun unread-char (character &optional input-stream)
+(define-inline unread-char (character &optional input-stream)
   "Put CHARACTER, which was the last one read, back on INPUT-STREAM."
   (declare (type character character))
   (%unread-char character (%input-stream input-stream)))
@@ -31,6 +31,14 @@ or everything up to PEEK-TYPE if it is a character."
                   ((if (eq peek-type t) (%whitespace-p char) (and peek-type (char/= char peek-type)))
                    (%read-char stream))
                   (t (return char)))))))
+
+(define-source-transform peek-char (&whole form &optional peek-type input-stream (eof-error-p t) eof-value)
+  (if peek-type
+      form
+      `((lambda (input-stream eof-error-p eof-value)
+          (let ((stream (%input-stream input-stream)))
+            (or (%peek-char stream) (handle-end-of-file stream eof-error-p eof-value))))
+        ,input-stream ,eof-error-p ,eof-value)))
 
 (defun read-char-no-hang (&optional input-stream (eof-error-p t) eof-value recursive-p)
   "Return the next character of INPUT-STREAM, or NIL if that would mean waiting."
@@ -78,7 +86,7 @@ or everything up to PEEK-TYPE if it is a character."
   "Return the next line of INPUT-STREAM without its newline, and true if it had none."
   (declare (ignore recursive-p))
   (let* ((stream (%input-stream input-stream))
-         (source (underlying-stream stream :input)))
+         (source (if (typep stream 'system-stream) stream (underlying-stream stream :input))))
     (multiple-value-bind (line missing-newline-p)
         (if (typep source 'built-in-stream) (read-built-in-line source) (stream-read-line source))
       (if (and missing-newline-p (zerop (length line)))
@@ -143,35 +151,38 @@ or everything up to PEEK-TYPE if it is a character."
 
 ;;; Bytes
 
-(defun read-byte (stream &optional (eof-error-p t) eof-value)
-  "Return the next byte of STREAM."
+(defun read-byte-past-buffer (stream eof-error-p eof-value)
   (or (if (typep stream 'descriptor-stream)
           (descriptor-read-byte stream)
           (%stream-control stream :read-byte))
       (handle-end-of-file stream eof-error-p eof-value)))
 
-(defun write-byte (byte stream)
-  "Write BYTE to STREAM, and return it."
+(defun read-byte (stream &optional (eof-error-p t) eof-value)
+  "Return the next byte of STREAM."
+  (if-octet-buffered (octet stream) octet (read-byte-past-buffer stream eof-error-p eof-value)))
+
+(defun write-byte-past-buffer (byte stream)
   (declare (type integer byte))
   (if (and (typep stream 'descriptor-stream) (not (descriptor-lock stream)))
       (descriptor-write-byte stream byte)
       (%stream-control stream :write-byte byte))
   byte)
 
+(defun write-byte (byte stream)
+  "Write BYTE to STREAM, and return it."
+  (if (buffer-octet byte stream) byte (write-byte-past-buffer byte stream)))
+
 ;;; Sequences
 
-(defun transfer-end (sequence start end)
+(define-inline transfer-end (sequence start end)
   "Check the bounds of a transfer to or from SEQUENCE, and return its end."
   (declare (type sequence sequence) (type (integer 0) start) (type (or null (integer 0)) end))
-  (let ((length (length sequence)))
-    (if (<= start (or end length) length)
-        (or end length)
-        (%bounds-error sequence start end))))
+  (%vector-end sequence start end))
 
-(defun octet-stream-p (stream)
-  (and (typep stream 'descriptor-stream)
-       (eql (descriptor-byte-size stream) 1)
-       (not (descriptor-signed-p stream))))
+(define-inline holds-bytes-of-p (sequence stream)
+  "Return true if SEQUENCE is a vector whose elements are laid out as the bytes of STREAM are."
+  (and (typep stream 'descriptor-stream) (vectorp sequence)
+       (eq (%array-element-kind sequence) (descriptor-byte-kind stream))))
 
 (defun reads-characters-p (stream sequence)
   "Return true if filling SEQUENCE from STREAM calls for characters, false if for bytes."
@@ -185,7 +196,7 @@ or everything up to PEEK-TYPE if it is a character."
   (let ((characters-p (reads-characters-p stream sequence))
         (tail (and (listp sequence) (nthcdr start sequence))))
     (loop for index from start below end
-          do (let ((element (if characters-p (%read-char stream) (%stream-control stream :read-byte))))
+          do (let ((element (if characters-p (%read-char stream) (read-byte stream nil))))
                (cond ((null element) (return index))
                      (tail (setf (car tail) element
                                  tail (cdr tail)))
@@ -202,6 +213,8 @@ or everything up to PEEK-TYPE if it is a character."
                     (copy-into-window string start window index (+ index count))
                     (incf (%stream-input-index stream) count)
                     (incf start count))
+                   ((and (> (- end start) +window-size+) (typep stream 'descriptor-stream)
+                         (< start (setf start (decode-past-window stream string start (1- end))))))
                    (t (setf (schar string start) (or (%read-char stream) (return)))
                       (incf start)))))
   start)
@@ -215,10 +228,8 @@ or everything up to PEEK-TYPE if it is a character."
                (+ start (- (funcall reader stream data data-start data-end) data-start)))))
       (cond ((not (typep stream 'built-in-stream)) (values (stream-read-sequence stream sequence start end)))
             ((typep sequence '(vector character)) (read-vector #'read-character-vector))
-            ((and (typep sequence '(vector (unsigned-byte 8)))
-                  (octet-stream-p stream)
-                  (descriptor-input-p stream))
-             (read-vector #'read-octet-vector))
+            ((and (holds-bytes-of-p sequence stream) (descriptor-input-p stream))
+             (read-vector (if (typep sequence '(vector (unsigned-byte 8))) #'read-octet-vector #'read-wide-vector)))
             (t (read-sequence-by-elements sequence stream start end))))))
 
 (defun write-sequence-by-elements (sequence stream start end)
@@ -237,11 +248,11 @@ or everything up to PEEK-TYPE if it is a character."
   (let ((end (transfer-end sequence start end))
         (stream (underlying-stream stream :output)))
     (cond ((not (typep stream 'built-in-stream)) (stream-write-sequence stream sequence start end))
-          ((and (typep sequence '(vector (unsigned-byte 8)))
-                (octet-stream-p stream)
-                (descriptor-output-p stream))
+          ((and (holds-bytes-of-p sequence stream) (descriptor-output-p stream))
            (%with-array-data ((data sequence) (data-start start) (data-end end))
-             (write-octet-vector stream data data-start data-end)))
+             (if (typep data 'octet-buffer)
+                 (write-octet-vector stream data data-start data-end)
+                 (write-wide-vector stream data data-start data-end))))
           (t (write-sequence-by-elements sequence stream start end)))
     sequence))
 

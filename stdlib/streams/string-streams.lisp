@@ -10,7 +10,9 @@
                                  (read-char-function #'string-input-read-char)
                                  (control-function #'string-input-control))
                                 (:conc-name string-input-) (:copier nil) (:predicate nil)
-                                (:constructor allocate-string-input-stream (data origin start end)))
+                                (:constructor allocate-string-input-stream (data origin start end))
+                                (:constructor allocate-whole-string-input-stream
+                                    (data &aux (end (length data)) (input-window data) (input-limit end))))
   (data "" :type simple-string)
   ;; Indices in DATA: of the caller's string, of the bounds, and of the window.
   (origin 0 :type index)
@@ -74,9 +76,11 @@
 
 (defun %make-string-input-stream (string start end)
   (declare (type string string))
-  (%with-array-data ((data string) (data-start start) (data-end end))
-    (seek-string-input (allocate-string-input-stream data (- data-start start) data-start data-end)
-                       data-start)))
+  (if (and (typep string 'character-buffer) (eql start 0) (null end))
+      (allocate-whole-string-input-stream string)
+      (%with-array-data ((data string) (data-start start) (data-end end))
+        (seek-string-input (allocate-string-input-stream data (- data-start start) data-start data-end)
+                           data-start))))
 
 (defun make-string-input-stream (string &optional (start 0) end)
   "Return a stream that reads the characters of STRING between START and END."
@@ -165,11 +169,11 @@ INDEX the index of the first character that was not read."
         (copy-window-part window 0 length)
         (replace (%make-vector (if element-type +base-char-kind+ +empty-kind+) length) window))))
 
-(defun copy-window-part (window start end)
+(define-inline copy-window-part (window start end)
   (declare (type character-buffer window) (type index start end))
   (check-buffer-room window start (- end start))
   (let ((string (%make-vector +character-kind+ (- end start))))
-    (copy-into-window string 0 window start end)
+    (%vector-copy string 0 window start (- end start))
     string))
 
 (defun make-string-output-stream (&key (element-type 'character))
@@ -190,6 +194,7 @@ INDEX the index of the first character that was not read."
 
 (defstruct (fill-pointer-stream (:include string-stream
                                  (write-char-function #'fill-pointer-write-char)
+                                 (write-string-function #'fill-pointer-write-string)
                                  (control-function #'fill-pointer-control))
                                 (:copier nil) (:predicate nil)
                                 (:constructor allocate-fill-pointer-stream (string)))
@@ -202,6 +207,17 @@ INDEX the index of the first character that was not read."
 
 (defun fill-pointer-write-char (stream char)
   (vector-push-extend char (fill-pointer-stream-string stream)))
+
+(defun fill-pointer-write-string (stream text start end)
+  (declare (type index start end))
+  (let* ((string (fill-pointer-stream-string stream))
+         (position (fill-pointer string))
+         (count (- end start)))
+    (when (> (+ position count) (array-total-size string))
+      (%grow-vector string position count))
+    (multiple-value-bind (data place) (%array-storage string position count)
+      (%copy-storage data place text start count))
+    (setf (fill-pointer string) (+ position count))))
 
 (defun fill-pointer-control (stream operation argument)
   (let ((string (fill-pointer-stream-string stream)))

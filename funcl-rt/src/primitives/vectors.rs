@@ -96,6 +96,18 @@ crate::primitives! {
         copy_elements(thread, to, target.start, from, source.start, count.to_index());
         Ok(to.value())
     }
+
+    /// Copies bytes between two vectors of integers, of any widths. The target's kind must use all the bits of its
+    /// elements. The starts and the count are in bytes.
+    "%COPY-BYTES" fn copy_bytes(thread, to, to_start, from, from_start, count) {
+        let [to_start, from_start, count] = [to_start, from_start, count].map(|it| it.to_index());
+        let source = thread.bytes(from.to_vector()).get(from_start..from_start + count).map(<[u8]>::as_ptr);
+        let target = thread.bytes_mut(to.to_vector()).get_mut(to_start..to_start + count).map(<[u8]>::as_mut_ptr);
+        let (Some(source), Some(target)) = (source, target) else { return Err(thread.changed_in_use()) };
+        // SAFETY: Both ranges are within their vectors, and the target holds no pointers.
+        unsafe { target.copy_from(source, count) };
+        Ok(to)
+    }
 }
 
 #[cfg(test)]

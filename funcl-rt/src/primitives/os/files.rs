@@ -13,6 +13,23 @@ use crate::{Thread, Value};
 /// A vector can move while its thread is blocked, so bytes pass through the stack, at most so many at a time.
 const TRANSFER_BYTES: usize = 64 << 10;
 
+/// A longer read than this first tries to do without that copy. It then keeps other threads from collecting, so it
+/// takes at most the second number.
+const DIRECT_READ_BYTES: std::ops::Range<usize> = 16 << 10..1 << 20;
+
+/// Reads what the system has at hand, or returns `None` if only an ordinary read can tell. Some kernels return 0 where
+/// they mean that a read would wait. A socket reports its error only once, so that is not dropped.
+fn read_at_once(descriptor: c_int, room: &mut [u8]) -> Option<io::Result<usize>> {
+    let part = libc::iovec { iov_base: room.as_mut_ptr().cast(), iov_len: room.len().min(DIRECT_READ_BYTES.end) };
+    // SAFETY: The system writes only within `room`.
+    let count = unsafe { libc::preadv2(descriptor, &part, 1, -1, libc::RWF_NOWAIT) };
+    let result = usize::try_from(count).map_err(|_| io::Error::last_os_error());
+    match result.as_ref().map_err(io::Error::raw_os_error) {
+        Ok(0) | Err(Some(libc::EAGAIN | libc::EOPNOTSUPP | libc::ENOSYS | libc::EINVAL | libc::EPERM)) => None,
+        _ => Some(result),
+    }
+}
+
 pub(super) fn int(fixnum: Value) -> c_int {
     fixnum.to_fixnum() as c_int
 }
@@ -99,7 +116,12 @@ crate::primitives! {
 
     /// read(2) into a part of a simple vector of octets. Returns how many came.
     "%OS-READ" fn read(thread, descriptor, octets, start, end) {
-        let range = thread.elements_between(octets, start, end)?.1;
+        let (vector, range) = thread.elements_between(octets, start, end)?;
+        if range.len() > DIRECT_READ_BYTES.start
+            && let Some(result) = read_at_once(int(descriptor), &mut thread.bytes_mut(vector)[range.clone()])
+        {
+            return Ok(result.map_or_else(failure, Value::from_index));
+        }
         let (octets, start) = (thread.root(octets), range.start);
         let mut room = [MaybeUninit::<u8>::uninit(); TRANSFER_BYTES];
         let room = &mut room[..TRANSFER_BYTES.min(range.len())];
