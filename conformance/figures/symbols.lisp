@@ -37,3 +37,19 @@
 (defun keep-data (megabytes)
   "Keep that many lists, each of which takes a megabyte."
   (setf *data* (loop repeat megabytes collect (make-list 62500 :initial-element 'datum))))
+
+(defun copy-package (count)
+  "Intern the names of COUNT symbols in another package, in the order of DO-SYMBOLS. Return how many were new there."
+  (intern-and-find count)
+  (let ((copy (make-package "COPY" :use '()))
+        (new 0))
+    (do-symbols (symbol "FIGURES" new)
+      (unless (nth-value 1 (intern (symbol-name symbol) copy))
+        (incf new)))))
+
+(defun find-packages (count)
+  "Make COUNT packages, and find each a thousand times. Return how many were always found."
+  (let ((names (loop for number below count collect (format nil "LIBRARY/MODULE-~D" number))))
+    (dolist (name names)
+      (make-package name :use '()))
+    (count-if (lambda (name) (loop repeat 1000 always (setf *data* (find-package name)))) names)))

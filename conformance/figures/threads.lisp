@@ -47,3 +47,27 @@
   "Start COUNT threads, one after another. Return how many gave back their number."
   (loop for number below count
         count (eql (finish-thread (start-thread (constantly number))) number)))
+
+(defun sum-of-fresh-lists (rounds)
+  (declare (type fixnum rounds))
+  (loop repeat rounds
+        sum (length (the list (mapcar #'list (make-list 100)))) of-type fixnum))
+
+(defun call-in-threads (count function)
+  "Return the sum of the values of FUNCTION in COUNT threads, none of which calls it before all have started."
+  (let* ((gate (make-lock))
+         (threads (with-lock (gate)
+                    (loop repeat count collect (start-thread (lambda () (with-lock (gate)) (funcall function)))))))
+    (reduce #'+ threads :key #'finish-thread)))
+
+(defun time-shared-allocation (threads rounds)
+  "Return the microseconds of CPU that THREADS take to share ROUNDS of allocation, with their starting and ending."
+  (let ((start (get-internal-run-time)))
+    (assert (= (call-in-threads threads (lambda () (sum-of-fresh-lists (floor rounds threads)))) (* 100 rounds)))
+    (round (* (- (get-internal-run-time) start) 1000000) internal-time-units-per-second)))
+
+(defun look-up-symbols (threads rounds)
+  "Have each of THREADS find a symbol and intern one that exists, ROUNDS times. Return how often both were found."
+  (call-in-threads threads (lambda ()
+                             (loop repeat rounds
+                                   count (and (find-symbol "MAPCAR" "COMMON-LISP") (intern "TEST" "KEYWORD"))))))

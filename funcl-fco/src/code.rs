@@ -8,6 +8,7 @@ use crate::names::ReferenceId;
 /// Position-independent machine code. It is installed at a multiple of 16.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     /// In address order. The first is the top-level lambda, which captures nothing.
     pub functions: Vec<FunctionInfo>,

@@ -8,7 +8,10 @@ mod fingerprints;
 mod lines;
 mod names;
 mod object;
+#[cfg(feature = "write")]
+mod pack;
 mod read;
+mod tree;
 mod validate;
 #[cfg(feature = "write")]
 mod write;
@@ -21,7 +24,10 @@ pub use encoding::{Error, STAMP};
 pub use fingerprints::{Fingerprint, Fingerprints, Namespace, Subject};
 pub use lines::{Inline, InlineId, LineRow, Lines};
 pub use names::{Name, ReferenceId, SourceHash};
-pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Object, Step};
+pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Object, PackageId, Step};
+#[cfg(feature = "write")]
+pub use pack::pack;
 pub use read::{read, read_source_hash};
+pub use tree::{Item, Items};
 #[cfg(feature = "write")]
 pub use write::write;

@@ -20,6 +20,7 @@ pub struct Lines {
     /// Each comes after its caller.
     pub inlines: Vec<Inline>,
     /// Packed [`crate::Details`], or nothing in a program that cannot ask for them.
+    #[serde(with = "serde_bytes")]
     pub details: Vec<u8>,
 }
 

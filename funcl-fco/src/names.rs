@@ -12,7 +12,7 @@ pub struct ReferenceId(pub u32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SourceHash(pub i64);
 
-/// The character codes of the name of a symbol or a package. Unlike Rust text, it may hold surrogates.
+/// The character codes of a name or a string. Unlike Rust text, it may hold surrogates.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Name(pub Vec<u32>);
 

@@ -13,6 +13,10 @@ use crate::names::{Name, SourceHash};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ConstantId(pub u32);
 
+/// An index into [`Object::packages`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PackageId(pub u32);
+
 /// An index into [`Object::blocks`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BlockId(pub u32);
@@ -27,6 +31,8 @@ pub struct Object {
     /// Only a file has them. The linker has checked those of the objects in an executable.
     #[serde(skip)]
     pub fingerprints: Fingerprints,
+    /// The names of the packages that its constants name.
+    pub packages: Vec<Name>,
     pub constants: Vec<Constant>,
     pub blocks: Vec<Block>,
     pub steps: Vec<Step>,
@@ -41,7 +47,7 @@ pub struct Definitions {
     pub packages: Vec<Name>,
 }
 
-/// A node of the graph. Conses, vectors and arrays may name any constant, so they can be shared or circular.
+/// A node of the graph. Conses, arrays and structures may name any constant, so they can be shared or circular.
 ///
 /// A constant is made once, when the first step that reaches it is about to run. `Symbol`, `SetfRecord`, `Package`
 /// and `Layout` stand for names instead: every step that reaches one looks it up again.
@@ -66,26 +72,29 @@ pub enum Constant {
     },
     /// An interned symbol, by the name of its home package.
     Symbol {
-        package: Name,
+        package: PackageId,
         name: Name,
     },
     Uninterned(Name),
     /// The record of the `setf` function of a `Symbol`, an `Uninterned` or `NIL`.
     SetfRecord(ConstantId),
-    Package(Name),
+    Package(PackageId),
     Cons {
         car: ConstantId,
         cdr: ConstantId,
     },
     /// A simple vector of element type `t`.
     Vector(Vec<ConstantId>),
-    /// A simple vector of any other kind, strings among them, with the bytes of its storage.
+    /// A simple vector of element type `character`.
+    String(Name),
+    /// A simple vector of any other kind, with the bytes of its storage.
     RawVector {
         kind: u8,
         length: u64,
+        #[serde(with = "serde_bytes")]
         bytes: Vec<u8>,
     },
-    /// A simple array whose rank is not 1. `data` is a `Vector` or a `RawVector` with its elements.
+    /// A simple array whose rank is not 1. `data` is a simple vector of its elements.
     Array {
         dimensions: Vec<u64>,
         data: ConstantId,
@@ -94,6 +103,19 @@ pub enum Constant {
     Layout {
         name: ConstantId,
         fingerprint: i64,
+    },
+    /// An instance of a structure. The parts are its `Layout` and then its slots, of which so many from that one on are
+    /// raw doubles.
+    Structure {
+        parts: Vec<ConstantId>,
+        raw_start: u8,
+        raw_count: u8,
+    },
+    /// Conses, arrays and structures that are each named only once, as [`crate::Items`]. No part is a tree.
+    Tree {
+        parts: Box<[ConstantId]>,
+        #[serde(with = "serde_bytes")]
+        items: Box<[u8]>,
     },
     /// The first function of a block. A block can refer only to the functions of earlier blocks.
     Function(BlockId),
@@ -126,12 +148,27 @@ impl Object {
         ConstantId(self.constants.len() as u32 - 1)
     }
 
+    /// It is added only if it is not there.
+    pub fn add_package(&mut self, name: Name) -> PackageId {
+        let index = self.packages.iter().position(|other| *other == name).unwrap_or_else(|| {
+            self.packages.push(name);
+            self.packages.len() - 1
+        });
+        PackageId(index as u32)
+    }
+
+    pub fn add_symbol(&mut self, package: Name, name: Name) -> ConstantId {
+        let package = self.add_package(package);
+        self.add_constant(Constant::Symbol { package, name })
+    }
+
     pub fn add_block(&mut self, block: Block) -> BlockId {
         self.blocks.push(block);
         BlockId(self.blocks.len() as u32 - 1)
     }
 
     /// The constants that one refers to directly, in order.
+    #[inline]
     pub fn parts(&self, id: ConstantId) -> impl DoubleEndedIterator<Item = ConstantId> + '_ {
         let (few, many): ([Option<ConstantId>; 2], &[ConstantId]) = match self[id] {
             Constant::Ratio { numerator: first, denominator: second }
@@ -140,7 +177,8 @@ impl Object {
             Constant::SetfRecord(part) | Constant::Array { data: part, .. } | Constant::Layout { name: part, .. } => {
                 ([Some(part), None], &[])
             }
-            Constant::Vector(ref elements) => ([None; 2], elements),
+            Constant::Vector(ref parts) | Constant::Structure { ref parts, .. } => ([None; 2], parts),
+            Constant::Tree { ref parts, .. } => ([None; 2], parts),
             Constant::Function(block) => ([None; 2], &self[block].references),
             _ => ([None; 2], &[]),
         };
@@ -150,7 +188,9 @@ impl Object {
     /// The documentation string and the name in the label of a function. See [`crate::FunctionInfo::name`].
     pub fn split_label(&self, label: ConstantId) -> (Option<ConstantId>, ConstantId) {
         match self[label] {
-            Constant::Cons { car, cdr } if matches!(self[car], Constant::RawVector { .. }) => (Some(car), cdr),
+            Constant::Cons { car, cdr } if matches!(self[car], Constant::RawVector { .. } | Constant::String(_)) => {
+                (Some(car), cdr)
+            }
             _ => (None, label),
         }
     }
@@ -158,7 +198,7 @@ impl Object {
     /// The text by which messages and ELF symbols refer to a symbol or a `setf` record.
     pub fn symbol_text(&self, id: ConstantId) -> String {
         match &self[id] {
-            Constant::Symbol { package, name } => format!("{package}::{name}"),
+            Constant::Symbol { package, name } => format!("{}::{name}", self[*package]),
             Constant::Uninterned(name) => format!("#:{name}"),
             Constant::SetfRecord(symbol) => format!("(SETF {})", self.symbol_text(*symbol)),
             Constant::Immediate(_) => "COMMON-LISP::NIL".to_owned(),
@@ -170,8 +210,18 @@ impl Object {
 impl Index<ConstantId> for Object {
     type Output = Constant;
 
+    #[inline]
     fn index(&self, id: ConstantId) -> &Constant {
         &self.constants[id.0 as usize]
+    }
+}
+
+impl Index<PackageId> for Object {
+    type Output = Name;
+
+    #[inline]
+    fn index(&self, id: PackageId) -> &Name {
+        &self.packages[id.0 as usize]
     }
 }
 

@@ -42,9 +42,21 @@ fn validate_constant(object: &Object, constant: &Constant) -> Verdict {
         Constant::SetfRecord(name) | Constant::Layout { name, .. } => {
             require(may_be_symbol(&object[name]), "a name is not a symbol")
         }
+        Constant::Symbol { package, .. } | Constant::Package(package) => {
+            require((package.0 as usize) < object.packages.len(), "it names a package that it does not list")
+        }
+        Constant::Structure { ref parts, .. } => require(
+            parts.first().is_some_and(|&layout| matches!(object[layout], Constant::Layout { .. })),
+            "a structure has no layout",
+        ),
+        Constant::Tree { ref parts, .. } => require(
+            !parts.iter().any(|&part| matches!(object[part], Constant::Tree { .. } | Constant::Function(_))),
+            "a tree has a part that is made after it",
+        ),
         Constant::Array { ref dimensions, data } => {
             let length = match object[data] {
                 Constant::Vector(ref elements) => elements.len() as u64,
+                Constant::String(ref text) => text.0.len() as u64,
                 Constant::RawVector { length, .. } => length,
                 _ => return Err("the elements of an array are not a vector"),
             };

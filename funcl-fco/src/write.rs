@@ -30,12 +30,12 @@ fn triple() -> Triple {
 }
 
 /// The file of an object. It panics if the object breaks a rule of the format, which is a bug in the compiler.
-pub fn write(object: &Object) -> Vec<u8> {
-    if let Err(complaint) = validate(object) {
+pub fn write(object: Object) -> Vec<u8> {
+    if let Err(complaint) = validate(&object) {
         panic!("the compiler made a malformed object: {complaint}");
     }
     let mut artifact = Artifact::new(triple(), "funcl".to_owned());
-    add_code(&mut artifact, object).expect("the names of code are unique");
+    add_code(&mut artifact, &object).expect("the names of code are unique");
     artifact
         .declare_with(METADATA_SECTION, Decl::section(SectionKind::Debug), metadata(object))
         .expect("no function has the name of the metadata");
@@ -46,8 +46,8 @@ pub fn write(object: &Object) -> Vec<u8> {
     file
 }
 
-fn metadata(object: &Object) -> Vec<u8> {
-    let mut object = object.clone();
+/// It takes the code out of the object.
+fn metadata(mut object: Object) -> Vec<u8> {
     let sizes: Vec<_> = object.blocks.iter_mut().map(|block| std::mem::take(&mut block.code.bytes).len()).collect();
     let mut bytes = vec![0; CHECKSUM_BYTES];
     let contents = (STAMP, sizes, &object.fingerprints, &object);

@@ -11,8 +11,7 @@ fn object(blocks: u32) -> Object {
     let mut object = Object::default();
     let cycle = object.add_constant(Constant::Cons { car: ConstantId(0), cdr: ConstantId(0) });
     for index in 0..blocks {
-        let symbol =
-            object.add_constant(Constant::Symbol { package: "P".into(), name: format!("S{index}\0").as_str().into() });
+        let symbol = object.add_symbol("P".into(), format!("S{index}\0").as_str().into());
         let name = ReferenceId(0);
         let code = Code {
             lines: None,
@@ -37,13 +36,13 @@ fn object(blocks: u32) -> Object {
 fn reading_gives_back_what_was_written() {
     for blocks in [0, 1, 300, 20_000] {
         let object = object(blocks);
-        assert!(read(&write(&object)) == Ok(object), "{blocks} blocks");
+        assert!(read(&write(object.clone())) == Ok(object), "{blocks} blocks");
     }
 }
 
 #[test]
 fn symbol_sites_are_elf_relocations() {
-    let file = write(&object(1));
+    let file = write(object(1));
     let elf = Elf::parse(&file).unwrap();
     let relocations = elf.shdr_relocs.iter().flat_map(|(_, section)| section.iter());
     let found: Vec<_> = relocations
@@ -54,7 +53,7 @@ fn symbol_sites_are_elf_relocations() {
 
 #[test]
 fn every_cut_and_every_changed_byte_is_refused() {
-    let file = write(&object(2));
+    let file = write(object(2));
     for index in 0..file.len() {
         assert_eq!(read(&file[..index]), Err(Error::CutShort), "cut at {index}");
         let mut changed = file.clone();
@@ -82,7 +81,7 @@ fn with_metadata_changed(file: &[u8], change: impl FnOnce(&mut [u8])) -> Vec<u8>
 
 #[test]
 fn an_object_of_another_build_says_to_recompile() {
-    let file = with_metadata_changed(&write(&object(1)), |metadata| metadata[1..6].copy_from_slice(b"other"));
+    let file = with_metadata_changed(&write(object(1)), |metadata| metadata[1..6].copy_from_slice(b"other"));
     let message = read(&file).unwrap_err().to_string();
     assert!(message.starts_with("was written by other") && message.contains("Recompile"), "{message}");
 }
@@ -90,7 +89,7 @@ fn an_object_of_another_build_says_to_recompile() {
 /// The checksum keeps nearly all damage from the decoder, so this goes round it. The large octets start long numbers.
 #[test]
 fn the_decoder_survives_any_metadata() {
-    let (file, mut state, mut refused) = (write(&object(3)), 1u64, 0);
+    let (file, mut state, mut refused) = (write(object(3)), 1u64, 0);
     let mut below = |limit: usize| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (state >> 33) as usize % limit

@@ -34,7 +34,7 @@ impl<'a> Need<'a> {
     fn of_symbol(object: &'a Object, id: ConstantId) -> Option<Self> {
         let (id, is_setf) = if let Constant::SetfRecord(symbol) = object[id] { (symbol, true) } else { (id, false) };
         let Constant::Symbol { package, name } = &object[id] else { return None };
-        Some(Need::Symbol { package, name, is_setf })
+        Some(Need::Symbol { package: &object[*package], name, is_setf })
     }
 }
 
@@ -46,11 +46,7 @@ fn provided(object: &Object) -> impl Iterator<Item = Need<'_>> {
 
 fn needed(object: &Object) -> impl Iterator<Item = Need<'_>> {
     let symbols = (0..object.constants.len() as u32).filter_map(|index| Need::of_symbol(object, ConstantId(index)));
-    let packages = object.constants.iter().filter_map(|constant| match constant {
-        Constant::Symbol { package, .. } | Constant::Package(package) => Some(Need::Package(package)),
-        _ => None,
-    });
-    symbols.chain(packages)
+    symbols.chain(object.packages.iter().map(Need::Package))
 }
 
 /// Leaves out those that the last one in the link follows too. Each file of a series records all before it, which would
@@ -139,7 +135,7 @@ mod tests {
         let predecessors = predecessors.iter().copied().map(SourceHash).collect();
         let mut object = Object { source_hash: SourceHash(hash), predecessors, ..Object::default() };
         for letter in defines.chars().chain(names.chars()) {
-            let symbol = object.add_constant(Constant::Symbol { package: "P".into(), name: Name(vec![letter.into()]) });
+            let symbol = object.add_symbol("P".into(), Name(vec![letter.into()]));
             if defines.contains(letter) {
                 object.definitions.functions.push(symbol);
             }

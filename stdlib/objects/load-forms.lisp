@@ -29,17 +29,25 @@
   (dolist (name unbound-names object)
     (slot-makunbound object name)))
 
+(defun local-slot-names (object)
+  (loop for entry in (wrapper-entries (current-wrapper object))
+        unless (consp (slot-entry-location entry))
+          collect (slot-entry-name entry)))
+
 (defun make-load-form-saving-slots (object &key (slot-names '() slot-names-p) environment)
   "Return a form that allocates an object of the class of OBJECT, and one that restores its slots SLOT-NAMES.
 By default those are its local slots."
   (declare (ignore environment) (type list slot-names))
-  (let* ((names (if slot-names-p
-                    slot-names
-                    (loop for entry in (wrapper-entries (current-wrapper object))
-                          unless (consp (slot-entry-location entry))
-                            collect (slot-entry-name entry))))
-         (bound (remove-if-not (lambda (name) (slot-boundp object name)) names)))
+  (let ((names '()) (values '()) (unbound-names '()))
+    (flet ((save (name value)
+             (push name names)
+             (push value values)))
+      (if (and (%structure-instance-p object) (not slot-names-p))
+          (dolist (slot (structure-description-slots (%layout-descriptor (%instance-layout object))))
+            (save (slot-description-name slot) (%structure-slot-value object slot)))
+          (dolist (name (if slot-names-p slot-names (local-slot-names object)))
+            (if (slot-boundp object name)
+                (save name (slot-value object name))
+                (push name unbound-names)))))
     (values `(allocate-instance ,(make-load-form (class-of object)))
-            `(%restore-slots ',object ',bound
-                             (list ,@(loop for name in bound collect `',(slot-value object name)))
-                             ',(remove-if (lambda (name) (member name bound)) names)))))
+            `(%restore-slots ',object ',(nreverse names) ',(nreverse values) ',(nreverse unbound-names)))))

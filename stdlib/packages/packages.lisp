@@ -38,7 +38,7 @@
   "Return the package that has NAME as its name, nickname or nickname local to *PACKAGE*, or NIL."
   (if (packagep name)
       name
-      (find-package-from (%simple-string name) *package*)))
+      (find-package-from (if (typep name 'name-string) name (%simple-string name)) *package*)))
 
 (defun designated-package (designator)
   "Return the package that DESIGNATOR stands for, which may have been deleted."
@@ -112,7 +112,7 @@
           (complete nil))
       (without-interrupts
         (let ((package (%make-package name)))
-          (setf (%package-nicknames package) nicknames)
+          (%rename-package package (%package-name package) nicknames)
           (unwind-protect (setf complete (with-local-interrupts (use-package used package)))
             (unless complete
               (delete-package package)))
@@ -133,9 +133,7 @@
       (%package-error owner "The name ~S already stands for the package ~A." name (%package-name owner)))
     (unless (string= name (%package-name package))
       (check-package-is-not-essential package "rename"))
-    (setf (%package-nicknames package) (available-package-nicknames new-nicknames name package)
-          (%package-name package) name)
-    package))
+    (%rename-package package name (available-package-nicknames new-nicknames name package))))
 
 (defun empty-package (package)
   "Remove every symbol from PACKAGE. Those whose home it is become homeless."
@@ -154,9 +152,7 @@
   (setf (%package-shadowing-symbols package) '())
   (empty-package package)
   (%unregister-package package)
-  (setf (%package-name package) nil
-        (%package-nicknames package) '()
-        (%package-local-nicknames package) '()))
+  (setf (%package-local-nicknames package) '()))
 
 (defun-exclusive delete-package (designator)
   "Remove a package from the package system. Return true unless it had been deleted already."

@@ -11,13 +11,13 @@
 (defun intern (string &optional (package *package*))
   "Return the symbol called STRING in PACKAGE, made if need be, and how it was accessible before."
   (declare (string string))
-  (let ((name (if (typep string '(simple-array character (*))) string (%simple-string string))))
+  (let ((name (if (typep string 'name-string) string (the name-string (%simple-string string)))))
     (guarded-intern name (length name) (live-package package))))
 
 (defun find-symbol (string &optional (package *package*))
   "Return the symbol called STRING that is accessible in PACKAGE and how it is, or NIL and NIL."
   (declare (string string))
-  (let ((name (if (typep string '(simple-array character (*))) string (%simple-string string))))
+  (let ((name (if (typep string 'name-string) string (the name-string (%simple-string string)))))
     (%find-symbol name (length name) (live-package package))))
 
 (defun accessible-namesake (symbol package)

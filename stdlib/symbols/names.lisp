@@ -10,22 +10,26 @@
   (typecase part
     (name-string part)
     (symbol (%symbol-name part))
-    ((unsigned-byte 62) (%decimal-digits part))
+    ((unsigned-byte 62) (%decimal-digits part ""))
     (unsigned-byte (%integer-to-string part 10))
     (t (%simple-string part))))
 
-(defun %decimal-digits (integer)
-  (declare (type (unsigned-byte 62) integer))
-  (let* ((length (do ((rest integer (%truncate-quotient rest 10))
-                      (count 1 (+ count 1)))
+(defun %decimal-digits (integer prefix)
+  "Return a new string of PREFIX and then the digits of INTEGER."
+  (declare (type (unsigned-byte 62) integer) (type simple-base-string prefix))
+  (let* ((start (%vector-length prefix))
+         (length (do ((rest integer (%truncate-quotient rest 10))
+                      (count (+ start 1) (+ count 1)))
                      ((< rest 10) count)
-                   (declare (fixnum count))))
-         (digits (%truly-the simple-base-string (%make-vector +base-char-kind+ length))))
+                   (declare (type (unsigned-byte 62) rest) (fixnum count))))
+         (string (%truly-the simple-base-string (%make-vector +base-char-kind+ length))))
+    (dotimes (index start)
+      (setf (%vector-ref string index) (%vector-ref prefix index)))
     (do ((rest integer (%truncate-quotient rest 10))
          (index (- length 1) (- index 1)))
-        ((< index 0) digits)
-      (declare (fixnum index))
-      (setf (%vector-ref digits index) (%code-char (+ (%char-code #\0) (the (mod 10) (rem rest 10))))))))
+        ((< index start) string)
+      (declare (type (unsigned-byte 62) rest) (fixnum index))
+      (setf (%vector-ref string index) (%code-char (+ (%char-code #\0) (the (mod 10) (rem rest 10))))))))
 
 (defun %join-names (&rest parts)
   "Return a new string that joins PARTS, which are string designators and non-negative integers."
@@ -45,6 +49,12 @@
                     (%vector-ref string index)
                     (%vector-ref (%truly-the (simple-array character (*)) string) index)))
           (incf end))))))
+
+(defun %numbered-name (prefix number)
+  "Return a new string that joins the string PREFIX and the non-negative integer NUMBER."
+  (if (and (typep prefix 'simple-base-string) (typep number '(unsigned-byte 62)))
+      (%decimal-digits number prefix)
+      (%join-names prefix number)))
 
 (defun %symbolicate (&rest parts)
   "Intern in the current package the name that joins PARTS."

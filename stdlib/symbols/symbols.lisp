@@ -15,7 +15,7 @@
 (defun make-symbol (name)
   "Return a new uninterned symbol called NAME."
   (declare (string name))
-  (%make-symbol (%name-part name)))
+  (%make-symbol (if (typep name 'name-string) name (%simple-string name))))
 
 (defun copy-symbol (symbol &optional copy-properties)
   "Return a new uninterned symbol with the name of SYMBOL.
@@ -35,13 +35,13 @@ If COPY-PROPERTIES is true it gets the value, the function and a copy of the pro
   "Return a new uninterned symbol. HINT is the prefix of its name, or the number to use as the suffix."
   (declare (type (or string unsigned-byte) hint))
   (%make-symbol (if (typep hint 'integer)
-                    (%join-names "G" hint)
+                    (%numbered-name "G" hint)
                     (let ((number *gensym-counter*))
                       (unless (typep number 'unsigned-byte)
                         (setq *gensym-counter* 0) ; The debugger needs GENSYM to work.
                         (%type-error number 'unsigned-byte))
                       (setq *gensym-counter* (+ number 1))
-                      (%join-names hint number)))))
+                      (%numbered-name hint number)))))
 
 (defvar *gentemp-counter* 0)
 
@@ -49,7 +49,7 @@ If COPY-PROPERTIES is true it gets the value, the function and a copy of the pro
   "Intern and return a symbol that is new to PACKAGE. Its name is PREFIX followed by a number."
   (declare (string prefix))
   (do () (nil)
-    (multiple-value-bind (symbol status) (intern (%join-names prefix (incf *gentemp-counter*)) package)
+    (multiple-value-bind (symbol status) (intern (%numbered-name prefix (incf *gentemp-counter*)) package)
       (unless status
         (return symbol)))))
 

@@ -176,8 +176,8 @@ fn map(here: &Workspace) -> Result<()> {
         row.split_whitespace().map(|number| Ok(number.parse::<u64>()?)).sum()
     };
     ensure!(bytes("the whole file")? == fs::metadata(here.path("app"))?.len(), "the total is not the file's size");
-    ensure!(bytes("  COMMON-LISP-USER::*LARGE*")? >= 400_000, "the variable's string is not counted");
-    ensure!(bytes("  COMMON-LISP-USER")? >= 400_000 && bytes(".funcl.heap")? >= 400_000, "a sum lacks the string");
+    ensure!(bytes("  COMMON-LISP-USER::*LARGE*")? >= 100_000, "the variable's string is not counted");
+    ensure!(bytes("  COMMON-LISP-USER")? >= 100_000 && bytes(".funcl.heap")? >= 100_000, "a sum lacks the string");
     Ok(())
 }
 

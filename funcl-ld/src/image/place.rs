@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use funcl_abi::{Kind, NIL_RECORD, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
 use funcl_rt::code::{Block, BlockCopy, CodeSpace};
 use funcl_rt::heap::Global;
-use funcl_rt::heap::{Counters, Mapped};
+use funcl_rt::heap::{Counters, Mapped, append_page_index};
 use funcl_rt::image::{Header, PrimitivesDigest};
 use funcl_rt::symbols::name_pool_for;
 use funcl_rt::target::trampolines;
@@ -91,7 +91,10 @@ pub(super) fn place(
         full_collections: collections,
         ..running
     };
+    // The walk needs the header's size before its contents are known.
+    words[..Header::WORDS].copy_from_slice(&Header::new(primitives, 0, counters, Mapped::default()).to_words());
     let mapped = Mapped {
+        page_index: append_page_index(&mut words),
         code_end: space::CODE.start + code.len(),
         cells_end: space::CELLS.start + 8 * cells.len(),
         symbols_end: space::SYMBOLS.start + 8 * symbols.len(),

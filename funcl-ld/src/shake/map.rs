@@ -64,6 +64,8 @@ impl Shaker<'_> {
                         return Size { code: object[block].code.bytes.len(), data: 8 * object[block].references.len() };
                     }
                     Constant::RawVector { bytes, .. } => bytes.len(),
+                    Constant::String(text) => text.0.len(),
+                    Constant::Tree { parts, items } => 2 * parts.len() + items.len(),
                     _ => 2 * (1 + object.parts(constant).count()),
                 }
             }

@@ -83,7 +83,7 @@ impl Linked {
     /// written comes one that only interns its symbols. Also returns the constants which those need.
     fn kept_steps(&mut self, id: ObjectId, graph: &Graph) -> (Vec<Step>, FxHashSet<ConstantId>) {
         let (mut steps, mut seen, mut names) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-        let list = self.object.add_constant(Constant::Symbol { package: "COMMON-LISP".into(), name: "LIST".into() });
+        let list = self.object.add_symbol("COMMON-LISP".into(), "LIST".into());
         self.expected.push(Value::UNBOUND);
         for (step, index) in std::mem::take(&mut self.object.steps).into_iter().zip(0..) {
             let mut pending = if graph.has(Node::AllNames) { step.arguments.clone() } else { Vec::new() };
@@ -134,7 +134,8 @@ impl Linked {
                 *block = new_blocks[block];
             }
         }
-        (self.name, Object { steps, constants: self.object.constants, blocks: self.object.blocks, ..Object::default() })
+        let Object { packages, constants, blocks, .. } = self.object;
+        (self.name, Object { steps, packages, constants, blocks, ..Object::default() })
     }
 }
 

@@ -25,8 +25,7 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn of(thread: &Thread) -> Symbols {
-        let lists = [Global::Packages, Global::ReservedPackages].map(|list| thread.lock_heap().global(list));
-        let packages: Vec<Value> = lists.into_iter().flat_map(Value::items).collect();
+        let packages = thread.lock_heap().packages();
         let present = |&package: &Value| {
             entries(package).map(move |(symbol, status)| Presence { record: symbol.record(), package, status })
         };

@@ -82,19 +82,30 @@ fn quoted_symbols(linked: &Linked) -> impl Iterator<Item = Value> {
             _ => None,
         })
     });
-    let is_container = |&id: &ConstantId| matches!(object[id], Constant::Cons { .. } | Constant::Vector(_));
+    let is_container = |&id: &ConstantId| {
+        matches!(
+            object[id],
+            Constant::Cons { .. } | Constant::Vector(_) | Constant::Structure { .. } | Constant::Tree { .. }
+        )
+    };
     let elements =
         (0..object.constants.len() as u32).map(ConstantId).filter(is_container).flat_map(|id| object.parts(id));
     arguments.chain(operands).chain(elements).map(|id| linked.value(id))
 }
 
-/// Whether some object has the list `(setf name)`.
+/// Whether some object has the list `(setf name)`, or a tree with both symbols.
 fn has_quoted_setf_name(objects: &[Linked], name: Value) -> bool {
     objects.iter().any(|linked| {
-        linked.object.constants.iter().any(|constant| {
-            let &Constant::Cons { car, cdr } = constant else { return false };
-            matches!(&linked.object[car], Constant::Symbol { name, .. } if *name == "SETF".into())
-                && matches!(linked.object[cdr], Constant::Cons { car, .. } if linked.value(car) == name)
+        let is_setf =
+            |&id: &ConstantId| matches!(&linked.object[id], Constant::Symbol { name, .. } if *name == "SETF".into());
+        linked.object.constants.iter().any(|constant| match constant {
+            Constant::Cons { car, cdr } => {
+                is_setf(car) && matches!(linked.object[*cdr], Constant::Cons { car, .. } if linked.value(car) == name)
+            }
+            Constant::Tree { parts, .. } => {
+                parts.iter().any(|&it| linked.value(it) == name) && parts.iter().any(is_setf)
+            }
+            _ => false,
         })
     })
 }

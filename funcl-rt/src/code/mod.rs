@@ -104,15 +104,18 @@ impl CodeSpace {
         self.cells.allocate(8 * count)
     }
 
-    /// Adds a block that has been relocated. Unless the thread `is_alone`, others may be running code beside it.
-    pub(crate) fn add(&mut self, bytes: &[u8], is_alone: bool) -> Block {
-        let block = Block(self.blocks.allocate(bytes.len()));
-        self.write(block.address(), bytes, is_alone);
+    /// Adds blocks that lie end to end and have been relocated. Unless the thread `is_alone`, others may be running code
+    /// beside them.
+    pub(crate) fn add(&mut self, bytes: &[u8], is_alone: bool) -> Vec<Block> {
+        let start = self.blocks.allocate(bytes.len());
+        self.write(start, bytes, is_alone);
+        let next = |block: &Block| Some(Block(block.0 + block.bytes().len())).filter(|it| it.0 < start + bytes.len());
+        let blocks: Vec<Block> = std::iter::successors(Some(Block(start)), next).collect();
         let granules = granule(self.blocks.end);
         let starts = self.starts_mut();
         starts.grow(granules);
-        starts.set(granule(block.address()));
-        block
+        blocks.iter().for_each(|block| starts.set(granule(block.address())));
+        blocks
     }
 
     /// Changes bytes of a block.

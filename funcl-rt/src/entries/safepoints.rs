@@ -55,7 +55,7 @@ extern "C" fn numbers_are_eql(_: &mut Thread, left: Value, right: Value) -> bool
 fn poll(thread: &mut Thread) -> Result<(), Unwind> {
     // The limit is lowered before any request is read, so that none is missed.
     thread.stack_limit.store(thread.stack_bound, SeqCst);
-    thread.rejoin();
+    thread.stop_if_asked();
     if thread.status.interrupted.swap(false, SeqCst) {
         thread.call_hook(Hook::RunInterrupts, &[])?;
     }

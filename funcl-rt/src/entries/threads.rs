@@ -40,7 +40,7 @@ fn enlist(heap: &mut Heap, primitives: Vec<Primitive>, stack_bytes: usize) -> io
             thread.set_routine(routine, Some(function).filter(|it| !it.is_nil()));
         }
     }
-    thread.copy_counts(heap);
+    thread.copy_from(heap);
     thread.bindings[..heap.counters.binding_count].fill(Value::NO_BINDING);
     thread.status.activity.store(Activity::Outside as u8, SeqCst);
     thread.status.must_stop.store(heap.is_stopping, SeqCst);
@@ -132,6 +132,7 @@ pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thr
 
 /// Starts a thread that calls `function`.
 pub(crate) fn start_thread(parent: &mut Thread, function: Value) -> io::Result<ThreadId> {
+    parent.expect_other_threads();
     if parent.lock_heap().threads_made == 1 {
         prepare_to_stop();
         if os::limits_address_space() {

@@ -5,6 +5,7 @@
 
 use funcl_abi::{ObjectType, RECORD_BYTES, Weakness, slot, space, tag};
 
+use super::image::{self, Part};
 use super::roots::for_each_root;
 use super::weak;
 use super::worklist::Worklist;
@@ -46,6 +47,8 @@ pub(super) struct Marks {
     pub weak: weak::Findings,
     /// If threads have marked in parallel, the first words of some live objects, where work on them can be divided.
     pub landmarks: Vec<usize>,
+    /// How much of the executable had to be read.
+    pub image_bytes: usize,
 }
 
 /// Markers lie side by side, and must not share a line of the cache.
@@ -67,6 +70,8 @@ struct Marker<'a> {
     claims: usize,
     /// Until so many claims, it looks at the partners' bitmaps for every object.
     wary_until: usize,
+    /// How many more words it may mark. It has given up once this is negative.
+    allowance: isize,
 }
 
 impl<'a> Marker<'a> {
@@ -79,6 +84,7 @@ impl<'a> Marker<'a> {
                 outside: Vec::new(),
                 weak: weak::Findings::default(),
                 landmarks: Vec::new(),
+                image_bytes: 0,
             },
             code: &heap.code,
             mortal_records: record_at(heap.records.static_count).address(),
@@ -89,6 +95,7 @@ impl<'a> Marker<'a> {
             partners: Vec::new(),
             claims: 0,
             wary_until: 0,
+            allowance: isize::MAX,
         }
     }
 
@@ -185,7 +192,9 @@ impl<'a> Marker<'a> {
     /// Marks and traces all that is pending. It goes on with an object's first value at once, and the rest wait.
     fn trace_pending(&mut self) {
         let (mut next, mut plain) = (None, PlainInstance::NONE);
-        while let Some(value) = next.take().or_else(|| self.pending.pop()) {
+        while self.allowance >= 0
+            && let Some(value) = next.take().or_else(|| self.pending.pop())
+        {
             let (object, index) = (Place(value.address()), word_index(value.address()));
             if !self.claims(index) {
                 continue;
@@ -197,10 +206,12 @@ impl<'a> Marker<'a> {
             };
             if value.is_cons() {
                 self.marks.words.set_short_range(index, 2);
+                self.allowance -= 2;
                 note(self, slot::cons::CDR);
                 note(self, slot::cons::CAR);
             } else if plain.is_like(object) {
                 self.marks.words.set_short_range(index, plain.words);
+                self.allowance -= plain.words as isize;
                 (slot::instance::SLOTS..plain.words).rev().for_each(|index| note(self, index));
             } else {
                 plain = PlainInstance::of(object).unwrap_or(plain);
@@ -213,6 +224,7 @@ impl<'a> Marker<'a> {
     fn trace_object(&mut self, object: Place) {
         let (index, extent) = (word_index(object.0), object.extent());
         self.marks.words.set_range(index..index + extent.words);
+        self.allowance -= extent.words as isize;
         self.visit_header(object);
         match &extent.runs {
             _ if Weakness::of_header(object.get().bits()).is_some() => self.weak_vectors.push(object),
@@ -226,7 +238,7 @@ impl<'a> Marker<'a> {
     /// Packages yield their symbols in the order of their hashes, so records wait, to be read in address order.
     fn drain(&mut self) {
         self.drain_objects();
-        while !self.pending_records.is_empty() {
+        while self.allowance >= 0 && !self.pending_records.is_empty() {
             let mut records = std::mem::take(&mut self.pending_records);
             records.sort_unstable();
             for record in records.into_iter().map(record_at) {
@@ -239,6 +251,9 @@ impl<'a> Marker<'a> {
     fn drain_objects(&mut self) {
         loop {
             self.trace_pending();
+            if self.allowance < 0 {
+                return;
+            }
             if self.pending.restore_spilled() {
                 continue;
             }
@@ -250,22 +265,13 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// Visits all that the executable holds, since none of it dies.
-    fn visit_image(&mut self, static_records: usize, image_end: usize) {
-        for record in (0..static_records).map(record_at) {
-            record_slots(record).iter().for_each(|&index| self.visit_outside(Place(record.address()).plus(index)));
-        }
-        self.code.static_cells().step_by(8).for_each(|cell| self.visit_outside(Place(cell)));
-        let mut object = Place(space::IMAGE.start);
-        while object.0 < image_end {
-            let extent = object.extent();
-            self.visit_header(object);
-            match Weakness::of_header(object.get().bits()) {
-                Some(_) => self.weak_vectors.push(object),
-                None => object.for_each_value(&extent, |place| self.visit_outside(place)),
-            }
-            object = object.plus(extent.words);
-        }
+    /// Visits what the executable holds, since none of it dies.
+    fn visit_image(&mut self, heap: &Heap) {
+        self.marks.image_bytes = image::for_each_changed_part(heap, |part| match part {
+            Part::Word(place) => self.visit_outside(place),
+            Part::Header(object) => self.visit_header(object),
+            Part::WeakVector(vector) => self.weak_vectors.push(vector),
+        });
     }
 }
 
@@ -293,24 +299,31 @@ impl weak::Tracer for Marker<'_> {
 }
 
 impl Heap {
-    pub(super) fn mark(&mut self, threads: &mut [&mut Thread]) -> Marks {
+    /// It gives up, and has changed nothing, if more than `most_bytes` of the old space are alive.
+    pub(super) fn mark(&mut self, threads: &mut [&mut Thread], most_bytes: Option<usize>) -> Option<Marks> {
         let (own_root, heap) = (self.own_root(), &*self);
         let busy_threads = threads.iter().filter(|thread| thread.is_busy()).count();
         // The reserve covers the two bitmaps of one marker.
-        let can_share = busy_threads > 1 && can_map((self.old_top - space::OLD.start) / 32 * MOST_MARKERS + 1);
+        let can_share = busy_threads > 1
+            && most_bytes.is_none()
+            && can_map((self.old_top - space::OLD.start) / 32 * MOST_MARKERS + 1);
         let markers = if can_share { busy_threads.min(MOST_MARKERS).min(processor_count()) } else { 1 };
         let mut marker = Marker::new(heap);
+        marker.allowance = most_bytes.map_or(isize::MAX, |bytes| bytes as isize / 8);
         marker.visit(Value::NIL.record());
         marker.visit_outside(own_root);
         if markers > 1 {
             marker = heap.mark_in_parallel(marker, markers, threads);
         } else {
-            marker.visit_image(heap.records.static_count, heap.image_end);
+            marker.visit_image(heap);
             threads.iter_mut().for_each(|thread| marker.visit_thread(heap, thread));
         }
         marker.drain();
+        if std::mem::replace(&mut marker.allowance, isize::MAX) < 0 {
+            return None;
+        }
         marker.marks.weak = weak::settle(&mut marker);
-        marker.marks
+        Some(marker.marks)
     }
 
     /// Deals the threads out to so many markers, the busy ones first. The first marker also has the image and the
@@ -333,7 +346,7 @@ impl Heap {
                 hand.iter_mut().for_each(|thread| marker.visit_thread(self, thread));
                 marker.drain_objects();
                 if *number == 0 {
-                    marker.visit_image(self.records.static_count, self.image_end);
+                    marker.visit_image(self);
                     marker.drain();
                 }
                 marker.partners.clear();

@@ -3,6 +3,7 @@
 //! Every word outside the nursery that points into it is a root of a thread, or is in a remembered set.
 
 mod compact;
+mod image;
 mod mark;
 mod minor;
 mod pins;
@@ -15,15 +16,20 @@ mod worklist;
 
 use std::time::Instant;
 
+use self::mark::Marks;
 pub(crate) use self::pins::{collect_before_pinning, pinnable_vector};
 pub(crate) use self::weak::weaken;
-use crate::heap::{Event, Heap, LARGE_BYTES, Shortage};
+use crate::heap::{Event, Heap, LARGE_BYTES, Shortage, TRIAL_PART};
+use crate::thread::Rest;
 use crate::{Thread, os};
 
 /// The same at a safepoint. It collects first if a large object would bring that about, which lowers the peak.
 #[inline]
 pub fn make_room_for(thread: &mut Thread, words: usize) -> bool {
     let bytes = words.saturating_mul(8);
+    if bytes >= LARGE_BYTES && thread.lock_heap().policy.due_trial(thread.lock_heap().old_bytes()).is_some() {
+        try_collect(thread, false, 0, 0);
+    }
     // After another thread's collection, there may be no need for one.
     while bytes >= LARGE_BYTES
         && (thread.lock_heap().policy.is_over_trigger(thread.lock_heap().old_bytes().saturating_add(bytes))
@@ -73,12 +79,19 @@ fn try_collect(thread: &mut Thread, full: bool, young_bytes: usize, old_bytes: u
             || heap.policy.weak_pointers_want_full(heap.old_bytes() + heap.other_bytes())
             || heap.policy.stress_wants_full(heap.counters.collections)
             || heap.lacks_headroom(0);
-        let mut has_room = !full || collect_everything(thread, old_bytes);
-        if full {
-            thread.lock_heap_mut().give_back_memory(is_asked_for);
-            has_room &= thread.lock_heap_mut().regain_headroom();
+        let (mut has_room, trial_bytes) = (true, if full { None } else { heap.policy.due_trial(heap.old_bytes()) });
+        if full || trial_bytes.is_some() {
+            let marking = Instant::now();
+            let marks = thread.with_all_threads(|heap, threads| heap.mark(threads, trial_bytes));
+            let marking = marking.elapsed();
+            if let Some(marks) = marks {
+                has_room = free_the_rest(thread, marks, old_bytes);
+                thread.lock_heap_mut().give_back_memory(is_asked_for || !full);
+                has_room &= thread.lock_heap_mut().regain_headroom();
+            }
+            thread.lock_heap_mut().policy.plan_trial(if full { marking / TRIAL_PART as u32 } else { marking });
         }
-        thread.with_all_threads(|heap, all| all.iter_mut().for_each(|thread| thread.copy_counts(heap)));
+        thread.with_all_threads(|heap, all| all.iter_mut().for_each(|thread| thread.copy_from(heap)));
         thread.lock_heap_mut().reset_nursery(busy_threads, young_bytes);
         if is_verified {
             verify::verify_heap(thread, "after");
@@ -94,8 +107,7 @@ fn try_collect(thread: &mut Thread, full: bool, young_bytes: usize, old_bytes: u
 }
 
 #[cold]
-fn collect_everything(thread: &mut Thread, coming_bytes: usize) -> bool {
-    let mut marks = thread.with_all_threads(Heap::mark);
+fn free_the_rest(thread: &mut Thread, mut marks: Marks, coming_bytes: usize) -> bool {
     let pins = pins::pinned_words(thread);
     let heap = thread.lock_heap_mut();
     let old_top = heap.old_top;
@@ -104,8 +116,11 @@ fn collect_everything(thread: &mut Thread, coming_bytes: usize) -> bool {
     heap.should_close_gaps = heap.gap_bytes > pins::TOLERATED_GAP_BYTES;
     gaps.into_iter().for_each(pins::empty_gap);
     (heap.old_top, heap.dirty_end) = (new_top, heap.dirty_end.max(old_top));
+    let code_bytes = heap.code.bytes_in_use();
     heap.code.sweep(&marks.blocks);
-    thread.with_all_threads(|_, threads| threads.iter_mut().for_each(|thread| thread.frame_maps.clear()));
+    if heap.code.bytes_in_use() != code_bytes {
+        thread.with_all_threads(|_, threads| threads.iter_mut().for_each(|thread| thread.frame_maps.clear()));
+    }
     let Heap { records, threads, .. } = thread.lock_heap_mut();
     if records.sweep(threads, |index| marks.records.contains(index)) {
         thread.lock().refill_name_pool();
@@ -122,7 +137,7 @@ fn collect_everything(thread: &mut Thread, coming_bytes: usize) -> bool {
     let room = heap.room();
     let coming_bytes = if coming_bytes <= room { coming_bytes } else { 0 };
     heap.policy.note_full_collection(heap.old_bytes() + coming_bytes, heap.other_bytes(), heap.nursery.shares);
-    heap.records.plan(room);
+    heap.records.plan(heap.old_bytes() + heap.code.bytes_in_use() + marks.image_bytes, room);
     if heap.records.are_too_many() {
         heap.shortage = Some(Shortage::Symbols);
     } else if heap.code.is_nearly_full() {
@@ -133,19 +148,22 @@ fn collect_everything(thread: &mut Thread, coming_bytes: usize) -> bool {
 
 /// Runs a minor collection, and returns how many of the threads can be busy at once.
 fn empty_nursery(heap: &mut Heap, threads: &mut [&mut Thread]) -> usize {
-    for thread in threads.iter_mut() {
+    let busy_threads = threads.iter().filter(|thread| thread.is_busy()).count();
+    let mut disturbed: Vec<&mut Thread> =
+        threads.iter_mut().map(|thread| &mut **thread).filter(|thread| thread.rest != Rest::Undisturbed).collect();
+    for thread in &mut disturbed {
         heap.nursery.bytes_in_use += thread.give_up_buffer();
         (thread.bytes_in_nursery, thread.collection_requested) = (0, false);
+        if thread.rest == Rest::Resting {
+            thread.rest = Rest::Undisturbed;
+        }
     }
-    let (allocated, work) = (heap.nursery.bytes_in_use, heap.copy_survivors(threads));
+    let (allocated, work) = (heap.nursery.bytes_in_use, heap.copy_survivors(&mut disturbed));
     heap.counters.collections += 1;
     heap.bytes_allocated += allocated;
     heap.policy.note_minor_collection(allocated / heap.nursery.shares, work / heap.nursery.shares);
     if heap.policy.stress.is_some() {
         heap.nursery.poison();
     }
-    match threads.iter().filter(|thread| thread.is_busy()).count() {
-        1 => 1,
-        busy => busy.min(os::processor_count()),
-    }
+    if busy_threads == 1 { 1 } else { busy_threads.min(os::processor_count()) }
 }

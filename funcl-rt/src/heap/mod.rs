@@ -3,11 +3,13 @@
 mod headroom;
 mod members;
 mod nursery;
+mod pages;
 mod place;
 mod policy;
 mod records;
 mod remembered;
 
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -17,8 +19,10 @@ pub(crate) use self::headroom::AMPLE_BYTES;
 pub(crate) use self::members::Member;
 pub use self::members::{Event, Observer, ThreadId};
 pub(crate) use self::nursery::{GRANULE, LARGE_BYTES, Nursery, SLACK};
+pub use self::pages::append_page_index;
 pub(crate) use self::place::{Place, PlainInstance};
 use self::policy::Policy;
+pub(crate) use self::policy::TRIAL_PART;
 use self::records::Records;
 pub(crate) use self::remembered::{Remembered, word_index};
 use crate::code::CodeSpace;
@@ -29,12 +33,18 @@ use crate::value::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Global {
     T,
-    /// The registered packages, oldest first.
+    /// The registered packages, latest first.
     Packages,
+    /// A vector of lists. A registered package is in the list that the hash of each of its names chooses.
+    PackageIndex,
     /// The packages that wait for `make_package` to adopt them.
     ReservedPackages,
     KeywordPackage,
     InternalPackage,
+    /// The keywords for each [`crate::symbols::Accessibility`].
+    Internal,
+    External,
+    Inherited,
     /// A vector of raw record numbers. An image holds what `name_pool_for` makes instead.
     NamePool,
     /// The loader's list of the objects that the program is to run.
@@ -59,6 +69,7 @@ pub struct Counters {
     /// The indices among the bindings that have been handed out, counting 0.
     pub binding_count: usize,
     pub pooled_names: usize,
+    pub package_names: usize,
     pub layouts_made: usize,
     pub symbols_made: usize,
     pub collections: usize,
@@ -66,13 +77,15 @@ pub struct Counters {
 }
 
 /// Where the contents of the executable's spaces end. It maps whole pages, and as many side records as symbols.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Mapped {
     pub code_end: usize,
     pub cells_end: usize,
     pub symbols_end: usize,
     pub image_end: usize,
+    /// What [`append_page_index`] returned.
+    pub page_index: usize,
 }
 
 /// What `room` and `time` report.
@@ -110,6 +123,10 @@ pub struct Heap {
     pub(crate) threads_made: usize,
     /// Whether a thread has asked the others to stop.
     pub(crate) is_stopping: bool,
+    /// How many more of the running threads are to stay at hand when they stop for it.
+    pub(crate) helpers_wanted: usize,
+    /// The others, in the order in which they go on.
+    pub(crate) queue: VecDeque<Member>,
     pub code: CodeSpace,
     pub observer: Option<Observer>,
     pub(crate) records: Records,
@@ -123,6 +140,7 @@ pub struct Heap {
     /// Whether the next vector to be pinned should first have the gaps closed.
     pub(crate) should_close_gaps: bool,
     pub(crate) image_end: usize,
+    pub(crate) page_index: usize,
     pub(crate) policy: Policy,
     /// So little spare room calls for a full collection. See [`headroom`].
     pub(crate) scant_bytes: usize,
@@ -154,6 +172,7 @@ impl Heap {
             cells_end: space::CELLS.start,
             symbols_end: space::SYMBOLS.start,
             image_end: space::IMAGE.start,
+            page_index: space::IMAGE.start,
         };
         Heap::over(Value::NIL, Counters { binding_count: 1, ..Counters::default() }, mapped)
     }
@@ -178,6 +197,8 @@ impl Heap {
             threads: Vec::new(),
             threads_made: 0,
             is_stopping: false,
+            helpers_wanted: 0,
+            queue: VecDeque::new(),
             code: CodeSpace::new(mapped.code_end, mapped.cells_end),
             observer: None,
             records: Records::new(mapped.symbols_end),
@@ -188,6 +209,7 @@ impl Heap {
             gap_bytes: 0,
             should_close_gaps: false,
             image_end: mapped.image_end,
+            page_index: mapped.page_index,
             policy,
             scant_bytes: headroom::SCANT_BYTES,
             shortage: None,

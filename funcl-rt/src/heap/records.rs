@@ -10,7 +10,10 @@ const CAPACITY: usize = (space::SYMBOLS.end - space::SYMBOLS.start) / RECORD_BYT
 /// More live records than this are a condition. The rest are for its handlers, and for Rust between safepoints.
 const LIMIT: usize = CAPACITY - (1 << 18);
 /// How many records can be made between full collections, at least, while the limit is far off.
-const ALLOWANCE: usize = 1 << 18;
+/// So few stay in the cache.
+const ALLOWANCE: usize = 1 << 13;
+/// The same before the first, which has yet to find the code and the pages of the executable.
+const FIRST_ALLOWANCE: usize = 1 << 17;
 /// The same at the limit.
 const LAST_ALLOWANCE: usize = 1 << 12;
 
@@ -21,6 +24,8 @@ pub(crate) struct Records {
     pub static_count: usize,
     /// The records that have been handed out, including the free ones among them.
     pub count: usize,
+    /// So many are known to be mapped.
+    mapped_count: usize,
     /// Highest first, so that the lowest is taken next.
     free: Vec<u32>,
     /// The indices among the bindings that swept symbols had.
@@ -38,9 +43,10 @@ impl Records {
             side: Region::data(space::SIDE_RECORDS, space::SIDE_RECORDS.start + bytes),
             static_count: bytes / RECORD_BYTES,
             count: bytes / RECORD_BYTES,
+            mapped_count: bytes / RECORD_BYTES,
             free: Vec::new(),
             free_bindings: Vec::new(),
-            trigger: bytes / RECORD_BYTES + ALLOWANCE,
+            trigger: bytes / RECORD_BYTES + FIRST_ALLOWANCE,
         }
     }
 
@@ -57,14 +63,15 @@ impl Records {
     }
 
     /// Maps so many records, and returns whether that went without the reserve.
+    #[inline(never)]
     fn reach(&mut self, count: usize) -> bool {
         let ends = [space::SYMBOLS.start, space::SIDE_RECORDS.start].map(|start| start + count * RECORD_BYTES);
-        if self.main.try_reach(ends[0]) && self.side.try_reach(ends[1]) {
-            return true;
-        }
+        let is_granted = self.main.try_reach(ends[0]) && self.side.try_reach(ends[1]);
         self.main.reach(ends[0]);
         self.side.reach(ends[1]);
-        false
+        let bytes = (self.main.end() - space::SYMBOLS.start).min(self.side.end() - space::SIDE_RECORDS.start);
+        self.mapped_count = bytes / RECORD_BYTES;
+        is_granted
     }
 
     /// The record with that number, which may be free.
@@ -80,13 +87,14 @@ impl Records {
     }
 
     /// A record whose words the caller must set, and whether mapping it drew on the reserve; or `None` if there is none.
+    #[inline]
     pub fn allocate(&mut self) -> Option<(Value, bool)> {
         if let Some(index) = self.free.pop() {
             return Some((self.at(index as usize), false));
         }
         (self.count < CAPACITY).then(|| {
             self.count += 1;
-            let was_refused = !self.reach(self.count);
+            let was_refused = self.count > self.mapped_count && !self.reach(self.count);
             (self.at(self.count - 1), was_refused)
         })
     }
@@ -117,14 +125,17 @@ impl Records {
     }
 
     pub fn give_back_memory(&mut self) {
+        self.mapped_count = self.count;
         self.main.shrink(space::SYMBOLS.start + self.count * RECORD_BYTES);
         self.side.shrink(space::SIDE_RECORDS.start + self.count * RECORD_BYTES);
     }
 
-    /// Sets the next trigger after a sweep. New records may take half of the bytes that the heap has left.
-    pub fn plan(&mut self, room: usize) {
+    /// Sets the next trigger after a sweep. New records may take as many bytes as the collection had to read, so that
+    /// their cost stays linear, and half of the bytes that the heap has left.
+    pub fn plan(&mut self, bytes_read: usize, room: usize) {
         let live = self.in_use();
-        let allowance = live.max(ALLOWANCE).min(LIMIT.saturating_sub(live)).min(room / 2 / (2 * RECORD_BYTES));
+        let earned = live - self.static_count + bytes_read / (2 * RECORD_BYTES);
+        let allowance = earned.max(ALLOWANCE).min(LIMIT.saturating_sub(live)).min(room / 2 / (2 * RECORD_BYTES));
         self.trigger = live + allowance.max(LAST_ALLOWANCE);
     }
 }

@@ -62,6 +62,7 @@ const BUILD: u64 = {
         include_str!("../target/context.rs"),
         include_str!("../heap/mod.rs"),
         include_str!("../symbols/name.rs"),
+        include_str!("../symbols/table.rs"),
     ];
     let (mut digest, mut source) = ((field::BINDINGS as u64) << 16 | size_of::<Header>() as u64, 0);
     while source < sources.len() + SOURCES.len() {

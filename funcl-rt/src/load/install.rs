@@ -1,6 +1,6 @@
 //! Putting machine code into the code space, and changing it there.
 
-use funcl_abi::ObjectType;
+use funcl_abi::{ObjectType, space};
 use funcl_fco::{Code, Target};
 
 use crate::code::{Block, encode, relocate};
@@ -14,12 +14,30 @@ impl Locked<'_> {
 
     /// The same, returning the block. A value that is not known yet can be `UNBOUND` until it is rebound.
     pub fn install_block(&mut self, code: &Code, values: &[Value]) -> Block {
-        let mut bytes = encode(code, values.len());
-        let cells = self.heap().code.allocate_cells(values.len() + code.functions.len());
-        self.relocate_for(&mut bytes, cells, values);
+        let block = self.install_blocks(&[(code, values.to_vec())])[0];
+        self.heap().code.report_to_perf(Some(block));
+        block
+    }
 
+    /// Installs several blocks side by side, in one write.
+    pub(super) fn install_blocks(&mut self, run: &[(&Code, Vec<Value>)]) -> Vec<Block> {
+        let mut bytes = Vec::new();
+        for (code, values) in run {
+            let mut block = encode(code, values.len());
+            let cells = self.heap().code.allocate_cells(values.len() + code.functions.len());
+            self.relocate_for(&mut block, cells, values);
+            bytes.extend(block);
+        }
         let is_alone = self.is_alone();
-        let block = self.heap().code.add(&bytes, is_alone);
+        let blocks = self.heap().code.add(&bytes, is_alone);
+        blocks.iter().zip(run).for_each(|(&block, (code, values))| self.fill_cells(block, code, values));
+        if self.heap().code.wants_sweep() {
+            self.request_full_collection();
+        }
+        blocks
+    }
+
+    fn fill_cells(&mut self, block: Block, code: &Code, values: &[Value]) {
         let unset = std::iter::repeat_n(&Value::NIL, code.functions.len());
         for (index, &value) in values.iter().chain(unset).enumerate() {
             self.set_cell(block, index, value);
@@ -36,11 +54,6 @@ impl Locked<'_> {
                 self.set_cell(block, values.len() + index, function);
             }
         }
-        self.heap().code.report_to_perf(Some(block));
-        if self.heap().code.wants_sweep() {
-            self.request_full_collection();
-        }
-        block
     }
 
     /// Makes a block's references stand for `values`. It writes to no page whose contents stay the same.
@@ -50,7 +63,8 @@ impl Locked<'_> {
         for (index, &value) in values.iter().enumerate() {
             if block.cells()[index] != value {
                 self.set_cell(block, index, value);
-                changed = true;
+                // An instruction holds nothing but records.
+                changed |= value.is_nil() || value.is_object() && space::SYMBOLS.contains(&value.address());
             }
         }
         if changed {

@@ -68,7 +68,7 @@ pub(crate) fn run(thread: &mut Thread, linked: Value) -> Result<(), Unwind> {
         .map_err(|error| thread.error(&format!("{name} {error}")))?;
     let placed = linked.cdr().cdr().items().zip(&object.blocks).map(|(function, block)| {
         let entry = function.entry();
-        Block::with_code_at(entry - block.code.functions[0].offset as usize)
+        Some(Block::with_code_at(entry - block.code.functions[0].offset as usize))
     });
     let placed = placed.collect();
     thread.root(linked);

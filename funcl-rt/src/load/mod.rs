@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod code_tests;
 mod constants;
+mod data;
 mod install;
 mod linked;
 mod names;
@@ -15,17 +16,13 @@ use self::constants::Loader;
 pub(crate) use self::linked::run as run_linked;
 pub use self::linked::{link_objects, reserve_names};
 use crate::{Thread, Unwind, Value};
-use funcl_abi::Kind;
 
 /// Reads an object, and checks the constants whose form the runtime decides.
 pub fn read_object(bytes: &[u8]) -> Result<Object, Error> {
     let object = funcl_fco::read(bytes)?;
     let is_sound = |constant: &Constant| match *constant {
         Constant::Immediate(bits) => Value::immediate(bits).is_some(),
-        Constant::RawVector { kind, length, ref bytes } => Kind::ALL.get(usize::from(kind)).is_some_and(|&kind| {
-            let bits = (length as usize).checked_mul(kind.element_bits());
-            kind != Kind::T && bits.is_some_and(|bits| bits.div_ceil(8) == bytes.len())
-        }),
+        Constant::RawVector { kind, length, ref bytes } => data::raw_kind(kind, length, bytes).is_some(),
         Constant::SetfRecord(name) | Constant::Layout { name, .. } => {
             !matches!(object[name], Constant::Immediate(bits) if bits != Value::NIL.bits())
         }
@@ -54,5 +51,5 @@ fn is_contradicted(thread: &mut Thread, Fingerprint { subject, hash }: &Fingerpr
 
 /// The same for an object that has been read.
 pub fn run_object(thread: &mut Thread, object: &Object, name: &str) -> Result<(), Unwind> {
-    thread.scope(|thread| Loader::new(object, Vec::new()).run(thread, name))
+    thread.scope(|thread| Loader::new(object, vec![None; object.blocks.len()]).run(thread, name))
 }

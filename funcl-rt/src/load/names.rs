@@ -1,6 +1,6 @@
 //! The constants that stand for names, and what they mean in a heap.
 
-use funcl_fco::{Constant, ConstantId, Object};
+use funcl_fco::{Constant, ConstantId, Object, PackageId};
 
 use crate::{Thread, Value};
 
@@ -9,6 +9,8 @@ use crate::{Thread, Value};
 pub(super) enum Absent {
     /// A symbol is interned. A package must exist.
     Intern,
+    /// A symbol is made, and stays invisible until it is interned. A package must exist.
+    ReserveSymbol,
     /// A symbol or a package is made, and stays invisible until the program makes one of that name.
     Reserve,
 }
@@ -30,23 +32,24 @@ pub(super) fn look_up(
     symbol: Value,
     absent: Absent,
 ) -> Result<Value, String> {
-    Ok(match (&object[id], absent) {
-        (Constant::Symbol { package, name }, Absent::Intern) => {
-            let missing = || format!("names the symbol {}, but there is no package {package}.", object.symbol_text(id));
-            let package = thread.lock_heap().find_package(package.0.as_slice()).ok_or_else(missing)?;
-            thread.lock().find_or_intern(name.0.as_slice(), package)
+    let find = |thread: &mut Thread, package: PackageId| match absent {
+        Absent::Reserve => Some(thread.lock().reserve_package(object[package].0.as_slice())),
+        Absent::Intern | Absent::ReserveSymbol => thread.lock_heap().find_package(object[package].0.as_slice()),
+    };
+    Ok(match object[id] {
+        Constant::Symbol { package, ref name } => {
+            let package = find(thread, package).ok_or_else(|| {
+                format!("names the symbol {}, but there is no package {}.", object.symbol_text(id), object[package])
+            })?;
+            match absent {
+                Absent::Intern => thread.lock().find_or_intern(name.0.as_slice(), package),
+                Absent::Reserve | Absent::ReserveSymbol => thread.lock().reserve_symbol(name.0.as_slice(), package),
+            }
         }
-        (Constant::Symbol { package, name }, Absent::Reserve) => {
-            let package = thread.lock().reserve_package(package.0.as_slice());
-            thread.lock().reserve_symbol(name.0.as_slice(), package)
-        }
-        (Constant::Package(name), Absent::Intern) => {
-            let missing = || format!("names the package {name}, which does not exist.");
-            thread.lock_heap().find_package(name.0.as_slice()).ok_or_else(missing)?
-        }
-        (Constant::Package(name), Absent::Reserve) => thread.lock().reserve_package(name.0.as_slice()),
-        (Constant::SetfRecord(_), _) => thread.lock().setf_record(symbol),
-        (&Constant::Layout { fingerprint, .. }, _) => thread.lock().find_layout(symbol, fingerprint),
+        Constant::Package(package) => find(thread, package)
+            .ok_or_else(|| format!("names the package {}, which does not exist.", object[package]))?,
+        Constant::SetfRecord(_) => thread.lock().setf_record(symbol),
+        Constant::Layout { fingerprint, .. } => thread.lock().find_layout(symbol, fingerprint),
         _ => unreachable!("the constant is a name"),
     })
 }

@@ -9,7 +9,7 @@ use crate::{Thread, Value};
 use funcl_abi::slot;
 
 fn symbol(object: &mut Object, package: &str, name: &str) -> ConstantId {
-    object.add_constant(Constant::Symbol { package: package.into(), name: name.into() })
+    object.add_symbol(package.into(), name.into())
 }
 
 /// Adds a step that runs code which stores its argument in the value cell of `variable`.

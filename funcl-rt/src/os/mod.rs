@@ -7,6 +7,7 @@ mod executable;
 pub mod files;
 mod limits;
 mod mapping;
+mod page_map;
 pub mod reserve;
 pub mod signals;
 pub mod undo;
@@ -19,3 +20,4 @@ pub use mapping::{
     HUGE_PAGE_BYTES, PAGE_BYTES, Region, can_map, discard, guard_page, is_mapped, map_anywhere, map_file, refused,
     unmap,
 };
+pub use page_map::PageMap;

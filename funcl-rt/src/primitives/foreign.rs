@@ -65,7 +65,7 @@ crate::primitives! {
 
     /// Makes the callback of that number call the symbol, and returns its address; or `nil` if there are too many.
     "%CALLBACK-ADDRESS" fn callback_entry(thread, number, dispatcher) {
-        thread.lock_heap();
+        thread.expect_other_threads();
         Ok(callback_address(number.to_index(), dispatcher).map_or(Value::NIL, Value::from_index))
     }
 }

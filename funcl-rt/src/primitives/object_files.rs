@@ -1,6 +1,6 @@
 //! The primitives that read object files. An object may use anything, so only the runtime with the compiler has them.
 
-use funcl_fco::{Constant, Name, Object};
+use funcl_fco::{Name, Object};
 
 use crate::load::{load_object, read_object};
 use crate::{Thread, Unwind, Value};
@@ -28,16 +28,8 @@ crate::primitives! {
     /// The names of the packages whose symbols the object names.
     "%OBJECT-PACKAGES" fn object_packages(thread, octets, name) {
         let object = read_or_signal(thread, octets, name)?;
-        let mut packages = Vec::new();
-        for constant in &object.constants {
-            if let Constant::Symbol { package, .. } | Constant::Package(package) = constant
-                && !packages.contains(&package)
-            {
-                packages.push(package);
-            }
-        }
         let text = |package: &Name| package.0.iter().filter_map(|&code| char::from_u32(code)).collect::<String>();
-        let names: Vec<Value> = packages.into_iter().map(|package| thread.string(&text(package))).collect();
+        let names: Vec<Value> = object.packages.iter().map(|package| thread.string(&text(package))).collect();
         Ok(thread.list(&names))
     }
 }

@@ -6,6 +6,7 @@ use crate::value::Vector;
 use crate::{Thread, Unwind, Value};
 use funcl_abi::{Kind, slot};
 
+#[inline]
 fn name_prefix<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
     Ok(Name::prefix(thread.elements(string, Value::fixnum(0), length)?.0, length))
 }
@@ -44,14 +45,10 @@ fn present_status(external: Value) -> Status {
 }
 
 /// The two values of `intern` and `find-symbol`.
+#[inline]
 fn symbol_and_status(thread: &mut Thread, symbol: Value, found: Option<Accessibility>) -> Result<Value, Unwind> {
-    let status = match found {
-        Some(Accessibility::Internal) => thread.lock().keyword("INTERNAL"),
-        Some(Accessibility::External) => thread.lock().keyword("EXTERNAL"),
-        Some(Accessibility::Inherited) => thread.lock().keyword("INHERITED"),
-        None => Value::NIL,
-    };
-    thread.values(&[symbol, status])
+    let keyword = |found| thread.global([Global::Internal, Global::External, Global::Inherited][found as usize]);
+    thread.values(&[symbol, found.map_or(Value::NIL, keyword)])
 }
 
 crate::primitives! {
@@ -81,17 +78,21 @@ crate::primitives! {
 
     "%FIND-SYMBOL" fn find_symbol(thread, name, length, package) {
         let name = name_prefix(thread, name, length.to_index())?;
-        let (symbol, found) = thread.lock_heap().find_symbol(name, package).unzip();
+        let (symbol, found) = thread.find_symbol(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
     "%FIND-PRESENT" fn find_present(thread, name, length, package) {
         let name = name_prefix(thread, name, length.to_index())?;
-        let (symbol, found) = thread.lock_heap().find_present(name, package).unzip();
+        let (symbol, found) = thread.find_present(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
     "%INTERN" fn intern(thread, name, length, package) {
+        let sought = name_prefix(thread, name, length.to_index())?;
+        if let Some((symbol, found)) = thread.find_symbol(sought, package) {
+            return symbol_and_status(thread, symbol, Some(found));
+        }
         let mut copy = Vec::new();
         let name = steady_name(thread, name, length.to_index(), &mut copy)?;
         let (symbol, found) = thread.lock().intern(name, package);
@@ -125,13 +126,18 @@ crate::primitives! {
     }
 
     "%FIND-PACKAGE" fn find_package(thread, name) {
-        Ok(thread.lock_heap().find_package(name.to_vector()).unwrap_or(Value::NIL))
+        Ok(thread.find_package(name.to_vector().into()).unwrap_or(Value::NIL))
     }
 
     "%MAKE-PACKAGE" fn make_package(thread, name) {
         let mut copy = Vec::new();
         let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
         Ok(thread.lock().make_package(name))
+    }
+
+    "%RENAME-PACKAGE" fn rename_package(thread, package, name, nicknames) {
+        thread.lock().rename_package(package, name, nicknames);
+        Ok(package)
     }
 
     "%UNREGISTER-PACKAGE" fn unregister_package(thread, package) {
@@ -141,7 +147,7 @@ crate::primitives! {
 
     /// A fresh list, oldest first.
     "%ALL-PACKAGES" fn all_packages(thread) {
-        let packages: Vec<Value> = thread.lock_heap().global(Global::Packages).items().collect();
-        Ok(thread.list(&packages))
+        let packages = thread.lock_heap().global(Global::Packages);
+        Ok(packages.items().fold(Value::NIL, |list, package| thread.cons(package, list)))
     }
 }

@@ -12,6 +12,7 @@ impl Locked<'_> {
     /// reads, the constants that describe objects, and the function of each primitive.
     pub fn initialize_empty_heap(&mut self, packages: &str) {
         self.heap().globals = self.object_vector(&[Value::NIL; Global::COUNT]);
+        self.globals = self.heap().globals;
         let routines = self.object_vector(&[Value::NIL; Routine::ALL.len()]);
         self.set_global(Global::Routines, routines);
         self.replace_name_pool(FIRST_POOL_CAPACITY);
@@ -22,6 +23,12 @@ impl Locked<'_> {
             .map(|name| self.lock_heap().find_package(name).expect("the list has the packages that the runtime needs"));
         self.set_global(Global::KeywordPackage, keyword);
         self.set_global(Global::InternalPackage, internal);
+        for (global, name) in
+            [(Global::Internal, "INTERNAL"), (Global::External, "EXTERNAL"), (Global::Inherited, "INHERITED")]
+        {
+            let status = self.keyword(name);
+            self.set_global(global, status);
+        }
         let t = self.find_or_intern("T", common_lisp);
         self.set_global(Global::T, t);
         self.t = t;
@@ -115,10 +122,9 @@ impl Locked<'_> {
             self.store(Value::NIL.record(), slot::symbol::PACKAGE, package);
             self.add_symbol(Value::NIL, package, Status::External);
         }
-        for nickname in names.rev() {
-            let nickname = self.base_string(nickname.as_bytes());
-            self.push_onto(package, slot::package::NICKNAMES, nickname);
-        }
+        let nicknames: Vec<Value> = names.map(|nickname| self.base_string(nickname.as_bytes())).collect();
+        let nicknames = self.list(&nicknames);
+        self.rename_package(package, package.slot(slot::package::NAME), nicknames);
         for name in used.split_ascii_whitespace().rev() {
             let used = self.lock_heap().find_package(name).expect("a package is listed before those that use it");
             self.push_onto(package, slot::package::USE_LIST, used);

@@ -4,15 +4,17 @@
 
 mod cells;
 mod initial;
+mod interning;
 mod name;
 mod packages;
 mod pool;
+mod reading;
 mod table;
 #[cfg(test)]
 mod tests;
 
+pub use interning::Accessibility;
 pub use name::Name;
-pub use packages::Accessibility;
 pub use pool::name_pool_for;
 pub use table::{Status, entries};
 
@@ -23,6 +25,7 @@ use funcl_abi::slot;
 impl Locked<'_> {
     pub fn set_global(&mut self, global: Global, value: Value) {
         let globals = self.heap().globals;
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
         self.store(globals, slot::vector::DATA + global as usize, value);
     }
 
@@ -41,10 +44,9 @@ impl Locked<'_> {
     /// many symbols of one name apart.
     pub fn make_symbol<'a>(&mut self, name: impl Into<Name<'a>>) -> Value {
         let name = name.into();
-        let symbol = self.symbol_with_pooled_name(name, name.hash());
-        self.heap().counters.symbols_made += 1;
-        let serial = self.heap().counters.symbols_made as u64 % (1 << (62 - name::HASH_BITS));
-        symbol.set_slot(slot::symbol::HASH, Value::fixnum((serial << name::HASH_BITS | symbol.symbol_hash()) as i64));
-        symbol
+        let made = &mut self.heap().counters.symbols_made;
+        *made += 1;
+        let serial = *made as u64 % (1 << (62 - name::HASH_BITS));
+        self.symbol_with_pooled_name(name, name.hash(), serial)
     }
 }

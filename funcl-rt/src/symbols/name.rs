@@ -6,7 +6,7 @@ use funcl_abi::Kind;
 
 /// The bits of a hash. Tables index by the low ones, and keep the highest to rule out most comparisons.
 pub(super) const HASH_BITS: u32 = 40;
-const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+pub(super) const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Spreads a word over the bits of a hash.
 pub(super) fn scramble(word: u64) -> u64 {
@@ -47,6 +47,7 @@ macro_rules! with_codes {
 
 impl Name<'_> {
     /// The first `length` characters of a simple string.
+    #[inline]
     pub fn prefix(string: Vector, length: usize) -> Self {
         // SAFETY: Like the string itself, the name is used only until Lisp runs.
         Name(unsafe {
@@ -113,6 +114,7 @@ impl<'a> From<&'a [u32]> for Name<'a> {
 }
 
 impl From<Vector> for Name<'_> {
+    #[inline]
     fn from(string: Vector) -> Self {
         Name::prefix(string, string.length())
     }

@@ -1,134 +1,98 @@
-//! Finding and making packages, and finding and interning symbols in them.
+//! The registry of packages: making, naming and finding them.
 
-use super::table::{PACKAGE_SLOTS, Table};
+use funcl_abi::{Kind, ObjectType, slot};
+
+use super::table::PACKAGE_SLOTS;
 use super::{Name, Status};
 use crate::heap::{Global, Heap};
+use crate::value::Vector;
 use crate::{Locked, Thread, Value};
-use funcl_abi::{ObjectType, slot, symbol_flag};
 
-/// How a package sees a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Accessibility {
-    Internal,
-    External,
-    Inherited,
+/// The name and the global nicknames of a package.
+#[inline]
+fn names(package: Value) -> impl Iterator<Item = Vector> {
+    assert!(package.is(ObjectType::Package));
+    // SAFETY: A package has those slots.
+    let [name, nicknames] =
+        [slot::package::NAME, slot::package::NICKNAMES].map(|it| unsafe { package.slot_unchecked(it) });
+    std::iter::once(name).chain(nicknames.items()).filter_map(Value::as_vector)
 }
 
-fn present(name: Name, hash: u64, package: Value) -> Option<(Value, Accessibility)> {
-    let table = Table::of(package);
-    match table.find(name, hash)? {
-        (place, Status::Internal) => Some((table.symbol(place), Accessibility::Internal)),
-        (place, Status::External) => Some((table.symbol(place), Accessibility::External)),
-        (_, Status::Reserved) => None,
+fn package_among(packages: Value, name: Name) -> Option<Value> {
+    packages.items().find(|&package| names(package).any(|string| name.matches(string)))
+}
+
+fn bucket(index: Vector, name: Name) -> usize {
+    name.hash() as usize & (index.length() - 1)
+}
+
+fn registered(index: Value, name: Name) -> Option<Value> {
+    let index = index.as_vector()?;
+    package_among(index.get(bucket(index, name)), name)
+}
+
+impl Thread {
+    /// The registered package with that name or global nickname. It takes no lock.
+    pub fn find_package(&self, name: Name) -> Option<Value> {
+        self.searching(|| registered(self.global(Global::PackageIndex), name))
     }
 }
 
-fn accessible(name: Name, hash: u64, package: Value) -> Option<(Value, Accessibility)> {
-    present(name, hash, package).or_else(|| {
-        package.slot(slot::package::USE_LIST).items().find_map(|used| match present(name, hash, used)? {
-            (symbol, Accessibility::External) => Some((symbol, Accessibility::Inherited)),
-            _ => None,
-        })
-    })
+impl Heap {
+    pub fn find_package<'a>(&self, name: impl Into<Name<'a>>) -> Option<Value> {
+        registered(self.global(Global::PackageIndex), name.into())
+    }
+
+    /// The registered packages and then the reserved ones, each oldest first.
+    pub fn packages(&self) -> Vec<Value> {
+        let mut packages: Vec<Value> = self.global(Global::Packages).items().collect();
+        packages.reverse();
+        packages.extend(self.global(Global::ReservedPackages).items());
+        packages
+    }
 }
 
 impl Locked<'_> {
-    /// The one symbol that the name means in the package. It is made, or adopted from the linker, if there is none.
-    pub fn find_or_intern<'a>(&mut self, name: impl Into<Name<'a>>, package: Value) -> Value {
-        self.intern(name.into(), package).0
-    }
-
-    /// The same, with how the symbol was accessible before.
-    pub fn intern(&mut self, name: Name, package: Value) -> (Value, Option<Accessibility>) {
-        self.find_or_enter(name, package, self.first_status(package), accessible)
-    }
-
-    /// Like [`Thread::intern`], as if the package used no other.
-    pub fn intern_present(&mut self, name: Name, package: Value) -> (Value, Option<Accessibility>) {
-        self.find_or_enter(name, package, self.first_status(package), present)
-    }
-
-    fn first_status(&self, package: Value) -> Status {
-        if package == self.lock_heap().global(Global::KeywordPackage) { Status::External } else { Status::Internal }
-    }
-
-    /// The symbol that the name means now, or else the invisible record that interning it will adopt.
-    pub fn reserve_symbol<'a>(&mut self, name: impl Into<Name<'a>>, package: Value) -> Value {
-        self.find_or_enter(name.into(), package, Status::Reserved, accessible).0
-    }
-
-    fn find_or_enter(
-        &mut self,
-        name: Name,
-        package: Value,
-        status: Status,
-        find: impl Fn(Name, u64, Value) -> Option<(Value, Accessibility)>,
-    ) -> (Value, Option<Accessibility>) {
-        let hash = name.hash();
-        if let Some((symbol, accessibility)) = find(name, hash, package) {
-            return (symbol, Some(accessibility));
-        }
-        let mut table = Table::of(package);
-        if let Some((place, _)) = table.find(name, hash) {
-            let reserved = table.symbol(place);
-            table.set(place, reserved, status);
-            return (reserved, None);
-        }
-        let symbol = self.symbol_with_pooled_name(name, hash);
-        self.store(symbol, slot::symbol::PACKAGE, package);
-        if package == self.lock_heap().global(Global::KeywordPackage) {
-            self.define_variable(symbol, symbol_flag::CONSTANT, symbol);
-        }
-        self.enter_symbol(package, symbol, status);
-        (symbol, None)
-    }
-
-    /// Makes a symbol present or changes its status. A reserved record of its name can no longer be adopted.
-    pub fn add_symbol(&mut self, symbol: Value, package: Value, status: Status) {
-        let mut table = Table::of(package);
-        let Some((place, old_status)) = table.find(symbol.symbol_name().into(), symbol.symbol_hash()) else {
-            return self.enter_symbol(package, symbol, status);
-        };
-        if old_status == Status::Reserved && table.symbol(place) != symbol {
-            table.symbol(place).set_slot(slot::symbol::PACKAGE, Value::NIL);
-        }
-        table.set(place, symbol, status);
-    }
-
-    /// Takes a symbol out of a package's table, and returns whether it was there.
-    pub fn remove_symbol(&mut self, symbol: Value, package: Value) -> bool {
-        let mut table = Table::of(package);
-        let found = table.find(symbol.symbol_name().into(), symbol.symbol_hash());
-        let place = found.map(|(place, _)| place).filter(|&place| table.symbol(place) == symbol);
-        place.inspect(|&place| table.remove(place)).is_some()
-    }
-
     /// Registers a package under a name that none has: the reserved one of that name, or a new one.
     pub fn make_package<'a>(&mut self, name: impl Into<Name<'a>>) -> Value {
-        let name = name.into();
-        let package =
-            self.lock_heap().package_among(Global::ReservedPackages, name).unwrap_or_else(|| self.new_package(name));
-        self.delist_package(Global::ReservedPackages, package);
-        self.enlist_package(Global::Packages, package);
+        let (name, reserved) = (name.into(), self.global(Global::ReservedPackages));
+        let package = package_among(reserved, name).unwrap_or_else(|| self.new_package(name));
+        let reserved = self.without(reserved, package);
+        self.set_global(Global::ReservedPackages, reserved);
+        let packages = self.global(Global::Packages);
+        let packages = self.cons(package, packages);
+        self.set_global(Global::Packages, packages);
+        self.rearranging(|thread| thread.index_package(package));
         package
     }
 
     /// The package that the name means now, or else the invisible one that making it will adopt.
     pub fn reserve_package<'a>(&mut self, name: impl Into<Name<'a>>) -> Value {
-        let name = name.into();
-        self.lock_heap()
-            .find_package(name)
-            .or_else(|| self.lock_heap().package_among(Global::ReservedPackages, name))
-            .unwrap_or_else(|| {
-                let package = self.new_package(name);
-                self.enlist_package(Global::ReservedPackages, package);
-                package
-            })
+        let (name, reserved) = (name.into(), self.global(Global::ReservedPackages));
+        self.find_package(name).or_else(|| package_among(reserved, name)).unwrap_or_else(|| {
+            let package = self.new_package(name);
+            let reserved: Vec<Value> = reserved.items().chain([package]).collect();
+            let reserved = self.list(&reserved);
+            self.set_global(Global::ReservedPackages, reserved);
+            package
+        })
     }
 
-    /// Takes a package out of the registry. The records that it still reserves lose their home.
+    /// Gives a registered package a name and a list of nicknames, which are simple strings that no other has.
+    pub fn rename_package(&mut self, package: Value, name: Value, nicknames: Value) {
+        self.rearranging(|thread| {
+            thread.unindex_package(package);
+            thread.store(package, slot::package::NAME, name);
+            thread.store(package, slot::package::NICKNAMES, nicknames);
+            thread.index_package(package);
+        });
+    }
+
+    /// Takes a package out of the registry, and its names from it. The records that it still reserves lose their home.
     pub fn unregister_package(&mut self, package: Value) {
-        self.delist_package(Global::Packages, package);
+        self.rename_package(package, Value::NIL, Value::NIL);
+        let packages = self.without(self.global(Global::Packages), package);
+        self.set_global(Global::Packages, packages);
         for (symbol, _) in super::entries(package).filter(|&(_, status)| status == Status::Reserved) {
             symbol.set_slot(slot::symbol::PACKAGE, Value::NIL);
         }
@@ -136,46 +100,44 @@ impl Locked<'_> {
 
     fn new_package(&mut self, name: Name) -> Value {
         let package = self.object(ObjectType::Package, &[Value::NIL; PACKAGE_SLOTS]);
-        let name = name.to_string(self, Thread::vector);
-        self.store(package, slot::package::NAME, name.value());
-        self.give_empty_table(package);
+        let string = name.to_string(self, Thread::vector);
+        self.store(package, slot::package::NAME, string.value());
+        self.give_first_table(package, name);
         package
     }
 
-    fn enlist_package(&mut self, list: Global, package: Value) {
-        let packages: Vec<Value> = self.lock_heap().global(list).items().chain([package]).collect();
-        let packages = self.list(&packages);
-        self.set_global(list, packages);
+    /// Enters the names of a package that is among the registered ones.
+    fn index_package(&mut self, package: Value) {
+        self.heap().counters.package_names += names(package).count();
+        let count = self.heap().counters.package_names;
+        match self.global(Global::PackageIndex).as_vector() {
+            Some(index) if count <= 2 * index.length() => self.change_buckets(index, package, true),
+            _ => {
+                let index = self.vector(Kind::T, count.next_power_of_two());
+                (0..index.length()).for_each(|at| index.value().set_slot(slot::vector::DATA + at, Value::NIL));
+                self.global(Global::Packages).items().for_each(|package| self.change_buckets(index, package, true));
+                self.set_global(Global::PackageIndex, index.value());
+            }
+        }
     }
 
-    fn delist_package(&mut self, list: Global, package: Value) {
-        let packages: Vec<Value> = self.lock_heap().global(list).items().filter(|&other| other != package).collect();
-        let packages = self.list(&packages);
-        self.set_global(list, packages);
-    }
-}
-
-impl Heap {
-    pub fn find_symbol<'a>(&self, name: impl Into<Name<'a>>, package: Value) -> Option<(Value, Accessibility)> {
-        let name = name.into();
-        accessible(name, name.hash(), package)
+    fn unindex_package(&mut self, package: Value) {
+        self.heap().counters.package_names -= names(package).count();
+        self.change_buckets(self.global(Global::PackageIndex).to_vector(), package, false);
     }
 
-    /// Like [`Thread::find_symbol`], but it leaves out inherited symbols.
-    pub fn find_present<'a>(&self, name: impl Into<Name<'a>>, package: Value) -> Option<(Value, Accessibility)> {
-        let name = name.into();
-        present(name, name.hash(), package)
+    fn change_buckets(&mut self, index: Vector, package: Value, is_added: bool) {
+        for place in names(package).map(|name| bucket(index, name.into())) {
+            let others = index.get(place);
+            let packages = if is_added { self.cons(package, others) } else { self.without(others, package) };
+            self.store(index.value(), slot::vector::DATA + place, packages);
+        }
     }
 
-    /// The registered package with that name or global nickname.
-    pub fn find_package<'a>(&self, name: impl Into<Name<'a>>) -> Option<Value> {
-        self.package_among(Global::Packages, name.into())
-    }
-
-    fn package_among(&self, list: Global, name: Name) -> Option<Value> {
-        let is_name = |string: Value| string.as_vector().is_some_and(|string| name.matches(string));
-        self.global(list).items().find(|package| {
-            is_name(package.slot(slot::package::NAME)) || package.slot(slot::package::NICKNAMES).items().any(is_name)
-        })
+    /// A list without its first such item. It shares what comes after that.
+    fn without(&mut self, list: Value, item: Value) -> Value {
+        let before: Vec<Value> = list.items().take_while(|&other| other != item).collect();
+        let rest = before.iter().fold(list, |rest, _| rest.cdr());
+        if rest.is_nil() { list } else { self.dotted_list(&before, rest.cdr()) }
     }
 }

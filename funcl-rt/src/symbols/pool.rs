@@ -1,7 +1,10 @@
 //! The pool that stores each symbol name once.
 //!
 //! It is an open-addressed vector of raw words. Each is 0, or holds eight bits of a name's hash and the number of one
-//! record that bears the name, plus one. So it keeps nothing alive, and a sweep of the records fills it afresh.
+//! record that bears the name, plus one. So it keeps nothing alive. The records of the executable are entered first,
+//! so a sweep can take all the others out, and enter those that are left.
+
+use std::ops::Range;
 
 use super::Name;
 use super::name::HASH_BITS;
@@ -32,10 +35,10 @@ fn probe(pool: &[u32], hash: u64, accept: impl Fn(usize) -> bool) -> Result<usiz
     Err(place)
 }
 
-/// Enters the names of `count` records into an empty pool, and returns how many different ones there are.
-fn fill(pool: &mut [u32], count: usize, record: impl Fn(usize) -> Value) -> usize {
+/// Enters the names of those records, and returns how many were new.
+fn fill(pool: &mut [u32], records: Range<usize>, record: impl Fn(usize) -> Value) -> usize {
     let mut names = 0;
-    for index in (0..count).filter(|&index| record(index).is(ObjectType::Symbol)) {
+    for index in records.filter(|&index| record(index).is(ObjectType::Symbol)) {
         let (name, hash) = (record(index).symbol_name(), record(index).symbol_hash());
         if let Err(place) = probe(pool, hash, |other| record(other).symbol_name() == name) {
             pool[place] = entry(hash, index);
@@ -50,7 +53,7 @@ fn fill(pool: &mut [u32], count: usize, record: impl Fn(usize) -> Value) -> usiz
 pub fn name_pool_for(records: &[Value]) -> (Vec<u32>, usize) {
     let with_room_for = |names: usize| {
         let mut pool = vec![0; (names * 7 / 5 + 2).next_power_of_two()];
-        let names = fill(&mut pool, records.len(), |index| records[index].record());
+        let names = fill(&mut pool, 0..records.len(), |index| records[index].record());
         (pool, names)
     };
     with_room_for(with_room_for(records.len()).1)
@@ -72,6 +75,7 @@ impl Value {
 }
 
 impl Locked<'_> {
+    #[inline]
     fn name_pool(&self) -> Vector {
         self.lock_heap().global(Global::NamePool).to_vector()
     }
@@ -79,42 +83,48 @@ impl Locked<'_> {
     pub(super) fn replace_name_pool(&mut self, capacity: usize) {
         let pool = self.old_vector(Kind::U32, capacity);
         self.set_global(Global::NamePool, pool.value());
-        self.fill_name_pool();
+        self.heap().counters.pooled_names = self.pool_names_from(0);
     }
 
+    /// Forgets the names of the records that have been swept.
     pub(crate) fn refill_name_pool(&mut self) {
-        let pool = self.name_pool();
-        self.codes_mut(pool).fill(0);
-        self.fill_name_pool();
+        let (pool, static_count, mut kept) = (self.name_pool(), self.heap().records.static_count, 0u32);
+        for entry in self.codes_mut(pool) {
+            let is_static = (*entry & ((1 << INDEX_BITS) - 1)).wrapping_sub(1) < static_count as u32;
+            *entry = if is_static { *entry } else { 0 };
+            kept += u32::from(is_static);
+        }
+        self.heap().counters.pooled_names = kept as usize + self.pool_names_from(static_count);
     }
 
-    fn fill_name_pool(&mut self) {
+    fn pool_names_from(&mut self, first: usize) -> usize {
         let (pool, count) = (self.name_pool(), self.heap().records.count);
         // SAFETY: So many records are mapped.
-        self.heap().counters.pooled_names = fill(self.codes_mut(pool), count, |index| unsafe { record_at(index) });
+        fill(self.codes_mut(pool), first..count, |index| unsafe { record_at(index) })
     }
 
-    pub(super) fn symbol_with_pooled_name(&mut self, name: Name, hash: u64) -> Value {
+    /// A new symbol without a home, with `serial` above its hash.
+    pub(super) fn symbol_with_pooled_name(&mut self, name: Name, hash: u64, serial: u64) -> Value {
         let (pool, records) = (self.name_pool(), &self.lock_heap().records);
-        let place = match probe(self.codes(pool), hash, |index| name.matches(records.at(index).symbol_name())) {
-            Ok(index) => {
-                let pooled = records.at(index).symbol_name();
-                return self.symbol_record(pooled.value(), hash);
-            }
-            Err(place) => place,
+        let found = probe(self.codes(pool), hash, |index| name.matches(records.at(index).symbol_name()));
+        let string = match found {
+            Ok(index) => records.at(index).symbol_name(),
+            // Only a full collection can free the symbol, so its name would never die young.
+            Err(_) => name.to_string(self, Thread::old_vector),
         };
-        // Only a full collection can free the symbol, so its name would never die young.
-        let string = name.to_string(self, Thread::old_vector);
-        let symbol = self.symbol_record(string.value(), hash);
-        self.codes_mut(pool)[place] = entry(hash, record_index(symbol));
-        self.heap().counters.pooled_names += 1;
-        if self.heap().counters.pooled_names * 4 > pool.length() * 3 {
-            self.replace_name_pool(2 * pool.length());
+        let symbol = self.symbol_record(string.value(), serial << HASH_BITS | hash);
+        if let Err(place) = found {
+            self.codes_mut(pool)[place] = entry(hash, record_index(symbol));
+            self.heap().counters.pooled_names += 1;
+            if self.heap().counters.pooled_names * 4 > pool.length() * 3 {
+                self.replace_name_pool(2 * pool.length());
+            }
         }
         symbol
     }
 
     /// A record with that header and that entry point, whose other words are `NIL`.
+    #[inline]
     pub(super) fn allocate_record(&mut self, header: u64, entry: usize) -> Value {
         if self.heap().records.wants_sweep() {
             self.request_full_collection();
@@ -133,6 +143,7 @@ impl Locked<'_> {
         record
     }
 
+    #[inline]
     fn symbol_record(&mut self, pooled_name: Value, hash: u64) -> Value {
         use slot::symbol::{FLAGS, FUNCTION, HASH, NAME, VALUE};
         let record = self.allocate_record(SYMBOL_HEADER, trampolines::PRIMITIVE);

@@ -2,16 +2,23 @@
 //!
 //! Beside the vector of symbols is a vector of marks. A mark is 0 for an empty place, and otherwise holds a [`Status`]
 //! and six bits of the name's hash, so that a search seldom reads a symbol that it does not want.
+//!
+//! Each package, at each size of its table, spreads the hashes in a way of its own. Otherwise symbols that are entered in
+//! the order in which another table lists them would pile up in one run.
+
+use std::sync::atomic::{AtomicU8, Ordering, fence};
 
 use super::Name;
-use super::name::HASH_BITS;
+use super::name::{HASH_BITS, MULTIPLIER};
 use crate::value::Vector;
 use crate::{Locked, Value};
 use funcl_abi::{Kind, ObjectType, slot};
 
 const SYMBOLS: usize = slot::package::PRIVATE;
 const MARKS: usize = slot::package::PRIVATE + 1;
-const COUNT: usize = slot::package::PRIVATE + 2;
+/// The hash of the name that the package was made with.
+const SALT: usize = slot::package::PRIVATE + 2;
+const COUNT: usize = slot::package::PRIVATE + 3;
 /// The words of a package after its header.
 pub(super) const PACKAGE_SLOTS: usize = COUNT;
 const FIRST_CAPACITY: usize = 8;
@@ -34,82 +41,102 @@ impl Status {
     }
 }
 
-/// A view of a package's table, valid until the table grows or Lisp runs.
+/// A view of a package's table, valid until the table grows or Lisp runs. Another thread may be changing it.
 #[derive(Clone, Copy)]
 pub(super) struct Table {
     package: Value,
     symbols: Vector,
-    marks: *mut [u8],
+    marks: Vector,
+    /// A power of two, which neither vector is shorter than.
+    capacity: usize,
+    multiplier: u64,
 }
 
 impl Table {
     #[inline]
     pub fn of(package: Value) -> Self {
         assert!(package.is(ObjectType::Package));
-        // SAFETY: A package has both slots.
-        let [symbols, marks] = [SYMBOLS, MARKS].map(|index| unsafe { package.slot_unchecked(index) }.to_vector());
-        Table { package, symbols, marks: marks.storage() }
+        // SAFETY: A package has those slots.
+        let [symbols, marks, salt] = [SYMBOLS, MARKS, SALT].map(|index| unsafe { package.slot_unchecked(index) });
+        let (symbols, marks) = (symbols.to_vector(), marks.to_vector());
+        let capacity = symbols.length().min(marks.length());
+        let multiplier = (salt.bits() ^ capacity as u64).wrapping_mul(MULTIPLIER) | 1;
+        Table { package, symbols, marks, capacity, multiplier }
+    }
+
+    /// Where the search for a name starts.
+    #[inline]
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash.wrapping_mul(self.multiplier)) * self.capacity as u128) >> 64) as usize
     }
 
     #[inline]
-    pub fn symbol(&self, place: usize) -> Value {
-        self.symbols.get(place)
+    fn after(&self, place: usize) -> usize {
+        (place + 1) & (self.capacity - 1)
+    }
+
+    #[inline]
+    fn mark_cell(&self, place: usize) -> &AtomicU8 {
+        assert!(place < self.capacity);
+        // SAFETY: The vector has that element.
+        unsafe { AtomicU8::from_ptr(self.marks.value().slot_address(slot::vector::DATA).cast::<u8>().add(place)) }
     }
 
     #[inline]
     fn mark(&self, place: usize) -> u8 {
-        assert!(place < self.marks.len());
-        // SAFETY: The vector has that element.
-        unsafe { self.marks.cast::<u8>().add(place).read() }
+        self.mark_cell(place).load(Ordering::Acquire)
     }
 
-    /// Where the symbol of that name is, and its status.
+    /// The symbol of that name, its status, and where it is.
     #[inline]
-    pub fn find(&self, name: Name, hash: u64) -> Option<(usize, Status)> {
-        let (mask, wanted) = (self.marks.len() - 1, Status::Reserved.mark(hash));
-        let mut place = hash as usize & mask;
-        loop {
-            let status = Status::of_mark(self.mark(place))?;
-            if self.mark(place) | Status::Reserved as u8 == wanted && name.matches(self.symbol(place).symbol_name()) {
-                return Some((place, status));
+    pub fn find(&self, name: Name, hash: u64) -> Option<(Value, Status, usize)> {
+        let (mut place, wanted) = (self.home(hash), Status::Reserved.mark(hash));
+        // The marks of a larger table can fill this much of it.
+        for _ in 0..self.capacity {
+            let mark = self.mark(place);
+            let status = Status::of_mark(mark)?;
+            if mark | Status::Reserved as u8 == wanted
+                && let symbol = self.symbols.get(place)
+                && symbol.is_symbol()
+                && name.matches(symbol.symbol_name())
+            {
+                return Some((symbol, status, place));
             }
-            place = (place + 1) & mask;
+            place = self.after(place);
         }
+        None
     }
 
     pub fn set(&mut self, place: usize, symbol: Value, status: Status) {
         self.put(place, symbol, status.mark(symbol.symbol_hash()));
     }
 
+    /// The mark comes last, and so publishes a new entry.
     fn put(&mut self, place: usize, symbol: Value, mark: u8) {
-        assert!(place < self.marks.len() && !symbol.is_young());
-        // SAFETY: Both vectors have that element.
-        unsafe {
-            self.marks.cast::<u8>().add(place).write(mark);
-            self.symbols.value().set_word(slot::vector::DATA + place, symbol.bits());
-        }
+        assert!(place < self.capacity && !symbol.is_young());
+        // SAFETY: The vector has that element.
+        unsafe { self.symbols.value().set_word(slot::vector::DATA + place, symbol.bits()) };
+        self.mark_cell(place).store(mark, Ordering::Release);
     }
 
     fn insert(&mut self, symbol: Value, status: Status) {
-        let mask = self.marks.len() - 1;
-        let mut place = symbol.symbol_hash() as usize & mask;
+        let mut place = self.home(symbol.symbol_hash());
         while self.mark(place) != 0 {
-            place = (place + 1) & mask;
+            place = self.after(place);
         }
         self.set(place, symbol, status);
     }
 
     /// Empties a place, and moves back the entries that had probed past it.
     pub fn remove(&mut self, mut hole: usize) {
-        let mask = self.marks.len() - 1;
-        let mut place = (hole + 1) & mask;
+        let (mask, mut place) = (self.capacity - 1, self.after(hole));
         while self.mark(place) != 0 {
-            let displacement = place.wrapping_sub(self.symbol(place).symbol_hash() as usize) & mask;
-            if displacement >= place.wrapping_sub(hole) & mask {
-                self.put(hole, self.symbol(place), self.mark(place));
+            let symbol = self.symbols.get(place);
+            if place.wrapping_sub(self.home(symbol.symbol_hash())) & mask >= place.wrapping_sub(hole) & mask {
+                self.put(hole, symbol, self.mark(place));
                 hole = place;
             }
-            place = (place + 1) & mask;
+            place = self.after(place);
         }
         self.put(hole, Value::fixnum(0), 0);
         self.package.set_slot(COUNT, Value::from_index(self.package.slot(COUNT).to_index() - 1));
@@ -119,12 +146,17 @@ impl Table {
 /// The symbols of a package's table, the reserved ones too.
 pub fn entries(package: Value) -> impl Iterator<Item = (Value, Status)> {
     let table = Table::of(package);
-    (0..table.marks.len())
-        .filter_map(move |place| Status::of_mark(table.mark(place)).map(|status| (table.symbol(place), status)))
+    (0..table.capacity)
+        .filter_map(move |place| Status::of_mark(table.mark(place)).map(|status| (table.symbols.get(place), status)))
 }
 
 impl Locked<'_> {
-    pub(super) fn give_empty_table(&mut self, package: Value) {
+    pub(super) fn give_first_table(&mut self, package: Value, name: Name) {
+        package.set_slot(SALT, Value::fixnum(name.hash() as i64));
+        self.give_empty_table(package);
+    }
+
+    fn give_empty_table(&mut self, package: Value) {
         package.set_slot(COUNT, Value::fixnum(0));
         self.replace_vectors(package, FIRST_CAPACITY);
     }
@@ -132,6 +164,7 @@ impl Locked<'_> {
     fn replace_vectors(&mut self, package: Value, capacity: usize) {
         for (index, kind) in [(SYMBOLS, Kind::T), (MARKS, Kind::U8)] {
             let vector = self.vector(kind, capacity);
+            fence(Ordering::Release);
             self.store(package, index, vector.value());
         }
     }
@@ -145,12 +178,14 @@ impl Locked<'_> {
 
     /// Enters a symbol whose name the package's table does not have.
     pub(super) fn enter_symbol(&mut self, package: Value, symbol: Value, status: Status) {
-        let (count, capacity) = (package.slot(COUNT).to_index() + 1, Table::of(package).marks.len());
+        let (count, capacity) = (package.slot(COUNT).to_index() + 1, Table::of(package).capacity);
         if count * 4 > capacity * 3 {
-            let old_entries = entries(package);
-            self.replace_vectors(package, 2 * capacity);
-            let mut table = Table::of(package);
-            old_entries.for_each(|(symbol, status)| table.insert(symbol, status));
+            self.rearranging(|thread| {
+                let old_entries = entries(package);
+                thread.replace_vectors(package, 2 * capacity);
+                let mut table = Table::of(package);
+                old_entries.for_each(|(symbol, status)| table.insert(symbol, status));
+            });
         }
         Table::of(package).insert(symbol, status);
         package.set_slot(COUNT, Value::from_index(count));

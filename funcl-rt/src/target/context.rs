@@ -24,6 +24,8 @@ pub enum Activity {
     Outside,
     /// The same, but it waits only for the world to go on.
     Stopped,
+    /// The same, and then for its turn in the heap's queue.
+    Queued,
 }
 
 /// The part of a thread that others read and write while it runs. On the way from C to Lisp, one instruction tests the
@@ -45,6 +47,8 @@ pub(crate) struct Status {
     pub in_system_call: AtomicBool,
     /// The futex that the thread sleeps on. It is 1 once the thread is to wake.
     pub wakeup: AtomicU32,
+    /// The futex that it sleeps on while it is queued. It is 1 once its turn has come.
+    pub turn: AtomicU32,
 }
 
 /// All zeros is a valid one.

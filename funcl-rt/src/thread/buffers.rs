@@ -84,7 +84,9 @@ impl Thread {
         self.remembered.words().for_each(|word| heap.remembered.add(word));
     }
 
-    pub(crate) fn copy_counts(&mut self, heap: &Heap) {
+    /// Renews what the thread knows of the heap without its lock.
+    pub(crate) fn copy_from(&mut self, heap: &Heap) {
+        self.globals = heap.globals;
         self.collections = [heap.counters.collections, heap.counters.full_collections].map(Value::from_index);
     }
 

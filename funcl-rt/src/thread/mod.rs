@@ -17,10 +17,10 @@ use std::ops::{Deref, DerefMut, Range};
 pub use self::lock::Locked;
 pub(crate) use self::lock::{HeapLock, install_heap};
 pub(crate) use self::owned::OwnedThread;
-pub(crate) use self::stopping::{in_parallel, prepare_to_stop};
+pub(crate) use self::stopping::{Rest, in_parallel, prepare_to_stop};
 use crate::code::FrameMapCache;
 use crate::code::activations::Activation;
-use crate::heap::{Member, Remembered, ThreadId};
+use crate::heap::{Global, Member, Remembered, ThreadId};
 use crate::target::Context;
 use crate::value::Value;
 
@@ -54,6 +54,9 @@ pub struct Thread {
     lock: HeapLock,
     /// The symbol `T`, which it can use without the heap's lock.
     pub(crate) t: Value,
+    /// The same for the heap's vector of globals. Each collection renews it.
+    pub(crate) globals: Value,
+    pub(crate) rest: Rest,
     /// The piece of the nursery that the thread allocates from. The limit may lie before its end.
     allocation_buffer: Range<usize>,
     /// What it has allocated from earlier pieces since the last collection.
@@ -132,6 +135,12 @@ impl Thread {
     #[inline]
     pub fn t(&self) -> Value {
         self.t
+    }
+
+    /// It takes no lock.
+    #[inline]
+    pub fn global(&self, global: Global) -> Value {
+        self.globals.to_vector().get(global as usize)
     }
 
     /// The innermost calls. They are valid until Lisp runs again.

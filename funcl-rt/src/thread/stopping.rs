@@ -3,6 +3,9 @@
 //! A thread sets its activity and then reads `must_stop`; the stopper sets `must_stop` and then reads the activity.
 //! Calls of C do their half with plain instructions, so the stopper has the kernel order every thread's accesses. Where
 //! the kernel refuses, every return from C takes the slow way through [`Thread::rejoin`], whose instructions keep their order.
+//!
+//! Where more threads run than there are processors, to wake them all would only mean stopping them all again. So the
+//! surplus waits in a queue, and each thread that leaves it lets the next ones go once it has got a processor.
 
 use std::hint::black_box;
 use std::sync::atomic::Ordering::SeqCst;
@@ -14,12 +17,28 @@ use super::Thread;
 use super::futex::{self, Event};
 use super::lock::lock;
 use crate::heap::{Heap, Member, ThreadId};
+use crate::os::processor_count;
 use crate::target::Activity;
 
 /// A thread that enters C does not announce that, so the stopper looks again after this time.
 const LOOK_AGAIN: Duration = Duration::from_micros(200);
 /// A store leaves its processor within a microsecond, and at the latest with the next tick of the kernel's timer.
 const LONGEST_STORE: Duration = Duration::from_millis(20);
+
+/// How many threads of the queue each resumed one lets go.
+const SUCCESSORS: usize = 2;
+
+/// Whether a thread's roots can have changed since the last collection. A new thread, all zeros, is awake.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Rest {
+    /// It runs, or is in C and can come back unseen.
+    Awake,
+    /// It waits in Rust.
+    Resting,
+    /// It has done so since before the last collection, so it holds nothing young.
+    Undisturbed,
+}
 
 /// What the stopper waits for: a thread has stopped, or has finished a task.
 static FOR_STOPPER: Event = Event::new();
@@ -59,9 +78,11 @@ impl Thread {
     /// Runs `body`, which must not touch a Lisp object, while other threads are free to collect. Like a call of Lisp,
     /// it keeps only the values that are rooted.
     pub fn blocking<R>(&mut self, body: impl FnOnce() -> R) -> R {
+        self.rest = Rest::Resting;
         self.leave();
         let result = body();
         self.rejoin();
+        self.rest = Rest::Awake;
         result
     }
 
@@ -100,11 +121,49 @@ impl Thread {
         black_box(self);
     }
 
+    /// What a running thread does at a safepoint about any stop that has been asked for.
+    pub(crate) fn stop_if_asked(&mut self) {
+        if self.status.must_stop.load(SeqCst) && self.lock_heap().is_stopping {
+            match self.lock_heap().helpers_wanted.checked_sub(1) {
+                Some(fewer) => self.lock_heap_mut().helpers_wanted = fewer,
+                None => return self.wait_for_turn(),
+            }
+        }
+        self.rejoin();
+    }
+
+    fn wait_for_turn(&mut self) {
+        self.rest = Rest::Resting;
+        let member = black_box(self.member());
+        let status = &member.get().status;
+        self.lock_heap_mut().queue.push_back(member);
+        status.turn.store(0, SeqCst);
+        status.activity.store(Activity::Queued as u8, SeqCst);
+        self.unlock();
+        FOR_STOPPER.announce();
+        while status.turn.load(SeqCst) == 0 {
+            futex::wait(&status.turn, 0, None);
+        }
+        black_box(&mut *self).rest = Rest::Awake;
+        self.resume_successors();
+    }
+
+    /// A stop that is under way takes that over. The threads are set running under the lock, where a stopper looks.
+    fn resume_successors(&mut self) {
+        let heap = self.lock_heap_mut();
+        let count = if heap.is_stopping { 0 } else { SUCCESSORS.min(heap.queue.len()) };
+        for status in heap.queue.drain(..count).map(|next| &next.get().status) {
+            status.activity.store(Activity::Running as u8, SeqCst);
+            status.turn.store(1, SeqCst);
+            futex::wake_all(&status.turn);
+        }
+    }
+
     /// Runs `body` while every other thread is stopped. If another thread is stopping the world already, this one
     /// stops instead and returns `None`. Either way it is a safepoint.
     pub(crate) fn with_world_stopped<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
         if self.lock_heap().is_stopping {
-            self.rejoin();
+            self.stop_if_asked();
             return None;
         }
         if self.is_alone() {
@@ -118,6 +177,7 @@ impl Thread {
             status.activity.compare_exchange(Activity::Stopped as u8, Activity::Running as u8, SeqCst, SeqCst).ok();
         }
         FOR_STOPPED.announce();
+        self.resume_successors();
         Some(result)
     }
 
@@ -128,6 +188,7 @@ impl Thread {
     /// The heap is released meanwhile, because a thread may need it to reach a safepoint.
     fn stop_others(&mut self) {
         self.lock_heap_mut().is_stopping = true;
+        self.lock_heap_mut().helpers_wanted = processor_count() - 1;
         for other in self.others().map(Member::get) {
             other.status.must_stop.store(true, SeqCst);
             other.request_poll();

@@ -43,7 +43,7 @@ impl Dumper {
             None | Some(ObjectType::Symbol | ObjectType::Vector | ObjectType::ArrayHeader) => {
                 unfilled.push((value, id))
             }
-            _ => self.instances.add(id, thread.root(value)),
+            _ => self.instances.unexamined.push((id, thread.root(value))),
         }
         id
     }
@@ -70,9 +70,10 @@ impl Dumper {
                 Constant::SetfRecord(part(slot::symbol::VALUE))
             }
             ObjectType::Symbol => {
-                Constant::Symbol { package: package_name(value.slot(slot::symbol::PACKAGE))?, name: symbol_name(value) }
+                let package = self.object.add_package(package_name(value.slot(slot::symbol::PACKAGE))?);
+                Constant::Symbol { package, name: symbol_name(value) }
             }
-            ObjectType::Package => Constant::Package(package_name(value)?),
+            ObjectType::Package => Constant::Package(self.object.add_package(package_name(value)?)),
             _ => return None,
         })
     }
@@ -124,6 +125,7 @@ impl Dumper {
                 let elements = (start..start + count).map(|index| vector.get(index));
                 return Constant::Vector(elements.map(|item| self.identify(thread, item, unfilled)).collect());
             }
+            Kind::Character => return Constant::String(Name(thread.codes(vector)[start..][..count].to_vec())),
             Kind::Bit => bits(thread.bytes(vector), start, count),
             _ => thread.bytes(vector)[start * kind.element_bits() / 8..][..count * kind.element_bits() / 8].to_vec(),
         };

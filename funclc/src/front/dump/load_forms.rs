@@ -15,13 +15,25 @@ use crate::front::toplevel::Scope;
 /// The literals that load forms make, until the steps that create them are in the object.
 #[derive(Default)]
 pub struct Instances {
+    /// Those whose load forms have yet to be asked for.
+    pub unexamined: Vec<(ConstantId, Handle)>,
+    /// The structures of the present top-level form that are constants.
+    pub structures: FxHashMap<ConstantId, LoadForms>,
+    /// The structures that could not stay constants.
+    pub same_type: FxHashSet<ConstantId>,
     missing: FxHashMap<ConstantId, Progress>,
     /// Constants that are known to reach no missing instance.
     complete: FxHashSet<ConstantId>,
 }
 
+#[derive(Clone, Copy)]
+pub struct LoadForms {
+    pub creation: Handle,
+    pub initialization: Handle,
+}
+
 enum Progress {
-    Found(Handle),
+    Found(LoadForms),
     /// With the tasks that go on once it exists.
     Creating(Vec<Task>),
 }
@@ -36,15 +48,15 @@ struct Task {
 }
 
 impl Instances {
-    pub fn add(&mut self, id: ConstantId, object: Handle) {
-        self.missing.insert(id, Progress::Found(object));
+    pub fn await_creation(&mut self, id: ConstantId, forms: LoadForms) {
+        self.missing.insert(id, Progress::Found(forms));
     }
 }
 
 impl Dumper {
     /// Adds the steps of a top-level form to the object, after those that make its literals.
     pub(super) fn schedule(&mut self, thread: &mut Thread, steps: Vec<Step>) -> Result<(), Unwind> {
-        let mut tasks = vec![self.task(steps, None)];
+        let mut tasks = vec![self.task(thread, steps, None)?];
         while let Some(task) = tasks.last_mut() {
             let Some(&need) = task.needs.last() else {
                 let task = tasks.pop().expect("it was just seen");
@@ -53,9 +65,9 @@ impl Dumper {
             };
             match self.instances.missing.get_mut(&need) {
                 None => drop(task.needs.pop()),
-                Some(&mut Progress::Found(object)) => {
+                Some(&mut Progress::Found(forms)) => {
                     self.instances.missing.insert(need, Progress::Creating(Vec::new()));
-                    tasks.push(self.creation(thread, need, object)?);
+                    tasks.push(self.creation(thread, need, forms)?);
                 }
                 Some(Progress::Creating(waiting)) => {
                     // A creation is always for the task below it, so the two wait together.
@@ -64,6 +76,8 @@ impl Dumper {
                 }
             }
         }
+        self.is_in_load_form = false;
+        self.instances.structures = FxHashMap::default();
         if self.instances.missing.drain().any(|(_, progress)| matches!(progress, Progress::Creating(_))) {
             return Err(thread.error("the creation forms that MAKE-LOAD-FORM gave for some literals need each other"));
         }
@@ -78,17 +92,17 @@ impl Dumper {
                 tasks.extend(waiting);
             }
             let mut steps = Vec::new();
+            self.is_in_load_form = true;
             self.run(thread, initialization, &Scope::default(), &mut steps)?;
-            tasks.push(self.task(steps, None));
+            tasks.push(self.task(thread, steps, None)?);
         }
         Ok(())
     }
 
-    fn creation(&mut self, thread: &mut Thread, id: ConstantId, object: Handle) -> Result<Task, Unwind> {
-        let creation = thread.call_library("%LITERAL-LOAD-FORMS", &[thread.get(object)])?;
-        let (creation, initialization) = (thread.root(creation), thread.root(thread.nth_value(1)));
+    fn creation(&mut self, thread: &mut Thread, id: ConstantId, forms: LoadForms) -> Result<Task, Unwind> {
+        self.is_in_load_form = true;
         let mut steps = Vec::new();
-        let step = match self.action(thread, creation, &Scope::default(), &mut steps)? {
+        let step = match self.action(thread, forms.creation, &Scope::default(), &mut steps)? {
             Action::Call(step) => step,
             Action::Constant(constant) => {
                 let identity = thread.internal_symbol("IDENTITY");
@@ -96,22 +110,45 @@ impl Dumper {
             }
         };
         steps.push(Step { result: Some(id), ..step });
-        Ok(self.task(steps, Some((id, initialization))))
+        self.task(thread, steps, Some((id, forms.initialization)))
     }
 
-    fn task(&self, steps: Vec<Step>, creates: Option<(ConstantId, Handle)>) -> Task {
-        let (mut needs, mut reached) = (Vec::new(), FxHashSet::default());
-        if !self.instances.missing.is_empty() {
-            let operands = steps.iter().flat_map(|step| [&step.function].into_iter().chain(&step.arguments));
-            let mut unvisited: Vec<ConstantId> = operands.rev().copied().collect();
-            while let Some(id) = unvisited.pop() {
-                if !self.instances.complete.contains(&id) && reached.insert(id) {
-                    needs.extend(self.instances.missing.contains_key(&id).then_some(id));
-                    unvisited.extend(self.object.parts(id).rev());
-                }
-            }
-            needs.reverse();
+    fn task(
+        &mut self,
+        thread: &mut Thread,
+        steps: Vec<Step>,
+        creates: Option<(ConstantId, Handle)>,
+    ) -> Result<Task, Unwind> {
+        self.examine_instances(thread)?;
+        let (mut task, mut first) =
+            (Task { steps, creates, needs: Vec::new(), reached: FxHashSet::default() }, Vec::new());
+        while let Some(structure) = self.find_needs(&mut task) {
+            self.make_by_forms(structure);
+            first.push(structure);
         }
-        Task { steps, creates, needs, reached }
+        // Earlier tasks took these for constants, so they must exist before this one can wait.
+        task.needs.extend(first);
+        Ok(task)
+    }
+
+    /// Finds what a task reaches. It stops at a structure through which a creation needs one that is under way.
+    fn find_needs(&self, task: &mut Task) -> Option<ConstantId> {
+        let Instances { missing, complete, structures, .. } = &self.instances;
+        task.needs.clear();
+        task.reached.clear();
+        let operands = task.steps.iter().flat_map(|step| [&step.function].into_iter().chain(&step.arguments));
+        let mut unvisited: Vec<_> = operands.rev().filter(|_| !missing.is_empty()).map(|&id| (id, None)).collect();
+        while let Some((id, holder)) = unvisited.pop() {
+            if task.creates.is_some() && matches!(missing.get(&id), Some(Progress::Creating(_))) && holder.is_some() {
+                return holder;
+            }
+            if !complete.contains(&id) && task.reached.insert(id) {
+                task.needs.extend(missing.contains_key(&id).then_some(id));
+                let holder = Some(id).filter(|id| structures.contains_key(id)).or(holder);
+                unvisited.extend(self.object.parts(id).rev().map(|part| (part, holder)));
+            }
+        }
+        task.needs.reverse();
+        None
     }
 }

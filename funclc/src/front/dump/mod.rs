@@ -6,6 +6,7 @@ mod fingerprints;
 mod identity;
 mod load_forms;
 mod steps;
+mod structures;
 
 use std::sync::OnceLock;
 
@@ -37,6 +38,8 @@ struct Dumper {
     by_contents: FxHashMap<Constant, ConstantId>,
     by_identity: IdentityTable,
     instances: Instances,
+    /// Whether the form that is being turned into steps comes from `make-load-form`.
+    is_in_load_form: bool,
     /// These two run parallel to the object's blocks, whose references are their literals until they have code.
     units: Batch,
     pending: Vec<PendingBlock>,
@@ -49,6 +52,7 @@ pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) 
         by_contents: FxHashMap::default(),
         by_identity: IdentityTable::new(thread),
         instances: Instances::default(),
+        is_in_load_form: false,
         units: Batch::default(),
         pending: Vec::new(),
     };
@@ -68,10 +72,17 @@ pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) 
     }
     dumper.describe(thread, describe)?;
     dumper.finish_blocks(thread)?;
-    Ok(funcl_fco::write(&dumper.object))
+    let mut object = dumper.into_object();
+    funcl_fco::pack(&mut object);
+    Ok(funcl_fco::write(object))
 }
 
 impl Dumper {
+    /// Frees the tables, which can be larger than the object.
+    fn into_object(self) -> Object {
+        self.object
+    }
+
     fn describe(&mut self, thread: &mut Thread, describe: Handle) -> Result<(), Unwind> {
         self.object.source_hash = SourceHash(thread.call(thread.get(describe), &[])?.to_fixnum());
         let [predecessors, functions, variables, packages, defined, assumed] =

@@ -76,8 +76,9 @@ impl Dumper {
                 if let Some(expansion) = scope.environment.macroexpand_1(thread, form, true, options)? {
                     return self.action(thread, expansion, &inner, steps);
                 }
-                let Some((name, operands)) = syntax::call(thread, form).filter(|&(name, _)| is_callable(thread, name))
-                else {
+                let call =
+                    syntax::call(thread, form).filter(|&(name, _)| is_callable(thread, name, self.is_in_load_form));
+                let Some((name, operands)) = call else {
                     return self.thunk(thread, form, scope, steps);
                 };
                 let forms = inner.environment.enclosing_forms(thread);
@@ -106,9 +107,13 @@ impl Dumper {
 }
 
 /// Whether the loader can call an operator through its function cell. The compiler's own operators have none, and an
-/// open-coded function gets its own only part of the way through the library.
-fn is_callable(thread: &mut Thread, name: Value) -> bool {
+/// open-coded function gets its own only part of the way through the library, which is before any load form runs.
+fn is_callable(thread: &mut Thread, name: Value, is_in_load_form: bool) -> bool {
     let library = thread.lock_heap().global(Global::InternalPackage);
     let is_internal = name.record().slot(slot::symbol::PACKAGE) == library;
-    !expand::is_open_coded(thread, name) && (syntax::has_function(name) || !is_internal)
+    if expand::is_open_coded(thread, name) {
+        is_in_load_form && syntax::has_function(name)
+    } else {
+        syntax::has_function(name) || !is_internal
+    }
 }

@@ -1,0 +1,13 @@
+;;; Far more threads than processors all get their turns, and keep what they hold while they wait for one.
+(defun work (number)
+  (let ((kept (list number (format nil "~D" number))))
+    (dotimes (round 300)
+      (setq kept (copy-tree kept))
+      (assert (= (length (make-list 1000)) 1000))
+      (case (mod (+ round number) 400)
+        (0 (sleep 0.002))
+        (1 (funcl:gc :full (evenp number)))))
+    (+ (first kept) (parse-integer (second kept)))))
+(let ((threads (loop for number below 200 collect (let ((number number))
+                                                    (funcl-threads:make-thread (lambda () (work number)))))))
+  (format t "~D~%" (reduce #'+ threads :key #'funcl-threads:join-thread)))
