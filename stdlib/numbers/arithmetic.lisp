@@ -210,11 +210,7 @@ In it, (COMMON-DIVISOR a b) is GCD."
   (declare (type real a b))
   (cond ((and (integerp a) (integerp b)) (%integer-compare a b))
         ((floatp a)
-         (cond ((%float-finite-p a)
-                ;; Rounding cannot take a ratio past a float.
-                (let ((exact (%to-double a))
-                      (near (if (%small-ratio-p b) (%small-ratio-to-double b) (%to-double a))))
-                  (cond ((< exact near) -1) ((> exact near) 1) (t (%compare-exactly (rational a) b)))))
+         (cond ((%float-finite-p a) (%compare-exactly (rational a) b))
                ((%float-nan-p a) nil)
                ((%float-sign-bit-p a) -1)
                (t 1)))
@@ -225,12 +221,27 @@ In it, (COMMON-DIVISOR a b) is GCD."
                  (right (* (numerator b) (denominator a))))
              (cond ((< left right) -1) ((= left right) 0) (t 1))))))
 
+(declaim (ftype (function (t t) (values (or null (integer -1 1)) &optional)) %compare-roughly))
+(defun %compare-roughly (a b)
+  "Return the sign of A minus B if one is a float, the other a rational, and doubles can tell. Otherwise NIL."
+  (flet ((compare (float rational)
+           (let ((double (%converted %to-double float)))
+             (when (%float-finite-p double)
+               ;; Rounding cannot take a rational past a float.
+               (let ((near (cond ((%small-ratio-p rational) (%small-ratio-to-double rational))
+                                 ((typep rational 'fixnum) (%to-double rational))
+                                 (t double))))
+                 (cond ((< double near) -1) ((> double near) 1)))))))
+    (declare (inline compare))
+    (cond ((floatp a) (compare a b))
+          ((floatp b) (let ((sign (compare b a))) (and sign (- sign)))))))
+
 (defmacro define-ordering (name operator)
   `(defun ,name (a b)
      (cond ((and (typep a 'bignum) (typep b 'fixnum)) (not (typep a '(integer 0))))
            ((and (typep a 'fixnum) (typep b 'bignum)) (typep b '(integer 0)))
            ((and (%exact-in-double-p a) (%exact-in-double-p b)) (,operator (%to-double a) (%to-double b)))
-           (t (let ((sign (%compare-exactly a b)))
+           (t (let ((sign (or (%compare-roughly a b) (%compare-exactly a b))))
                 (and sign (,operator sign 0)))))))
 
 (define-ordering %less <)

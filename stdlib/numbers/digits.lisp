@@ -18,7 +18,7 @@
        index)
     (declare (type index index))))
 
-(defun %parse-integer (string start end radix trailing-blanks-p)
+(define-inline %parse-integer (string start end radix trailing-blanks-p)
   "Scan blanks, a sign, digits, and more blanks if TRAILING-BLANKS-P. Return the integer, or NIL without digits, and
 where the scan stopped."
   (declare (type simple-string string) (type index start end) (type radix radix))

@@ -42,8 +42,8 @@
   "Do OPERATION on the variables NUMBER and DIVISOR as floats of FORMAT. Evaluate OTHERWISE unless the quotient is a
 fixnum."
   (let ((convert (if (eq format 'double-float) '%to-double '%to-single)))
-    `(let* ((top (,convert ,number))
-            (bottom (,convert ,divisor))
+    `(let* ((top (%converted ,convert ,number))
+            (bottom (%converted ,convert ,divisor))
             (ratio (if (= bottom 0) (,convert 1f19) (/ top bottom))))
        (if (< -4f18 ratio 4f18)
            (let* ((quotient (%truly-the (integer -4100000000000000000 4100000000000000000)
@@ -208,14 +208,15 @@ open-coded form that gives only the first value."
 ;;; The standard functions
 
 (defun %rounding-form (number float-function general-function)
-  "Return a form that rounds the form NUMBER to an integer, in line for fixnums and known floats."
+  "Return a form that rounds the form NUMBER to an integer, in line for fixnums and floats."
   (with-gensyms (real whole)
     `(let ((,real ,number))
        (cond ((typep ,real 'fixnum) (values ,real 0))
-             ((and (or (%known-typep ,real 'double-float) (%known-typep ,real 'single-float))
-                   (%fixnum-range-p ,real))
-              (let ((,whole (,float-function ,real)))
-                (values ,whole (- ,real (%float-like ,whole ,real)))))
+             ,@(mapcar (lambda (format)
+                         `((and (typep ,real ',format) (%fixnum-range-p ,real))
+                           (let ((,whole (,float-function ,real)))
+                             (values ,whole (- ,real (%float-like ,whole ,real))))))
+                       '(double-float single-float))
              (t ,(%general-division-form general-function real 1))))))
 
 (defun %division-form (operation number divisor word-function general-function)
@@ -267,7 +268,7 @@ open-coded form that gives only the first value."
      (declaim (ftype (function (t &optional t) (values float real &optional)) ,float-name))
      (defun ,float-name (number &optional (divisor 1))
        ,float-documentation
-       (multiple-value-bind (quotient remainder) (,general number divisor)
+       (multiple-value-bind (quotient remainder) (if (eq divisor 1) (,name number) (,general number divisor))
          (%quotient-as-float quotient remainder number divisor)))
      (define-source-transform ,float-name (&whole form number &optional (divisor 1))
        (if (eql divisor 1) (%float-rounding-form number ',name ',float-name) form))))

@@ -187,8 +187,8 @@
 
 (defun %quotient-to-float (numerator denominator double-p)
   "Return the float nearest to NUMERATOR over the positive DENOMINATOR, or NIL if that overflows."
-  (let ((magnitude (abs numerator))
-        (negative-p (< numerator 0)))
+  (let* ((negative-p (< numerator 0))
+         (magnitude (if negative-p (- numerator) numerator)))
     (if (eql denominator 1)
         (%assemble-float negative-p magnitude 0 double-p)
         ;; The quotient has bits to spare, and its last records whether the division was exact.
@@ -234,6 +234,14 @@ lies midway between two singles."
         ((typep real 'double-float) (%to-single real))
         ((typep real 'single-float) real)
         (t (%rational-to-float real nil))))
+
+(defmacro %converted (conversion real)
+  "Apply %TO-DOUBLE or %TO-SINGLE to the variable REAL, in line if that is a float or a fixnum."
+  `(typecase ,real
+     (double-float (,conversion ,real))
+     (fixnum (,conversion ,real))
+     (single-float (,conversion ,real))
+     (t (,conversion ,real))))
 
 (define-inline %float-like (real prototype)
   (if (typep (the float prototype) 'double-float) (%to-double real) (%to-single real)))

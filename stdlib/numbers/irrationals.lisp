@@ -100,7 +100,7 @@ are rational."
   "Return from BLOCK with the value of KERNEL, in the format that is due, if the variable NUMBER is a float or a small
 integer above LOW and below HIGH."
   `(when (typep ,number '(or float (signed-byte 54)))
-     (let ((double (%to-double ,number)))
+     (let ((double (%converted %to-double ,number)))
        (when (and (%float-finite-p double) (< ,low double ,high))
          (let ((result (,kernel double)))
            (return-from ,block (if (typep ,number 'double-float) result (%to-single result))))))))
@@ -108,8 +108,7 @@ integer above LOW and below HIGH."
 (defun %direct-call-form (name kernel low high may-be-complex number)
   (with-gensyms (argument)
     (flet ((clause (type conversion)
-             `((and ,(if (eq type 'double-float) `(typep ,argument ',type) `(%known-typep ,argument ',type))
-                    (< ,low ,argument ,high))
+             `((and (typep ,argument ',type) (< ,low ,argument ,high))
                (,conversion (,kernel (%to-double ,argument))))))
       `(let ((,argument ,number))
          (cond ,(clause 'double-float '%to-double)

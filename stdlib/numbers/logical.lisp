@@ -103,16 +103,35 @@
   "Return true if some bit is set in both A and B."
   (/= (logand a b) 0))
 
-(declaim (%slow-path %integer-count))
+(define-inline %bignum-sign (bignum)
+  "Return 1 if BIGNUM is negative, and otherwise 0."
+  (logand (ash (%word-ref bignum -1) -8) 1))
+
+(define-inline %bignum-length (bignum)
+  (ash (%word-ref bignum -1) -32))
+
+(define-inline %magnitude-word (bignum index)
+  (if (< index (%bignum-length bignum)) (%word-ref bignum index) 0))
+
+(defun %general-logcount (integer)
+  (if (and (typep integer 'bignum) (= (%bignum-sign integer) 0) (<= (%bignum-length integer) 8))
+      (let ((count 0))
+        (declare (type (unsigned-byte 16) count))
+        (dotimes (index (%bignum-length integer) count)
+          (incf count (%word-population (%word-ref integer index)))))
+      (%integer-count integer)))
+
+(declaim (ftype (function (t) (values bit-count &optional)) %general-logcount) (%slow-path %general-logcount))
 
 (defun %general-integer-length (integer)
   (%integer-length integer))
 
 (define-inline logbitp (index integer)
   "Return true if bit INDEX of INTEGER is set."
-  (if (and (typep index '(integer 0 63)) (%word-p integer))
-      (/= (logand (ash integer (- index)) 1) 0)
-      (eq (%general-ldb 1 index integer) 1)))
+  (cond ((and (typep index '(integer 0 63)) (%word-p integer)) (/= (logand (ash integer (- index)) 1) 0))
+        ((and (typep index '(unsigned-byte 62)) (typep integer 'bignum) (= (%bignum-sign integer) 0))
+         (/= (logand (ash (%magnitude-word integer (ash index -6)) (- (logand index 63))) 1) 0))
+        (t (eq (%general-ldb 1 index integer) 1))))
 
 (define-inline integer-length (integer)
   "Return the number of bits that INTEGER needs in two's complement, not counting the sign."
@@ -134,4 +153,4 @@
   (declare (type integer integer))
   (if (%word-p integer)
       (%word-population (if (< integer 0) (lognot integer) integer))
-      (%integer-count integer)))
+      (%general-logcount integer)))

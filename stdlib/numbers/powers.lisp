@@ -8,9 +8,12 @@
 (defun isqrt (natural)
   "Return the greatest integer whose square does not exceed NATURAL."
   (declare (type (integer 0) natural))
-  (if (typep natural '(unsigned-byte 52))
-      (%double-truncate (%double-sqrt (%to-double natural)))
-      (%integer-sqrt natural)))
+  (cond ((typep natural '(unsigned-byte 52)) (%double-truncate (%double-sqrt (%to-double natural))))
+        ;; Rounding may have raised the root to the next integer.
+        ((typep natural 'fixnum)
+         (let ((root (%truly-the (unsigned-byte 32) (%double-truncate (%double-sqrt (%to-double natural))))))
+           (if (> (* root root) natural) (- root 1) root)))
+        (t (%integer-sqrt natural))))
 
 (defun %complex-sqrt (x y)
   "Return the parts of the principal square root of X + iY. The sign of a zero Y picks the side of the cut."
@@ -40,7 +43,7 @@
 (define-inline sqrt (number)
   "Return the principal square root of NUMBER."
   (cond ((typep number '(double-float 0d0)) (%double-sqrt number))
-        ((and (%known-typep number 'single-float) (typep number '(single-float 0f0))) (%single-sqrt number))
+        ((typep number '(single-float 0f0)) (%single-sqrt number))
         ((%known-typep number 'double-float) (%truly-the complex (%general-sqrt number)))
         (t (%general-sqrt number))))
 
@@ -51,6 +54,7 @@
   (do ((result base)
        (bit (- (integer-length power) 2) (- bit 1)))
       ((< bit 0) result)
+    (declare (type fixnum bit))
     (setq result (* result result))
     (when (logbitp bit power)
       (setq result (* result base)))))
@@ -71,7 +75,7 @@
   (let ((bits (* (integer-length base) power)))
     (cond ((typep base '(integer -1 1)) (if (evenp power) (* base base) base))
           ((eql base 2) (ash 1 power))
-          ((<= bits 128) (%power-by-squaring base power))
+          ((<= bits 256) (%power-by-squaring base power))
           (t (%check-integer-size bits)
              (%integer-power base power)))))
 
@@ -140,8 +144,8 @@
     (if (and (integerp base) (integerp power))
         (when (and (<= 0 power 62) (<= (* (integer-length (abs base)) power) 62))
           (return-from expt (%small-power base power)))
-        (let ((x (%to-double base))
-              (y (%to-double power))
+        (let ((x (%converted %to-double base))
+              (y (%converted %to-double power))
               (double-p (or (typep base 'double-float) (typep power 'double-float))))
           (when (and (%moderate-power-p x y (if double-p 1d3 125d0)) (or (> x 0d0) (integerp power)))
             (let ((result (%direct-pow x y)))

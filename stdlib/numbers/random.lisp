@@ -58,6 +58,7 @@
   (let ((half (ash count -1)))
     (flet ((draw (count)
              (ash (%random-32 state) (- (%truly-the (integer 0 32) count) 32))))
+      (declare (inline draw))
       (cond ((<= count 32) (draw count))
             ((<= count 62) (logior (%truly-the (unsigned-byte 62)
                                                (ash (%truly-the (unsigned-byte 31) (draw (- count half)))

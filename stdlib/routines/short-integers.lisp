@@ -13,13 +13,9 @@
 (define-inline %bignum-header (length sign)
   (logior (ash (%truly-the digit-count length) 32) (ash (%truly-the bit sign) 8) +bignum-header+))
 
-(define-inline %bignum-sign (bignum)
-  "Return 1 if BIGNUM is negative, and otherwise 0."
-  (logand (ash (object-header bignum) -8) 1))
-
 (define-inline %short-length (bignum)
   "Return the number of words of BIGNUM, or decline if they are many."
-  (let ((length (ash (object-header bignum) -32)))
+  (let ((length (%bignum-length bignum)))
     (if (<= length +short-integer-words+) length (%decline))))
 
 (define-inline %magnitude (integer)
