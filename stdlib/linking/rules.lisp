@@ -43,7 +43,7 @@
 ;;; Definitions
 
 (defun fact-rules ()
-  '((:facts () nil :source-transform :inline-definition :inline :ftype :definer
+  '((:facts () nil :source-transform :accessor-transform :inline-definition :inline :ftype :definer
      :type-fingerprint :constant-fingerprint :structure-fingerprint)
     ;; FBOUNDP asks only whether there is a macro.
     (:facts (macro-function) 0 :macro)

@@ -10,51 +10,51 @@
           ((<= 97 code 122) (- code 87))
           (t 36))))
 
+(define-inline %digit-string-ref (string index)
+  (%truly-the character (%dispatch-vector (string character-string)
+                          (%vector-ref string index))))
+
 (define-inline %skip-blanks (string start end)
   (do ((index start (+ index 1)))
       ((or (>= index end)
-           (let ((code (%char-code (%vector-ref string index))))
+           (let ((code (%char-code (%digit-string-ref string index))))
              (not (and (<= code 32) (or (= code 32) (<= 9 code 10) (<= 12 code 13))))))
        index)
     (declare (type index index))))
 
-(define-inline %parse-integer (string start end radix trailing-blanks-p)
-  "Scan blanks, a sign, digits, and more blanks if TRAILING-BLANKS-P. Return the integer, or NIL without digits, and
-where the scan stopped."
-  (declare (type simple-string string) (type index start end) (type radix radix))
+(declaim (ftype (function (t t t t) (values (unsigned-byte 62) index &optional)) %scan-digits))
+(defun %scan-digits (string start end radix)
+  "Return the value of the digits of the simple STRING from START on, and where they stop. A value of more than 56 bits
+says only that there were too many."
+  (declare (type index start end) (type radix radix) (optimize (safety 0)))
   (%dispatch-vector (string character-string simple-base-string)
-    (let* ((index (%skip-blanks string start end))
-           (sign (and (< index end) (%vector-ref string index)))
-           (first-digit (if (or (eql sign #\+) (eql sign #\-)) (+ index 1) index))
-           (value 0))
-      (declare (type (unsigned-byte 62) value))
-      ;; VALUE stops growing before it could leave the fixnums, and the kernel then starts over.
-      (let ((stop (do ((index first-digit (+ index 1)))
-                      ((>= index end) index)
-                    (declare (type index index))
-                    (let ((weight (%digit-weight (%vector-ref string index))))
-                      (when (>= weight radix)
-                        (return index))
-                      (when (typep value '(unsigned-byte 56))
-                        (setq value (+ (* value radix) weight)))))))
-        (values (cond ((= stop first-digit) nil)
-                      ((typep value '(unsigned-byte 56)) (if (eql sign #\-) (- value) value))
-                      (t (* (if (eql sign #\-) -1 1) (%parse-digits string first-digit stop radix))))
-                (if trailing-blanks-p (%skip-blanks string stop end) stop))))))
+    (do ((index start (+ index 1))
+         (value 0))
+        ((>= index end) (values value index))
+      (declare (type index index) (type (unsigned-byte 62) value))
+      (let ((weight (%digit-weight (%vector-ref string index))))
+        (when (>= weight radix)
+          (return (values value index)))
+        (setq value (+ (* (min value #x100000000000000) radix) weight))))))
 
 (defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
   "Read a signed integer in RADIX from part of STRING. Return it and the index where reading stopped.
 Only whitespace may surround it, unless JUNK-ALLOWED is true; then no digits at all give NIL."
   (declare (type string string) (type radix radix))
   (%with-array-data ((data string) (data-start start) (data-end end))
-    (multiple-value-bind (integer index) (%parse-integer data data-start data-end radix (not junk-allowed))
-      (declare (type index index))
-      (unless junk-allowed
-        (when (or (null integer) (< index data-end))
-          (error 'simple-parse-error
-                 :format-control "PARSE-INTEGER: ~S is not an integer in radix ~D."
-                 :format-arguments (list (subseq string start end) radix))))
-      (values integer (+ start (- index data-start))))))
+    (let* ((signed (%skip-blanks data data-start data-end))
+           (sign (and (< signed data-end) (%digit-string-ref data signed)))
+           (first-digit (if (or (eql sign #\+) (eql sign #\-)) (+ signed 1) signed)))
+      (multiple-value-bind (value stop) (%scan-digits data first-digit data-end radix)
+        (let ((index (if junk-allowed stop (%skip-blanks data stop data-end))))
+          (when (and (not junk-allowed) (or (= stop first-digit) (< index data-end)))
+            (error 'simple-parse-error
+                   :format-control "PARSE-INTEGER: ~S is not an integer in radix ~D."
+                   :format-arguments (list (subseq string start end) radix)))
+          (values (cond ((= stop first-digit) nil)
+                        ((typep value '(unsigned-byte 56)) (if (eql sign #\-) (- value) value))
+                        (t (* (if (eql sign #\-) -1 1) (%parse-digits data first-digit stop radix))))
+                  (+ start (- index data-start))))))))
 
 (defparameter *exact-powers-of-ten*
   #(1d0 1d1 1d2 1d3 1d4 1d5 1d6 1d7 1d8 1d9 1d10 1d11 1d12 1d13 1d14 1d15 1d16 1d17 1d18 1d19 1d20 1d21 1d22))

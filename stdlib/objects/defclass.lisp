@@ -76,7 +76,8 @@
                (t (check (and (symbolp key) (not standard-p)) key value "a standard slot option"))))))
 
 (defun slot-specification-form (class-name specifier standard-p)
-  "Return a form for the initargs of the direct slot that SPECIFIER describes, and the names of its accessors."
+  "Return a form for the initargs of the direct slot that SPECIFIER describes, and a (name argument-count) for each of its
+accessors."
   (let ((specifier (if (consp specifier) specifier (list specifier))))
     (unless (and (%proper-list-p specifier) (symbolp (first specifier)) (oddp (length specifier)))
       (%simple-program-error "~S is not a valid slot specifier in the class ~S." specifier class-name))
@@ -97,7 +98,8 @@
                                append `(',key ',(if (rest values) values (first values)))
                                when (eq key :initform)
                                  append `(:initfunction ,(initfunction-form (first values)))))
-                (append readers writers))))))
+                (append (loop for reader in readers collect (list reader 1))
+                        (loop for writer in writers collect (list writer 2))))))))
 
 (defun default-initargs-form (class-name initargs)
   (unless (evenp (length initargs))
@@ -152,8 +154,8 @@
         (setf accessors (revappend names accessors))))
     `(progn
        (eval-when (:compile-toplevel)
-         ,@(loop for accessor in (nreverse accessors)
-                 collect `(%note-definition :function ',accessor)))
+         ,@(loop for (accessor count) in (nreverse accessors)
+                 collect `(%note-accessor ',accessor ,count)))
        (ensure-class ',name
                      :direct-superclasses ',superclasses
                      :direct-slots (list ,@(nreverse slot-forms))

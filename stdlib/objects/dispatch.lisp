@@ -14,9 +14,10 @@
   "What the nodes of one discriminating function share."
   (generic-function nil :type function)
   (arity nil :type (or null index))
+  (first-node nil)
   (effective-methods '() :type list))   ; (methods . function), kept where making one may need the compiler.
 
-(defstruct (dispatch-node (:include layout-table) (:copier nil) (:predicate nil)
+(defstruct (dispatch-node (:include guarded-table) (:copier nil) (:predicate nil)
                           (:constructor make-dispatch-node (tree methods position precedences)))
   "Maps the layout of the argument at POSITION to a function, to a list of the value to return, or to the index of a
 slot to read or write."
@@ -151,23 +152,26 @@ or a function that is quicker than GENERAL, their effective method. Otherwise re
 (defmacro define-dispatcher (name general-name (&rest parameters) label (index) access)
   "Define NAME to return the function of a node that looks at the last of PARAMETERS. ACCESS uses the slot at INDEX, or
 calls (MISS). That function tries only the likeliest case, which needs no frame, and leaves the rest to GENERAL-NAME."
-  (flet ((dispatch (lookup miss)
-           `(let ((,index ,lookup))
-              (macrolet ((miss () ',miss))
+  (let ((object (first (last parameters)))
+        (teach `(dispatch-miss node (list ,@parameters)))
+        (search `(,general-name ,@parameters node)))
+    (flet ((dispatch (miss)
+             `(macrolet ((miss () ',miss))
                 (typecase ,index
                   (fixnum ,access)
                   (cons (%car ,index))
-                  (null (miss))
-                  (t (funcall (%truly-the function ,index) ,@parameters)))))))
-    (let ((object (first (last parameters))))
+                  (t (funcall (%truly-the function ,index) ,@parameters))))))
       `(progn (defun ,general-name (,@parameters node)
                 (declare (type dispatch-node node))
-                ,(dispatch `(layout-table-lookup node (dispatch-layout ,object))
-                           `(dispatch-miss node (list ,@parameters))))
+                (let ((,index (layout-table-lookup node (dispatch-layout ,object))))
+                  (if ,index ,(dispatch teach) ,teach)))
               (defun ,name (node)
                 (declare (type dispatch-node node))
                 #'(%named-lambda (generic-function ,label) ,parameters
-                    ,(dispatch `(instance-first-guess node ,object) `(,general-name ,@parameters node))))))))
+                    (block call
+                      (when-first-guess (,index node ,object)
+                        (return-from call ,(dispatch search)))
+                      ,search)))))))
 
 (define-dispatcher reader-dispatcher dispatch-on-first (object) reader (index)
   (let ((value (%instance-ref object index)))
@@ -191,13 +195,18 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
   "Like SEARCHING-DISPATCHER, but the function first tries the likeliest case, which needs no frame."
   (let ((general (searching-dispatcher node arity)))
     (arity-lambda arity
-      (let ((target (instance-first-guess node (argument-at 0))))
-        (if (consp target) (%car target) (pass-arguments (or target general)))))))
+      (block call
+        (let ((object (argument-at 0)))
+          (pass-arguments (or (when-first-guess (target node object)
+                                (if (consp target) (return-from call (%car target)) target))
+                              general)))))))
 
 (defun class-dispatcher (tree methods position precedences)
   (declare (type index position))
   (let ((node (make-dispatch-node tree methods position precedences))
         (arity (dispatch-tree-arity tree)))
+    (unless (dispatch-tree-first-node tree)
+      (setf (dispatch-tree-first-node tree) node))
     (cond ((eql arity 1) (reader-dispatcher node))
           ((= position 0) (first-argument-dispatcher node arity))
           ((eql arity 2) (writer-dispatcher node))
@@ -280,7 +289,8 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
                arguments)))))
 
 (defun dispatch-root (generic-function arguments)
-  "Return a new discriminating function for GENERIC-FUNCTION, which is being called on ARGUMENTS."
+  "Return a new discriminating function for GENERIC-FUNCTION, which is being called on ARGUMENTS. The second
+value is its node, if it has one."
   (check-generic-argument-count generic-function arguments)
   (let* ((signature (%generic-function-signature generic-function))
          (tree (make-dispatch-tree generic-function (and signature (signature-arity signature))))
@@ -289,7 +299,8 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
             (direct-instance-p generic-function 'standard-generic-function)
             (and (sole-method-p #'compute-applicable-methods query)
                  (sole-method-p #'compute-applicable-methods-using-classes query)))
-        (dispatch-subtree tree (%generic-function-methods generic-function) 0 '())
+        (values (dispatch-subtree tree (%generic-function-methods generic-function) 0 '())
+                (dispatch-tree-first-node tree))
         (protocol-dispatcher tree))))
 
 (defun %compute-discriminating-function (generic-function)
@@ -301,9 +312,17 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
                    (setf root new-root)))
              arguments))))
 
+(defun withdraw-offered-table (generic-function)
+  "Stop calls from going round the present function of GENERIC-FUNCTION, which is about to have another."
+  (let ((table (entry-contents generic-function (object-slot-entry generic-function '%generic-function-offered-table))))
+    ;; The slot is unbound until the generic function has been initialized.
+    (when (typep table 'guarded-table)
+      (setf (guarded-table-function table) nil))))
+
 (defun-exclusive reset-dispatch (generic-function)
   "Make GENERIC-FUNCTION forget what it has learned about its methods and their arguments."
   (incf *cache-generation*)
+  (withdraw-offered-table generic-function)
   (let ((interposer (cdr (assoc generic-function *interposers*))))
     (setf (%funcallable-function generic-function)
           (cond (interposer
@@ -317,16 +336,21 @@ calls (MISS). That function tries only the likeliest case, which needs no frame,
 (defun-exclusive postpone-dispatch (generic-function)
   "Have GENERIC-FUNCTION reset its dispatch when it is next called. Unlike that, this runs no method."
   (incf *cache-generation*)
+  (withdraw-offered-table generic-function)
   (setf (%funcallable-function generic-function)
         (lambda (&rest arguments)
           (reset-dispatch generic-function)
           (apply generic-function arguments))))
 
 (defun install-dispatch-root (generic-function arguments)
-  (filling-cache (root (dispatch-root generic-function arguments))
-    (unless (assoc generic-function *interposers*)
-      (push (lambda ()
-              (when (eq (%funcallable-function generic-function) root)
-                (reset-dispatch generic-function)))
-            *layout-cache-resets*)
-      (setf (%funcallable-function generic-function) root))))
+  (first (filling-cache (made (multiple-value-list (dispatch-root generic-function arguments)))
+           (destructuring-bind (root &optional node) made
+             (unless (assoc generic-function *interposers*)
+               (push (lambda ()
+                       (when (eq (%funcallable-function generic-function) root)
+                         (reset-dispatch generic-function)))
+                     *layout-cache-resets*)
+               (withdraw-offered-table generic-function)
+               (setf (%funcallable-function generic-function) root)
+               (when node
+                 (offer-accessor-table generic-function node)))))))

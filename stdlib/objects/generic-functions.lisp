@@ -185,7 +185,11 @@ The function PRECEDENCE-LIST returns the class precedence list for the argument 
            (let ((new (apply #'make-metaobject (or class 'standard-generic-function) :name name initargs)))
              (unless *protocol-ready-p*
                (apply #'initialize-generic-function new initargs))
-             (setf (fdefinition name) new))))))
+             (let ((record (%function-record name)))
+               (setf (fdefinition name) new)
+               (unless *booting*
+                 (setf (%info record :source-transform) (%info record :accessor-transform))))
+             new)))))
 
 (defun-exclusive ensure-generic-function (function-name &rest options &key &allow-other-keys)
   "Create or change the generic function called FUNCTION-NAME, and return it."

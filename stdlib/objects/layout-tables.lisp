@@ -9,9 +9,14 @@
   (entries (vector nil nil) :type simple-vector)
   (count 0 :type (unsigned-byte 32)))
 
+(defstruct (guarded-table (:include layout-table) (:copier nil) (:predicate nil))
+  "A table that says what calls of FUNCTION do, for as long as that is not NIL."
+  (function nil :type (or null function)))
+
 (defmacro first-layout-index (entries layout)
   "Return where a search of ENTRIES for LAYOUT starts."
-  `(logand (the fixnum (%layout-hash ,layout)) (the (unsigned-byte 32) (- (length (the simple-vector ,entries)) 2))))
+  `(logand (%truly-the fixnum (%layout-hash ,layout))
+           (%truly-the (unsigned-byte 32) (- (%vector-length (%truly-the simple-vector ,entries)) 2))))
 
 (defmacro search-layout-entries ((index entries layout) found missing)
   "Evaluate FOUND with INDEX at LAYOUT in ENTRIES, or else MISSING with INDEX at the free place for it."
@@ -30,14 +35,17 @@
   (let ((entries (layout-table-entries table)))
     (search-layout-entries (index entries layout) (svref entries (1+ index)) nil)))
 
-(define-inline instance-first-guess (table object)
-  "Return the value of the layout of OBJECT, if that is an instance and TABLE has it where it first looks. Else NIL."
-  (declare (type layout-table table) (optimize (safety 0)))
-  (when (typep object '%instance)
-    (let* ((entries (layout-table-entries table))
-           (layout (%instance-layout object))
-           (index (first-layout-index entries layout)))
-      (and (eq (svref entries index) layout) (svref entries (1+ index))))))
+(defmacro when-first-guess ((value table object) &body body)
+  "Run BODY with the VALUE of the layout of OBJECT, if that is an instance and TABLE has it where it first looks. TABLE
+and OBJECT are variables."
+  (with-gensyms (entries layout index)
+    `(when (typep ,object '%instance)
+       (let* ((,entries (layout-table-entries (%truly-the layout-table ,table)))
+              (,layout (%instance-layout ,object))
+              (,index (first-layout-index ,entries ,layout)))
+         (when (eq (%vector-ref ,entries ,index) ,layout)
+           (let ((,value (%vector-ref ,entries (1+ ,index))))
+             ,@body))))))
 
 (defun store-layout-entry (entries layout value)
   "Return true if LAYOUT is new to ENTRIES."

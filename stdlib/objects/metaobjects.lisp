@@ -138,7 +138,8 @@ A slot is (accessor &key initarg default reader): DEFAULT is its initial value, 
     (%generic-function-method-class :initarg :method-class :reader generic-function-method-class)
     (%generic-function-method-combination :initarg :method-combination
                                           :reader generic-function-method-combination)
-    (%generic-function-initial-methods))
+    (%generic-function-initial-methods)
+    (%generic-function-offered-table))
 
   (character (t) built-in-class)
   (symbol (t) built-in-class)

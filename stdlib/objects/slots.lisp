@@ -164,20 +164,20 @@ That is its location if this says all, so an index is one into the instance itse
 
 (defun %cached-slot-value (object cache)
   (declare (optimize (safety 0)))
-  (let* ((location (instance-first-guess cache object))
-         (value (typecase location
-                  (fixnum (%instance-ref object location))
-                  (slot-entry (let ((storage (storage-word object)))
-                                (if (storage-holds-p storage location)
-                                    (storage-slot storage (slot-entry-location location))
-                                    (%unbound))))
-                  (slot-description (if (slot-description-raw-p location)
-                                        (%unbound)
-                                        (%instance-ref object (slot-description-index location))))
-                  (t (%unbound)))))
-    (if (eq value (%unbound))
-        (search-cached-slot-value object cache)
-        value)))
+  (when-first-guess (location cache object)
+    (let ((value (typecase location
+                   (fixnum (%instance-ref object location))
+                   (slot-entry (let ((storage (storage-word object)))
+                                 (if (storage-holds-p storage location)
+                                     (storage-slot storage (slot-entry-location location))
+                                     (%unbound))))
+                   (cons (cdr location))
+                   (t (if (slot-description-raw-p location)
+                          (%unbound)
+                          (%instance-ref object (slot-description-index location)))))))
+      (unless (eq value (%unbound))
+        (return-from %cached-slot-value value))))
+  (search-cached-slot-value object cache))
 
 (defun search-cached-slot-value (object cache)
   (let ((value (located-slot-contents object (cached-slot-location object cache))))
@@ -186,9 +186,10 @@ That is its location if this says all, so an index is one into the instance itse
         value)))
 
 (defun %cached-slot-boundp (object cache)
-  (let ((location (instance-first-guess cache object)))
-    (or (and (typep location 'fixnum) (not (eq (%instance-ref object location) (%unbound))))
-        (search-cached-slot-boundp object cache))))
+  (when-first-guess (location cache object)
+    (when (and (typep location 'fixnum) (not (eq (%instance-ref object location) (%unbound))))
+      (return-from %cached-slot-boundp t)))
+  (search-cached-slot-boundp object cache))
 
 (defun search-cached-slot-boundp (object cache)
   (let ((location (cached-slot-location object cache)))
@@ -199,15 +200,15 @@ That is its location if this says all, so an index is one into the instance itse
 
 (defun %set-cached-slot-value (value object cache)
   (declare (optimize (safety 0)))
-  (let ((location (instance-first-guess cache object)))
+  (when-first-guess (location cache object)
     (typecase location
-      (fixnum (setf (%instance-ref object location) value))
+      (fixnum (return-from %set-cached-slot-value (setf (%instance-ref object location) value)))
+      (cons (return-from %set-cached-slot-value (setf (cdr location) value)))
       (slot-entry (let ((storage (storage-word object)))
-                    (if (and (null (slot-entry-check location)) (storage-holds-p storage location))
-                        (setf (storage-slot storage (slot-entry-location location)) value)
-                        (setf (entry-contents object location) value))))
-      (cons (setf (cdr location) value))
-      (t (search-and-set-cached-slot value object cache)))))
+                    (when (and (null (slot-entry-check location)) (storage-holds-p storage location))
+                      (return-from %set-cached-slot-value
+                        (setf (storage-slot storage (slot-entry-location location)) value)))))))
+  (search-and-set-cached-slot value object cache))
 
 (defun search-and-set-cached-slot (value object cache)
   (let ((location (cached-slot-location object cache)))
@@ -234,25 +235,6 @@ That is its location if this says all, so an index is one into the instance itse
 (defun slot-boundp (object slot-name)
   "Return true if the slot of OBJECT called SLOT-NAME has a value."
   (%cached-slot-boundp object (computed-slot-cache slot-name :slot-cache)))
-
-(defun literal-symbol-p (form)
-  "Return true if FORM is a keyword or a quoted symbol."
-  (typep form '(or keyword (cons (eql quote) (cons symbol null)))))
-
-(define-source-transform slot-value (&whole form object name)
-  (if (literal-symbol-p name)
-      `(%cached-slot-value ,object (load-time-value (%slot-cache ,name)))
-      form))
-
-(define-source-transform (setf slot-value) (&whole form value object name)
-  (if (literal-symbol-p name)
-      `(%set-cached-slot-value ,value ,object (load-time-value (%slot-cache ,name t)))
-      form))
-
-(define-source-transform slot-boundp (&whole form object name)
-  (if (literal-symbol-p name)
-      `(%cached-slot-boundp ,object (load-time-value (%slot-cache ,name)))
-      form))
 
 ;;; Slots as variables
 

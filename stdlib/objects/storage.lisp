@@ -134,6 +134,8 @@ LOCATION is an index, the (name . value) cell of a shared slot, a structure's sl
   (declare (type function function))
   (unless (typep instance '%funcallable)
     (%type-error instance 'funcallable-standard-object))
+  (when (instance-of-p instance 'standard-generic-function)
+    (withdraw-offered-table instance))
   (setf (%funcallable-function instance) function))
 
 ;;; New instances

@@ -63,3 +63,26 @@
 (show (codes))
 (define-condition mishap (error) ((code :initform 1 :reader code) (other :initarg :code)))
 (show (codes))
+
+;;; A call of an accessor sees whatever its name comes to mean.
+
+(defclass cell () ((contents :initform 1 :accessor contents)))
+(defvar *cell* (make-instance 'cell))
+
+(defun use-cell (cell)
+  (loop repeat 3 collect (handler-case (list (incf (contents cell)) (contents cell)) (error (error) (type-of error)))))
+
+(show (use-cell *cell*))
+(defmethod (setf contents) :before (value (cell cell)) (princ value))
+(show (use-cell *cell*))
+(let ((original #'contents))
+  (setf (fdefinition 'contents) (constantly 40))
+  (show (use-cell *cell*))
+  (fmakunbound 'contents)
+  (show (use-cell *cell*))
+  (setf (fdefinition 'contents) original))
+(show (use-cell *cell*) (use-cell (slot-makunbound (make-instance 'cell) 'contents)))
+(defclass cell () ((other :initform 100 :accessor contents) (contents)))
+(show (use-cell *cell*))
+(defmethod contents ((cell (eql *cell*))) -5)
+(show (use-cell *cell*) (use-cell (make-instance 'cell)))
