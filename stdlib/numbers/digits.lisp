@@ -37,9 +37,8 @@ says only that there were too many."
           (return (values value index)))
         (setq value (+ (* (min value #x100000000000000) radix) weight))))))
 
-(defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
-  "Read a signed integer in RADIX from part of STRING. Return it and the index where reading stopped.
-Only whitespace may surround it, unless JUNK-ALLOWED is true; then no digits at all give NIL."
+(declaim (ftype (function (t t t t t) (values (or null integer) index &optional)) %parse-integer))
+(defun %parse-integer (string start end radix junk-allowed)
   (declare (type string string) (type radix radix))
   (%with-array-data ((data string) (data-start start) (data-end end))
     (let* ((signed (%skip-blanks data data-start data-end))
@@ -55,6 +54,24 @@ Only whitespace may surround it, unless JUNK-ALLOWED is true; then no digits at 
                         ((typep value '(unsigned-byte 56)) (if (eql sign #\-) (- value) value))
                         (t (* (if (eql sign #\-) -1 1) (%parse-digits data first-digit stop radix))))
                   (+ start (- index data-start))))))))
+
+(defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
+  "Read a signed integer in RADIX from part of STRING. Return it and the index where reading stopped.
+Only whitespace may surround it, unless JUNK-ALLOWED is true; then no digits at all give NIL."
+  (%parse-integer string start end radix junk-allowed))
+
+(define-source-transform parse-integer (string &rest options &key start end radix junk-allowed)
+  (declare (ignore start end radix junk-allowed))
+  (with-gensyms (text)
+    (let ((bindings (loop for (nil form) on options by #'cddr collect (list (gensym "OPTION") form))))
+      (flet ((option (key default)
+               (loop for given in options by #'cddr
+                     for (variable) in bindings
+                     when (eq given key) return variable
+                     finally (return default))))
+        `(let ((,text ,string) ,@bindings)
+           (%parse-integer ,text ,(option :start 0) ,(option :end nil) ,(option :radix 10)
+                           ,(option :junk-allowed nil)))))))
 
 (defparameter *exact-powers-of-ten*
   #(1d0 1d1 1d2 1d3 1d4 1d5 1d6 1d7 1d8 1d9 1d10 1d11 1d12 1d13 1d14 1d15 1d16 1d17 1d18 1d19 1d20 1d21 1d22))

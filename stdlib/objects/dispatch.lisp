@@ -314,7 +314,8 @@ value is its node, if it has one."
 
 (defun withdraw-offered-table (generic-function)
   "Stop calls from going round the present function of GENERIC-FUNCTION, which is about to have another."
-  (let ((table (entry-contents generic-function (object-slot-entry generic-function '%generic-function-offered-table))))
+  (let ((table (entry-contents generic-function (find-slot-entry (standard-instance-wrapper generic-function)
+                                                                 '%generic-function-offered-table))))
     ;; The slot is unbound until the generic function has been initialized.
     (when (typep table 'guarded-table)
       (setf (guarded-table-function table) nil))))

@@ -4,13 +4,15 @@ use std::cmp::Ordering;
 
 use dashu_int::UBig;
 use dashu_int::ops::{DivRem, Gcd};
+use smallvec::SmallVec;
 
 use super::words::{self, TwosComplement};
 
-/// With a factor this short dashu uses the schoolbook method too, after copying the operands.
-const SCHOOLBOOK_WORDS: usize = 24;
-/// Below this, dashu's copies and allocations cost more than a division.
-const SHORT_DIVIDEND_WORDS: usize = 24;
+/// With a factor, a divisor or a quotient this short, the schoolbook methods here are quicker than dashu's.
+const SCHOOLBOOK_WORDS: usize = 80;
+
+/// The working space of a division.
+type Scratch = SmallVec<[u64; 40]>;
 
 /// Where results go.
 pub trait Destination {
@@ -100,14 +102,14 @@ impl<'a> Signed<'a> {
                 remainder = words::divide_by_word(self.magnitude, word, |index, digit| out[index] = digit);
             });
             (quotient, to.copy(self.negative, &[remainder]))
-        } else if self.magnitude.len() < SHORT_DIVIDEND_WORDS {
+        } else if divisor.magnitude.len().min(self.magnitude.len() - divisor.magnitude.len()) <= SCHOOLBOOK_WORDS {
             let (long, short) = (self.magnitude.len(), divisor.magnitude.len());
             let shift = divisor.magnitude[short - 1].leading_zeros() as usize;
-            let (mut rest, mut scaled) = ([0; SHORT_DIVIDEND_WORDS], [0; SHORT_DIVIDEND_WORDS]);
-            words::shift_left(&mut rest[..=long], self.magnitude, shift);
-            words::shift_left(&mut scaled[..=short], divisor.magnitude, shift);
-            let quotient =
-                to.build(negative, long + 1 - short, |out| words::divide(out, &mut rest[..=long], &scaled[..short]));
+            let mut scratch = Scratch::from_elem(0, long + short + 2);
+            let (rest, scaled) = scratch.split_at_mut(long + 1);
+            words::shift_left(rest, self.magnitude, shift);
+            words::shift_left(scaled, divisor.magnitude, shift);
+            let quotient = to.build(negative, long + 1 - short, |out| words::divide(out, rest, &scaled[..short]));
             (quotient, to.build(self.negative, short, |out| words::shift_right(out, &rest[..short], shift)))
         } else {
             let (quotient, remainder) = self.absolute().div_rem(divisor.absolute());

@@ -38,7 +38,7 @@ fn samples() -> Vec<IBig> {
         let power = UBig::ONE << bits;
         magnitudes.extend([&power - UBig::ONE, &power + UBig::ONE, power]);
     }
-    for length in (2..=18).chain([24, 25, 33]) {
+    for length in (2..=18).chain([24, 33, 80, 81, 170]) {
         let dense: Vec<u64> = (0..length).map(|_| random()).collect();
         let sparse: Vec<u64> = (0..length).map(|_| [0, u64::MAX, 1 << 63, random()][random() as usize % 4]).collect();
         magnitudes.extend([UBig::from_words(&dense), UBig::from_words(&sparse)]);

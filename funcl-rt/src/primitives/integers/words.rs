@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::target::instructions::{add_with_carry, divide_pair, subtract_with_borrow};
+use crate::target::instructions::{add_with_carry, divide_pair, start_product, subtract_with_borrow};
 
 /// The carry stays in the processor's flag for so many words.
 const UNROLL: usize = 8;
@@ -75,8 +75,8 @@ pub fn multiply(out: &mut [u64], long: &[u64], short: &[u64]) {
     }
     out[long.len()] = carry;
     for (row, &factor) in short.iter().enumerate().skip(1) {
-        carry = 0;
-        for (out, &word) in out[row..].iter_mut().zip(long) {
+        let (done, mut carry) = start_product::<false>(&mut out[row..], long, factor);
+        for (out, &word) in out[row + done..].iter_mut().zip(&long[done..]) {
             (*out, carry) = word.carrying_mul_add(factor, *out, carry);
         }
         out[row + long.len()] = carry;
@@ -129,11 +129,16 @@ pub fn divide(quotient: &mut [u64], rest: &mut [u64], divisor: &[u64]) {
     let length = divisor.len();
     for (index, digit) in quotient.iter_mut().enumerate().rev() {
         let window = &mut rest[index..=index + length];
-        // This is at most two too large.
+        // This is at most two too large, and after a look at the next words seldom is so at all.
         let top = divisor[length - 1];
-        *digit = if window[length] < top { divide_pair(window[length], window[length - 1], top).0 } else { u64::MAX };
-        let mut borrow = 0;
-        for (word, &factor) in window.iter_mut().zip(divisor) {
+        *digit = u64::MAX;
+        if window[length] < top {
+            let (estimate, left) = divide_pair(window[length], window[length - 1], top);
+            let (low, high) = estimate.carrying_mul(divisor[length - 2], 0);
+            *digit = estimate - u64::from((high, low) > (left, window[length - 2]));
+        }
+        let (done, mut borrow) = start_product::<true>(window, divisor, *digit);
+        for (word, &factor) in window[done..].iter_mut().zip(&divisor[done..]) {
             let (low, high) = factor.carrying_mul(*digit, borrow);
             let is_short;
             (*word, is_short) = word.overflowing_sub(low);

@@ -57,6 +57,48 @@ pub fn subtract_with_borrow(borrow: u8, left: u64, right: u64, difference: &mut 
     _subborrow_u64(borrow, left, right, difference)
 }
 
+/// Adds `words` times `factor` to `out`, or subtracts that, as far as the processor has a quick way. Returns the number
+/// of low words that it has done, and what they carry or borrow.
+#[inline]
+pub fn start_product<const SUBTRACTS: bool>(out: &mut [u64], words: &[u64], factor: u64) -> (usize, u64) {
+    let blocks = out.len().min(words.len()) / 4;
+    if blocks < 2 || !(is_x86_feature_detected!("adx") && is_x86_feature_detected!("bmi2")) {
+        return (0, 0);
+    }
+    let mut carry = 0;
+    // SAFETY: The processor has the instructions, and both slices have so many blocks of four words.
+    unsafe {
+        // The products ripple through one flag, and their sums with `out` through the other. No other instruction in
+        // the loop changes either. A difference is the complement of the sum with a complement.
+        asm!(
+            "xor {low:e}, {low:e}",
+            "2:",
+            ".irp offset, 0, 8, 16, 24",
+            "mulx {high}, {low}, [{words} + \\offset]",
+            "adcx {low}, {carry}",
+            "mov {old}, [{out} + \\offset]",
+            ".if {subtracts}", "not {old}", ".endif",
+            "adox {low}, {old}",
+            ".if {subtracts}", "not {low}", ".endif",
+            "mov [{out} + \\offset], {low}",
+            "mov {carry}, {high}",
+            ".endr",
+            "lea {words}, [{words} + 32]",
+            "lea {out}, [{out} + 32]",
+            "lea rcx, [rcx - 1]",
+            "jrcxz 3f",
+            "jmp 2b",
+            "3:",
+            "adcx {carry}, rcx",
+            "adox {carry}, rcx",
+            out = inout(reg) out.as_mut_ptr() => _, words = inout(reg) words.as_ptr() => _, carry = inout(reg) carry,
+            low = out(reg) _, high = out(reg) _, old = out(reg) _, subtracts = const SUBTRACTS as u8,
+            in("rdx") factor, inout("rcx") blocks => _, options(nostack),
+        );
+    }
+    (4 * blocks, carry)
+}
+
 /// The quotient and the remainder of two words by one that is greater than `high`.
 #[inline(always)]
 pub fn divide_pair(high: u64, low: u64, divisor: u64) -> (u64, u64) {
