@@ -18,6 +18,8 @@ pub fn lisp_constants() -> impl Iterator<Item = (&'static str, i64)> {
         ("+GUARD-WEAKNESS+", Weakness::Guard as i64),
         ("+BIGNUM-HEADER+", ObjectType::Bignum as i64),
         ("+VECTOR-HEADER+", ObjectType::Vector as i64),
+        ("+ARRAY-HEADER+", ObjectType::ArrayHeader as i64),
+        ("+ARRAY-DIMENSIONS-WORD+", slot::array::DIMENSIONS as i64),
         ("+VECTOR-DATA-WORD+", slot::vector::DATA as i64),
         ("+OBJECT-TAG+", tag::OBJECT as i64),
     ];

@@ -53,5 +53,6 @@ routines! {
     StringSet = "%SET-CHAR", 3;
     SequenceLength = "%SEQUENCE-LENGTH", 1;
     MakeVector = "%MAKE-VECTOR", 2;
+    MakeArrayHeader = "%MAKE-ARRAY-HEADER", 3;
     VectorCopy = "%VECTOR-COPY", 5;
 }

@@ -2,12 +2,9 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defun %parse-dimensions (dimensions)
-  "Check the list designator DIMENSIONS. Return a list of them that no other thread has, the rank and the total size."
-  (when (typep dimensions 'index)
-    (return-from %parse-dimensions (values (list dimensions) 1 dimensions)))
-  (let ((given (if (listp dimensions) dimensions (list dimensions)))
-        (dimensions '())
+(declaim (ftype (function (t) (values list index index &optional)) %parse-dimension-list))
+(defun %parse-dimension-list (given)
+  (let ((dimensions '())
         (last nil)
         (rank 0)
         (size 1))
@@ -21,6 +18,12 @@
       (error "An array with dimensions ~S would have more elements than ARRAY-TOTAL-SIZE-LIMIT allows."
              dimensions))
     (values dimensions rank size)))
+
+(define-inline %parse-dimensions (dimensions)
+  "Check the list designator DIMENSIONS. Return a list of them that no other thread has, the rank and the total size."
+  (if (listp dimensions)
+      (%parse-dimension-list dimensions)
+      (values (list dimensions) 1 (the index dimensions))))
 
 (define-inline %set-array-header (header dimensions size data displaced-to offset fill-pointer)
   (setf (%array-data header) data
@@ -110,7 +113,10 @@
   (unless (or displaced-to (eql displaced-index-offset 0))
     (error ":DISPLACED-INDEX-OFFSET needs :DISPLACED-TO."))
   (multiple-value-bind (dimensions rank size) (%parse-dimensions dimensions)
-    (let* ((kind (%element-type-kind element-type))
+    (let* ((kind (case element-type
+                   ((t) +general-kind+)
+                   (character +character-kind+)
+                   (t (%element-type-kind element-type))))
            (simple-p (not (or adjustable fill-pointer displaced-to)))
            (data (cond (displaced-to (%displacement-storage kind size displaced-to displaced-index-offset))
                        (element-p (%make-filled-vector kind size initial-element))

@@ -71,14 +71,18 @@
          (%map-list #'%key-parameter-names (%parameters-after '&key pattern))))
 
 (defun %keys-fit-p (plist keys other-keys-p)
-  (labels ((even-p (tail)
-             (or (null tail) (and (typep tail '(cons t cons)) (even-p (cddr tail)))))
-           (known-p (tail)
-             (or (null tail)
-                 (and (or (%memq (first tail) keys) (eq (first tail) :allow-other-keys))
-                      (known-p (cddr tail))))))
-    (and (even-p plist)
-         (or other-keys-p (known-p plist) (second (%plist-tail plist :allow-other-keys))))))
+  (let ((tail plist)
+        (known keys)
+        (unknown-p nil))
+    (tagbody
+     next
+       (when (typep tail '(cons t cons))
+         (cond ((null known) (setq unknown-p (or unknown-p (not (eq (%car tail) :allow-other-keys)))))
+               ((not (eq (%car tail) (car known))) (setq known (%cdr known)) (go next)))
+         (setq tail (cdr (%cdr tail)) known keys)
+         (go next)))
+    (and (null tail)
+         (or other-keys-p (not unknown-p) (second (%plist-tail plist :allow-other-keys))))))
 
 (defun %shape-fits-p (list shape &optional (keys-test #'%keys-fit-p))
   (let ((required (first shape))

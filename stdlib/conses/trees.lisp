@@ -24,7 +24,9 @@
         ((atom x) (leaves-match-p x y))
       (unless (and (consp y)
                    (let ((left (%car x)) (right (%car y)))
-                     (if (atom left) (leaves-match-p left right) (%trees-match-p left right test))))
+                     (cond ((and (eq left right) (not test)))
+                           ((atom left) (leaves-match-p left right))
+                           (t (%trees-match-p left right test)))))
         (return nil)))))
 
 (defun tree-equal (tree-1 tree-2 &key test test-not)

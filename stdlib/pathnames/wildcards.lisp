@@ -21,14 +21,14 @@
   "Match the vector SUBJECT against the vector PATTERN, in which STAR stands for any run of elements and
 MATCHES-P tests an element against any other token. Return a vector of where each token's part of SUBJECT
 starts, followed by its end; or NIL. Only the latest star is ever retried, which is enough."
-  (declare (type vector subject) (type simple-vector pattern) (type function matches-p))
+  (declare (type storage-vector subject) (type simple-vector pattern) (type function matches-p))
   (let ((starts (make-array (1+ (length pattern))))
         (position 0)
         (token 0)
         (retry-token nil))
     (declare (type index position token))
     (loop (setf (svref starts token) position)
-          (cond ((and (< token (length pattern)) (eq (aref pattern token) star))
+          (cond ((and (< token (length pattern)) (eq (svref pattern token) star))
                  (setf retry-token (incf token)))
                 ((= position (length subject))
                  (return (and (= token (length pattern)) starts)))
@@ -55,7 +55,7 @@ starts, followed by its end; or NIL. Only the latest star is ever retried, which
                       (char<= low char high))))))
 
 (defun align-word (word pattern)
-  (align-with-pattern word (wild-pattern-tokens pattern) :any
+  (align-with-pattern (%simple-string word) (wild-pattern-tokens pattern) :any
                       (lambda (char token)
                         (if (stringp token)
                             (character-among-choices-p char token)

@@ -2,8 +2,11 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(defconstant +short-vector+ 256
-  "The most elements that a routine makes or copies.")
+(defconstant +short-vector+ 4096
+  "No routine makes or copies more elements.")
+
+(defconstant +short-vector-octets+ 512
+  "The runtime's wider stores make up for its entry on more memory than this.")
 
 (defmacro %with-vector-place (((data vector) (place index)) &body body)
   "Run BODY with DATA and PLACE saying where element INDEX of VECTOR is, or decline. Both are variables."
@@ -58,7 +61,7 @@
 (define-routine %make-vector (kind length)
   (declare (type (integer 0 #.+short-vector+) length))
   (let* ((words (ash (+ (* length (%kind-bits kind)) 63) -6))
-         (vector (%allocate-words (+ words +vector-data-word+))))
+         (vector (if (> (* words 8) +short-vector-octets+) (%decline) (%allocate-words (+ words +vector-data-word+)))))
     ;; Two at a time from the end, which may also clear the words that come before the elements.
     (do ((index words (- index 2)))
         ((<= index 0))
@@ -67,6 +70,16 @@
     (setf (object-header vector) (logior (ash (%truly-the vector-kind kind) 8) +vector-header+)
           (%word-ref vector 0) (%object-bits length))
     vector))
+
+;; The header is that of `array_header` in `funcl-abi`.
+(define-routine %make-array-header (kind rank simple-p)
+  (declare (type (integer 0 4) rank))
+  (let* ((words (+ +array-dimensions-word+ rank -1))
+         (header (%allocate-words (+ words 1))))
+    (setf (object-header header) (logior (ash words 32) (if simple-p (ash 1 24) 0) (ash rank 16)
+                                         (ash (%truly-the vector-kind kind) 8) +array-header+))
+    (dotimes (index words header)
+      (setf (%word-ref header index) (low-word (%object-bits nil))))))
 
 (define-inline %element-address (vector offset)
   (low-word (+ (%object-bits vector) (- (* 8 +vector-data-word+) +object-tag+) offset)))
@@ -78,6 +91,7 @@
          (size (ash (%kind-bits kind) -3)))
     (when (or (eq to from)
               (= size 0)
+              (> (* count size) (ash +short-vector-octets+ -1))
               (/= kind (%vector-kind from))
               (> (+ to-start count) (%vector-length to))
               (> (+ from-start count) (%vector-length from))

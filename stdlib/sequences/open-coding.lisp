@@ -106,7 +106,10 @@ their functions. TEST makes the test of an element."
       (once-only (item)
         `(case ,item (,(coerce (remove-duplicates sequence) 'list) ,item)))
       (once-only (item sequence)
-        (let ((search `((lambda (&key (start 0) end from-end) (%position-eql ,item ,sequence start end from-end))
+        (let ((search `((lambda (&key (start 0) end from-end)
+                          (if (%known-typep ,sequence 'storage-vector)
+                              (%storage-position ,item ,sequence start (%vector-end ,sequence start end) from-end)
+                              (%position-eql ,item ,sequence start end from-end)))
                         ,@options)))
           (if (eq name 'find) `(and ,search ,item) search)))))
 

@@ -6,7 +6,7 @@
 (in-package "FUNCL-INTERNALS")
 
 (defconstant +octet-buffer-size+ 16384)
-(defconstant +window-size+ 1024)
+(defconstant +window-size+ 2048)
 
 ;;; Linux error numbers. A system-call primitive returns one negated.
 (defconstant +no-such-file+ 2)

@@ -10,11 +10,18 @@
 
 ;;; Character input
 
+(defun read-char-generally (input-stream eof-error-p eof-value)
+  (let ((stream (%input-stream input-stream)))
+    (or (%read-char stream) (handle-end-of-file stream eof-error-p eof-value))))
+
 (define-inline read-char (&optional input-stream (eof-error-p t) eof-value recursive-p)
   "Return the next character of INPUT-STREAM."
   (declare (ignore recursive-p))
-  (let ((stream (%input-stream input-stream)))
-    (or (%read-char stream) (handle-end-of-file stream eof-error-p eof-value))))
+  (let ((stream (or input-stream *standard-input*)))
+    (if-in-window (window index) (stream %stream-input-window %stream-input-index %stream-input-limit)
+      (progn (setf (%stream-input-index stream) (%truly-the index (1+ index)))
+             (%vector-ref window index))
+      (values (read-char-generally input-stream eof-error-p eof-value)))))
 
 (define-inline unread-char (character &optional input-stream)
   "Put CHARACTER, which was the last one read, back on INPUT-STREAM."
@@ -95,9 +102,21 @@ or everything up to PEEK-TYPE if it is a character."
 
 ;;; Character output
 
-(defun write-char (character &optional output-stream)
-  "Write CHARACTER to OUTPUT-STREAM, and return it."
+(defun write-char-generally (character output-stream)
   (%write-char character (%output-stream output-stream)))
+
+(defun write-char-to (character stream)
+  (declare (type character character))
+  (if-in-window (window index) (stream %stream-output-window %stream-output-index %stream-output-limit)
+    (progn (setf (%vector-ref window index) character
+                 (%stream-output-index stream) (%truly-the index (1+ index)))
+           character)
+    (write-char-generally character stream)))
+
+(declaim (ftype (function (t t) (values character &optional)) write-char-to))
+(define-inline write-char (character &optional output-stream)
+  "Write CHARACTER to OUTPUT-STREAM, and return it."
+  (write-char-to character (or output-stream *standard-output*)))
 
 (defun write-string-part (string stream start end)
   (declare (type string string))

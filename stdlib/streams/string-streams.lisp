@@ -6,6 +6,7 @@
 
 ;;; Input. A string of characters is its own window; a base string is widened a piece at a time.
 
+(declaim (inline allocate-whole-string-input-stream))
 (defstruct (string-input-stream (:include string-stream
                                  (read-char-function #'string-input-read-char)
                                  (control-function #'string-input-control))

@@ -24,10 +24,13 @@
                           (when (kept-p index)
                             (return (+ index 1))))
                         end)))
-        (%subvector data left right)))))
+        (if (and (eq data string) (= (- right left) end))
+            string
+            (%subvector data left right))))))
 
 (defun string-trim (character-bag string)
-  "Return the designated STRING without the characters of CHARACTER-BAG at either end."
+  "Return the designated STRING without the characters of CHARACTER-BAG at either end.
+That may be STRING itself."
   (%trim-string character-bag string t t))
 
 (defun string-left-trim (character-bag string)

@@ -137,24 +137,32 @@ fn fill_values(thread: &mut Thread, vector: Vector, range: Range<usize>) {
 }
 
 /// Converts elements up to the first that is not ASCII, as far as there is room, and returns how many.
-/// Each is read once, so that a race cannot put another character in a base string.
-fn convert_ascii<From: Copy + Into<u32>, To>(from: &[From], to: &mut [To], convert: impl Fn(From) -> To) -> usize {
-    const RUN: usize = 2 * BLOCK;
-    let count = from.len().min(to.len());
-    let (from, to) = (&from[..count], &mut to[..count]);
+/// Another thread may change one in between, so `convert` must give a valid element for any.
+fn convert_ascii<From: Copy + PartialOrd + std::convert::From<u8>, To>(
+    from: &[From],
+    to: &mut [To],
+    convert: impl Fn(From) -> To,
+) -> usize {
+    let from = &from[..from.len().min(to.len())];
+    let count = first_hit(from, from, |element, _| element > 0x7F.into()).unwrap_or(from.len());
     with_wide_vectors(
         #[inline(always)]
-        || {
-            let mut done = 0;
-            for (&from, to) in from.as_chunks::<RUN>().0.iter().zip(to.as_chunks_mut::<RUN>().0) {
-                if from.iter().fold(0, |bits, &it| bits | it.into()) >= 0x80 {
-                    break;
-                }
-                (0..RUN).for_each(|place| to[place] = convert(from[place]));
-                done += RUN;
-            }
-            let rest = from[done..].iter().copied().zip(&mut to[done..]).take_while(|&(from, _)| from.into() < 0x80);
-            done + rest.map(|(from, to)| *to = convert(from)).count()
+        move || to.iter_mut().zip(&from[..count]).for_each(|(to, &from)| *to = convert(from)),
+    );
+    count
+}
+
+/// Changes the case of the 26 letters from the code `first` on, and returns whether all the codes are ASCII.
+fn flip_letters(codes: &mut [u32], first: u32) -> bool {
+    with_wide_vectors(
+        #[inline(always)]
+        move || {
+            let flip = |seen, code: &mut u32| {
+                let old = *code;
+                *code = old ^ if old.wrapping_sub(first) < 26 { 32 } else { 0 };
+                seen | old
+            };
+            codes.iter_mut().fold(0, flip) < 0x80
         },
     )
 }
@@ -233,11 +241,18 @@ crate::primitives! {
         let (from, range) = thread.elements_between(from, start, end)?;
         Ok(Value::from_index(if to.kind() == Kind::Character {
             let (from, to) = thread.bytes_and_codes(from, to);
-            convert_ascii(&from[range], &mut to[place.start..], u32::from)
+            convert_ascii(&from[range], &mut to[place.start..], |octet| u32::from(octet & 0x7F))
         } else {
             let (to, from) = thread.bytes_and_codes(to, from);
             convert_ascii(&from[range], &mut to[place.start..], |code| code as u8 & 0x7F)
         }))
+    }
+
+    /// Changes the case of the ASCII letters from the code `first` on in a string of characters, and returns whether it
+    /// has only ASCII.
+    "%FLIP-LETTERS" fn flip_letters_of_string(thread, string, first) {
+        let is_ascii = flip_letters(thread.codes_mut(string.to_vector()), first.to_index() as u32);
+        Ok(thread.boolean(is_ascii))
     }
 
     /// Copies the element at `start` to all up to `end`, which is greater. They are at most a word wide.

@@ -177,6 +177,7 @@ known_functions! {
     "%SET-CHAR" Takes(3) => (Routine(Common::StringSet)): ANY -> ANY, Writes;
     "%SEQUENCE-LENGTH" Takes(1) => (Routine(Common::SequenceLength)): ANY -> INDEX, Writes;
     "%MAKE-VECTOR" Takes(2) => (Routine(Common::MakeVector)): ANY -> [new_vector], Writes;
+    "%MAKE-ARRAY-HEADER" Takes(3) => (Routine(Common::MakeArrayHeader)): ANY -> ANY, Writes;
     "%VECTOR-COPY" Takes(5) => (Routine(Common::VectorCopy)): ANY -> ANY, Writes;
     => (Routine(_)): ANY -> ANY, Writes;
 
