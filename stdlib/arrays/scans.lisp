@@ -221,7 +221,7 @@ It is 0 unless they have one kind or are both strings."
                     (high (%bit-position end shift))
                     (first (ash (+ low 63) -6))
                     (last (ash high -6)))
-               (if (> (- high low) (* 3 +long-word-scan+))
+               (if (> (- high low) +long-word-scan+)
                    (%vector-replicate data start end)
                    (let ((pattern (low-word (* (%lowest-bits shift)
                                                (logand (%item-bits item) (%bits-below (ash 1 shift))))))
@@ -234,6 +234,15 @@ It is 0 unless they have one kind or are both strings."
   data)
 
 ;;; Copying
+
+(defconstant +short-copy+ 14
+  "Fewer characters than this are copied one by one, which saves finding out their size and their places.")
+
+(define-inline %copy-singly (to to-start from from-start count)
+  "Copy COUNT elements between two simple vectors that have room for them, and return TO."
+  (%do-range (index 0 count to)
+    (setf (%vector-ref to (%truly-the index (+ to-start index)))
+          (%vector-ref from (%truly-the index (+ from-start index))))))
 
 (defun %copy-storage (to to-start from from-start count)
   "Copy COUNT elements between simple vectors of any kinds, and return TO. The ranges may overlap."
@@ -269,14 +278,16 @@ It is 0 unless they have one kind or are both strings."
 (defun %subvector (data start end)
   "Return a new simple vector like DATA that holds its elements from START below END."
   (declare (type storage-vector data) (type index start end))
-  (let ((count (- end start)))
-    (if (typep data 'simple-bit-vector)
-        (progn (%check-storage-range data start (the index count))
-               (%collect-bit-words (position width count)
-                 (%storage-bits data (+ start position) width)))
-        (let ((result (%make-storage (%vector-kind data) count)))
-          (%vector-copy result 0 data start count)
-          result))))
+  (let ((count (the index (- end start))))
+    (%check-storage-range data start count)
+    (cond ((and (typep data 'character-string) (< count +short-copy+))
+           (%copy-singly (%make-vector +character-kind+ count) 0 data start count))
+          ((typep data 'simple-bit-vector)
+           (%collect-bit-words (position width count)
+             (%storage-bits data (+ start position) width)))
+          (t (let ((result (%make-storage (%vector-kind data) count)))
+               (%vector-copy result 0 data start count)
+               result)))))
 
 ;;; Reversing
 

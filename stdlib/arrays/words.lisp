@@ -9,6 +9,9 @@
   "The low 64 bits of the value of FORM."
   `(logand ,form #xFFFFFFFFFFFFFFFF))
 
+(defmacro object-header (object)
+  `(%word-ref ,object -1))
+
 (defmacro %storage-word (data index)
   "The place of the INDEXth 64 bits of the elements of DATA. If they are pointers, no poll may come before their use."
   `(%word-ref ,data (%truly-the index (+ (%truly-the index ,index) ,(- +vector-data-word+ 1)))))

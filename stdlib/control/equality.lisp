@@ -3,7 +3,7 @@
 
 (in-package "FUNCL-INTERNALS")
 
-(declaim (ftype (function (t t) (values boolean &optional)) equal %equal equalp %strings-equal))
+(declaim (ftype (function (t t) (values boolean &optional)) equal %equal equalp %vectors-equal))
 
 (defun eq (x y)
   "Return true if X and Y are the same object."
@@ -13,16 +13,15 @@
   "Return true if X and Y are the same object, or numbers of one type with one value."
   (eql x y))
 
-(defun %vectors-equal (x y)
-  "Return true if X and Y, two strings or two bit vectors, have the same active elements."
+(defun %active-elements-equal (x y)
   (%with-array-data ((data1 x) (start1 0) (end1 nil))
     (%with-array-data ((data2 y) (start2 0) (end2 nil))
       (let ((count (- end1 start1)))
         (and (= count (- end2 start2))
              (= count (%common-prefix data1 start1 data2 start2 count)))))))
 
-(defun %strings-equal (x y)
-  "Return true if the strings X and Y have the same characters."
+(defun %vectors-equal (x y)
+  "Return true if X and Y, two strings or two bit vectors, have the same elements."
   (declare (optimize (safety 0)))
   (macrolet ((differences (index) `(logxor (%word-ref x ,index) (%word-ref y ,index)))
              (compare (shift)
@@ -30,7 +29,8 @@
                        (size (* length ,(ash 1 shift)))
                        (words (ash size -6)))
                   (cond ((/= length (%vector-length y)) nil)
-                        ((> size 1024) (eq (%vector-common-prefix x 0 y 0 length) length))
+                        ((> size 1536)
+                         (eq (,(if (= shift 0) '%common-prefix '%vector-common-prefix) x 0 y 0 length) length))
                         (t (and (do ((index 1 (+ index 2)))
                                     ((>= index words) (or (> index words) (zerop (differences index))))
                                   (declare (type (integer 0 32) index))
@@ -41,8 +41,9 @@
                                                    #xFFFFFFFFFFFFFFFF)))))))))
     (cond ((and (typep x '(simple-array character (*))) (typep y '(simple-array character (*)))) (compare 5))
           ((and (typep x 'simple-base-string) (typep y 'simple-base-string)) (compare 3))
+          ((and (typep x 'simple-bit-vector) (typep y 'simple-bit-vector)) (compare 0))
           ((and (typep x 'simple-string) (typep y 'simple-string) (/= (%vector-length x) (%vector-length y))) nil)
-          (t (%vectors-equal x y)))))
+          (t (%active-elements-equal x y)))))
 
 (defun %instances-equal (x y)
   (and (%structure-instance-p x) (pathnamep x) (pathnamep y) (%pathname-equal x y) t))
@@ -56,7 +57,7 @@
   (or (eq x y)
       (typecase x
         ((or fixnum list symbol) nil)
-        (string (and (typep y 'string) (%strings-equal x y)))
+        (string (and (typep y 'string) (%vectors-equal x y)))
         (bit-vector (and (typep y 'bit-vector) (%vectors-equal x y)))
         (%instance (and (typep y '%instance) (%instances-equal x y)))
         (t (eql x y)))))
@@ -90,11 +91,12 @@
                      (t (compare same (equalp left right)))))))))
 
 (defun %arrays-equalp (x y)
-  (and (or (and (vectorp x) (vectorp y)) (%same-dimensions-p x y))
-       (%with-array-data ((data1 x) (start1 0) (end1 nil))
-         (%with-array-data ((data2 y) (start2 0) (end2 nil))
-           (and (= (- end1 start1) (- end2 start2))
-                (%storage-equalp data1 start1 data2 start2 (- end1 start1)))))))
+  (cond ((and (bit-vector-p x) (bit-vector-p y)) (%vectors-equal x y))
+        ((or (and (vectorp x) (vectorp y)) (%same-dimensions-p x y))
+         (%with-array-data ((data1 x) (start1 0) (end1 nil))
+           (%with-array-data ((data2 y) (start2 0) (end2 nil))
+             (and (= (- end1 start1) (- end2 start2))
+                  (%storage-equalp data1 start1 data2 start2 (- end1 start1))))))))
 
 (defmacro %do-structure-slots (((&rest bindings) &optional result) &body body)
   "Run BODY for each slot of some structures that have one layout. Each of BINDINGS is (variable structure)."

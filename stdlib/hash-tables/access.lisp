@@ -27,19 +27,19 @@ INCF, and is then found there with no hash. Each thread has a binding, so reader
 (defmacro %entry-has-hash-p (storage entry hash)
   `(= (%vector-ref (%storage-links ,storage) (+ ,entry 1)) (logand ,hash #xFFFFFFFF)))
 
-(defmacro %search-chain ((other storage hash &key compare-hashes) test)
-  "Return the entry in the chain for HASH whose key, as OTHER, passes TEST, or else 0."
+(defmacro %search-chain ((other storage key hash) test)
+  "Return the entry in the chain for HASH whose key is the variable KEY, if one is given, or as OTHER passes TEST.
+Return 0 if there is none."
   (with-gensyms (pairs entry)
     `(let ((,pairs (%storage-pairs ,storage)))
        (%do-chain (,entry ,storage ,hash 0)
-         (when (and ,@(when compare-hashes
-                        `((%entry-has-hash-p ,storage ,entry ,hash)))
-                    (let ((,other (%vector-ref ,pairs ,entry)))
-                      ,test)
-                    ;; A test that makes a call lets the collector drop the entry from a weak table.
-                    ,@(unless (eq (first test) 'eq)
-                        `((not (eq (%vector-ref ,pairs ,entry) (%unbound))))))
-           (return ,entry))))))
+         (let ((,other (%vector-ref ,pairs ,entry)))
+           (when (or ,@(and key `((eq ,key ,other)))
+                     (and (%entry-has-hash-p ,storage ,entry ,hash)
+                          ,test
+                          ;; A test that makes a call lets the collector drop the entry from a weak table.
+                          (not (eq (%vector-ref ,pairs ,entry) (%unbound)))))
+             (return ,entry)))))))
 
 (define-inline %chains-unchanged-p (table seen)
   "Return true if no thread has renewed the hash codes of TABLE since its count of collections was SEEN."
@@ -60,9 +60,7 @@ if no key has moved."
 (defun %find-eql-entry (key table storage)
   (declare (type hash-table table) (type hash-storage storage) (optimize (safety 0)))
   (%settled-search (hash table (%eql-hash key))
-    (if (and (typep key 'number) (not (eq (%table-test table) 'eq)))
-        (%search-chain (other storage hash) (eql key other))
-        (%search-chain (other storage hash) (eq key other)))))
+    (%search-chain (other storage key hash) (and (not (eq (%table-test table) 'eq)) (eql key other)))))
 
 (defun %find-equal-entry (key table storage)
   (declare (type hash-table table) (type hash-storage storage) (optimize (safety 0)))
@@ -70,25 +68,24 @@ if no key has moved."
       (let ((hash (if (and (typep key 'storage-vector) (<= (length key) +sampled-string-length+))
                       (%text-hash key 0 (length key))
                       (%string-hash key (%storage-sampled-p storage)))))
-        (values (%search-chain (other storage hash :compare-hashes t)
-                  (or (eq key other) (and (typep other 'string) (%strings-equal key other))))
+        (values (%search-chain (other storage key hash) (and (typep other 'string) (%vectors-equal key other)))
                 hash))
       (%settled-search (hash table (%equal-hash key +hash-budget+ t))
-        (%search-chain (other storage hash :compare-hashes t) (equal key other)))))
+        (%search-chain (other storage key hash) (%equal key other)))))
 
 (defun %find-equalp-entry (key table storage)
   (declare (type hash-table table) (type hash-storage storage) (optimize (safety 0)))
   (%settled-search (hash table (if (%equalp-only-to-itself-p key)
                                    (%address-hash key)
                                    (%equalp-hash key +hash-budget+)))
-    (%search-chain (other storage hash :compare-hashes t) (or (eq key other) (equalp key other)))))
+    (%search-chain (other storage key hash) (equalp key other))))
 
 (defun %find-custom-entry (key table storage)
   (declare (type hash-table table) (type hash-storage storage))
   (let ((test (the function (car (%table-custom table))))
         (hash (%fixnum-hash (logand (the integer (values (funcall (the function (cdr (%table-custom table))) key)))
                                     most-positive-fixnum))))
-    (values (%search-chain (other storage hash :compare-hashes t)
+    (values (%search-chain (other storage nil hash)
               (and (not (eq other (%unbound))) (funcall test key other)))
             hash)))
 

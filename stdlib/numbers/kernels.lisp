@@ -21,7 +21,6 @@
          (ftype (function (t t) (values (integer -1 1) &optional)) %integer-compare)
          (ftype (function (t) (values bit-count &optional)) %integer-length %integer-count)
          (ftype (function (t t t) (values (unsigned-byte 62) &optional)) %integer-field)
-         (ftype (function (t) (values (unsigned-byte 62) &optional)) %integer-hash)
          (ftype (function (t t) (values simple-base-string &optional)) %integer-to-string)
          (ftype (function (t t t t) (values (integer 0) &optional)) %parse-digits)
          (ftype (function (t) (values simple-base-string fixnum &optional)) %shortest-digits)

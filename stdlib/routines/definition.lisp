@@ -15,6 +15,3 @@
 (defun %decline ()
   "In a routine, leave the case to its function."
   (%program-error "Only a routine can decline."))
-
-(defmacro object-header (object)
-  `(%word-ref ,object -1))

@@ -214,7 +214,7 @@
                   (declare (type index from to))
                   (setf (%vector-ref window to) (%vector-ref (the ,type string) from)))))
     (typecase string
-      (character-buffer (if (> (- end start) 8)
+      (character-buffer (if (>= (- end start) +short-copy+)
                             (%vector-copy window index string start (- end start))
                             (copy-each character-buffer)))
       (simple-base-string (if (> (- end start) +long-scan+)

@@ -10,9 +10,13 @@
 
 ;;; Character input
 
-(defun read-char-generally (input-stream eof-error-p eof-value)
-  (let ((stream (%input-stream input-stream)))
-    (or (%read-char stream) (handle-end-of-file stream eof-error-p eof-value))))
+(defun read-char-generally (designator eof-error-p eof-value)
+  "Do what READ-CHAR does, once the window of a built-in stream has been found empty."
+  (if (typep designator 'built-in-stream)
+      (or (funcall (%stream-read-char-function designator) designator)
+          (handle-end-of-file designator eof-error-p eof-value))
+      (let ((stream (%input-stream designator)))
+        (or (%read-char stream) (handle-end-of-file stream eof-error-p eof-value)))))
 
 (define-inline read-char (&optional input-stream (eof-error-p t) eof-value recursive-p)
   "Return the next character of INPUT-STREAM."
@@ -102,8 +106,12 @@ or everything up to PEEK-TYPE if it is a character."
 
 ;;; Character output
 
-(defun write-char-generally (character output-stream)
-  (%write-char character (%output-stream output-stream)))
+(defun write-char-generally (character designator)
+  "Do what WRITE-CHAR does, once the window of a built-in stream has been found full."
+  (if (typep designator 'built-in-stream)
+      (funcall (%stream-write-char-function designator) designator character)
+      (%write-char character (%output-stream designator)))
+  character)
 
 (defun write-char-to (character stream)
   (declare (type character character))

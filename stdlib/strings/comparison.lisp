@@ -22,7 +22,7 @@
              (= count (%matching-prefix ignore-case-p data1 from1 data2 from2 count)))))))
 
 (defun %whole-strings-equal (string1 string2)
-  (%strings-equal (%string-operand string1) (%string-operand string2)))
+  (%vectors-equal (%string-operand string1) (%string-operand string2)))
 
 (defun %whole-strings-alike (string1 string2)
   (if (and (typep string1 'simple-string) (typep string2 'simple-string))

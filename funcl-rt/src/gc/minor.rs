@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use funcl_abi::{slot, space, tag};
 
 use super::roots::for_each_root;
+use super::warming::for_each_warmed;
 use crate::heap::{Heap, Nursery, Place, PlainInstance, ThreadId};
 use crate::os::HUGE_PAGE_BYTES;
 use crate::thread::{Thread, in_parallel};
@@ -181,7 +182,7 @@ impl<T: Territory> Copier<T> {
         let frames = for_each_root(thread, heap, thread.old_roots, |root| self.visit(root), |_| {});
         thread.old_roots = thread.roots.len();
         thread.flush_remembered();
-        thread.remembered.words().for_each(|word| self.visit(Place(word)));
+        for_each_warmed(thread.remembered.words(), |word| self.visit(word));
         thread.remembered.clear();
         frames
     }

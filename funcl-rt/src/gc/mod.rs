@@ -11,6 +11,7 @@ mod roots;
 #[cfg(test)]
 mod tests;
 mod verify;
+mod warming;
 mod weak;
 mod worklist;
 

@@ -1,6 +1,7 @@
 //! Searching, comparing, filling, reversing and converting long runs of a simple vector whose elements are whole bytes.
 //! The loops over blocks become vector instructions. The library handles short runs and bits itself.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use crate::target::instructions::with_wide_vectors;
@@ -153,16 +154,16 @@ fn convert_ascii<From: Copy + PartialOrd + std::convert::From<u8>, To>(
 }
 
 /// Changes the case of the 26 letters from the code `first` on, and returns whether all the codes are ASCII.
-fn flip_letters(codes: &mut [u32], first: u32) -> bool {
+fn flip_letters(to: &[Cell<u32>], from: &[Cell<u32>], first: u32) -> bool {
     with_wide_vectors(
         #[inline(always)]
         move || {
-            let flip = |seen, code: &mut u32| {
-                let old = *code;
-                *code = old ^ if old.wrapping_sub(first) < 26 { 32 } else { 0 };
-                seen | old
+            let flip = |seen, (to, from): (&Cell<u32>, &Cell<u32>)| {
+                let code = from.get();
+                to.set(code ^ if code.wrapping_sub(first) < 26 { 32 } else { 0 });
+                seen | code
             };
-            codes.iter_mut().fold(0, flip) < 0x80
+            to.iter().zip(from).fold(0, flip) < 0x80
         },
     )
 }
@@ -248,10 +249,14 @@ crate::primitives! {
         }))
     }
 
-    /// Changes the case of the ASCII letters from the code `first` on in a string of characters, and returns whether it
-    /// has only ASCII.
-    "%FLIP-LETTERS" fn flip_letters_of_string(thread, string, first) {
-        let is_ascii = flip_letters(thread.codes_mut(string.to_vector()), first.to_index() as u32);
+    /// Copies a string of characters to one of the same length, or to itself, and changes the case of the ASCII letters
+    /// from the code `first` on. Returns whether it has only ASCII.
+    "%FLIP-LETTERS" fn flip_letters_of_string(thread, to, from, first) {
+        let from = thread.codes(from.to_vector()) as *const [u32];
+        let to = thread.codes_mut(to.to_vector()) as *mut [u32];
+        // SAFETY: A cell is laid out as its contents are, and cells may overlap. Nothing moves meanwhile.
+        let (to, from) = unsafe { (&*(to as *const [Cell<u32>]), &*(from as *const [Cell<u32>])) };
+        let is_ascii = flip_letters(to, from, first.to_index() as u32);
         Ok(thread.boolean(is_ascii))
     }
 

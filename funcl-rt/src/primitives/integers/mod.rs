@@ -5,11 +5,8 @@ mod signed;
 mod tests;
 mod words;
 
-use std::hash::BuildHasher;
-
 use dashu_int::UBig;
 use dashu_int::ops::SquareRoot;
-use rustc_hash::FxBuildHasher;
 
 use self::signed::{Destination, Signed};
 use crate::{Thread, Unwind, Value};
@@ -207,13 +204,6 @@ crate::primitives! {
     /// `ldb` of at most 62 bits, at a position that is a fixnum.
     "%INTEGER-FIELD" fn field(_thread, integer, position, size) {
         Ok(Value::fixnum(view(integer, &mut [0]).bits().field(position.to_index(), size.to_index()) as i64))
-    }
-
-    /// A hash of 62 bits, the same in every process.
-    "%INTEGER-HASH" fn hash(_thread, integer) {
-        let mut word = [0];
-        let Signed { negative, magnitude } = view(integer, &mut word);
-        Ok(Value::fixnum((FxBuildHasher.hash_one((negative, magnitude)) >> 2) as i64))
     }
 
     /// A base string of the digits in upper case, after a minus sign if the integer is negative.
