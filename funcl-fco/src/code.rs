@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::lines::Lines;
+use crate::lines::PackedLines;
 use crate::names::ReferenceId;
 
 /// Position-independent machine code. It is installed at a multiple of 16.
@@ -16,7 +16,7 @@ pub struct Code {
     pub safepoints: Vec<Safepoint>,
     pub relocations: Vec<Relocation>,
     /// `None` for the library.
-    pub lines: Option<Lines>,
+    pub lines: Option<PackedLines>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

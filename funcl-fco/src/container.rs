@@ -1,4 +1,4 @@
-//! How an object is kept in ELF. The code is in the text sections, in order. The metadata section holds a checksum
+//! How an object is kept in ELF. The code is in the text sections, which lie end to end. The metadata section holds a checksum
 //! of the whole file, the version stamp, the size of each block's code, the fingerprints, and the rest of the object.
 
 use std::ops::Range;
@@ -14,7 +14,7 @@ pub(crate) const CHECKSUM_BYTES: usize = 4;
 /// Where the parts of an object lie in its file.
 pub(crate) struct Sections {
     pub metadata: Range<usize>,
-    pub text: Vec<Range<usize>>,
+    pub text: Range<usize>,
 }
 
 impl Sections {
@@ -43,8 +43,9 @@ impl Sections {
         if metadata.len() < CHECKSUM_BYTES {
             return Err(Error::CutShort);
         }
-        let text = sections.iter().filter(|section| section.is_executable()).map(range).collect::<Result<_, _>>()?;
-        Ok(Sections { metadata, text })
+        let mut text = sections.iter().filter(|section| section.is_executable()).map(range);
+        let (first, last) = (text.next().unwrap_or(Ok(0..0))?, text.next_back().transpose()?);
+        Ok(Sections { metadata, text: first.start..last.map_or(first.end, |last| last.end.max(first.end)) })
     }
 
     pub fn checksum_range(&self) -> Range<usize> {

@@ -22,7 +22,7 @@ pub use details::{
 };
 pub use encoding::{Error, STAMP};
 pub use fingerprints::{Fingerprint, Fingerprints, Namespace, Subject};
-pub use lines::{Inline, InlineId, LineRow, Lines};
+pub use lines::{Inline, InlineId, LineRow, Lines, PackedLines};
 pub use names::{Name, ReferenceId, SourceHash};
 pub use object::{Block, BlockId, Constant, ConstantId, Definitions, Object, PackageId, Step};
 #[cfg(feature = "write")]

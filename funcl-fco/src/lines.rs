@@ -11,7 +11,11 @@ use crate::names::ReferenceId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct InlineId(pub u32);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// [`Lines`] as objects and installed blocks keep them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PackedLines(#[serde(with = "serde_bytes")] pub Vec<u8>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lines {
     /// The name of the source file, without its folder.
     pub file: Option<String>,
@@ -20,11 +24,10 @@ pub struct Lines {
     /// Each comes after its caller.
     pub inlines: Vec<Inline>,
     /// Packed [`crate::Details`], or nothing in a program that cannot ask for them.
-    #[serde(with = "serde_bytes")]
     pub details: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LineRow {
     pub offset: u32,
     /// Counted from 1. It is 0 in code that comes from no file.
@@ -61,8 +64,8 @@ impl Lines {
         self.inlines[id.0 as usize]
     }
 
-    /// The form that an installed block keeps. Its steps mostly take three bytes.
-    pub fn pack(&self) -> Vec<u8> {
+    /// Its steps mostly take three bytes.
+    pub fn pack(&self) -> PackedLines {
         let before = std::iter::once(LineRow::default()).chain(self.rows.iter().copied());
         let step = |(to, from): (&LineRow, LineRow)| {
             let lines = to.line.wrapping_sub(from.line).cast_signed();
@@ -72,12 +75,17 @@ impl Lines {
         let mut bytes = bincode::serde::encode_to_vec((&self.file, steps, &self.inlines, self.details.len()), ENCODING)
             .expect("lines encode");
         bytes.extend(&self.details);
-        bytes
+        PackedLines(bytes)
     }
 
-    /// The inverse of [`Lines::pack`]. Other bytes may follow.
-    pub fn unpack(mut bytes: &[u8]) -> Option<Lines> {
-        let (file, steps, inlines, length): (_, Vec<Step>, _, usize) = decode(&mut bytes).ok()?;
+    /// The inverse of [`Lines::pack`]. Other bytes may follow. Every index in the result is in range, for a block of so
+    /// many references.
+    pub fn unpack(mut bytes: &[u8], references: u32) -> Option<Lines> {
+        let (file, steps, inlines, length): (_, Vec<Step>, Vec<Inline>, usize) = decode(&mut bytes).ok()?;
+        let is_sound = |(it, index): (&Inline, u32)| it.name.0 < references && it.caller.is_none_or(|id| id.0 < index);
+        if !inlines.iter().zip(0..).all(is_sound) || steps.iter().any(|step| step.2 as usize > inlines.len()) {
+            return None;
+        }
         let rows = steps.into_iter().scan(LineRow::default(), |row, (bytes, lines, inlined)| {
             let (offset, line) = (row.offset.wrapping_add(bytes), row.line.wrapping_add_signed(lines));
             *row = LineRow { offset, line, inlined: inlined.checked_sub(1).map(InlineId) };

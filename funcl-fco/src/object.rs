@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::code::Code;
 use crate::encoding::{ENCODING, Error, decode};
 use crate::fingerprints::{Fingerprints, Subject};
+use crate::lines::Lines;
 use crate::names::{Name, SourceHash};
 
 /// An index into [`Object::constants`].
@@ -249,8 +250,8 @@ impl Object {
     /// Why the object is refused, where `rival` tells which definition holds instead of the one that it assumes.
     /// The message reads on from the name of the file.
     pub fn staleness(&self, subject: &Subject, rival: &str) -> String {
-        let file = self.blocks.iter().find_map(|block| block.code.lines.as_ref()?.file.as_deref());
-        let source = file.unwrap_or("its source");
+        let file = self.blocks.iter().find_map(|block| Lines::unpack(&block.code.lines.as_ref()?.0, u32::MAX)?.file);
+        let source = file.as_deref().unwrap_or("its source");
         format!("was compiled against another definition of {subject} than {rival}. Recompile {source}.")
     }
 }

@@ -30,8 +30,7 @@ pub fn read(file: &[u8]) -> Result<Object, Error> {
     let (sections, mut metadata) = open(file)?;
     let (sizes, fingerprints, mut object): (Vec<usize>, _, Object) = decode(&mut metadata)?;
     object.fingerprints = fingerprints;
-    let text = sections.text.into_iter().map(|range| &file[range]).collect::<Vec<_>>().concat();
-    let mut rest = text.as_slice();
+    let mut rest = &file[sections.text];
     for (block, &size) in object.blocks.iter_mut().zip(&sizes) {
         block.code.bytes = rest.split_off(..size).ok_or(Error::Damaged("some of its code is missing"))?.to_vec();
     }

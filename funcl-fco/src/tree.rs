@@ -48,7 +48,7 @@ mod kind {
 pub struct Items<'a>(pub &'a [u8]);
 
 impl<'a> Items<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
@@ -89,7 +89,6 @@ impl<'a> Items<'a> {
     }
 }
 
-#[cfg(feature = "write")]
 pub(crate) fn write_number(mut number: u64, out: &mut Vec<u8>) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);

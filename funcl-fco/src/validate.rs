@@ -1,6 +1,6 @@
 //! The rules of a well-formed object, on which the loader and the linker rely.
 
-use crate::{Block, BlockId, Constant, ConstantId, InlineId, Lines, Object, ReferenceId, Target};
+use crate::{Block, BlockId, Constant, ConstantId, Object, ReferenceId, Target};
 
 type Verdict = Result<(), &'static str>;
 
@@ -79,14 +79,6 @@ fn validate_block(object: &Object, id: BlockId, block: &Block) -> Verdict {
         "a table of functions does not match its code",
     )?;
     require(code.safepoints.iter().all(|point| fits(point.offset, 0)), "a safepoint lies outside its code")?;
-    if let Some(Lines { rows, inlines, .. }) = &code.lines {
-        let is_below = |id: Option<InlineId>, count: usize| id.is_none_or(|id| (id.0 as usize) < count);
-        require(
-            rows.iter().all(|row| is_below(row.inlined, inlines.len()))
-                && inlines.iter().enumerate().all(|(index, it)| exists(it.name) && is_below(it.caller, index)),
-            "a table of lines names a call that it does not hold",
-        )?;
-    }
     for relocation in &code.relocations {
         require(fits(relocation.offset, 4), "a relocation lies outside its code")?;
         let has_target = match relocation.target {

@@ -266,13 +266,15 @@ and its socket cannot be opened anew."
 (defun %read-file-octets (pathname)
   "Return the contents of the file PATHNAME, as a simple vector of octets."
   (with-open-file (stream pathname :element-type '(unsigned-byte 8))
-    ;; A pipe has no length, so the vector grows until a read leaves part of it empty.
-    (loop with octets = (%make-vector +octet-kind+ (1+ (file-length stream)))
-          for end = (read-octet-vector stream octets 0 (length octets))
-            then (read-octet-vector stream octets end (length octets))
-          while (= end (length octets))
-          do (setf octets (replace (%make-vector +octet-kind+ (* 2 end)) octets))
-          finally (return (subseq octets 0 end)))))
+    ;; A pipe has no length, so the vector grows while there is more.
+    (loop with octets = (%make-vector +octet-kind+ (file-length stream))
+          for start = 0 then (1+ end)
+          for end = (read-octet-vector stream octets start (length octets))
+          for next = (and (= end (length octets)) (read-byte stream nil))
+          while next
+          do (setf octets (replace (%make-vector +octet-kind+ (* 2 (1+ end))) octets)
+                   (aref octets end) next)
+          finally (return (if (= end (length octets)) octets (subseq octets 0 end))))))
 
 (defun %write-file-atomically (pathname octets)
   "Make OCTETS the contents of the file PATHNAME, or else leave the old ones and signal a FILE-ERROR."

@@ -36,9 +36,28 @@
 
 (defun find-package (name)
   "Return the package that has NAME as its name, nickname or nickname local to *PACKAGE*, or NIL."
-  (if (packagep name)
+  (if (typep name 'package)
       name
       (find-package-from (if (typep name 'name-string) name (%simple-string name)) *package*)))
+
+;;; A call that names its package by a constant remembers it. See constant-names.lisp.
+
+(defun %make-package-memory ()
+  (list (cons t (%symbol-package :keyword))))
+
+(defun %remembered-package (designator memory)
+  "Return the package that the constant DESIGNATOR stands for, or DESIGNATOR if there is none. MEMORY holds the last
+answer, with the very string that was then its name. Renaming or deleting a package replaces that string."
+  (declare (type cons memory))
+  (let ((entry (%truly-the cons (car memory))))
+    (cond ((%package-local-nicknames (the package *package*)) (or (find-package designator) designator))
+          ((eq (car entry) (%package-name (%truly-the package (cdr entry)))) (cdr entry))
+          (t (let* ((package (or (find-package designator) (return-from %remembered-package designator)))
+                    (name (%package-name (the package package))))
+               ;; Another thread may have renamed it before NAME was read.
+               (when (and name (eq (find-package designator) package))
+                 (setf (car memory) (cons name package)))
+               package)))))
 
 (defun designated-package (designator)
   "Return the package that DESIGNATOR stands for, which may have been deleted."
@@ -48,7 +67,7 @@
 (declaim (ftype (function (t) package) live-package))
 (defun live-package (designator)
   "Return the package that DESIGNATOR stands for, which must not have been deleted."
-  (let ((package (if (packagep designator) designator (designated-package designator))))
+  (let ((package (if (typep designator 'package) designator (designated-package designator))))
     (unless (%package-name package)
       (%package-error package "The package ~S has been deleted." package))
     package))

@@ -11,6 +11,16 @@
           (loop for package in *packages* for number from 0 count (eq (find-package (name prefix number)) package))
           (loop for number below 1000 count (null (find-package (name prefix number))))))
 
+(defun home-of-name () (package-name (symbol-package (intern "NAME" "M-3"))))
+(format t "a constant name: ~A" (home-of-name))
+(rename-package "M-3" "MODULE-3" '("OLD-3"))
+(format t " ~A" (handler-case (home-of-name) (package-error () :absent)))
+(make-package "M-3" :use '())
+(format t " ~A" (home-of-name))
+(let ((*package* (find-package "MODULE-6")))
+  (#+funcl funcl:add-package-local-nickname #+sbcl sb-ext:add-package-local-nickname "M-3" "MODULE-9")
+  (format t " ~A~%" (home-of-name)))
+
 (defvar *names* '())
 (defun note (&rest names) (setq *names* (append names *names*)))
 (with-open-file (out "forms.lisp" :direction :output :if-exists :supersede)

@@ -1,14 +1,15 @@
-//! The collector's time in `trees` beside a large heap. The workload is in `figures/collection.lisp`.
+//! The collector beside a large heap that is alive, dropped or in the image. The workloads are in `figures/collection.lisp`.
 
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{Bench, Cost, Figure, Row, Target};
+use super::{Bench, Cost, Figure, Row, Target, Workloads, measure_inside};
 use crate::process::Run;
 use crate::project;
 
-pub const FIGURES: &[Figure] = &[("large-heap", large_heap)];
+pub const FIGURES: &[Figure] =
+    &[("large-heap", large_heap), ("dropped-heap", dropped_heap), ("large-image", large_image)];
 
 /// What the workload prints on its last line, in microseconds.
 const ROWS: [&str; 3] = ["1 GB, building", "1 GB, trees", "1 GB, longest pause"];
@@ -27,4 +28,28 @@ fn large_heap(bench: &Bench) -> Result<Vec<Target>> {
         ROWS.iter().zip(sides).map(|(name, (funcl, sbcl))| Row { name: name.to_string(), funcl, sbcl }).collect();
     rows.iter().for_each(Row::print);
     Ok(vec![Target { what: "collection time of trees beside 1 GB, ratio", value: rows[1].time_ratio(), limit: 1.0 }])
+}
+
+/// Only funcl runs this, and only once, since it takes a fixed time.
+fn dropped_heap(bench: &Bench) -> Result<Vec<Target>> {
+    let outcome = Workloads::compile(bench, "collection")?.funcl("(memory-after-dropping)").succeed()?;
+    let (before, after) = outcome.stdout.trim().split_once(' ').context("the workload printed no sizes")?;
+    let value = after.parse::<f64>()? / before.parse::<f64>()?;
+    Ok(vec![Target { what: "the part of 1 GB that is held 10 s after it is dropped", value, limit: 0.25 }])
+}
+
+fn large_image(bench: &Bench) -> Result<Vec<Target>> {
+    const TIMED: &str = "(princ (time-full-collections 100))";
+    let (workloads, folder) = (Workloads::compile(bench, "collection")?, tempfile::tempdir_in(&bench.folder)?);
+    let image = folder.path().join("large-image");
+    let save =
+        format!("(progn (setf *ballast* (grow-ballast 23)) (funcl:save-image {}))", project::lisp_string(&image));
+    workloads.funcl(&save).succeed()?;
+    let plain = measure_inside(&mut workloads.funcl(TIMED))?;
+    let large = measure_inside(Command::new(&image).args(["--eval", TIMED]))?;
+    plain.print("100 full collections");
+    large.print("with 250 MB of image");
+    // The image is 30 times as large, and so would be the time to read it.
+    let value = large.seconds / plain.seconds;
+    Ok(vec![Target { what: "a full collection, time with 250 MB of image over without", value, limit: 3.0 }])
 }

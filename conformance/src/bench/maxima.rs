@@ -1,6 +1,6 @@
-//! Builds Maxima with its own scripts, unmodified, and runs its test suite.
+//! Builds Maxima with its own scripts, unmodified, and runs its test suite. Also compiles its LAPACK.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::{Bench, Cost, Figure, Row, Target};
 use crate::process::Run;
 use crate::{outside, project};
 
-pub const FIGURES: &[Figure] = &[("maxima", maxima)];
+pub const FIGURES: &[Figure] = &[("maxima", maxima), ("lapack", lapack)];
 
 const TIME_LIMIT: Duration = Duration::from_secs(1800);
 
@@ -21,7 +21,7 @@ struct Trial {
     failures: u32,
 }
 
-fn maxima(bench: &Bench) -> Result<Vec<Target>> {
+fn sources() -> Result<PathBuf> {
     let references = outside::references()?;
     let sources = references.join("maxima");
     ensure!(
@@ -29,6 +29,27 @@ fn maxima(bench: &Bench) -> Result<Vec<Target>> {
         "Maxima is missing; fetch it with `conformance/bin/get-references {} --maxima`",
         references.display()
     );
+    Ok(sources)
+}
+
+/// The largest functions of LAPACK have thousands of lines. It is done once, since SBCL takes minutes.
+fn lapack(bench: &Bench) -> Result<Vec<Target>> {
+    let (sources, folder) = (sources()?, tempfile::tempdir()?);
+    let [from, to] = [&sources, folder.path()].map(|path| project::lisp_string(&path.join("")));
+    let cost = |mut lisp: Command| -> Result<Cost> {
+        lisp.arg("--load")
+            .arg(project::data("figures/lapack.lisp"))
+            .args(["--eval", &format!("(compile-lapack {from} {to})")]);
+        Ok(Cost::of(&lisp.run_with("", TIME_LIMIT)?.exited(0)?))
+    };
+    let (funcl, sbcl) = (cost(project::tool("funcl"))?, cost(bench.sbcl.command_with_heap("4GB"))?);
+    let row = Row { name: "compiling LAPACK".into(), funcl, sbcl };
+    row.print();
+    Ok(vec![Target { what: "compiling Maxima's LAPACK, memory ratio", value: row.memory_ratio(), limit: 1.0 }])
+}
+
+fn maxima(bench: &Bench) -> Result<Vec<Target>> {
+    let sources = sources()?;
     let funcl = trial(&sources, || {
         let mut command = project::tool("funcl");
         command.args(["--no-userinit", "--as-sbcl"]);

@@ -6,6 +6,7 @@ mod delivery;
 mod editor;
 mod foreign;
 mod gabriel;
+mod loading;
 mod maxima;
 mod operations;
 mod scaling;
@@ -34,6 +35,7 @@ const FIGURES: &[&[Figure]] = &[
     operations::FIGURES,
     collection::FIGURES,
     symbols::FIGURES,
+    loading::FIGURES,
     scaling::FIGURES,
     delivery::FIGURES,
     systems::FIGURES,

@@ -10,6 +10,7 @@ use crate::project;
 
 pub const FIGURES: &[Figure] = &[
     ("intern", intern),
+    ("packages", packages),
     ("minor-collections", minor_collections),
     ("gensyms", gensyms),
     ("evals", evals),
@@ -30,6 +31,16 @@ fn intern(bench: &Bench) -> Result<Vec<Target>> {
         Target { what: "1,000,000 symbols, time ratio", value: large.time_ratio(), limit: 1.0 },
         // Linear growth is 1, plus the cache misses of a larger table. Quadratic growth would be 10.
         Target { what: "time for each symbol, 1,000,000 over 100,000", value: growth, limit: 2.0 },
+    ])
+}
+
+fn packages(bench: &Bench) -> Result<Vec<Target>> {
+    let workloads = Workloads::compile(bench, "symbols")?;
+    let copying = compare_count(&workloads, "copying a package", "copy-package", 640_000)?;
+    let finding = compare_count(&workloads, "5,000 packages", "find-packages", 5_000)?;
+    Ok(vec![
+        Target { what: "interning in the order of DO-SYMBOLS, time ratio", value: copying.time_ratio(), limit: 1.0 },
+        Target { what: "finding one of 5,000 packages, time ratio", value: finding.time_ratio(), limit: 1.0 },
     ])
 }
 

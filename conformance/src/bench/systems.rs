@@ -47,7 +47,7 @@ fn compile(bench: &Bench) -> Result<Vec<Target>> {
     let form = outside::compile_file_form(&source, &bench.folder.join("asdf.fasl"));
     let sbcl = || Ok(Cost::of(&bench.sbcl.command().args(["--eval", &form]).succeed()?));
     let value = bench.compare("compile asdf.lisp", funcl, sbcl)?.time_ratio();
-    Ok(vec![Target { what: "compiling asdf.lisp, time ratio", value, limit: 0.333 }])
+    Ok(vec![Target { what: "compiling asdf.lisp, time ratio", value, limit: 0.12 }])
 }
 
 fn load(bench: &Bench) -> Result<Vec<Target>> {

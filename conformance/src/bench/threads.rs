@@ -2,10 +2,16 @@
 
 use anyhow::Result;
 
-use super::{Bench, Figure, Row, Target, Workloads, measure};
+use super::{Bench, Figure, Row, Target, Workloads, measure, measure_inside};
 use crate::project;
 
-pub const FIGURES: &[Figure] = &[("parallel-trees", parallel_trees), ("locks", locks), ("threads", threads)];
+pub const FIGURES: &[Figure] = &[
+    ("parallel-trees", parallel_trees),
+    ("locks", locks),
+    ("threads", threads),
+    ("many-threads", many_threads),
+    ("parallel-lookups", parallel_lookups),
+];
 
 fn compare(workloads: &Workloads, name: &str, form: &str, expected: &str) -> Result<Row> {
     workloads.compare(name, form, |command| measure(command, expected))
@@ -31,4 +37,23 @@ fn locks(bench: &Bench) -> Result<Vec<Target>> {
 fn threads(bench: &Bench) -> Result<Vec<Target>> {
     compare(&Workloads::compile(bench, "threads")?, "10,000 threads", "(princ (start-and-join 10000))", "10000")?;
     Ok(Vec::new())
+}
+
+fn many_threads(bench: &Bench) -> Result<Vec<Target>> {
+    let workloads = Workloads::compile(bench, "threads")?;
+    let cost = |name, threads| {
+        workloads.compare(name, &format!("(princ (time-shared-allocation {threads} 1000000))"), measure_inside)
+    };
+    let (few, many) = (cost("garbage, 2 threads", 2)?, cost("garbage, 1,000 threads", 1000)?);
+    let value = many.funcl.seconds / few.funcl.seconds;
+    Ok(vec![Target { what: "an allocating job, CPU on 1,000 threads over that on two", value, limit: 3.0 }])
+}
+
+/// It needs two processors that are otherwise idle.
+fn parallel_lookups(bench: &Bench) -> Result<Vec<Target>> {
+    let workloads = Workloads::compile(bench, "threads")?;
+    let serial = compare(&workloads, "lookups, one thread", "(princ (look-up-symbols 1 8000000))", "8000000")?;
+    let parallel = compare(&workloads, "lookups, two threads", "(princ (look-up-symbols 2 4000000))", "8000000")?;
+    let value = parallel.funcl.seconds / serial.funcl.seconds;
+    Ok(vec![Target { what: "looking up symbols, time in two threads over time in one", value, limit: 1.0 / 1.6 }])
 }

@@ -31,9 +31,15 @@ impl<'a> Workloads<'a> {
         command
     }
 
+    /// The same for SBCL.
+    pub fn sbcl(&self, form: &str) -> Command {
+        let mut command = self.bench.sbcl.command();
+        command.arg("--load").arg(&self.fasl).args(["--eval", form]);
+        command
+    }
+
     /// Prints a row for what the form costs on each side.
     pub fn compare(&self, name: &str, form: &str, cost: impl Fn(&mut Command) -> Result<Cost>) -> Result<Row> {
-        let sbcl = || cost(self.bench.sbcl.command().arg("--load").arg(&self.fasl).args(["--eval", form]));
-        self.bench.compare(name, || cost(&mut self.funcl(form)), sbcl)
+        self.bench.compare(name, || cost(&mut self.funcl(form)), || cost(&mut self.sbcl(form)))
     }
 }

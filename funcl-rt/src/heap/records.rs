@@ -9,11 +9,8 @@ use crate::value::{Value, record_at};
 const CAPACITY: usize = (space::SYMBOLS.end - space::SYMBOLS.start) / RECORD_BYTES;
 /// More live records than this are a condition. The rest are for its handlers, and for Rust between safepoints.
 const LIMIT: usize = CAPACITY - (1 << 18);
-/// How many records can be made between full collections, at least, while the limit is far off.
-/// So few stay in the cache.
-const ALLOWANCE: usize = 1 << 13;
-/// The same before the first, which has yet to find the code and the pages of the executable.
-const FIRST_ALLOWANCE: usize = 1 << 17;
+/// How many records can be made between full collections, at least, while the limit is far off. So few stay in the cache.
+const ALLOWANCE: usize = 1 << 15;
 /// The same at the limit.
 const LAST_ALLOWANCE: usize = 1 << 12;
 
@@ -46,7 +43,7 @@ impl Records {
             mapped_count: bytes / RECORD_BYTES,
             free: Vec::new(),
             free_bindings: Vec::new(),
-            trigger: bytes / RECORD_BYTES + FIRST_ALLOWANCE,
+            trigger: bytes / RECORD_BYTES + ALLOWANCE,
         }
     }
 

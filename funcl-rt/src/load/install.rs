@@ -23,10 +23,10 @@ impl Locked<'_> {
     pub(super) fn install_blocks(&mut self, run: &[(&Code, Vec<Value>)]) -> Vec<Block> {
         let mut bytes = Vec::new();
         for (code, values) in run {
-            let mut block = encode(code, values.len());
+            let start = bytes.len();
+            encode(code, values.len(), &mut bytes);
             let cells = self.heap().code.allocate_cells(values.len() + code.functions.len());
-            self.relocate_for(&mut block, cells, values);
-            bytes.extend(block);
+            self.relocate_for(&mut bytes[start..], cells, values);
         }
         let is_alone = self.is_alone();
         let blocks = self.heap().code.add(&bytes, is_alone);

@@ -15,6 +15,7 @@ use funcl_fco::{Constant, Error, Fingerprint, Object};
 use self::constants::Loader;
 pub(crate) use self::linked::run as run_linked;
 pub use self::linked::{link_objects, reserve_names};
+use crate::os::allocator::recycling;
 use crate::{Thread, Unwind, Value};
 
 /// Reads an object, and checks the constants whose form the runtime decides.
@@ -51,5 +52,5 @@ fn is_contradicted(thread: &mut Thread, Fingerprint { subject, hash }: &Fingerpr
 
 /// The same for an object that has been read.
 pub fn run_object(thread: &mut Thread, object: &Object, name: &str) -> Result<(), Unwind> {
-    thread.scope(|thread| Loader::new(object, vec![None; object.blocks.len()]).run(thread, name))
+    recycling(|| thread.scope(|thread| Loader::new(object, vec![None; object.blocks.len()]).run(thread, name)))
 }

@@ -1,5 +1,6 @@
 //! What the runtime asks of the system: memory, pages of code, signals, and how much of the machine it may use.
 
+pub mod allocator;
 mod cgroups;
 mod code_pages;
 mod errno;

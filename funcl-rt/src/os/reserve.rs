@@ -4,8 +4,6 @@
 //! and Rust's allocations must then still go on until the program can be told. So the heap keeps a mapping that nothing
 //! touches, and they give up as much of it as they need.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::ptr::NonNull;
 use std::sync::{Mutex, PoisonError};
 
 use super::{HUGE_PAGE_BYTES, Region};
@@ -38,40 +36,5 @@ pub fn insist(bytes: usize, attempt: &mut dyn FnMut() -> Option<usize>) -> Optio
             None if is_smaller => {}
             result => return result,
         }
-    }
-}
-
-/// The C library's allocator, with the reserve behind it.
-struct Allocator;
-
-#[global_allocator]
-static ALLOCATOR: Allocator = Allocator;
-
-#[inline(always)]
-fn allocate(bytes: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
-    let address = || NonNull::new(attempt()).map(|block| block.as_ptr() as usize);
-    address().or_else(|| insist(bytes, &mut || address())).unwrap_or(0) as *mut u8
-}
-
-// SAFETY: Every request goes to the system's allocator, and one that it refuses has changed nothing.
-unsafe impl GlobalAlloc for Allocator {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: The caller's promises are passed on.
-        allocate(layout.size(), || unsafe { System.alloc(layout) })
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: As above.
-        allocate(layout.size(), || unsafe { System.alloc_zeroed(layout) })
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
-        // SAFETY: As above.
-        allocate(bytes.saturating_sub(layout.size()), || unsafe { System.realloc(block, layout, bytes) })
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: As above.
-        unsafe { System.dealloc(block, layout) }
     }
 }

@@ -6,38 +6,31 @@ use crate::value::Vector;
 use crate::{Thread, Unwind, Value};
 use funcl_abi::{Kind, slot};
 
-#[inline]
-fn name_prefix<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
-    Ok(Name::prefix(thread.elements(string, Value::fixnum(0), length)?.0, length))
-}
-
-/// A name that no other thread can change, for which `copy` is room. A new name is hashed, measured and stored in
-/// separate passes, and a symbol whose hash was that of another name could be interned a second time.
-#[inline]
-fn steady_name<'a>(
-    thread: &mut Thread,
-    string: Value,
-    length: usize,
-    copy: &'a mut Vec<u32>,
-) -> Result<Name<'a>, Unwind> {
+/// A name that no other thread can change. A new name is hashed, measured and stored in separate passes, and a symbol
+/// whose hash was that of another name could be interned a second time.
+#[inline(always)]
+fn steady_name<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
     const SHORT: usize = 1 << 10;
-    let name = name_prefix(thread, string, length)?;
-    if length < SHORT && thread.is_alone() { Ok(name) } else { copy_name(thread, string.to_vector(), length, copy) }
+    let mut string = thread.elements(string, Value::fixnum(0), length)?.0;
+    if length >= SHORT || !thread.is_alone() {
+        string = copy_name(thread, string, length)?;
+    }
+    Ok(Name::prefix(string, length))
 }
 
 #[inline(never)]
-fn copy_name<'a>(
-    thread: &mut Thread,
-    string: Vector,
-    length: usize,
-    copy: &'a mut Vec<u32>,
-) -> Result<Name<'a>, Unwind> {
+fn copy_name(thread: &mut Thread, string: Vector, length: usize) -> Result<Vector, Unwind> {
     if !thread.has_room(2 * Kind::Character.vector_words(length)) {
         return Err(thread.exhausted("HEAP"));
     }
-    *copy = vec![0; length];
-    copy.iter_mut().zip(string.characters()).for_each(|(place, code)| *place = code);
-    Ok(Name::from(&std::hint::black_box(copy)[..]))
+    let copy = thread.vector(Kind::Character, length);
+    thread.codes_mut(copy).iter_mut().zip(string.characters()).for_each(|(place, code)| *place = code);
+    Ok(copy)
+}
+
+#[inline(always)]
+fn name_prefix<'a>(thread: &mut Thread, string: Value, length: usize) -> Result<Name<'a>, Unwind> {
+    Ok(Name::prefix(thread.elements(string, Value::fixnum(0), length)?.0, length))
 }
 
 fn present_status(external: Value) -> Status {
@@ -53,8 +46,7 @@ fn symbol_and_status(thread: &mut Thread, symbol: Value, found: Option<Accessibi
 
 crate::primitives! {
     "%MAKE-SYMBOL" fn make_symbol(thread, name) {
-        let mut copy = Vec::new();
-        let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
+        let name = steady_name(thread, name, name.to_vector().length())?;
         Ok(thread.lock().make_symbol(name))
     }
 
@@ -93,16 +85,14 @@ crate::primitives! {
         if let Some((symbol, found)) = thread.find_symbol(sought, package) {
             return symbol_and_status(thread, symbol, Some(found));
         }
-        let mut copy = Vec::new();
-        let name = steady_name(thread, name, length.to_index(), &mut copy)?;
+        let name = steady_name(thread, name, length.to_index())?;
         let (symbol, found) = thread.lock().intern(name, package);
         symbol_and_status(thread, symbol, found)
     }
 
     /// Leaves out inherited symbols, as `shadow` must.
     "%INTERN-PRESENT" fn intern_present(thread, name, length, package) {
-        let mut copy = Vec::new();
-        let name = steady_name(thread, name, length.to_index(), &mut copy)?;
+        let name = steady_name(thread, name, length.to_index())?;
         let (symbol, found) = thread.lock().intern_present(name, package);
         symbol_and_status(thread, symbol, found)
     }
@@ -130,8 +120,7 @@ crate::primitives! {
     }
 
     "%MAKE-PACKAGE" fn make_package(thread, name) {
-        let mut copy = Vec::new();
-        let name = steady_name(thread, name, name.to_vector().length(), &mut copy)?;
+        let name = steady_name(thread, name, name.to_vector().length())?;
         Ok(thread.lock().make_package(name))
     }
 

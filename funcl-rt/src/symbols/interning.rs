@@ -14,6 +14,7 @@ pub enum Accessibility {
     Inherited,
 }
 
+#[inline(never)]
 fn present(name: Name, hash: u64, package: Value) -> Option<(Value, Accessibility)> {
     match Table::of(package).find(name, hash)? {
         (symbol, Status::Internal, _) => Some((symbol, Accessibility::Internal)),
@@ -70,7 +71,7 @@ impl Locked<'_> {
             return (symbol, Some(accessibility));
         }
         let mut table = Table::of(package);
-        if let Some((reserved, _, place)) = table.find(name, hash) {
+        if let Some((reserved, _, place)) = table.locate(name, hash) {
             table.set(place, reserved, status);
             return (reserved, None);
         }
@@ -86,7 +87,7 @@ impl Locked<'_> {
     /// Makes a symbol present or changes its status. A reserved record of its name can no longer be adopted.
     pub fn add_symbol(&mut self, symbol: Value, package: Value, status: Status) {
         let mut table = Table::of(package);
-        let Some((old, old_status, place)) = table.find(symbol.symbol_name().into(), symbol.symbol_hash()) else {
+        let Some((old, old_status, place)) = table.locate(symbol.symbol_name().into(), symbol.symbol_hash()) else {
             return self.enter_symbol(package, symbol, status);
         };
         if old_status == Status::Reserved && old != symbol {
@@ -98,7 +99,7 @@ impl Locked<'_> {
     /// Takes a symbol out of a package's table, and returns whether it was there.
     pub fn remove_symbol(&mut self, symbol: Value, package: Value) -> bool {
         let mut table = Table::of(package);
-        let found = table.find(symbol.symbol_name().into(), symbol.symbol_hash());
+        let found = table.locate(symbol.symbol_name().into(), symbol.symbol_hash());
         let found = found.filter(|&(found, ..)| found == symbol);
         found.inspect(|&(.., place)| self.rearranging(|_| table.remove(place))).is_some()
     }
@@ -108,7 +109,8 @@ impl Thread {
     /// It takes no lock.
     #[inline]
     pub fn find_symbol(&self, name: Name, package: Value) -> Option<(Value, Accessibility)> {
-        self.searching(|| accessible(name, name.hash(), package))
+        let hash = name.hash();
+        self.searching(|| accessible(name, hash, package))
     }
 
     /// The same, but it leaves out inherited symbols.

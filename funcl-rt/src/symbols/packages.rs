@@ -8,18 +8,25 @@ use crate::heap::{Global, Heap};
 use crate::value::Vector;
 use crate::{Locked, Thread, Value};
 
-/// The name and the global nicknames of a package.
+/// The name of a package, and the list of its global nicknames.
 #[inline]
-fn names(package: Value) -> impl Iterator<Item = Vector> {
+fn name_and_nicknames(package: Value) -> [Value; 2] {
     assert!(package.is(ObjectType::Package));
     // SAFETY: A package has those slots.
-    let [name, nicknames] =
-        [slot::package::NAME, slot::package::NICKNAMES].map(|it| unsafe { package.slot_unchecked(it) });
+    [slot::package::NAME, slot::package::NICKNAMES].map(|index| unsafe { package.slot_unchecked(index) })
+}
+
+fn names(package: Value) -> impl Iterator<Item = Vector> {
+    let [name, nicknames] = name_and_nicknames(package);
     std::iter::once(name).chain(nicknames.items()).filter_map(Value::as_vector)
 }
 
 fn package_among(packages: Value, name: Name) -> Option<Value> {
-    packages.items().find(|&package| names(package).any(|string| name.matches(string)))
+    let is_name = |string: Value| string.as_vector().is_some_and(|string| name.matches(string));
+    packages.items().find(|&package| {
+        let [own, nicknames] = name_and_nicknames(package);
+        is_name(own) || nicknames.items().any(is_name)
+    })
 }
 
 fn bucket(index: Vector, name: Name) -> usize {
@@ -111,7 +118,7 @@ impl Locked<'_> {
         self.heap().counters.package_names += names(package).count();
         let count = self.heap().counters.package_names;
         match self.global(Global::PackageIndex).as_vector() {
-            Some(index) if count <= 2 * index.length() => self.change_buckets(index, package, true),
+            Some(index) if count <= index.length() => self.change_buckets(index, package, true),
             _ => {
                 let index = self.vector(Kind::T, count.next_power_of_two());
                 (0..index.length()).for_each(|at| index.value().set_slot(slot::vector::DATA + at, Value::NIL));

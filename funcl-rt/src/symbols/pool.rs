@@ -10,9 +10,9 @@ use super::Name;
 use super::name::HASH_BITS;
 use crate::heap::Global;
 use crate::target::trampolines;
-use crate::value::{Vector, record_at, record_index};
+use crate::value::{record_at, record_index};
 use crate::{Locked, Thread, Value};
-use funcl_abi::{Kind, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot};
+use funcl_abi::{Kind, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space};
 
 const INDEX_BITS: u32 = 24;
 
@@ -75,9 +75,15 @@ impl Value {
 }
 
 impl Locked<'_> {
-    #[inline]
-    fn name_pool(&self) -> Vector {
-        self.lock_heap().global(Global::NamePool).to_vector()
+    /// It must not be kept across a change of the pool.
+    #[inline(always)]
+    fn name_pool<'a>(&mut self) -> &'a mut [u32] {
+        // SAFETY: The global is a vector of that kind, which is used only under the lock and only here.
+        unsafe {
+            let pool = self.heap().globals.slot_unchecked(slot::vector::DATA + Global::NamePool as usize);
+            let length = pool.slot_unchecked(slot::vector::LENGTH).to_index();
+            std::slice::from_raw_parts_mut(pool.slot_address(slot::vector::DATA).cast(), length)
+        }
     }
 
     pub(super) fn replace_name_pool(&mut self, capacity: usize) {
@@ -88,8 +94,8 @@ impl Locked<'_> {
 
     /// Forgets the names of the records that have been swept.
     pub(crate) fn refill_name_pool(&mut self) {
-        let (pool, static_count, mut kept) = (self.name_pool(), self.heap().records.static_count, 0u32);
-        for entry in self.codes_mut(pool) {
+        let (static_count, mut kept) = (self.heap().records.static_count, 0u32);
+        for entry in self.name_pool() {
             let is_static = (*entry & ((1 << INDEX_BITS) - 1)).wrapping_sub(1) < static_count as u32;
             *entry = if is_static { *entry } else { 0 };
             kept += u32::from(is_static);
@@ -98,33 +104,38 @@ impl Locked<'_> {
     }
 
     fn pool_names_from(&mut self, first: usize) -> usize {
-        let (pool, count) = (self.name_pool(), self.heap().records.count);
         // SAFETY: So many records are mapped.
-        fill(self.codes_mut(pool), first..count, |index| unsafe { record_at(index) })
+        fill(self.name_pool(), first..self.heap().records.count, |index| unsafe { record_at(index) })
     }
 
     /// A new symbol without a home, with `serial` above its hash.
+    #[inline]
     pub(super) fn symbol_with_pooled_name(&mut self, name: Name, hash: u64, serial: u64) -> Value {
-        let (pool, records) = (self.name_pool(), &self.lock_heap().records);
-        let found = probe(self.codes(pool), hash, |index| name.matches(records.at(index).symbol_name()));
-        let string = match found {
-            Ok(index) => records.at(index).symbol_name(),
-            // Only a full collection can free the symbol, so its name would never die young.
-            Err(_) => name.to_string(self, Thread::old_vector),
-        };
-        let symbol = self.symbol_record(string.value(), serial << HASH_BITS | hash);
-        if let Err(place) = found {
-            self.codes_mut(pool)[place] = entry(hash, record_index(symbol));
-            self.heap().counters.pooled_names += 1;
-            if self.heap().counters.pooled_names * 4 > pool.length() * 3 {
-                self.replace_name_pool(2 * pool.length());
-            }
+        // SAFETY: The pool has only the numbers of symbols.
+        let name_of = |index| unsafe { record_at(index).slot_unchecked(slot::symbol::NAME) };
+        match probe(self.name_pool(), hash, |index| name.matches(name_of(index).to_vector())) {
+            Ok(index) => self.symbol_record(name_of(index), serial << HASH_BITS | hash),
+            Err(place) => self.symbol_with_new_name(name, hash, serial, place),
+        }
+    }
+
+    #[inline(never)]
+    fn symbol_with_new_name(&mut self, name: Name, hash: u64, serial: u64, place: usize) -> Value {
+        // Only a full collection can free the symbol, so its name would never die young.
+        let string = name.to_string(self, Thread::old_vector);
+        let (symbol, pool) = (self.symbol_record(string.value(), serial << HASH_BITS | hash), self.name_pool());
+        pool[place] = entry(hash, record_index(symbol));
+        self.heap().counters.pooled_names += 1;
+        // An image's pool starts nearly three quarters full, and a few more names are not worth a larger one.
+        let eighths = if space::IMAGE.contains(&pool.as_ptr().addr()) { 6 } else { 4 };
+        if self.heap().counters.pooled_names * 8 > pool.len() * eighths {
+            self.replace_name_pool(2 * pool.len());
         }
         symbol
     }
 
     /// A record with that header and that entry point, whose other words are `NIL`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate_record(&mut self, header: u64, entry: usize) -> Value {
         if self.heap().records.wants_sweep() {
             self.request_full_collection();
@@ -143,7 +154,7 @@ impl Locked<'_> {
         record
     }
 
-    #[inline]
+    #[inline(never)]
     fn symbol_record(&mut self, pooled_name: Value, hash: u64) -> Value {
         use slot::symbol::{FLAGS, FUNCTION, HASH, NAME, VALUE};
         let record = self.allocate_record(SYMBOL_HEADER, trampolines::PRIMITIVE);

@@ -24,7 +24,7 @@ impl Locked<'_> {
 
 impl Thread {
     /// What the search would have found under the lock, at some moment during the call.
-    #[inline]
+    #[inline(always)]
     pub(super) fn searching<R>(&self, search: impl Fn() -> R) -> R {
         loop {
             let before = CHANGES.load(Ordering::Acquire);

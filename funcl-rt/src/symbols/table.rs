@@ -33,7 +33,12 @@ pub enum Status {
 
 impl Status {
     fn of_mark(mark: u8) -> Option<Status> {
-        [None, Some(Status::Internal), Some(Status::External), Some(Status::Reserved)][usize::from(mark & 3)]
+        match mark & 3 {
+            0 => None,
+            1 => Some(Status::Internal),
+            2 => Some(Status::External),
+            _ => Some(Status::Reserved),
+        }
     }
 
     fn mark(self, hash: u64) -> u8 {
@@ -56,9 +61,11 @@ impl Table {
     #[inline]
     pub fn of(package: Value) -> Self {
         assert!(package.is(ObjectType::Package));
-        // SAFETY: A package has those slots.
-        let [symbols, marks, salt] = [SYMBOLS, MARKS, SALT].map(|index| unsafe { package.slot_unchecked(index) });
-        let (symbols, marks) = (symbols.to_vector(), marks.to_vector());
+        // SAFETY: A package has those slots, and only this module sets them.
+        let (symbols, marks, salt) = unsafe {
+            let vector = |index| package.slot_unchecked(index).as_vector().unwrap_unchecked();
+            (vector(SYMBOLS), vector(MARKS), package.slot_unchecked(SALT))
+        };
         let capacity = symbols.length().min(marks.length());
         let multiplier = (salt.bits() ^ capacity as u64).wrapping_mul(MULTIPLIER) | 1;
         Table { package, symbols, marks, capacity, multiplier }
@@ -88,23 +95,31 @@ impl Table {
     }
 
     /// The symbol of that name, its status, and where it is.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: Name, hash: u64) -> Option<(Value, Status, usize)> {
         let (mut place, wanted) = (self.home(hash), Status::Reserved.mark(hash));
         // The marks of a larger table can fill this much of it.
         for _ in 0..self.capacity {
             let mark = self.mark(place);
-            let status = Status::of_mark(mark)?;
+            if mark == 0 {
+                break;
+            }
             if mark | Status::Reserved as u8 == wanted
                 && let symbol = self.symbols.get(place)
                 && symbol.is_symbol()
                 && name.matches(symbol.symbol_name())
             {
-                return Some((symbol, status, place));
+                return Some((symbol, Status::of_mark(mark)?, place));
             }
             place = self.after(place);
         }
         None
+    }
+
+    /// The same, for where speed matters less than size.
+    #[inline(never)]
+    pub fn locate(&self, name: Name, hash: u64) -> Option<(Value, Status, usize)> {
+        self.find(name, hash)
     }
 
     pub fn set(&mut self, place: usize, symbol: Value, status: Status) {

@@ -34,7 +34,7 @@ impl BlockCopy {
         let start = word(&self.bytes, 4 * header::LINES) as usize;
         let Some(mut lines) = lines_of(&self.bytes) else { return };
         edit(self, &mut lines);
-        self.bytes.splice(start.., lines.pack());
+        self.bytes.splice(start.., lines.pack().0);
         self.bytes.resize(self.bytes.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
         let size = self.bytes.len() as u32;
         set_word(&mut self.bytes, 4 * header::BLOCK_BYTES, size);

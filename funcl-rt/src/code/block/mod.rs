@@ -58,7 +58,7 @@ fn set_word(bytes: &mut [u8], offset: usize, value: u32) {
 
 fn lines_of(block: &[u8]) -> Option<Lines> {
     let start = word(block, 4 * header::LINES) as usize;
-    if start < header::BYTES { None } else { Lines::unpack(&block[start..]) }
+    if start < header::BYTES { None } else { Lines::unpack(&block[start..], word(block, 4 * header::REFERENCES)) }
 }
 
 /// Where the tables start, from the start of the block.
@@ -143,30 +143,31 @@ fn encode_frame_map(safepoint: &Safepoint, long_maps: &mut Vec<u32>) -> u32 {
     LONG_MAP | place
 }
 
-/// The bytes of a block, before [`relocate`] has seen them.
-pub(crate) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
-    let (mut tables, mut long_maps, mut safepoint_count) = (Vec::new(), Vec::new(), 0);
+/// Appends the bytes of a block, as they are before [`relocate`] has seen them.
+pub(crate) fn encode(code: &Code, reference_count: usize, out: &mut Vec<u8>) {
+    let (start, mut long_maps, mut safepoint_count) = (out.len(), Vec::new(), 0);
+    let append = |out: &mut Vec<u8>, words: &[u32]| words.iter().for_each(|word| out.extend(word.to_le_bytes()));
+    out.extend([0; header::BYTES]);
+    out.extend(&code.bytes);
+    out.resize(out.len().next_multiple_of(4), 0);
     for function in &code.functions {
         assert!(function.frame_words >> FRAME_BITS == 0, "a frame is smaller than the stack");
         let frame_and_role = function.frame_words | encode_role(function.role) << FRAME_BITS;
-        tables.extend([function.offset, function.size, frame_and_role, function.name.0]);
+        append(out, &[function.offset, function.size, frame_and_role, function.name.0]);
     }
     for safepoint in &code.safepoints {
         let map = encode_frame_map(safepoint, &mut long_maps);
         if map != 0 {
-            tables.extend([safepoint.offset, map]);
+            append(out, &[safepoint.offset, map]);
             safepoint_count += 1;
         }
     }
-    tables.extend(code.relocations.iter().flat_map(|site| [site.offset, encode_target(site.target)]));
-
-    let mut block = vec![0; header::BYTES];
-    block.extend(&code.bytes);
-    block.resize(block.len().next_multiple_of(4), 0);
-    block.extend(tables.iter().chain(&long_maps).flat_map(|word| word.to_le_bytes()));
-    let lines = if code.lines.is_some() { block.len() } else { 0 };
-    block.extend(code.lines.iter().flat_map(Lines::pack));
-    block.resize(block.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
+    code.relocations.iter().for_each(|site| append(out, &[site.offset, encode_target(site.target)]));
+    append(out, &long_maps);
+    let lines = if code.lines.is_some() { out.len() - start } else { 0 };
+    out.extend(code.lines.as_ref().map_or(&[][..], |lines| &lines.0));
+    out.resize(out.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
+    let block = &mut out[start..];
     for (index, count) in [
         (header::BLOCK_BYTES, block.len()),
         (header::REFERENCES, reference_count),
@@ -176,9 +177,8 @@ pub(crate) fn encode(code: &Code, reference_count: usize) -> Vec<u8> {
         (header::RELOCATIONS, code.relocations.len()),
         (header::LINES, lines),
     ] {
-        set_word(&mut block, 4 * index, count as u32);
+        set_word(block, 4 * index, count as u32);
     }
-    block
 }
 
 /// Resolves every site in a copy of a block's bytes, for the linker, `load` and `eval` alike.

@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 
 use blocks::PendingBlock;
 use funcl_fco::{Constant, ConstantId, Definitions, Object, SourceHash};
+use funcl_rt::os::allocator::recycling;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 use identity::IdentityTable;
 use load_forms::Instances;
@@ -47,6 +48,10 @@ struct Dumper {
 
 /// The bytes of the object for the forms that `next_form` returns. `describe` tells what the file defines.
 pub fn compile_object(thread: &mut Thread, next_form: Handle, describe: Handle) -> Result<Vec<u8>, Unwind> {
+    recycling(|| dump_forms(thread, next_form, describe))
+}
+
+fn dump_forms(thread: &mut Thread, next_form: Handle, describe: Handle) -> Result<Vec<u8>, Unwind> {
     let mut dumper = Dumper {
         object: Object::default(),
         by_contents: FxHashMap::default(),

@@ -3,6 +3,7 @@
 use std::sync::mpsc::{Receiver, channel};
 
 use funcl_rt::os;
+use funcl_rt::os::allocator::set_recycling;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::backend::Compiled;
@@ -22,7 +23,8 @@ pub fn workers() -> Option<ThreadPool> {
     }
     // Given no count, rayon reads the variable.
     let count = if std::env::var_os("RAYON_NUM_THREADS").is_some() { 0 } else { os::processor_count() };
-    ThreadPoolBuilder::new().num_threads(count).stack_size(WORKER_STACK_BYTES).build().ok()
+    let pool = ThreadPoolBuilder::new().num_threads(count).stack_size(WORKER_STACK_BYTES);
+    pool.start_handler(|_| _ = set_recycling(true)).exit_handler(|_| _ = set_recycling(false)).build().ok()
 }
 
 #[derive(Default)]

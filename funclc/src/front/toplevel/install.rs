@@ -2,6 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use funcl_ld::LibraryNames;
+use funcl_rt::os::allocator::recycling;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
 use super::{Evaluator, Scope};
@@ -21,7 +22,7 @@ pub fn compile_lambda(thread: &mut Thread, lambda: Handle, scope: &Scope, option
 
 pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind> {
     let literals = resolve_literals(thread, &expanded)?;
-    let compiled = thread.blocking(|| backend::compile(expanded.unit, false));
+    let compiled = thread.blocking(|| recycling(|| backend::compile(expanded.unit, false)));
     report_mismatches(thread, &compiled)?;
     Ok(install(thread, &compiled, &literals))
 }

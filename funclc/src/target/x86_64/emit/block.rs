@@ -39,7 +39,7 @@ impl CodeBlock {
             let entry = if is_direct { self.direct_entries[body.index()] } else { checked };
             self.code.bytes[at..at + 4].copy_from_slice(&(entry as i32 - at as i32 - 4).to_le_bytes());
         }
-        self.code.lines = notes.map(|notes| self.lines(notes));
+        self.code.lines = notes.map(|notes| self.lines(notes).pack());
         (self.code, self.references.into_iter().collect())
     }
 }
