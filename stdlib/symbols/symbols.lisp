@@ -14,8 +14,7 @@
 
 (defun make-symbol (name)
   "Return a new uninterned symbol called NAME."
-  (declare (string name))
-  (%make-symbol (if (typep name 'name-string) name (%simple-string name))))
+  (%make-symbol (if (typep name 'name-string) name (%simple-string (the string name)))))
 
 (defun copy-symbol (symbol &optional copy-properties)
   "Return a new uninterned symbol with the name of SYMBOL.

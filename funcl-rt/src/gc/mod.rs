@@ -20,7 +20,7 @@ use std::time::Instant;
 use self::mark::Marks;
 pub(crate) use self::pins::{collect_before_pinning, pinnable_vector};
 pub(crate) use self::weak::weaken;
-use crate::heap::{Event, Heap, LARGE_BYTES, Shortage, TRIAL_PART};
+use crate::heap::{Event, Heap, LARGE_BYTES, Shortage};
 use crate::thread::Rest;
 use crate::{Thread, os};
 
@@ -28,7 +28,7 @@ use crate::{Thread, os};
 #[inline]
 pub fn make_room_for(thread: &mut Thread, words: usize) -> bool {
     let bytes = words.saturating_mul(8);
-    if bytes >= LARGE_BYTES && thread.lock_heap().policy.due_trial(thread.lock_heap().old_bytes()).is_some() {
+    if bytes >= LARGE_BYTES && thread.lock_heap().trials.due(thread.lock_heap().old_bytes()).is_some() {
         try_collect(thread, false, 0, 0);
     }
     // After another thread's collection, there may be no need for one.
@@ -80,18 +80,9 @@ fn try_collect(thread: &mut Thread, full: bool, young_bytes: usize, old_bytes: u
             || heap.policy.weak_pointers_want_full(heap.old_bytes() + heap.other_bytes())
             || heap.policy.stress_wants_full(heap.counters.collections)
             || heap.lacks_headroom(0);
-        let (mut has_room, trial_bytes) = (true, if full { None } else { heap.policy.due_trial(heap.old_bytes()) });
-        if full || trial_bytes.is_some() {
-            let marking = Instant::now();
-            let marks = thread.with_all_threads(|heap, threads| heap.mark(threads, trial_bytes));
-            let marking = marking.elapsed();
-            if let Some(marks) = marks {
-                has_room = free_the_rest(thread, marks, old_bytes);
-                thread.lock_heap_mut().give_back_memory(is_asked_for || !full);
-                has_room &= thread.lock_heap_mut().regain_headroom();
-            }
-            thread.lock_heap_mut().policy.plan_trial(if full { marking / TRIAL_PART as u32 } else { marking });
-        }
+        let trial_bytes = if full { None } else { heap.trials.due(heap.old_bytes()) };
+        let has_room =
+            !full && trial_bytes.is_none() || collect_everything(thread, trial_bytes, old_bytes, is_asked_for);
         thread.with_all_threads(|heap, all| all.iter_mut().for_each(|thread| thread.copy_from(heap)));
         thread.lock_heap_mut().reset_nursery(busy_threads, young_bytes);
         if is_verified {
@@ -107,7 +98,27 @@ fn try_collect(thread: &mut Thread, full: bool, young_bytes: usize, old_bytes: u
     })
 }
 
+/// It does nothing if more than `trial_bytes` are alive, and returns whether the heap has room.
 #[cold]
+fn collect_everything(
+    thread: &mut Thread,
+    trial_bytes: Option<usize>,
+    coming_bytes: usize,
+    is_asked_for: bool,
+) -> bool {
+    let started = Instant::now();
+    let marks = thread.with_all_threads(|heap, threads| heap.mark(threads, trial_bytes));
+    let (marking, gave_up_at) = (started.elapsed(), trial_bytes.filter(|_| marks.is_none()));
+    let has_room = marks.is_none_or(|marks| {
+        let has_room = free_the_rest(thread, marks, coming_bytes);
+        thread.lock_heap_mut().give_back_memory(is_asked_for || trial_bytes.is_some());
+        thread.lock_heap_mut().regain_headroom() && has_room
+    });
+    let heap = thread.lock_heap_mut();
+    heap.trials.note_marking(gave_up_at.unwrap_or(heap.old_bytes()), marking, heap.old_bytes());
+    has_room
+}
+
 fn free_the_rest(thread: &mut Thread, mut marks: Marks, coming_bytes: usize) -> bool {
     let pins = pins::pinned_words(thread);
     let heap = thread.lock_heap_mut();

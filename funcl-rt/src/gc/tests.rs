@@ -157,3 +157,18 @@ fn a_changing_graph_keeps_its_shape() {
         }
     });
 }
+
+#[test]
+fn a_trial_gives_up_only_while_much_is_alive() {
+    with_thread(|thread| {
+        let list = (0..100_000).fold(Value::NIL, |rest, number| thread.cons(Value::fixnum(number), rest));
+        let list = thread.root(list);
+        super::collect(thread, true);
+        let (before, trial_bytes) = (thread.lock_heap().old_bytes(), thread.lock_heap().old_bytes() - 800_000);
+        thread.with_world_stopped(|thread| super::collect_everything(thread, Some(trial_bytes), 0, false));
+        assert_eq!((thread.lock_heap().old_bytes(), thread.get(list).items().count()), (before, 100_000));
+        thread.set(list, Value::NIL);
+        thread.with_world_stopped(|thread| super::collect_everything(thread, Some(trial_bytes), 0, false));
+        assert_eq!(thread.lock_heap().old_bytes(), before - 1_600_000);
+    });
+}

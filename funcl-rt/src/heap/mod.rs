@@ -8,6 +8,7 @@ mod place;
 mod policy;
 mod records;
 mod remembered;
+mod trials;
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -22,9 +23,9 @@ pub(crate) use self::nursery::{GRANULE, LARGE_BYTES, Nursery, SLACK};
 pub use self::pages::append_page_index;
 pub(crate) use self::place::{Place, PlainInstance};
 use self::policy::Policy;
-pub(crate) use self::policy::TRIAL_PART;
 use self::records::Records;
 pub(crate) use self::remembered::{Remembered, word_index};
+use self::trials::Trials;
 use crate::code::CodeSpace;
 use crate::os::Region;
 use crate::value::Value;
@@ -142,6 +143,7 @@ pub struct Heap {
     pub(crate) image_end: usize,
     pub(crate) page_index: usize,
     pub(crate) policy: Policy,
+    pub(crate) trials: Trials,
     /// So little spare room calls for a full collection. See [`headroom`].
     pub(crate) scant_bytes: usize,
     /// What the next safepoint is to signal.
@@ -211,6 +213,7 @@ impl Heap {
             image_end: mapped.image_end,
             page_index: mapped.page_index,
             policy,
+            trials: Trials::default(),
             scant_bytes: headroom::SCANT_BYTES,
             shortage: None,
             full_collection_requested: false,

@@ -15,6 +15,8 @@ pub(crate) const GRANULE: usize = 32 << 10;
 /// A thread's buffers grow to this part of its share of the budget.
 const BUFFERS_PER_SHARE: usize = 4;
 const LARGEST_BUDGET: usize = 128 << 20;
+/// So much stays mapped when the nursery shrinks.
+const KEPT_BYTES: usize = 8 << 20;
 /// How far Rust can allocate past the budget before it turns to the old space.
 pub(crate) const SLACK: usize = 1 << 20;
 /// An object of this size that does not fit in a thread's buffer goes to the old space.
@@ -32,6 +34,8 @@ pub(crate) struct Nursery {
     pub wanted_budget: usize,
     /// How many threads the budget is meant for.
     pub shares: usize,
+    /// What the policy last asked for each of them.
+    share_bytes: usize,
     /// The bytes of objects in the buffers that threads have given up.
     pub bytes_in_use: usize,
 }
@@ -40,7 +44,15 @@ impl Nursery {
     pub fn new(budget: usize) -> Nursery {
         let region = Region::data(space::NURSERY, space::NURSERY.start);
         let budget_end = space::NURSERY.start + budget;
-        Nursery { region, owners: Vec::new(), budget_end, wanted_budget: budget, shares: 1, bytes_in_use: 0 }
+        Nursery {
+            region,
+            owners: Vec::new(),
+            budget_end,
+            wanted_budget: budget,
+            shares: 1,
+            share_bytes: budget,
+            bytes_in_use: 0,
+        }
     }
 
     /// It must be empty.
@@ -89,5 +101,9 @@ impl Heap {
         nursery.owners.clear();
         (nursery.shares, nursery.bytes_in_use) = (busy_threads, 0);
         nursery.budget_end = space::NURSERY.start + budget.max(bytes);
+        // The policy is slow to shrink it, whereas the number of busy threads can change at every collection.
+        if self.policy.nursery_bytes() < std::mem::replace(&mut nursery.share_bytes, self.policy.nursery_bytes()) {
+            nursery.region.shrink(nursery.budget_end.max(space::NURSERY.start + KEPT_BYTES));
+        }
     }
 }

@@ -1,10 +1,6 @@
 //! When to collect: the size of the nursery, the growth of the old space, and the limit on both.
-//!
-//! A program that has dropped a large heap may never fill the old space again. So now and then a collection makes a
-//! trial: it starts to mark, and goes on to a full collection only if little turns out to be alive.
 
 use std::cell::OnceCell;
-use std::time::{Duration, Instant};
 
 use crate::os::{self, setting};
 
@@ -25,13 +21,6 @@ const LAST_ALLOWANCE: usize = 8 << 20;
 const OTHER_MAPPINGS: usize = 256 << 20;
 /// While there are weak pointers, a full collection comes after at most so many times the live bytes.
 const WEAK_POINTER_PERIOD: usize = 64;
-/// An old space of this size is worth a trial.
-const TRIAL_BYTES: usize = 64 << 20;
-/// A trial gives up when it has marked one part in so many.
-pub(crate) const TRIAL_PART: usize = 5;
-/// The time to the next trial is so many times what the last one took, and at least the pause.
-const TRIAL_SPACING: u32 = 24;
-const TRIAL_PAUSE: Duration = Duration::from_secs(2);
 /// Under stress, one collection in so many is full.
 const STRESS_PERIOD: usize = 101;
 
@@ -48,7 +37,6 @@ pub(crate) struct Policy {
     pub has_weak_pointers: bool,
     /// The bytes that the nursery has taken since the last full collection.
     young_bytes: usize,
-    next_trial: Option<Instant>,
 }
 
 impl Policy {
@@ -59,7 +47,6 @@ impl Policy {
             old_trigger: ALLOWANCE,
             has_weak_pointers: false,
             young_bytes: 0,
-            next_trial: None,
             stress: setting("FUNCL_GC_STRESS", 1 << 10).map(|bytes| bytes.min(LARGEST_NURSERY)),
             verify: setting("FUNCL_GC_VERIFY", 1),
             limit: setting("FUNCL_HEAP_LIMIT", 1 << 20).map_or_else(OnceCell::new, OnceCell::from),
@@ -98,17 +85,6 @@ impl Policy {
     /// Only a full collection breaks a weak pointer, and garbage that dies young would never bring one about.
     pub fn weak_pointers_want_full(&self, live_bytes: usize) -> bool {
         self.has_weak_pointers && self.young_bytes / WEAK_POINTER_PERIOD > live_bytes
-    }
-
-    /// If a trial is due, the bytes that it may mark.
-    pub fn due_trial(&self, old_bytes: usize) -> Option<usize> {
-        let is_due = old_bytes >= TRIAL_BYTES && self.next_trial.is_some_and(|time| time <= Instant::now());
-        is_due.then_some(old_bytes / TRIAL_PART)
-    }
-
-    /// `cost` is what the last trial took, or would have taken.
-    pub fn plan_trial(&mut self, cost: Duration) {
-        self.next_trial = Instant::now().checked_add(cost.saturating_mul(TRIAL_SPACING).max(TRIAL_PAUSE));
     }
 
     pub fn wants_verifying(&self, collections: usize) -> bool {

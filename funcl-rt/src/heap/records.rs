@@ -9,8 +9,8 @@ use crate::value::{Value, record_at};
 const CAPACITY: usize = (space::SYMBOLS.end - space::SYMBOLS.start) / RECORD_BYTES;
 /// More live records than this are a condition. The rest are for its handlers, and for Rust between safepoints.
 const LIMIT: usize = CAPACITY - (1 << 18);
-/// How many records can be made between full collections, at least, while the limit is far off. So few stay in the cache.
-const ALLOWANCE: usize = 1 << 15;
+/// How many records can be made between full collections, at least, while the limit is far off.
+const ALLOWANCE: usize = 1 << 16;
 /// The same at the limit.
 const LAST_ALLOWANCE: usize = 1 << 12;
 

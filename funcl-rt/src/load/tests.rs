@@ -67,3 +67,25 @@ fn linked_code_adopts_its_reserved_symbol_or_follows_an_import() {
         assert_eq!([adopted, imported].map(|symbol| thread.symbol_value(symbol)), [1, 2].map(Value::fixnum));
     });
 }
+
+#[test]
+fn a_damaged_tree_is_refused_or_makes_a_whole_value() {
+    let mut state = 1u64;
+    let mut below = |limit: u64| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        ((state >> 33) % limit) as u8
+    };
+    with_thread(|thread| {
+        let mut made = 0;
+        for _ in 0..50_000 {
+            let items: Vec<u8> =
+                (0..=below(4)).flat_map(|_| [below(11), [below(3), below(256)][usize::from(below(4) == 0)]]).collect();
+            if let Some(value) = super::data::tree(thread, &[thread.t()], &items) {
+                thread.root(value);
+                made += 1;
+            }
+        }
+        assert!((1000..40_000).contains(&made), "{made} were made");
+        assert!(crate::gc::collect(thread, true));
+    });
+}
