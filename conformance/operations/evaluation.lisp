@@ -15,3 +15,10 @@
 (defloop eval-variable-macro 89000 () (eval '(when (plusp (setq *count* 1)) (and *count* 2))))
 (defloop eval-quoted 160000 ((form '(length (list 'a "b" :c)))) (eval form))
 (defloop macroexpand-setf 57000 ((form '(incf (gethash (car k) h 0)))) (truth (macroexpand-1 form)))
+(defloop eval-lambda-call 390 () (eval `((lambda (x) (+ x 1)) ,i)))
+(defloop macroexpand-standard 52000
+    ((v #((dolist (x l) x) (cond (a 1) (b 2)) (destructuring-bind (a &key b) l a) (case x (1 2) (t 3)))))
+  (truth (macroexpand (pick v))))
+(defloop macroexpand-queries 85000 ((form '(car x)))
+  (+ (truth (constantp form)) (truth (macro-function 'when)) (truth (fboundp 'car)) (size (get-setf-expansion form))))
+(defloop universal-time-local 400000 () (values (decode-universal-time (+ 3900000000 i))))

@@ -21,7 +21,7 @@
               (do ((twos (%lowest-set-bit (logior small rest)))
                    (odd (ash small (- (%lowest-set-bit small))))
                    (other (ash rest (- (%lowest-set-bit rest)))))
-                  ((= odd other) (%truly-the fixnum (ash odd twos)))
+                  ((or (= odd other) (= odd 1)) (%truly-the fixnum (ash odd twos)))
                 (declare (type (unsigned-byte 62) odd other))
                 ;; The zeros are counted while the magnitude is still being worked out.
                 (let* ((difference (- odd other))
@@ -127,20 +127,26 @@ In it, (COMMON-DIVISOR a b) is GCD."
         (t (let ((p (realpart a)) (q (imagpart a)) (r (realpart b)) (s (imagpart b)))
              (complex (- (* p r) (* q s)) (+ (* p s) (* q r)))))))
 
+(defmacro %complex-quotient (maker p q r s)
+  "Divide P + iQ by R + iS. Dividing through by the larger of R and S first keeps floats from overflowing on the way."
+  `(if (>= (abs ,r) (abs ,s))
+       (let* ((slope (/ ,s ,r))
+              (scale (+ ,r (* ,s slope))))
+         (,maker (/ (+ ,p (* ,q slope)) scale) (/ (- ,q (* ,p slope)) scale)))
+       (let* ((slope (/ ,r ,s))
+              (scale (+ ,s (* ,r slope))))
+         (,maker (/ (+ (* ,p slope) ,q) scale) (/ (- (* ,q slope) ,p) scale)))))
+
 (defun %divide-complexes (a b)
   (if (realp b)
       (complex (/ (realpart a) b) (/ (imagpart a) b))
-      ;; Dividing through by the larger part of B first keeps floats from overflowing on the way.
       (let ((p (realpart a)) (q (imagpart a)) (r (realpart b)) (s (imagpart b)))
-        (when (typep p 'double-float)
-          (setq r (%to-double r) s (%to-double s)))
-        (if (>= (abs r) (abs s))
-            (let* ((slope (/ s r))
-                   (scale (+ r (* s slope))))
-              (complex (/ (+ p (* q slope)) scale) (/ (- q (* p slope)) scale)))
-            (let* ((slope (/ r s))
-                   (scale (+ s (* r slope))))
-              (complex (/ (+ (* p slope) q) scale) (/ (- (* q slope) p) scale)))))))
+        (macrolet ((in-format (convert)
+                     `(let ((p (,convert p)) (q (,convert q)) (r (,convert r)) (s (,convert s)))
+                        (%complex-quotient %make-complex p q r s))))
+          (cond ((or (typep p 'double-float) (typep r 'double-float)) (in-format %to-double))
+                ((and (floatp p) (floatp r)) (in-format %to-single))
+                (t (%complex-quotient complex p q r s)))))))
 
 ;;; The four operations
 
@@ -238,8 +244,7 @@ In it, (COMMON-DIVISOR a b) is GCD."
 
 (defmacro define-ordering (name operator)
   `(defun ,name (a b)
-     (cond ((and (typep a 'bignum) (typep b 'fixnum)) (not (typep a '(integer 0))))
-           ((and (typep a 'fixnum) (typep b 'bignum)) (typep b '(integer 0)))
+     (cond ((and (integerp a) (integerp b)) (,operator (%integer-compare a b) 0))
            ((and (%exact-in-double-p a) (%exact-in-double-p b)) (,operator (%to-double a) (%to-double b)))
            (t (let ((sign (or (%compare-roughly a b) (%compare-exactly a b))))
                 (and sign (,operator sign 0)))))))

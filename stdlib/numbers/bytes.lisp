@@ -24,9 +24,9 @@
   (if (and (<= size 62) (typep position 'fixnum))
       (%integer-field integer position size)
       (let ((shifted (ash integer (- position))))
-        (if (and (>= shifted 0) (<= (integer-length shifted) size))
-            shifted
-            (logand shifted (%low-bits size))))))
+        (cond ((eql size 64) (logand shifted #xFFFFFFFFFFFFFFFF))
+              ((and (>= shifted 0) (<= (integer-length shifted) size)) shifted)
+              (t (logand shifted (1- (ash 1 size))))))))
 
 (define-inline %ldb (size position integer)
   (if (and (typep size '(integer 0 62)) (typep position '(integer 0 63)) (%word-p integer))

@@ -22,10 +22,13 @@
        index)
     (declare (type index index))))
 
+(define-inline %fixnum-digits (radix)
+  "Return a number of digits in RADIX that cannot make more than a fixnum."
+  (cond ((<= radix 10) 18) ((<= radix 16) 15) (t 11)))
+
 (declaim (ftype (function (t t t t) (values (unsigned-byte 62) index &optional)) %scan-digits))
 (defun %scan-digits (string start end radix)
-  "Return the value of the digits of the simple STRING from START on, and where they stop. A value of more than 56 bits
-says only that there were too many."
+  "Return the low bits of the value of the digits of the simple STRING from START on, and where they stop."
   (declare (type index start end) (type radix radix) (optimize (safety 0)))
   (%dispatch-vector (string character-string simple-base-string)
     (do ((index start (+ index 1))
@@ -35,7 +38,7 @@ says only that there were too many."
       (let ((weight (%digit-weight (%vector-ref string index))))
         (when (>= weight radix)
           (return (values value index)))
-        (setq value (+ (* (min value #x100000000000000) radix) weight))))))
+        (setq value (logand (+ (* value radix) weight) most-positive-fixnum))))))
 
 (declaim (ftype (function (t t t t t) (values (or null integer) index &optional)) %parse-integer))
 (defun %parse-integer (string start end radix junk-allowed)
@@ -51,7 +54,7 @@ says only that there were too many."
                    :format-control "PARSE-INTEGER: ~S is not an integer in radix ~D."
                    :format-arguments (list (subseq string start end) radix)))
           (values (cond ((= stop first-digit) nil)
-                        ((typep value '(unsigned-byte 56)) (if (eql sign #\-) (- value) value))
+                        ((<= (- stop first-digit) (%fixnum-digits radix)) (if (eql sign #\-) (- value) value))
                         (t (* (if (eql sign #\-) -1 1) (%parse-digits data first-digit stop radix))))
                   (+ start (- index data-start))))))))
 

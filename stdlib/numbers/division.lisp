@@ -24,7 +24,8 @@
 ;;; The general case. Each operation truncates, and then moves the quotient by one if it has to.
 
 (defmacro %adjusted (operation quotient remainder divisor)
-  "Return the values of OPERATION, given the variables with those of TRUNCATE, and with the DIVISOR."
+  "Return the values of OPERATION, given the variables with those of TRUNCATE, and with the DIVISOR. OPERATION is the
+name of a function, or a variable that holds one."
   (let ((same `(values ,quotient ,remainder))
         (up `(values (+ ,quotient 1) (- ,remainder ,divisor)))
         (down `(values (- ,quotient 1) (+ ,remainder ,divisor))))
@@ -32,11 +33,16 @@
       ((truncate rem) same)
       ((floor mod) `(if (if (< ,divisor 0) (> ,remainder 0) (< ,remainder 0)) ,down ,same))
       (ceiling `(if (if (< ,divisor 0) (< ,remainder 0) (> ,remainder 0)) ,up ,same))
-      (t `(let* ((behind (abs ,remainder))
-                 (ahead (- (abs ,divisor) behind)))
-            (cond ((if (evenp ,quotient) (<= behind ahead) (< behind ahead)) ,same)
-                  ((eq (< ,remainder 0) (< ,divisor 0)) ,up)
-                  (t ,down)))))))
+      (round `(let* ((behind (abs ,remainder))
+                     (ahead (- (abs ,divisor) behind)))
+                (cond ((if (evenp ,quotient) (<= behind ahead) (< behind ahead)) ,same)
+                      ((eq (< ,remainder 0) (< ,divisor 0)) ,up)
+                      (t ,down))))
+      (t `(case ,operation
+            ((floor mod) (%adjusted floor ,quotient ,remainder ,divisor))
+            (ceiling (%adjusted ceiling ,quotient ,remainder ,divisor))
+            (round (%adjusted round ,quotient ,remainder ,divisor))
+            (t ,same))))))
 
 (defmacro %divide-in-format (operation format number divisor otherwise)
   "Do OPERATION on the variables NUMBER and DIVISOR as floats of FORMAT. Evaluate OTHERWISE unless the quotient is a
@@ -52,9 +58,9 @@ fixnum."
              (%adjusted ,operation quotient remainder bottom))
            ,otherwise))))
 
-(declaim (ftype (function (t t t) (values integer real &optional)) %truncate-for)
+(declaim (ftype (function (t t t) (values integer real &optional)) %truncate-for %divide-for %divide-floats-for)
          (ftype (function (t t) (values integer real &optional))
-                %general-truncate %general-floor %general-ceiling %general-round)
+                %general-truncate %general-floor %general-ceiling %general-round %divide-by-one-for)
          (%slow-path %general-truncate %general-floor %general-ceiling))
 
 (defun %truncate-for (operation number divisor)
@@ -75,49 +81,58 @@ fixnum."
       (%make-ratio scaled (denominator number))
       (%divide-integers scaled (* (denominator number) (denominator divisor)))))
 
-(defmacro define-general-division (name operation float-function &optional quotient-function)
-  "Define NAME to do OPERATION on any two reals. FLOAT-FUNCTION does it on a float and 1, and QUOTIENT-FUNCTION is an
-open-coded form that gives only the first value."
-  `(defun ,name (number divisor)
-     (labels ((general ()
-                (multiple-value-bind (quotient remainder) (%truncate-for ',operation number divisor)
-                  (%adjusted ,operation quotient remainder divisor)))
-              (general-float ()
-                (if (or (typep number 'double-float) (typep divisor 'double-float))
-                    (%divide-in-format ,operation double-float number divisor (general))
-                    (%divide-in-format ,operation single-float number divisor (general)))))
-       (cond ((and (typep number 'fixnum) (typep divisor '(and fixnum (not (integer -1 0)))))
-              (let* ((quotient (%truly-the fixnum (%truncate-quotient number divisor)))
-                     (remainder (%truly-the fixnum (- number (%truly-the fixnum (* quotient divisor))))))
-                (%adjusted ,operation quotient remainder divisor)))
-             ((floatp number)
-              (%with-float-format (number)
-                (cond ((not (eq divisor 1)) (general-float))
-                      ((%fixnum-range-p number)
-                       (let ((whole (,float-function number)))
-                         (values whole (- number (%float-like whole number)))))
-                      (t (values (rational number) (- number number))))))
-             ((floatp divisor) (general-float))
-             ((and (integerp number) (integerp divisor))
-              (cond ((eq divisor 1) (values number 0))
-                    ;; Open-coded division hands this divisor back, since the quotient may overflow.
-                    ((eq divisor -1) (values (- number) 0))
-                    ;; The remainder follows from the low words.
-                    ,@(and quotient-function
-                           `(((and (typep divisor '(and fixnum (not (eql 0)))) (typep number 'bignum))
-                              (let ((quotient (,quotient-function number divisor)))
-                                (values quotient
-                                        (%truly-the fixnum (%signed-word (- number (* quotient divisor)))))))))
-                    (t (general))))
-             ((or (eq divisor 0) (not (and (rationalp number) (rationalp divisor)))) (general))
-             (t (multiple-value-bind (quotient scaled) (,name (* (numerator number) (denominator divisor))
-                                                              (* (denominator number) (numerator divisor)))
-                  (values quotient (%fraction-remainder scaled number divisor))))))))
+(defun %divide-for (operation number divisor)
+  "Do OPERATION on two integers, or on a float and a real."
+  (multiple-value-bind (quotient remainder) (%truncate-for operation number divisor)
+    (%adjusted operation quotient remainder divisor)))
 
-(define-general-division %general-truncate truncate %float-truncate %truncate-quotient)
-(define-general-division %general-floor floor %float-floor %floor-quotient)
-(define-general-division %general-ceiling ceiling %float-ceiling)
-(define-general-division %general-round round %float-round)
+(defun %divide-floats-for (operation number divisor)
+  (if (or (typep number 'double-float) (typep divisor 'double-float))
+      (%divide-in-format operation double-float number divisor (%divide-for operation number divisor))
+      (%divide-in-format operation single-float number divisor (%divide-for operation number divisor))))
+
+(defun %divide-by-one-for (operation float)
+  (%with-float-format (float)
+    (if (%fixnum-range-p float)
+        (let ((whole (case operation
+                       (floor (%float-floor float))
+                       (ceiling (%float-ceiling float))
+                       (round (%float-round float))
+                       (t (%float-truncate float)))))
+          (values whole (- float (%float-like whole float))))
+        (values (rational float) (- float float)))))
+
+(defmacro define-general-division (name operation &optional quotient-function)
+  "Define NAME to do OPERATION on any two reals. QUOTIENT-FUNCTION is open-coded, and gives only the first value."
+  `(defun ,name (number divisor)
+     (cond ((and (typep number 'fixnum) (typep divisor '(and fixnum (not (integer -1 0)))))
+            (let* ((quotient (%truly-the fixnum (%truncate-quotient number divisor)))
+                   (remainder (%truly-the fixnum (- number (%truly-the fixnum (* quotient divisor))))))
+              (%adjusted ,operation quotient remainder divisor)))
+           ((and (floatp number) (eq divisor 1)) (%divide-by-one-for ',operation number))
+           ((or (floatp number) (floatp divisor)) (%divide-floats-for ',operation number divisor))
+           ((or (eq divisor 0) (not (and (rationalp number) (rationalp divisor))))
+            (%divide-for ',operation number divisor))
+           ((not (and (integerp number) (integerp divisor)))
+            (multiple-value-bind (quotient scaled) (,name (* (numerator number) (denominator divisor))
+                                                          (* (denominator number) (numerator divisor)))
+              (values quotient (%fraction-remainder scaled number divisor))))
+           ((eq divisor 1) (values number 0))
+           ;; Open-coded division hands this divisor back, since the quotient may overflow.
+           ((eq divisor -1) (values (- number) 0))
+           ,@(and quotient-function
+                  ;; The remainder follows from the low words.
+                  `(((typep divisor 'fixnum)
+                     (let ((quotient (,quotient-function number divisor)))
+                       (values quotient (%truly-the fixnum (%signed-word (- number (* quotient divisor)))))))
+                    ((and (typep number '(integer 0)) (typep divisor '(integer 1)))
+                     (%integer-truncate number divisor))))
+           (t (%divide-for ',operation number divisor)))))
+
+(define-general-division %general-truncate truncate %truncate-quotient)
+(define-general-division %general-floor floor %floor-quotient)
+(define-general-division %general-ceiling ceiling)
+(define-general-division %general-round round)
 
 ;;; What the open-coded operators call
 
@@ -128,15 +143,16 @@ open-coded form that gives only the first value."
 
 (defun %general-floor-quotient (number divisor)
   (values (if (and (typep number 'bignum) (typep divisor 'fixnum))
-              (multiple-value-bind (quotient remainder) (%truncate-for 'floor number divisor)
-                (%adjusted floor quotient remainder divisor))
+              (%divide-for 'floor number divisor)
               (%general-floor number divisor))))
 
-(defun %rem (number divisor)
-  (nth-value 1 (if (eq divisor 0) (%truncate-for 'rem number divisor) (%general-truncate number divisor))))
-
-(defun %mod (number divisor)
-  (nth-value 1 (if (eq divisor 0) (%truncate-for 'mod number divisor) (%general-floor number divisor))))
+(macrolet ((define (name operation general)
+             `(defun ,name (number divisor)
+                (nth-value 1 (cond ((floatp number) (%divide-floats-for ',operation number divisor))
+                                   ((eq divisor 0) (%truncate-for ',operation number divisor))
+                                   (t (,general number divisor)))))))
+  (define %rem rem %general-truncate)
+  (define %mod mod %general-floor))
 
 (defun %double-division-form (operation number divisor otherwise)
   "Return a form that does OPERATION on the variables NUMBER and DIVISOR in line if the first is known to be a double."
@@ -148,7 +164,8 @@ open-coded form that gives only the first value."
 
 (defun %remainder-form (form operation number divisor)
   "Return what is to replace FORM, a call of MOD or REM. It stays if it is likely to be on integers, or came from here."
-  (if (typep divisor '(or integer (cons (member %truly-the length))))
+  (if (typep (if (and (symbolp divisor) (constantp divisor)) (symbol-value divisor) divisor)
+             '(or integer (cons (member %truly-the length))))
       form
       (with-gensyms (top bottom)
         `(let ((,top ,number) (,bottom ,divisor))

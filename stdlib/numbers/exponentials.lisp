@@ -119,7 +119,10 @@
 (defun log (number &optional (base nil base-p))
   "Return the principal logarithm of NUMBER to BASE, by default e."
   (declare (type number number))
-  (cond ((not base-p) (%return-if-plain log number %direct-log 0f0 1d308))
+  (cond ((not base-p)
+         (%return-if-plain log number %direct-log 0f0 1d308)
+         (when (and (floatp number) (%float-finite-p number) (< number 0))
+           (return-from log (%make-complex (log (- number)) (%float-like pi number)))))
         ((eq base 2) (%return-if-plain log number %direct-log2 0f0 1d308))
         ((eq base 10) (%return-if-plain log number %direct-log10 0f0 1d308)))
   (if base-p

@@ -67,9 +67,9 @@
             (t (logior (ash (%random-bits (- count half) state) half) (%random-bits half state)))))))
 
 (defun %random-large-integer (limit state)
-  (do ((count (integer-length (- limit 1)))
-       (candidate limit (%random-bits count state)))
-      ((< candidate limit) candidate)))
+  (let ((count (integer-length (- limit 1))))
+    (do ((candidate (%random-bits count state) (%random-bits count state)))
+        ((< candidate limit) candidate))))
 
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type, evenly distributed from zero up to but not including LIMIT."

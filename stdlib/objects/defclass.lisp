@@ -76,8 +76,8 @@
                (t (check (and (symbolp key) (not standard-p)) key value "a standard slot option"))))))
 
 (defun slot-specification-form (class-name specifier standard-p)
-  "Return a form for the initargs of the direct slot that SPECIFIER describes, and a (name argument-count) for each of its
-accessors."
+  "Return a form for the initargs of the direct slot that SPECIFIER describes, and a (name argument-count) for each of
+its accessors."
   (let ((specifier (if (consp specifier) specifier (list specifier))))
     (unless (and (%proper-list-p specifier) (symbolp (first specifier)) (oddp (length specifier)))
       (%simple-program-error "~S is not a valid slot specifier in the class ~S." specifier class-name))

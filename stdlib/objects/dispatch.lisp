@@ -113,6 +113,17 @@ specializers are known to accept it."
                  (value (if (eq (storage-wrapper storage) wrapper) (storage-slot storage location) (%unbound))))
             (if (eq value (%unbound)) (funcall general object) value))))))
 
+(defun cell-accessor (cell writing-p general)
+  "Like STORAGE-ACCESSOR, for the shared slot whose value is the cdr of CELL."
+  (declare (type cons cell) (type function general))
+  (if writing-p
+      (lambda (value object)
+        (declare (ignore object))
+        (setf (cdr cell) value))
+      (lambda (object)
+        (let ((value (cdr cell)))
+          (if (eq value (%unbound)) (funcall general object) value)))))
+
 (defun accessor-shortcut (node methods precedences layout general)
   "If all that the applicable METHODS do is to read or write a slot, return its index in the instances that have LAYOUT,
 or a function that is quicker than GENERAL, their effective method. Otherwise return NIL."
@@ -126,6 +137,7 @@ or a function that is quicker than GENERAL, their effective method. Otherwise re
                              layout (%slot-definition-name (%accessor-method-slot-definition method)) writing-p))))
         (typecase location
           (fixnum location)
+          (cons (cell-accessor location writing-p general))
           (slot-entry (and (not (and writing-p (slot-entry-check location)))
                            (storage-accessor location writing-p general))))))))
 

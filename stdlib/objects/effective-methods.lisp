@@ -45,13 +45,20 @@ list only of those that follow the first COUNT."
 (defmacro variadic-lambda (&body body)
   (spread-arguments-lambda 6 t body))
 
+(defun arity-case-form (arity body variadic-form)
+  `(case ,arity
+     ,@(loop for count from 1 to +fixed-arity-limit+ collect `(,count ,(spread-arguments-lambda count nil body)))
+     (t ,variadic-form)))
+
 (defmacro arity-lambda (arity &body body)
   "Return a closure that takes ARITY arguments, or any number if ARITY is NIL or large, and runs BODY.
 In BODY, (PASS-ARGUMENTS function) calls a function on them, (ARGUMENT-AT position) returns one that is there,
 (ARGUMENT-COUNT) counts them and (ARGUMENT-LIST) returns them all."
-  `(case ,arity
-     ,@(loop for count from 1 to +fixed-arity-limit+ collect `(,count ,(spread-arguments-lambda count nil body)))
-     (t (variadic-lambda ,@body))))
+  (arity-case-form arity body `(variadic-lambda ,@body)))
+
+(defmacro compact-arity-lambda (arity &body body)
+  "Like ARITY-LAMBDA, with less code: the closure that takes any number of arguments makes a list of them."
+  (arity-case-form arity body (spread-arguments-lambda 0 t body)))
 
 (defmacro call-method (&whole form method &optional next-methods &rest more)
   "In an effective method form, call METHOD, with NEXT-METHODS for its CALL-NEXT-METHOD."
@@ -112,8 +119,8 @@ MORE are further arguments for its method function."
             (tail (sequence-closure operator (rest closures) arity)))
         (ecase operator
           (progn (arity-lambda arity (pass-arguments head) (pass-arguments tail)))
-          (and (arity-lambda arity (and (pass-arguments head) (pass-arguments tail))))
-          (or (arity-lambda arity (or (pass-arguments head) (pass-arguments tail))))))))
+          (and (compact-arity-lambda arity (and (pass-arguments head) (pass-arguments tail))))
+          (or (compact-arity-lambda arity (or (pass-arguments head) (pass-arguments tail))))))))
 
 (defun call-closure (name operands arity)
   "Return a closure that calls the function NAME on the values of the closures OPERANDS."
@@ -121,11 +128,11 @@ MORE are further arguments for its method function."
     (cond ((and more (member name '(+ max min)))
            (call-closure name (cons (call-closure name (list left right) arity) more) arity))
           ((and right (eq name '+))
-           (arity-lambda arity (+ (pass-arguments left) (pass-arguments right))))
+           (compact-arity-lambda arity (+ (pass-arguments left) (pass-arguments right))))
           ((and right (null more))
-           (arity-lambda arity (funcall name (pass-arguments left) (pass-arguments right))))
+           (compact-arity-lambda arity (funcall name (pass-arguments left) (pass-arguments right))))
           (t
-           (arity-lambda arity
+           (compact-arity-lambda arity
              (let ((values '()))
                (dolist (operand operands (apply name (nreverse values)))
                  (push (pass-arguments operand) values))))))))
@@ -161,7 +168,7 @@ MORE are further arguments for its method function."
 (defun effective-method-closure (form arity)
   "Return a function of ARITY arguments that evaluates the effective method FORM."
   (flet ((constant (value)
-           (arity-lambda arity value))
+           (compact-arity-lambda arity value))
          (closures (forms)
            (mapcar (lambda (form) (effective-method-closure form arity)) forms)))
     (when (atom form)
@@ -187,7 +194,7 @@ MORE are further arguments for its method function."
            (arity-lambda arity (multiple-value-prog1 (pass-arguments head) (pass-arguments tail)))))
         (if
          (destructuring-bind (test then &optional (else (constant nil))) (closures operands)
-           (arity-lambda arity (if (pass-arguments test) (pass-arguments then) (pass-arguments else)))))
+           (compact-arity-lambda arity (if (pass-arguments test) (pass-arguments then) (pass-arguments else)))))
         (t
          (if (and (symbolp operator) (functionp (%symbol-function operator)) (not (special-operator-p operator)))
              (call-closure operator (closures operands) arity)

@@ -23,21 +23,24 @@
   (let* ((entry (metaobject-slot-entry metaobject name owner))
          (value (entry-contents metaobject entry)))
     (when (and (local-slot-p entry) (not *booting*) (null (instance-storage metaobject)))
-      (setf (car cache) (cons (wrapper-layout (slot-entry-wrapper entry)) (slot-entry-location entry))))
+      (let ((layout (wrapper-layout (slot-entry-wrapper entry)))
+            (seen (car cache)))
+        (unless (assoc layout seen :test #'eq)
+          (setf (car cache) (acons layout (slot-entry-location entry) (if (nthcdr 3 seen) '() seen))))))
     (if (eq value (%unbound))
         (values (slot-unbound (class-of metaobject) metaobject name))
         value)))
 
 (defun metaobject-slot (metaobject name owner cache)
   "Return the slot NAME of METAOBJECT, which must be an instance of the class named OWNER.
-CACHE is a list of the layout that was last seen, paired with the index of the slot in it."
-  (let* ((seen (%car cache))
-         (value (if (and seen (typep metaobject '%instance) (eq (%car seen) (%instance-layout metaobject)))
-                    (%instance-ref metaobject (%truly-the index (%cdr seen)))
-                    (%unbound))))
-    (if (eq value (%unbound))
-        (search-metaobject-slot metaobject name owner cache)
-        value)))
+The car of CACHE lists the last few layouts that were seen, each paired with the index of the slot in it."
+  (when (typep metaobject '%instance)
+    (dolist (seen (%car cache))
+      (when (eq (%car seen) (%instance-layout metaobject))
+        (let ((value (%instance-ref metaobject (%truly-the index (%cdr seen)))))
+          (unless (eq value (%unbound))
+            (return-from metaobject-slot value))))))
+  (search-metaobject-slot metaobject name owner cache))
 
 (defun (setf metaobject-slot) (value metaobject name owner)
   (setf (entry-contents metaobject (metaobject-slot-entry metaobject name owner)) value))

@@ -62,7 +62,8 @@ with some new value."
 
 (defun object-slot-entry (object name)
   (declare (type symbol name))
-  (find-slot-entry (current-wrapper object) name))
+  (let ((wrapper (standard-instance-wrapper object)))
+    (find-slot-entry (if (and wrapper (not (wrapper-obsolete-p wrapper))) wrapper (current-wrapper object)) name)))
 
 (defun uncached-slot-value (object name)
   (let ((entry (object-slot-entry object name)))
@@ -82,21 +83,6 @@ with some new value."
     (if entry
         (entry-boundp object entry)
         (and (slot-missing (class-of object) object name 'slot-boundp) t))))
-
-(defun slot-makunbound (object slot-name)
-  "Take the value away from the slot of OBJECT called SLOT-NAME, and return OBJECT."
-  (let ((entry (object-slot-entry object slot-name)))
-    (cond ((null entry)
-           (slot-missing (class-of object) object slot-name 'slot-makunbound))
-          ((direct-slot-access-p entry)
-           (make-entry-unbound object entry))
-          (t
-           (slot-makunbound-using-class (class-of object) object (slot-entry-definition entry))))
-    object))
-
-(defun slot-exists-p (object slot-name)
-  "Return true if OBJECT has a slot called SLOT-NAME."
-  (and (object-slot-entry object slot-name) t))
 
 (defun %swap-slot-value (old new object name)
   "Compare and swap the slot NAME of OBJECT, which must have a value."
@@ -235,6 +221,22 @@ That is its location if this says all, so an index is one into the instance itse
 (defun slot-boundp (object slot-name)
   "Return true if the slot of OBJECT called SLOT-NAME has a value."
   (%cached-slot-boundp object (computed-slot-cache slot-name :slot-cache)))
+
+(defun slot-makunbound (object slot-name)
+  "Take the value away from the slot of OBJECT called SLOT-NAME, and return OBJECT."
+  (let* ((cache (computed-slot-cache slot-name :slot-writing-cache))
+         (location (cached-slot-location object cache)))
+    (if (typep location 'fixnum)
+        (setf (%instance-ref object location) (%unbound))
+        (let ((entry (object-slot-entry object (fill-slot-cache cache object))))
+          (cond ((null entry) (slot-missing (class-of object) object slot-name 'slot-makunbound))
+                ((direct-slot-access-p entry) (make-entry-unbound object entry))
+                (t (slot-makunbound-using-class (class-of object) object (slot-entry-definition entry))))))
+    object))
+
+(defun slot-exists-p (object slot-name)
+  "Return true if OBJECT has a slot called SLOT-NAME."
+  (and (object-slot-entry object slot-name) t))
 
 ;;; Slots as variables
 

@@ -52,9 +52,17 @@
   `(let ((*print-depth* (1+ *print-depth*)))
      ,@body))
 
+(defun make-collecting-stream ()
+  "Return a string output stream that has room for a short text already."
+  (let ((stream (%make-string-output-stream))
+        (window (make-string 32)))
+    (setf (%stream-output-window stream) window
+          (%stream-output-limit stream) (length window))
+    stream))
+
 (defmacro with-output-collected ((stream) &body body)
   "Return as a string what BODY writes to STREAM."
-  `(let ((,stream (%make-string-output-stream)))
+  `(let ((,stream (make-collecting-stream)))
      ,@body
      (%take-output-string ,stream)))
 

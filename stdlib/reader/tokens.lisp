@@ -167,12 +167,8 @@ the code to add for each. It sees the CODE and the SYNTAX-TYPE of the character.
 
 (defun token-digits-value (characters start end radix)
   (declare (type character-buffer characters) (type index start end) (type (integer 2 36) radix))
-  (if (<= (- end start) (if (<= radix 10) 17 10))
-      (let ((value 0))
-        (declare (type (unsigned-byte 57) value))
-        (loop for index from start below end
-              do (setf value (+ (%truly-the fixnum (* value radix)) (token-digit-weight (schar characters index)))))
-        value)
+  (if (<= (- end start) (%fixnum-digits radix))
+      (values (%scan-digits characters start end radix))
       (%parse-digits characters start end radix)))
 
 (define-inline skip-token-sign (characters start end)

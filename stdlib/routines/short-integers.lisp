@@ -42,10 +42,11 @@
 
 (define-inline %compare-magnitudes (a b)
   "Return the sign of the magnitude of the bignum A minus that of B."
-  (let ((length (%short-length a))
-        (other (%short-length b)))
+  (let ((length (%bignum-length a))
+        (other (%bignum-length b)))
     (cond ((< length other) -1)
           ((> length other) 1)
+          ((not (typep length 'digit-count)) (%decline))
           (t (loop for index of-type fixnum from (- length 1) downto 0
                    do (let ((x (%word-ref a index))
                             (y (%word-ref b index)))

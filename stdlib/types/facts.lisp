@@ -49,7 +49,13 @@ layout, which asks if its objects are of the type FIRST. NIL asks that of the ob
 
 ;;; Questions about specifiers
 
-(declaim (ftype (function (t t) (values (or null specifier-hash) &optional)) compound-specifier-hash))
+(declaim (ftype (function (t t) (values (or null specifier-hash) &optional)) compound-specifier-hash)
+         (ftype (function (t) (values specifier-hash &optional)) class-hash))
+
+(defun class-hash (object)
+  "Return a hash of the name of OBJECT if it is a class, and otherwise zero."
+  (let ((name (and (typep object '%instance) (%classp object) (%class-name object))))
+    (if (symbolp name) (logand (%symbol-hash name) #xFFFFFFFFFF) 0)))
 
 (define-inline specifier-hash (type depth)
   "Return a hash of TYPE, or NIL if it is too long or nested more than DEPTH deep."
@@ -57,7 +63,7 @@ layout, which asks if its objects are of the type FIRST. NIL asks that of the ob
     (symbol (logand (%symbol-hash type) #xFFFFFFFFFF))
     (cons (compound-specifier-hash type depth))
     (fixnum (logand type #xFFFFFFFFFF))
-    (t 0)))
+    (t (class-hash type))))
 
 (defun compound-specifier-hash (type depth)
   (declare (type (integer 0 4) depth))
