@@ -12,7 +12,7 @@ use super::words::{self, TwosComplement};
 const SCHOOLBOOK_WORDS: usize = 80;
 
 /// The working space of a division.
-type Scratch = SmallVec<[u64; 40]>;
+type Scratch = SmallVec<[u64; 36]>;
 
 /// Where results go.
 pub trait Destination {

@@ -4,6 +4,7 @@ use dashu_int::ops::{BitTest, DivRem, Gcd, UnsignedAbs};
 use dashu_int::{IBig, Sign, UBig};
 
 use super::signed::{Destination, Signed};
+use super::words;
 use crate::testing::with_thread;
 use crate::{Thread, Value};
 
