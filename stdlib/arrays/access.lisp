@@ -134,6 +134,9 @@ HEADER and INDEX are variables."
                       (%truly-the index (%check-index array column width)))))
       (%rank-error array 2)))
 
+(define-source-transform array-row-major-index (array row column)
+  `(%matrix-index ,array ,row ,column))
+
 (declaim (%slow-path %aref-2 (setf %aref-2) %row-major-index row-major-aref (setf row-major-aref)))
 
 (defun %aref-2 (array row column)

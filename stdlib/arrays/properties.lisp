@@ -51,7 +51,7 @@
   (if (typep array 'storage-vector)
       (list (%vector-length array))
       (do ((axis (- (array-rank array) 1) (- axis 1))
-           (dimensions '() (cons (%array-dimension array axis) dimensions)))
+           (dimensions '() (cons (%array-dimension array (%truly-the index axis)) dimensions)))
           ((< axis 0) dimensions))))
 
 (defun %same-dimensions-p (array1 array2)
@@ -75,7 +75,7 @@
   "Return the element type of the most specialised array that can hold objects of type TYPESPEC."
   (%kind-element-type (%element-type-kind typespec environment)))
 
-(defun adjustable-array-p (array)
+(define-inline adjustable-array-p (array)
   "Return true if ADJUST-ARRAY changes ARRAY in place, as it does every array that is not simple."
   (declare (type array array))
   (not (typep array 'simple-array)))
@@ -92,7 +92,7 @@
 (define-inline %fill-pointer-p (object)
   (and (typep object '%array-header) (%array-fill-pointer object) t))
 
-(defun array-has-fill-pointer-p (array)
+(define-inline array-has-fill-pointer-p (array)
   "Return true if ARRAY has a fill pointer."
   (declare (type array array))
   (%fill-pointer-p array))

@@ -51,14 +51,16 @@
 
 (defun append (&rest lists)
   "Return a list of the elements of all LISTS. It shares the last one, which may be any object."
-  (let ((pending (%reverse-list lists)))
-    (let ((result (car pending)))
-      (tagbody
-       next
-         (when (setq pending (cdr pending))
-           (setq result (%append-2 (car pending) result))
-           (go next)))
-      result)))
+  (if (and (cdr lists) (null (cdr (cdr lists))))
+      (%append-2 (car lists) (car (cdr lists)))
+      (let* ((pending (%reverse-list lists))
+             (result (car pending)))
+        (tagbody
+         next
+           (when (setq pending (cdr pending))
+             (setq result (%append-2 (car pending) result))
+             (go next)))
+        result)))
 
 (defun revappend (list tail)
   "Return the elements of LIST in reverse order, followed by TAIL."

@@ -8,12 +8,34 @@
        (aref ,vector ,index)
        (aref ,vector ,index)))
 
-(defun %next-element-form (sequence tail index exhausted)
-  "Return the form that takes the next element of the variable SEQUENCE, from the variable TAIL if it is a list and else
-at INDEX, or evaluates EXHAUSTED."
-  `(cond ((listp ,sequence) (if (endp ,tail) ,exhausted (pop ,tail)))
-         ((< ,index (length ,sequence)) (%loop-element ,sequence ,index))
-         (t ,exhausted)))
+(define-inline %loop-source (sequence)
+  "Return SEQUENCE, or a simple vector that has its elements at the same indices."
+  (if (typep sequence '%array-header)
+      (or (and (eq (%array-offset sequence) 0) (%truly-the (or null (simple-array * (*))) (%array-data sequence)))
+          sequence)
+      sequence))
+
+(defun %make-cursor (form)
+  "A cursor steps through the sequence that FORM yields. It is FORM, and variables for the sequence, for its length if
+it is a vector, and for that vector's source or the rest of the list."
+  (with-gensyms (sequence length source)
+    (list form sequence length source)))
+
+(defun %cursor-bindings (cursors)
+  "Return the LET* bindings of CURSORS."
+  (append (mapcar (lambda (cursor) `(,(second cursor) (the sequence ,(first cursor)))) cursors)
+          (mapcan (lambda (cursor)
+                    (destructuring-bind (sequence length source) (rest cursor)
+                      (list `(,length (if (listp ,sequence) nil (length ,sequence)))
+                            `(,source (%loop-source ,sequence)))))
+                  cursors)))
+
+(defun %next-element-form (cursor index exhausted)
+  "Return the form that takes the next element of CURSOR, which is at the variable INDEX, or evaluates EXHAUSTED."
+  (destructuring-bind (length source) (cddr cursor)
+    `(cond (,length (if (< ,index ,length) (%loop-element ,source ,index) ,exhausted))
+           ((endp ,source) ,exhausted)
+           (t (pop ,source)))))
 
 (defun %verdict-form (name value done)
   "Return the form that leaves the block DONE if the predicate's VALUE decides the quantifier NAME."
@@ -27,23 +49,18 @@ at INDEX, or evaluates EXHAUSTED."
   "Return the loop of the quantifier NAME, which calls the form CALLEE on the forms SEQUENCES.
 One loop serves lists and vectors, so that CALLEE appears once and can be inlined."
   (with-gensyms (done next index)
-    (let ((variables (%temporaries sequences))
-          (tails (%temporaries sequences))
+    (let ((cursors (mapcar #'%make-cursor sequences))
           (exhausted `(return-from ,done ,(and (%memq name '(every notany)) t))))
-      `(let* (,@(%pair-up variables (%map-list (lambda (form) `(the sequence ,form)) sequences))
-              ,@(%pair-up tails variables)
-              (,index 0))
-         (declare (fixnum ,index))
+      `(let* (,@(%cursor-bindings cursors) (,index 0))
          (block ,done
            (tagbody
               ,next
               ,(%verdict-form name
                               `(funcall ,callee
-                                        ,@(mapcar (lambda (sequence tail)
-                                                    (%next-element-form sequence tail index exhausted))
-                                                  variables tails))
+                                        ,@(mapcar (lambda (cursor) (%next-element-form cursor index exhausted))
+                                                  cursors))
                               done)
-              (setq ,index (%truly-the fixnum (+ ,index 1)))
+              (setq ,index (%truly-the index (+ ,index 1)))
               (go ,next)))))))
 
 (defun %find-verdict (predicate sequences wanted)

@@ -116,6 +116,27 @@
     (multiple-value-bind (code length) (decode-character text-format octets index limit final-p)
       (and (or (eq code :malformed) (and final-p (eq code :incomplete))) length))))
 
+(defun decode-plain-units (encoding octets index limit characters place)
+  "Decode the leading characters that are each one unit of one or two octets, and that unit their code.
+Return how many, and the size of a unit."
+  (declare (type encoding encoding) (type octet-buffer octets) (type character-buffer characters)
+           (type index index limit place))
+  (let* ((size (encoding-unit-size encoding))
+         (count (max 0 (min (floor (- limit index) size) (- (length characters) place))))
+         (bound (min (encoding-code-limit encoding) #xD800))
+         (high (if (encoding-big-endian-p encoding) 0 1)))
+    (macrolet ((decode (code)
+                 `(%do-range (done 0 count count)
+                    (let ((code ,code))
+                      (when (>= code bound)
+                        (return done))
+                      (setf (schar characters (+ place done)) (code-char code))))))
+      (values (cond ((= size 2) (decode (logior (ash (aref octets (+ index done done high)) 8)
+                                                (aref octets (+ index done done (- 1 high))))))
+                    ((and (= size 1) (<= bound 256)) (decode (aref octets (+ index done))))
+                    (t 0))
+              size))))
+
 (declaim (ftype (function * (values index index &optional)) decode-characters encode-characters))
 
 (defun decode-characters (text-format octets index limit characters place final-p &optional widths)
@@ -132,6 +153,14 @@ reached in both. Unless the format is plain UTF-8, WIDTHS gets the number of oct
       (when widths
         (fill widths 1 :start place :end (+ place count)))
       (incf index count)
+      (incf place count)))
+  (when (eq (text-format-newline text-format) :lf)
+    (multiple-value-bind (count size) (decode-plain-units (text-format-encoding text-format) octets index limit
+                                                          characters place)
+      (declare (type index count) (type (integer 1 4) size))
+      (when widths
+        (fill widths size :start place :end (+ place count)))
+      (incf index (* count size))
       (incf place count)))
   (loop while (and (< index limit) (< place (length characters)))
         do (multiple-value-bind (code length) (decode-character text-format octets index limit final-p)

@@ -148,6 +148,13 @@
   "Return a non-negative fixnum that is the same for EQUAL objects, and for similar ones in any process."
   (%equal-hash object +hash-budget+ nil))
 
+(define-source-transform sxhash (object)
+  (once-only (object)
+    `(cond ((%known-typep ,object 'fixnum) (%fixnum-hash ,object))
+           ((%known-typep ,object 'symbol) (%symbol-name-hash ,object))
+           ((%known-typep ,object 'string) (%string-hash ,object))
+           (t (%truly-the (unsigned-byte 31) (%equal-hash ,object +hash-budget+ nil))))))
+
 ;;; EQUALP
 
 (define-inline %binary-fraction-hash (numerator places)

@@ -80,6 +80,21 @@
       (%subvector sequence 0 (%vector-length sequence))
       (subseq sequence 0)))
 
+(define-inline %copy-sequence (sequence)
+  "Do what COPY-SEQ does. The copy of a declared vector is known to have its element type."
+  (if (%known-typep sequence '(and storage-vector (not simple-bit-vector)))
+      (let* ((count (%vector-length sequence))
+             (result (%make-vector (%vector-kind sequence) count)))
+        (if (< count +short-loop+)
+            (%copy-singly result 0 sequence 0 count)
+            (%vector-copy result 0 sequence 0 count))
+        result)
+      (locally (declare (notinline copy-seq))
+        (copy-seq sequence))))
+
+(define-source-transform copy-seq (sequence)
+  `(%copy-sequence ,sequence))
+
 (defun %fill (sequence item start end)
   (if (listp sequence)
       (%do-list-range (cell sequence start end)
@@ -90,8 +105,12 @@
 
 (define-inline fill (sequence item &key (start 0) end)
   "Store ITEM in each element of SEQUENCE from START below END, and return SEQUENCE."
-  (if (and (%known-typep sequence 'storage-vector) (eq start 0) (null end))
-      (%fill-storage sequence item 0 (%vector-length sequence))
+  (if (%known-typep sequence 'storage-vector)
+      (let ((end (%vector-end sequence start end)))
+        (if (< (- end (%truly-the index start)) +short-loop+)
+            (%do-range (index start end)
+              (setf (%vector-ref sequence index) item))
+            (%fill-storage sequence item start end)))
       (%fill sequence item start end))
   sequence)
 
@@ -141,7 +160,16 @@
 
 (define-inline replace (sequence-1 sequence-2 &key (start1 0) end1 (start2 0) end2)
   "Copy a range of SEQUENCE-2 over a range of SEQUENCE-1, as far as the shorter goes. Return SEQUENCE-1."
-  (%replace sequence-1 sequence-2 start1 end1 start2 end2))
+  (if (and (%known-typep sequence-1 'storage-vector) (%known-typep sequence-2 'storage-vector))
+      (let ((count (min (- (%vector-end sequence-1 start1 end1) (%truly-the index start1))
+                        (- (%vector-end sequence-2 start2 end2) (%truly-the index start2)))))
+        (cond ((and (< count +short-loop+) (not (eq sequence-1 sequence-2)))
+               (%copy-singly sequence-1 start1 sequence-2 start2 count))
+              ((= (%vector-kind sequence-1) (%vector-kind sequence-2))
+               (%vector-copy sequence-1 start1 sequence-2 start2 count))
+              (t (%copy-storage sequence-1 start1 sequence-2 start2 count))))
+      (%replace sequence-1 sequence-2 start1 end1 start2 end2))
+  sequence-1)
 
 ;;; Reversing
 

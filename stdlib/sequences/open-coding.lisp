@@ -6,16 +6,17 @@
 (defun %sequence-loop-form (sequence step result &optional (start 0) end)
   "Return a loop over the variable SEQUENCE, which ends by evaluating RESULT. STEP makes the loop's body
 from the variables that hold an element and its index. START and END are variables, if there are bounds."
-  (with-gensyms (tail limit index element next done)
+  (with-gensyms (tail source limit index element next done)
     (let ((bounds-p (or end (not (eql start 0)))))
       `(let* ((,tail ,(if bounds-p `(if (listp ,sequence) (%list-start ,sequence ,start ,end) nil) sequence))
               (,limit (if (listp ,sequence)
                           nil
                           ,(if bounds-p `(%vector-end ,sequence ,start ,end) `(length ,sequence))))
+              (,source (%loop-source ,sequence))
               (,index (%truly-the index ,start)))
          (tagbody
             ,next
-            (let ((,element (cond (,limit (if (< ,index ,limit) (%loop-element ,sequence ,index) (go ,done)))
+            (let ((,element (cond (,limit (if (< ,index ,limit) (%loop-element ,source ,index) (go ,done)))
                                   ,@(and end `(((eq ,index ,end) (go ,done))
                                                ((and ,end (null ,tail)) (%bounds-error ,sequence ,start ,end))))
                                   ((endp ,tail) (go ,done))
@@ -72,21 +73,27 @@ and the rest, unless that is NIL."
                                          (funcall rewriter (first arguments) (second arguments) (cddr arguments)))
                                     form)))))
 
+(defun %loop-with-options (sequence options function-keys maker)
+  "Return code that evaluates the form SEQUENCE and OPTIONS, or NIL unless those of FUNCTION-KEYS show their functions.
+MAKER makes its body from the variables for the sequence and for :START, :END and :INITIAL-VALUE, or 0, NIL and NIL."
+  (let ((bindings '()) (variables '()))
+    (do ((tail options (cddr tail)))
+        ((null tail))
+      (cond ((not (%memq (first tail) function-keys))
+             (push (list (setf (getf variables (first tail)) (gensym)) (second tail)) bindings))
+            ((not (%known-function-form (second tail))) (return-from %loop-with-options nil))))
+    (once-only (sequence)
+      `(let ,(reverse bindings)
+         ,(funcall maker sequence (getf variables :start 0) (getf variables :end) (getf variables :initial-value))))))
+
 (defun %bounded-loop-form (operation sequence options function-keys test)
   "Return a loop that does OPERATION on the form SEQUENCE, or NIL unless OPTIONS are bounds and FUNCTION-KEYS that show
 their functions. TEST makes the test of an element."
-  (when (%key-forms-fit-p options (if (eq operation :keep) function-keys (list* :start :end function-keys)) nil)
-    (let ((bindings '()) (start 0) (end nil))
-      (do ((tail options (cddr tail)))
-          ((null tail))
-        (case (first tail)
-          (:start (push (list (setq start (gensym "START")) (second tail)) bindings))
-          (:end (push (list (setq end (gensym "END")) (second tail)) bindings))
-          (t (unless (%known-function-form (second tail))
-               (return-from %bounded-loop-form nil)))))
-      (once-only (sequence)
-        `(let ,(reverse bindings)
-           ,(%matching-loop-form operation sequence test start end))))))
+  (and (%key-forms-fit-p options (if (eq operation :keep) function-keys (list* :start :end function-keys)) nil)
+       (%loop-with-options sequence options function-keys
+                           (lambda (sequence start end initial-value)
+                             (declare (ignore initial-value))
+                             (%matching-loop-form operation sequence test start end)))))
 
 (defun %define-predicate-loop (name operation wanted-p)
   "Open-code NAME, which does OPERATION on the elements whose predicate's truth is WANTED-P."
@@ -100,18 +107,35 @@ their functions. TEST makes the test of an element."
                                   `(,(if wanted-p 'progn 'not)
                                     (funcall ,predicate ,(%keyed-form options element))))))))))
 
+(define-inline %find-plainly (item sequence &key (start 0) end from-end)
+  (if (%known-typep sequence 'storage-vector)
+      (let ((end (%vector-end sequence start end)))
+        (if (< (- end (%truly-the index start)) +short-loop+)
+            (%do-directed (index (%truly-the index start) end from-end nil)
+              (when (eql item (%vector-ref sequence index))
+                (return index)))
+            (%storage-position item sequence start end from-end)))
+      (%position-eql item sequence start end from-end)))
+
+(defun %constant-elements (form)
+  "Return the elements of the sequence that FORM yields, if it is a short constant whose elements EQ can find."
+  (let ((sequence (if (typep form '(cons (eql quote) (cons t null))) (second form) (and (vectorp form) form))))
+    (and (or (vectorp sequence) (and (listp sequence) (%proper-list-p sequence)))
+         (<= (length sequence) 32)
+         (not (typep sequence '(array nil)))
+         (every (lambda (element) (typep element 'identity-compared)) sequence)
+         (coerce sequence 'list))))
+
 (defun %plain-search-form (name item sequence options)
   "Return the code for FIND or POSITION with no OPTIONS but bounds and a direction."
-  (if (and (eq name 'find) (null options) (stringp sequence) (<= (length sequence) 16))
-      (once-only (item)
-        `(case ,item (,(coerce (remove-duplicates sequence) 'list) ,item)))
-      (once-only (item sequence)
-        (let ((search `((lambda (&key (start 0) end from-end)
-                          (if (%known-typep ,sequence 'storage-vector)
-                              (%storage-position ,item ,sequence start (%vector-end ,sequence start end) from-end)
-                              (%position-eql ,item ,sequence start end from-end)))
-                        ,@options)))
-          (if (eq name 'find) `(and ,search ,item) search)))))
+  (let ((elements (and (null options) (%constant-elements sequence))))
+    (once-only (item)
+      (cond ((and elements (eq name 'find)) `(case ,item (,(remove-duplicates elements) ,item)))
+            (elements `(case ,item
+                         ,@(mapcar (lambda (element) `((,element) ,(position element elements)))
+                                   (remove-duplicates elements))))
+            (t (let ((search `(%find-plainly ,item ,sequence ,@options)))
+                 (if (eq name 'find) `(and ,search ,item) search)))))))
 
 (defun %define-item-loop (name operation wanted-p)
   "The same for NAME that takes an item. Without a test or a key, the library's own loops are as fast."
@@ -145,84 +169,26 @@ their functions. TEST makes the test of an element."
 (defun %reduce-nothing (function)
   (values (funcall function)))
 
-(define-source-transform reduce (&whole form function sequence &key (key nil key-p) (initial-value nil started-p))
-  (let ((function (%known-function-form function))
-        (options (and key-p (list :key key))))
-    (if (and function (%known-options-p options '(:key)) (or started-p (symbolp (second function))))
-        (once-only (sequence)
-          (with-gensyms (result value)
-            `(let ((,result ,(if started-p initial-value '(%unbound))))
-               ,(flet ((unless-empty (empty-form form)
-                         (if started-p form `(if (eq ,result (%unbound)) ,empty-form ,form))))
-                  (%sequence-loop-form sequence
-                                       (lambda (element index)
-                                         (declare (ignore index))
-                                         `(let ((,value ,(%keyed-form options element)))
-                                            (setq ,result ,(unless-empty value `(funcall ,function ,result ,value)))))
-                                       (unless-empty `(%reduce-nothing ,function) result))))))
-        form)))
+(defun %reduction-form (function options sequence start end initial-value)
+  "INITIAL-VALUE is a variable, or NIL if there is none."
+  (with-gensyms (result value)
+    (flet ((unless-empty (empty-form form)
+             (if initial-value form `(if (eq ,result (%unbound)) ,empty-form ,form))))
+      `(let ((,result ,(or initial-value '(%unbound))))
+         ,(%sequence-loop-form sequence
+                               (lambda (element index)
+                                 (declare (ignore index))
+                                 `(let ((,value ,(%keyed-form options element)))
+                                    (setq ,result ,(unless-empty value `(funcall ,function ,result ,value)))))
+                               (unless-empty `(%reduce-nothing ,function) result)
+                               start end)))))
 
-;;; Mapping
-
-(defun %mapping-steps-form (callee sequences limit step)
-  "Return a loop that calls CALLEE on the elements of the variables SEQUENCES, at most LIMIT times if that is a
-variable. STEP makes the loop's body from the call and from the variable that counts."
-  (with-gensyms (index next done)
-    (let ((tails (%temporaries sequences)))
-      `(let (,@(%pair-up tails sequences) (,index 0))
-         (tagbody
-            ,next
-            ,@(and limit `((when (>= ,index ,limit) (go ,done))))
-            ,(funcall step
-                      `(funcall ,callee ,@(mapcar (lambda (sequence tail)
-                                                    (%next-element-form sequence tail index `(go ,done)))
-                                                  sequences tails))
-                      index)
-            (setq ,index (%truly-the index (+ ,index 1)))
-            (go ,next)
-            ,done)))))
-
-(defun %vector-mapping-form (callee sequences vector count)
-  (%mapping-steps-form callee sequences count (lambda (call index) `(setf (aref ,vector ,index) ,call))))
-
-(defun %sequence-bindings (variables forms)
-  (%pair-up variables (mapcar (lambda (form) `(the sequence ,form)) forms)))
-
-(define-source-transform map (&whole form result-type function sequence &rest more &environment environment)
-  (let ((callee (%known-function-form function))
-        (kind (or (null result-type) (%constant-sequence-kind result-type environment)))
-        (sequences (%temporaries (cons sequence more))))
-    (if (and callee kind (not (eql kind +empty-kind+)))
-        (with-gensyms (result last count)
-          `(let ,(%sequence-bindings sequences (cons sequence more))
-             ,(case kind
-                ((t) (%mapping-steps-form callee sequences nil (lambda (call index) (declare (ignore index)) call)))
-                (:list `(let ((,result '()) (,last nil))
-                          ,(%mapping-steps-form callee sequences nil
-                                                (lambda (call index)
-                                                  (declare (ignore index))
-                                                  `(%enqueue ,call ,result ,last)))
-                          ,result))
-                (t `(let* ((,count ,(if more
-                                        `(%shortest-length (list ,@sequences) ,(- array-dimension-limit 1))
-                                        `(length ,(first sequences))))
-                           (,result (%make-vector ,kind ,count)))
-                      ,(%vector-mapping-form callee sequences result count)
-                      ,result)))))
-        form)))
-
-;; Only a declared vector gains from a loop of its own, which need not box its elements.
-(define-source-transform map-into (&whole form result-sequence function &rest forms)
-  (let ((callee (%known-function-form function))
-        (sequences (%temporaries forms)))
-    (if callee
-        (with-gensyms (result count mapped)
-          `(let ((,result ,result-sequence) ,@(%sequence-bindings sequences forms))
-             (flet ((,mapped ,sequences (funcall ,callee ,@sequences)))
-               (declare (inline ,mapped))
-               (if (%known-typep ,result 'storage-vector)
-                   (let ((,count (length ,result)))
-                     ,(%vector-mapping-form `#',mapped sequences result count))
-                   (%map-into ,result #',mapped (list ,@sequences)))
-               ,result)))
+(define-source-transform reduce (&whole form function sequence &rest options
+                                        &key key (initial-value nil started-p) start end)
+  (declare (ignore key initial-value start end))
+  (let ((function (%known-function-form function)))
+    (or (and function (or started-p (symbolp (second function)))
+             (%loop-with-options sequence options '(:key)
+                                 (lambda (sequence start end initial-value)
+                                   (%reduction-form function options sequence start end initial-value))))
         form)))

@@ -92,6 +92,15 @@ RIGHT may be RESULT, with its range where the output ends."
             (setf (%car cell) element)
             (return)))))))
 
+(defun %descending-p (predicate paired-p entries)
+  "Return true if each of ENTRIES comes before the one that it follows. Merging would then be at its slowest."
+  (declare (type function predicate) (type simple-vector entries))
+  (flet ((key (index)
+           (if paired-p (%car (svref entries index)) (svref entries index))))
+    (%do-range (index 1 (length entries) t)
+      (unless (funcall predicate (key index) (key (- index 1)))
+        (return nil)))))
+
 (defun %sort-elements (sequence predicate key)
   (let ((entries (%sort-entries sequence key))
         (ordering (cond ((eq predicate #'<) '<)
@@ -100,8 +109,9 @@ RIGHT may be RESULT, with its range where the output ends."
                         ((eq predicate #'char>) 'char>))))
     (multiple-value-bind (entries sorted-p) (if ordering (%order-by-rank entries key ordering) entries)
       (let ((size (length (the simple-vector entries))))
-        (unless sorted-p
-          (%merge-sort predicate key entries 0 size (and (> size 6) (%make-simple-vector (ash size -1)))))
+        (cond (sorted-p)
+              ((and (> size 16) (%descending-p predicate key entries)) (%reverse-storage entries 0 size))
+              (t (%merge-sort predicate key entries 0 size (and (> size 6) (%make-simple-vector (ash size -1))))))
         (when key
           (%drop-keys entries))
         (%store-elements sequence 0 nil entries 0 size)))))

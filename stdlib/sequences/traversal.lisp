@@ -51,6 +51,9 @@ LIST, START and END are variables or constants. RESULT sees the tail and the ind
   `(%with-array-data ((,data (the sequence ,sequence)) (,start-var ,start) (,end-var ,end))
      ,@body))
 
+(defconstant +short-loop+ 12
+  "On fewer elements of a declared vector, a loop in the caller is faster than a call.")
+
 (define-inline %vector-end (vector start end)
   "Check the bounding indices of VECTOR, and return the index at which they end."
   (let* ((length (length vector))

@@ -241,8 +241,7 @@
   "Return the streams that CONCATENATED-STREAM has yet to finish, the current one first."
   (%concatenated-streams concatenated-stream))
 
-(defun underlying-stream (stream direction)
-  "Return the stream that does the :INPUT or :OUTPUT of STREAM, skipping those that only pass it on."
+(defun skip-passing-streams (stream direction)
   (loop (cond ((not (and (typep stream 'built-in-stream) (%stream-open-p stream)))
                (return (check-stream stream)))
               ((typep stream 'synonym-stream) (setf stream (synonym-target stream)))
@@ -251,3 +250,9 @@
               ((typep stream 'duplex-stream)
                (setf stream (if (eq direction :input) (duplex-input stream) (duplex-output stream))))
               (t (return stream)))))
+
+(define-inline underlying-stream (stream direction)
+  "Return the stream that does the :INPUT or :OUTPUT of STREAM, skipping those that only pass it on."
+  (if (or (typep stream 'descriptor-stream) (typep stream 'string-stream))
+      stream
+      (skip-passing-streams stream direction)))

@@ -78,13 +78,25 @@
       (plusp count))))
 
 (defun window-octet-count (stream)
-  "Return the number of octets behind the unread characters of the input window."
+  "Return the number of octets behind the unread characters of the input window. It goes on from the last answer."
+  (declare (type descriptor-stream stream))
   (let ((index (%stream-input-index stream))
         (limit (%stream-input-limit stream))
+        (measured (descriptor-measured-index stream))
+        (octets (descriptor-measured-octets stream))
         (widths (descriptor-widths stream)))
-    (if widths
-        (loop for place from index below limit sum (aref widths place) of-type index)
-        (utf-8-length (%stream-input-window stream) index limit))))
+    (flet ((octets-between (start end)
+             (if widths
+                 (loop for place from start below end sum (aref widths place) of-type index)
+                 (utf-8-length (%stream-input-window stream) start end))))
+      (if (< index limit)
+          (let ((count (cond ((< index measured) (+ octets (octets-between index measured)))
+                             ((and (null widths) (= octets (- limit measured))) (- limit index))
+                             (t (- octets (octets-between measured index))))))
+            (declare (type index count))
+            (setf (descriptor-measured-index stream) index
+                  (descriptor-measured-octets stream) count))
+          0))))
 
 (defun unread-octet-count (stream)
   (+ (window-octet-count stream) (- (descriptor-octet-limit stream) (descriptor-octet-index stream))))

@@ -82,6 +82,16 @@
       (signal-for-stand-in 'stream-decoding-error (descriptor-text-format stream)
                            :stream stream :source (descriptor-name stream) :octets octets :line line :offset offset))))
 
+(defun input-window-for (stream count)
+  "Return the input window of STREAM, which is used up, with room for COUNT characters or for all that one may have."
+  (declare (type descriptor-stream stream) (type fixnum count))
+  (when (< (length (%stream-input-window stream)) (min count +window-size+))
+    (let ((window (make-string (if (<= count 128) 128 +window-size+))))
+      (setf (%stream-input-index stream) 0
+            (%stream-input-limit stream) 0
+            (%stream-input-window stream) window)))
+  (%stream-input-window stream))
+
 (defun read-stand-in (stream length)
   "Pass over LENGTH octets that are no character. Return the first character that stands for them, if any does."
   (declare (type descriptor-stream stream) (type index length))
@@ -89,12 +99,14 @@
          (text (or replacement (signal-undecodable-octets stream length)))
          (count (length (the character-buffer text)))
          (widths (or (descriptor-widths stream) (%make-vector +octet-kind+ +window-size+))))
-    (replace (%stream-input-window stream) text)
+    (replace (input-window-for stream count) text)
     (fill widths 0 :end count)
     (setf (aref widths 0) length)
     (when replacement
       (incf (descriptor-octet-index stream) length))
     (setf (descriptor-widths stream) widths
+          (descriptor-measured-index stream) 0
+          (descriptor-measured-octets stream) length
           (%stream-input-index stream) (min count 1)
           (%stream-input-limit stream) count)
     (and (plusp count) (schar text 0))))
@@ -102,17 +114,18 @@
 (defun decode-input-window (stream final-p)
   "Fill the input window of STREAM from its buffer. Return the first character, or NIL if the buffer starts with none."
   (declare (type descriptor-stream stream))
-  (when (zerop (length (%stream-input-window stream)))
-    (setf (%stream-input-window stream) (make-string +window-size+)))
   (let* ((text-format (descriptor-text-format stream))
-         (window (%stream-input-window stream))
+         (start (descriptor-octet-index stream))
+         (window (input-window-for stream (- (descriptor-octet-limit stream) start)))
          (widths (and (not (plain-utf-8-p text-format))
                       (or (descriptor-widths stream) (%make-vector +octet-kind+ +window-size+)))))
     (multiple-value-bind (index count)
-        (decode-characters text-format (descriptor-octets stream) (descriptor-octet-index stream)
-                           (descriptor-octet-limit stream) window 0 final-p widths)
+        (decode-characters text-format (descriptor-octets stream) start (descriptor-octet-limit stream)
+                           window 0 final-p widths)
       (when (plusp count)
-        (setf (descriptor-octet-index stream) index
+        (setf (descriptor-measured-octets stream) (- index start)
+              (descriptor-measured-index stream) 0
+              (descriptor-octet-index stream) index
               (descriptor-widths stream) widths
               (%stream-input-index stream) 1
               (%stream-input-limit stream) count)

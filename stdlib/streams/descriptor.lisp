@@ -63,6 +63,9 @@
   (octet-limit 0 :type index)
   ;; The number of octets behind each character of the input window, or NIL if those are its UTF-8.
   (widths nil :type (or null octet-buffer))
+  ;; So many octets lie behind the input window from that index on.
+  (measured-index 0 :type index)
+  (measured-octets 0 :type index)
   ;; Input that was read ahead, while a stream that cannot seek back to it is writing.
   (held-octets nil :type (or null octet-buffer))
   (seekable :unknown :type (member :unknown t nil))

@@ -51,13 +51,19 @@ or everything up to PEEK-TYPE if it is a character."
             (or (%peek-char stream) (handle-end-of-file stream eof-error-p eof-value))))
         ,input-stream ,eof-error-p ,eof-value)))
 
+(define-inline input-status (stream)
+  "Return what the operation :LISTEN does."
+  (if-in-window (window index) (stream %stream-input-window %stream-input-index %stream-input-limit)
+    t
+    (%stream-control stream :listen)))
+
 (defun read-char-no-hang (&optional input-stream (eof-error-p t) eof-value recursive-p)
   "Return the next character of INPUT-STREAM, or NIL if that would mean waiting."
   (declare (ignore recursive-p))
   (let* ((stream (%input-stream input-stream))
          (source (underlying-stream stream :input))
          (result (if (typep source 'built-in-stream)
-                     (let ((status (%stream-control source :listen)))
+                     (let ((status (input-status source)))
                        (if (eq status t) (or (%read-char source) :eof) status))
                      (stream-read-char-no-hang source))))
     (if (eq result :eof)
@@ -66,7 +72,7 @@ or everything up to PEEK-TYPE if it is a character."
 
 (defun listen (&optional input-stream)
   "Return true if input can be read from INPUT-STREAM at once."
-  (eq (%stream-control (%input-stream input-stream) :listen) t))
+  (eq (input-status (%input-stream input-stream)) t))
 
 (defun clear-input (&optional input-stream)
   "Discard whatever has been typed ahead on INPUT-STREAM."
@@ -97,7 +103,7 @@ or everything up to PEEK-TYPE if it is a character."
   "Return the next line of INPUT-STREAM without its newline, and true if it had none."
   (declare (ignore recursive-p))
   (let* ((stream (%input-stream input-stream))
-         (source (if (typep stream 'system-stream) stream (underlying-stream stream :input))))
+         (source (underlying-stream stream :input)))
     (multiple-value-bind (line missing-newline-p)
         (if (typep source 'built-in-stream) (read-built-in-line source) (stream-read-line source))
       (if (and missing-newline-p (zerop (length line)))

@@ -34,7 +34,15 @@
       (setf (char read 0) (read-char in))
       (format t "~(~S~) ~D ~A" external-format (read-sequence read in :start 1 :end 30000) (char read 30000))
       (format t " ~D ~A" (file-position in) (char= (peek-char nil in) (char written 30000)))
-      (format t " ~D ~A~%" (read-sequence read in :start 30000) (mismatch read written :end1 50000)))))
+      (format t " ~D ~A~%" (read-sequence read in :start 30000) (mismatch read written :end1 50000)))
+    (with-open-file (in *file* :external-format external-format)
+      (format t "positions ~D~%" (loop for character = (read-char in nil)
+                                       while character
+                                       do (unread-char character in)
+                                       sum (file-position in)
+                                       do (read-char in)
+                                       sum (file-position in)
+                                       do (read-sequence read in :end 37))))))
 
 (unwind-protect
      (progn (dolist (bits '(8 16 32 64))
@@ -43,6 +51,7 @@
             (check-text '(97 10 98) :utf-8)
             (check-text '(97 #xE9 #x7FF #x800 #x10428) :utf-8)
             (check-text '(97 #xE9) :latin-1)
+            (check-text '(97 #x3BB) :utf-16be)
             (check-text '(97 #x10428) :utf-16le))
   (delete-file *file*))
 

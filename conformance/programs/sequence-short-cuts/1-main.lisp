@@ -39,3 +39,23 @@
 (let ((vector (make-array 3 :adjustable t :fill-pointer 2 :initial-contents '(1 2 3))))
   (show (eq vector (adjust-array vector 5 :initial-element 9)) (aref vector 2) (aref vector 4) (length vector)
         (adjust-array vector 1) (adjust-array (vector 1 2 3) 2)))
+
+(dolist (size '(5 40))
+  (let ((octets (make-array (opaque size) :element-type '(unsigned-byte 8) :initial-element 1)))
+    (declare (type octets octets))
+    (show (count 7 (fill octets 7 :start 1 :end (- size 1))) (position 7 octets :from-end t) (position 263 octets)
+          (fill octets (opaque 256)) (fill octets 0 :end (opaque 99)) (position 7 octets :start (opaque -1))
+          (subseq (replace octets octets :start1 1) 0 4) (subseq (replace (copy-seq octets) (vector 3 4) :start1 1) 0 4)
+          (replace octets (vector (opaque -1))) (replace octets (copy-seq octets) :start2 (opaque 99))
+          (reduce #'+ octets :start 1 :end 3) (reduce #'+ octets :initial-value 100 :start size)
+          (reduce #'max octets :end (opaque 99)))))
+
+(dolist (item (list nil t #\b 'b 2))
+  (show (position item '(a b nil b t)) (find item #(t 2)) (position item "abcb") (find item '(nil))))
+
+(let ((part (make-array 3 :displaced-to (vector 1 2 3 4 5) :displaced-index-offset 1 :fill-pointer 2)))
+  (show (reduce #'+ part) (map 'list #'- part) (every #'< part '(3 4 0)) (count-if #'evenp part)))
+
+(dolist (operation (list #'bit-and #'bit-ior #'bit-xor #'bit-eqv #'bit-nand #'bit-nor #'bit-andc1 #'bit-andc2
+                         #'bit-orc1 #'bit-orc2))
+  (show (funcall operation #*0011 #*0101) (count 1 (funcall operation #*0011 #*0101))))

@@ -30,13 +30,17 @@ macro_rules! by_width {
 
 /// Tests a block at a time, without a branch, and returns where the first that may have a hit starts.
 #[inline(always)]
-fn skip_misses<Left: Copy, Right: Copy>(left: &[Left], right: &[Right], is_hit: impl Fn(Left, Right) -> bool) -> usize {
+fn skip_misses<const COUNT: usize, Left: Copy, Right: Copy>(
+    left: &[Left],
+    right: &[Right],
+    is_hit: impl Fn(Left, Right) -> bool,
+) -> usize {
     let mut skipped = 0;
-    for (left, right) in left.as_chunks::<BLOCK>().0.iter().zip(right.as_chunks::<BLOCK>().0) {
-        if (0..BLOCK).fold(false, |found, place| found | is_hit(left[place], right[place])) {
+    for (left, right) in left.as_chunks::<COUNT>().0.iter().zip(right.as_chunks::<COUNT>().0) {
+        if (0..COUNT).fold(false, |found, place| found | is_hit(left[place], right[place])) {
             break;
         }
-        skipped += BLOCK;
+        skipped += COUNT;
     }
     skipped
 }
@@ -63,7 +67,9 @@ fn first_hit<Left: Copy, Right: Copy>(
             let Some(last) = left.len().checked_sub(BLOCK) else {
                 return left.iter().zip(right).position(|(&left, &right)| is_hit(left, right));
             };
-            let start = skip_misses(left, right, is_hit).min(last);
+            let is_narrow = size_of::<Left>() + size_of::<Right>() == 2;
+            let start = if is_narrow { skip_misses::<{ 4 * BLOCK }, _, _>(left, right, is_hit) } else { 0 };
+            let start = last.min(start + skip_misses::<BLOCK, _, _>(&left[start..], &right[start..], is_hit));
             let hits = hits(left[start..].first_chunk()?, right[start..].first_chunk()?, is_hit);
             (hits != 0).then(|| start + hits.trailing_zeros() as usize)
         },

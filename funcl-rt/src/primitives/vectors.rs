@@ -28,7 +28,20 @@ fn copy_bits(thread: &Thread, to: Vector, to_start: usize, from: Vector, from_st
         unsafe { to.value().set_word(slot::vector::DATA + index, old & !mask | bits & mask) };
     };
     let words = to_start / 64..(to_start + count).div_ceil(64);
-    if to_start <= from_start { words.for_each(copy_word) } else { words.rev().for_each(copy_word) }
+    if to_start % 64 == from_start % 64 && words.len() > 2 {
+        // The words between the two ends are copied as they are.
+        let (first, last) = (words.start, words.end - 1);
+        let (earlier, later) = if to_start <= from_start { (first, last) } else { (last, first) };
+        let word = |vector: Vector, index| vector.value().slot_address(slot::vector::DATA + index);
+        copy_word(earlier);
+        // SAFETY: Both vectors have those words, which hold bits.
+        unsafe { word(to, first + 1).copy_from(word(from, from_start / 64 + 1), last - first - 1) };
+        copy_word(later);
+    } else if to_start <= from_start {
+        words.for_each(copy_word);
+    } else {
+        words.rev().for_each(copy_word);
+    }
 }
 
 const PAIRS_AT_ONCE: usize = 8;

@@ -13,6 +13,22 @@ use crate::{Thread, Value};
 /// A vector can move while its thread is blocked, so bytes pass through the stack, at most so many at a time.
 const TRANSFER_BYTES: usize = 64 << 10;
 
+/// Making room on the stack touches each of its pages, so a short transfer takes less.
+const SHORT_TRANSFER_BYTES: usize = 2 << 10;
+
+/// Runs `transfer` with room for that many bytes, or for [`TRANSFER_BYTES`] if that is less.
+fn with_room<R>(bytes: usize, transfer: impl FnOnce(&mut [MaybeUninit<u8>]) -> R) -> R {
+    #[inline(never)]
+    fn on_stack<const BYTES: usize, R>(bytes: usize, transfer: impl FnOnce(&mut [MaybeUninit<u8>]) -> R) -> R {
+        transfer(&mut [MaybeUninit::uninit(); BYTES][..bytes.min(BYTES)])
+    }
+    if bytes <= SHORT_TRANSFER_BYTES {
+        on_stack::<SHORT_TRANSFER_BYTES, R>(bytes, transfer)
+    } else {
+        on_stack::<TRANSFER_BYTES, R>(bytes, transfer)
+    }
+}
+
 /// A longer read than this first tries to do without that copy. It then keeps other threads from collecting, so it
 /// takes at most the second number.
 const DIRECT_READ_BYTES: std::ops::Range<usize> = 16 << 10..1 << 20;
@@ -123,29 +139,30 @@ crate::primitives! {
             return Ok(result.map_or_else(failure, Value::from_index));
         }
         let (octets, start) = (thread.root(octets), range.start);
-        let mut room = [MaybeUninit::<u8>::uninit(); TRANSFER_BYTES];
-        let room = &mut room[..TRANSFER_BYTES.min(range.len())];
-        // SAFETY: The system writes only within `room`.
-        let result = thread.system_call(|| unsafe { libc::read(int(descriptor), room.as_mut_ptr().cast(), room.len()) });
-        Ok(result.map_or_else(failure, |count| {
-            let target = &mut thread.bytes_mut(thread.get(octets).to_vector())[start..start + count];
-            // SAFETY: The system has written so many bytes.
-            unsafe { target.as_mut_ptr().copy_from_nonoverlapping(room.as_ptr().cast(), count) };
-            Value::from_index(count)
-        }))
+        with_room(range.len(), |room| {
+            // SAFETY: The system writes only within `room`.
+            let read = || unsafe { libc::read(int(descriptor), room.as_mut_ptr().cast(), room.len()) };
+            Ok(thread.system_call(read).map_or_else(failure, |count| {
+                let target = &mut thread.bytes_mut(thread.get(octets).to_vector())[start..start + count];
+                // SAFETY: The system has written so many bytes.
+                unsafe { target.as_mut_ptr().copy_from_nonoverlapping(room.as_ptr().cast(), count) };
+                Value::from_index(count)
+            }))
+        })
     }
 
     /// write(2) from a part of a simple vector of octets. Returns how many went.
     "%OS-WRITE" fn write(thread, descriptor, octets, start, end) {
         let (octets, range) = thread.elements_between(octets, start, end)?;
-        let bytes = &thread.bytes(octets)[range];
-        let (mut copy, count) = ([MaybeUninit::<u8>::uninit(); TRANSFER_BYTES], bytes.len().min(TRANSFER_BYTES));
-        // SAFETY: Both have so many bytes.
-        unsafe { bytes.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), count) };
-        // SAFETY: The system reads only what was copied.
-        let write = || unsafe { libc::write(int(descriptor), copy.as_ptr().cast(), count) };
-        let result = thread.system_call(|| crate::os::undo::before_any_undoing(int(descriptor), write));
-        Ok(result.map_or_else(failure, Value::from_index))
+        with_room(range.len(), |copy| {
+            let bytes = &thread.bytes(octets)[range][..copy.len()];
+            // SAFETY: Both have so many bytes.
+            unsafe { bytes.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), copy.len()) };
+            // SAFETY: The system reads only what was copied.
+            let write = || unsafe { libc::write(int(descriptor), copy.as_ptr().cast(), copy.len()) };
+            let result = thread.system_call(|| crate::os::undo::before_any_undoing(int(descriptor), write));
+            Ok(result.map_or_else(failure, Value::from_index))
+        })
     }
 
     /// lseek(2). Returns the new offset.
