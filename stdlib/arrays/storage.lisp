@@ -185,6 +185,22 @@ of the bounding indices START and END, which are checked. An END of NIL means th
        (declare (ignorable ,data ,start-var ,end-var))
        ,@body)))
 
+(defmacro %with-active-elements ((data start end array) &body body)
+  "Like %WITH-ARRAY-DATA for the whole of the variable ARRAY, with no call for a header whose data is at hand either."
+  `(multiple-value-bind (,data ,start ,end)
+       (if (typep ,array 'storage-vector)
+           (values ,array 0 (%vector-length ,array))
+           (let* ((data (%array-data ,array))
+                  (start (%truly-the index (%array-offset ,array)))
+                  (end (+ start (%active-length ,array))))
+             (if (and data (<= end (%vector-length (%truly-the storage-vector data))))
+                 (values data start end)
+                 (%array-range ,array 0 nil))))
+     (let ((,data (%truly-the storage-vector ,data))
+           (,start (%truly-the index ,start))
+           (,end (%truly-the index ,end)))
+       ,@body)))
+
 ;;; Making storage
 
 (define-inline %make-storage (kind length)

@@ -14,8 +14,8 @@
   (eql x y))
 
 (defun %active-elements-equal (x y)
-  (%with-array-data ((data1 x) (start1 0) (end1 nil))
-    (%with-array-data ((data2 y) (start2 0) (end2 nil))
+  (%with-active-elements (data1 start1 end1 x)
+    (%with-active-elements (data2 start2 end2 y)
       (let ((count (- end1 start1)))
         (and (= count (- end2 start2))
              (= count (%common-prefix data1 start1 data2 start2 count)))))))
@@ -93,10 +93,14 @@
 (defun %arrays-equalp (x y)
   (cond ((and (bit-vector-p x) (bit-vector-p y)) (%vectors-equal x y))
         ((or (and (vectorp x) (vectorp y)) (%same-dimensions-p x y))
-         (%with-array-data ((data1 x) (start1 0) (end1 nil))
-           (%with-array-data ((data2 y) (start2 0) (end2 nil))
+         (%with-active-elements (data1 start1 end1 x)
+           (%with-active-elements (data2 start2 end2 y)
              (and (= (- end1 start1) (- end2 start2))
                   (%storage-equalp data1 start1 data2 start2 (- end1 start1))))))))
+
+(deftype opaque-structure ()
+  "The library's structures that are EQUALP only to themselves."
+  '(or built-in-stream readtable restart))
 
 (defmacro %do-structure-slots (((&rest bindings) &optional result) &body body)
   "Run BODY for each slot of some structures that have one layout. Each of BINDINGS is (variable structure)."
@@ -114,9 +118,9 @@
 
 (defun %instances-equalp (x y)
   (cond ((not (and (eq (%instance-layout x) (%instance-layout y)) (%structure-instance-p x))) nil)
-        ((hash-table-p x) (%hash-tables-equalp x y))
+        ((typep x 'hash-table) (%hash-tables-equalp x y))
         ((typep x 'pathname) (%instances-equal x y))
-        ((%equalp-only-to-itself-p x) nil)
+        ((typep x 'opaque-structure) nil)
         (t (%do-structure-slots (((left x) (right y)) t)
              (unless (or (eq left right) (equalp left right))
                (return nil))))))

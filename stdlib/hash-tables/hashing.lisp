@@ -85,15 +85,17 @@
     (ratio (%combine-hashes (%number-hash (%ratio-numerator number)) (%number-hash (%ratio-denominator number))))
     (complex (%combine-hashes (%number-hash (%complex-real number)) (%number-hash (%complex-imaginary number))))))
 
-(define-inline %true-address-hash (object)
+(define-inline %address-bits (object)
   "Neighbours get near hashes. The higher bits part objects that lie a power of two apart."
   (let ((place (ash (%address object) -2)))
-    (logior (if (%young-p object) (logior +movable-hash+ +young-hash+) +movable-hash+)
-            (logand (+ place (ash place -5) (ash place -11) (ash place -18)) +hash-mask+))))
+    (logand (+ place (ash place -5) (ash place -13)) +hash-mask+)))
+
+(define-inline %address-flags (object)
+  (if (%young-p object) (logior +movable-hash+ +young-hash+) +movable-hash+))
 
 (define-inline %address-hash (object)
   "The library's own heap must hold no address, so while it loads all objects count as having one address."
-  (if *booting* +movable-hash+ (%true-address-hash object)))
+  (if *booting* +movable-hash+ (logior (%address-flags object) (%address-bits object))))
 
 (define-inline %eql-hash (object)
   (typecase object
@@ -214,7 +216,7 @@
 
 (define-inline %equalp-only-to-itself-p (object)
   (if (%structure-instance-p object)
-      (typep object '(or built-in-stream readtable restart))
+      (typep object 'opaque-structure)
       (not (typep object '(or list symbol number character array)))))
 
 (defun %equalp-hash (object budget)

@@ -26,6 +26,7 @@
   (typecase designator
     (simple-string designator)
     (symbol (%truly-the simple-string (%symbol-name designator)))
+    (string designator)
     (t (string designator))))
 
 (declaim (ftype (function (t) (values (or character-string simple-base-string) &optional)) %simple-string))

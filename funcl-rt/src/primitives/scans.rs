@@ -133,14 +133,17 @@ fn fill_values(thread: &mut Thread, vector: Vector, range: Range<usize>) {
     let item = std::hint::black_box(vector.get(range.start));
     assert!(range.end <= vector.length());
     let first = vector.value().slot_address(slot::vector::DATA + range.start);
-    // SAFETY: The vector has those elements, and none needs the barrier unless it goes through it.
-    unsafe {
-        if item.is_young() && !vector.value().is_young() {
-            (0..range.len()).for_each(|offset| thread.store_at(first.add(offset), item));
-        } else {
-            fill(std::slice::from_raw_parts_mut(first.cast(), range.len()), item.bits());
+    if item.is_young() && !vector.value().is_young() {
+        // SAFETY: The vector has those elements, which are values.
+        let old = unsafe { std::slice::from_raw_parts(first, range.len()) };
+        // A word that holds a young value is remembered already.
+        let start = first_hit(old, old, |value, _| !value.is_young()).unwrap_or(old.len());
+        for offset in (start..old.len()).filter(|&offset| !old[offset].is_young()) {
+            thread.remember(first.wrapping_add(offset));
         }
     }
+    // SAFETY: As above, and the barrier has been seen to.
+    fill(unsafe { std::slice::from_raw_parts_mut(first.cast(), range.len()) }, item.bits());
 }
 
 /// Converts elements up to the first that is not ASCII, as far as there is room, and returns how many.
