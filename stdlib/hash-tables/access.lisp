@@ -109,7 +109,9 @@ settles the matter, and else OTHERWISE. Each kind of key has a search of its own
               (%do-chain (,entry ,storage ,hash)
                 (when (eq ,key (%vector-ref pairs ,entry))
                   (return-from done ,found)))
-              (and ,settled-p (logior ,flags ,hash)))))
+              ;; The flags come first, so that a collection between the two unsettles the matter.
+              (let ((code (logior ,flags ,hash)))
+                (and ,settled-p code)))))
     `(let ((style (%table-style ,table))
            (seen (%table-collection-count ,table))
            (,storage (%table-storage ,table)))
