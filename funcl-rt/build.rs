@@ -4,6 +4,6 @@ mod link_options;
 mod without_backtraces;
 
 fn main() {
-    link_options::configure(&["funcl-rt-static"]);
+    link_options::configure(&["funcl-rt-static"], "");
     without_backtraces::configure();
 }

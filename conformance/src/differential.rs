@@ -1,4 +1,4 @@
-//! Builds programs as plain, preloaded and static executables, and compares each with the program run as a script.
+//! Builds programs as plain, preloaded, static and compressed executables, and compares each with the program run as a script.
 //! The scripts in `differential/` write the programs.
 
 use std::fmt;
@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use crate::process::Run;
 use crate::project;
 
-const WAYS: [&[&str]; 3] = [&[], &["--preload"], &["--static"]];
+const WAYS: [&[&str]; 4] = [&[], &["--preload"], &["--static"], &["--compress"]];
 
 /// Where the programs come from.
 #[derive(Clone, Copy)]
@@ -33,6 +33,13 @@ impl fmt::Display for Summary {
     }
 }
 
+/// The compiler has a section of its own, which has another name where it is compressed.
+pub fn holds_compiler(executable: &[u8]) -> bool {
+    ["\0.text.compiler\0", "\0.compiler.packed\0"]
+        .iter()
+        .any(|name| memchr::memmem::find(executable, name.as_bytes()).is_some())
+}
+
 /// Writes `count` programs in the empty `folder`, and stops at the first difference.
 pub fn run(source: Source, seed: u32, count: u32, folder: &Path) -> Result<Summary> {
     let in_folder = |mut command: Command| {
@@ -50,7 +57,6 @@ pub fn run(source: Source, seed: u32, count: u32, folder: &Path) -> Result<Summa
         .args([seed, count].map(|it| it.to_string()))
         .args(suite)
         .succeed()?;
-    let whole_size = fs::metadata(project::tool_path("funcl"))?.len();
     let mut cut_down = 0;
     for number in 1..=count {
         let program = format!("{number}.lisp");
@@ -64,7 +70,7 @@ pub fn run(source: Source, seed: u32, count: u32, folder: &Path) -> Result<Summa
             outcome
                 .and_then(|it| it.printed(&expected))
                 .with_context(|| format!("{}, linked with {way:?}", context()))?;
-            cut_down += u32::from(way.is_empty() && fs::metadata(folder.join("app"))?.len() < whole_size / 2);
+            cut_down += u32::from(way.is_empty() && !holds_compiler(&fs::read(folder.join("app"))?));
         }
     }
     Ok(Summary { programs: count, cut_down })

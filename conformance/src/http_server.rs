@@ -32,6 +32,11 @@ impl HttpServer {
             .args(["--entry", "http-server:main", "-o"])
             .arg(&program)
             .succeed()?;
+        HttpServer::run(&program)
+    }
+
+    /// Starts a program that prints where it listens, and waits for that.
+    pub fn run(program: &Path) -> Result<HttpServer> {
         let mut server = HttpServer { process: Command::new(program).stdout(Stdio::piped()).spawn()?, port: 0 };
         let mut line = String::new();
         BufReader::new(server.process.stdout.take().context("the pipe is missing")?).read_line(&mut line)?;

@@ -2,6 +2,7 @@
 
 use crate::kinds::Kind;
 use crate::objects::{ObjectType, Weakness, slot, symbol_flag};
+use crate::spaces::space;
 use crate::tags::tag;
 
 /// The names in `FUNCL-INTERNALS`, and the values.
@@ -22,6 +23,8 @@ pub fn lisp_constants() -> impl Iterator<Item = (&'static str, i64)> {
         ("+ARRAY-DIMENSIONS-WORD+", slot::array::DIMENSIONS as i64),
         ("+VECTOR-DATA-WORD+", slot::vector::DATA as i64),
         ("+OBJECT-TAG+", tag::OBJECT as i64),
+        ("+IMAGE-START+", space::IMAGE.start as i64),
+        ("+IMAGE-END+", space::IMAGE.end as i64),
     ];
     Kind::ALL.into_iter().map(|kind| (kind.constant_name(), kind as i64)).chain(others)
 }

@@ -4,7 +4,12 @@
 pub mod space {
     use std::ops::Range;
 
-    /// The lowest range, so that one comparison tells a young object from the rest.
+    /// The parts of a runtime that only the compiler uses: see `funcl-rt/build/link_options.rs`.
+    pub const COMPILER_CONSTANTS: Range<usize> = 0x300_0000..0x400_0000;
+    pub const COMPILER_CODE: Range<usize> = 0x400_0000..0x700_0000;
+    /// Those two, where an executable holds them compressed.
+    pub const COMPILER_PACK: Range<usize> = 0x700_0000..0x800_0000;
+    /// The lowest range of the heap, so that one comparison tells a young object from the rest.
     pub const NURSERY: Range<usize> = 0x1000_0000..0x2000_0000;
     /// It starts with the trampolines.
     pub const CODE: Range<usize> = 0x2000_0000..0x4000_0000;
@@ -16,8 +21,12 @@ pub mod space {
     pub const CELLS: Range<usize> = 0x7800_0000..0x8000_0000;
     /// The heap of the image. Its objects neither move nor die.
     pub const IMAGE: Range<usize> = 0x1_0000_0000..0x40_0000_0000;
+    /// The parts of the image that an executable holds compressed.
+    pub const IMAGE_PACK: Range<usize> = 0x40_0000_0000..0x60_0000_0000;
     /// Mapped and never touched. The heap gives it up when the system refuses memory.
     pub const RESERVE: Range<usize> = 0x80_0000_0000..0x100_0000_0000;
     pub const OLD: Range<usize> = 0x100_0000_0000..0x200_0000_0000;
     // The next 2 TiB are never mapped. Stale foreign pointers lead there: see `stdlib/foreign/pointers.lisp`.
+    /// What is compressed is unpacked here, at its own address from the start, and then moved into place.
+    pub const STAGING: Range<usize> = 0x400_0000_0000..0x440_0000_0000;
 }

@@ -10,6 +10,7 @@ mod link;
 mod options;
 mod order;
 mod output;
+mod pack;
 mod pool;
 mod shake;
 mod staleness;

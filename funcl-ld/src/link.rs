@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
+use funcl_abi::space;
 use funcl_fco::Object;
 use funcl_rt::image::PrimitivesDigest;
 use funcl_rt::load::{link_objects, read_object};
 use funcl_rt::{Thread, Value};
 use tempfile::TempPath;
 
-use crate::elf::{describe_parts, needs_loader};
-use crate::image::{Purpose, Runtime, write_beside};
+use crate::elf::{Runtime, describe_parts, needs_loader};
+use crate::image::{Image, Purpose, Usage, read_runtime};
 use crate::installation::program_path;
 use crate::order::link_order;
 use crate::output::{replace, temporary_beside};
+use crate::pack::Packing;
 use crate::shake::Program;
 use crate::staleness::refuse_stale_objects;
 use crate::{Diagnostics, LibraryNames, LinkOptions};
@@ -121,7 +123,7 @@ impl Link<'_> {
             link_objects(thread, objects);
             let preloader = thread.internal_symbol("PRELOAD-PROGRAM");
             set_variable(thread, "*PRELOADER*", preloader);
-            write_beside(thread, Runtime { path: self.library, primitives }, Purpose::Open, self.output)
+            self.write(Image::of(thread, primitives, Purpose::Open, &Usage::default())?, self.library, None)
         })?;
         let saved = temporary_beside(self.output).with_context(|| format!("cannot write {}", self.output.display()))?;
         let saved = saved.into_temp_path();
@@ -151,14 +153,37 @@ impl Link<'_> {
             set_variable(thread, "*SHAKEN*", thread.t());
         }
         let slim = PrimitivesDigest::of(&funcl_rt::primitives::all());
-        let (primitives, purpose) = if shaken.needs_compiler { (full, Purpose::Open) } else { (slim, Purpose::Final) };
-        let runtime = Runtime { path: &self.runtime_path(shaken.needs_compiler)?, primitives };
-        let written = write_beside(thread, runtime, purpose, self.output)?;
+        let (primitives, purpose) =
+            if shaken.needs_compiler { (full, Purpose::Program) } else { (slim, Purpose::Final) };
+        let image = Image::of(thread, primitives, purpose, &shaken.usage)?;
+        let written =
+            self.write(image, &self.runtime_path(shaken.needs_compiler)?, self.packing(shaken.needs_compiler))?;
         let parts = if self.options.map { describe_parts(&std::fs::read(&written)?)? } else { String::new() };
         match std::io::stdout().write_all([shaken.explanations, parts, shaken.map].concat().as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
             _ => Ok(Executable { file: written, warnings }),
         }
+    }
+
+    /// A program without the compiler holds only what it reaches, and starts too quickly to hide any unpacking.
+    fn packing(&self, needs_compiler: bool) -> Option<Packing> {
+        let by_default = (needs_compiler && !self.options.no_compress).then_some(Packing::Seldom);
+        self.options.compress.then_some(Packing::All).or(by_default)
+    }
+
+    fn write(&self, mut image: Image, runtime: &Path, packing: Option<Packing>) -> Result<TempPath> {
+        let (bytes, compiler_pack);
+        bytes = read_runtime(runtime)?;
+        let mut runtime = Runtime::parse(&bytes)?;
+        if let Some(packing) = packing {
+            packing.apply_to(&mut image)?;
+            let compiler = runtime.take_compiler();
+            if !compiler.is_empty() {
+                compiler_pack = packing.pack(&compiler, space::COMPILER_PACK)?;
+                runtime.add_compiler_pack(&compiler_pack);
+            }
+        }
+        image.write_beside(runtime, self.output)
     }
 
     fn runtime_path(&self, needs_compiler: bool) -> Result<PathBuf> {

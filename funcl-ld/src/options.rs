@@ -29,6 +29,14 @@ pub struct LinkOptions {
     #[arg(long)]
     pub map: bool,
 
+    /// Compress all of the program, for a smaller file and a slower start
+    #[arg(long)]
+    pub compress: bool,
+
+    /// Compress nothing, not even what is seldom needed
+    #[arg(long, conflicts_with = "compress")]
+    pub no_compress: bool,
+
     /// Write an executable that needs no shared library
     #[arg(long = "static")]
     pub is_static: bool,

@@ -4,12 +4,26 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+/// The functions of the C library that can block or take over a signal that Lisp needs.
+const SIGNAL_FUNCTIONS: &str = "sigprocmask pthread_sigmask sigaction signal __sysv_signal sysv_signal bsd_signal \
+    sigset sigignore sighold sigblock sigsetmask";
+
+fn linker_script(compiler_crates: &str) -> String {
+    let sections = |kind| {
+        let of_crate = |name| format!("*/lib{name}-*.rlib:*(.{kind} .{kind}.*)\n");
+        compiler_crates.split_whitespace().map(of_crate).collect::<String>()
+    };
+    let script = include_str!("fixed-address.ld");
+    script.replace("COMPILER_CONSTANTS", &sections("rodata")).replace("COMPILER_CODE", &sections("text"))
+}
+
 /// Links the crate's programs at a fixed address, below the spaces of the Lisp heap, so that an image can be appended.
-/// Those in `static_programs` need no shared library, if the C library has a static form here.
-pub fn configure(static_programs: &[&str]) {
+/// Those in `static_programs` need no shared library, if the C library has a static form here. The code and
+/// the constants of `compiler_crates` get segments of their own.
+pub fn configure(static_programs: &[&str], compiler_crates: &str) {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let script = out.join("fixed-address.ld");
-    fs::write(&script, include_str!("fixed-address.ld")).expect("OUT_DIR can be written");
+    fs::write(&script, linker_script(compiler_crates)).expect("OUT_DIR can be written");
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-link-arg=-no-pie");
     println!("cargo::rustc-link-arg=-T{}", script.display());
@@ -19,10 +33,10 @@ pub fn configure(static_programs: &[&str]) {
     let unwinder = stand_ins(&out.join("unwinder"), &[("gcc_s", "libgcc_eh.a")]);
     println!("cargo::rustc-link-arg=-L{}", unwinder.display());
 
-    // A thread has to know when a shared library blocks the signals that Lisp needs.
+    // A thread has to know when a shared library blocks the signals that Lisp needs, or takes one over.
     for program in static_programs.iter().filter_map(|name| name.strip_suffix("-static")) {
-        for name in ["sigprocmask", "pthread_sigmask"] {
-            let options = format!("--defsym={name}=funcl_{name},--export-dynamic-symbol={name}");
+        for name in SIGNAL_FUNCTIONS.split(' ') {
+            let options = format!("--defsym={name}=funcl_rust_{name},--export-dynamic-symbol={name}");
             println!("cargo::rustc-link-arg-bin={program}=-Wl,{options}");
         }
     }

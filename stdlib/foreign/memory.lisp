@@ -77,6 +77,12 @@
 (define-inline storage-pointer (data)
   (word-pointer (+ (* 4 (%address data)) 16)))
 
+(define-inline exposed-storage-pointer (data)
+  "The same for a pointer that may reach a system call, which fails on a part of an image that is still compressed."
+  (when (< (1- (floor +image-start+ 4)) (%address data) (floor +image-end+ 4))
+    (%unpack-vector data))
+  (storage-pointer data))
+
 (defun pinnable-storage (array)
   "Return the simple vector behind ARRAY, and the distance in bytes to ARRAY's first element."
   (declare (type array array))
@@ -88,5 +94,5 @@
   (with-gensyms (data offset)
     `(multiple-value-bind (,data ,offset) (pinnable-storage ,vector)
        (let* ((*pin* (pin-holder ,data))
-              (,pointer (pointer+ (storage-pointer ,data) (%truly-the fixnum ,offset))))
+              (,pointer (pointer+ (exposed-storage-pointer ,data) (%truly-the fixnum ,offset))))
          ,@body))))

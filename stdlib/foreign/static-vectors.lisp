@@ -46,4 +46,4 @@ The address of its first element is a multiple of ALIGNMENT."
 
 (define-inline static-vector-pointer (vector &key (offset 0))
   "Return a pointer to OFFSET bytes after the start of the elements of the static VECTOR."
-  (pointer+ (storage-pointer (the (simple-array * (*)) vector)) offset))
+  (pointer+ (exposed-storage-pointer (the (simple-array * (*)) vector)) offset))

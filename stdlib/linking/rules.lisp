@@ -5,8 +5,10 @@
 ;;;; is about. If one of them is kept, or the compiler is, then so is all of that.
 ;;;;
 ;;;;   (:LOOKUPS name...)                  These return symbols that they find by name. A program that reaches one,
-;;;;                                       other than through a function of the next two kinds, keeps everything.
+;;;;                                       other than through a function of the next four kinds, keeps everything.
 ;;;;   (:NAME-CHECKS name...)              These can tell whether a name is taken, so they keep every symbol's name.
+;;;;   (:KEYWORD-LOOKUPS name...)          These find only keywords, so they keep those.
+;;;;   (:LITERAL-LOOKUPS name...)          These seek a literal base string of their caller, and keep its namesakes.
 ;;;;   (:NARROW-LOOKUPS name...)           These find only symbols that the linker keeps for them.
 ;;;;   (:ROOTS symbol...)                  The linker keeps these.
 ;;;;   (:FORMAT-ARGUMENT-COUNT count)      It also keeps the functions, yet to be defined, that ~/NAME/ can call.
@@ -29,6 +31,8 @@
      guarded-intern %package-symbols %package-iterator package-shadowing-symbols name-conflict-symbols)
     (:name-checks shadow install-shadowing-symbol prepare-to-inherit import unintern use-package %defpackage
      empty-package gentemp)
+    (:keyword-lookups intern-as-keyword find-as-keyword)
+    (:literal-lookups intern-literal-name find-literal-name)
     ;; These seek the name of a symbol that they have, a keyword, the entry, and a function for ~/NAME/.
     (:narrow-lookups symbol-status-in output-qualified-symbol symbol-accessible-here-p parse-signature %symbol-keyword
      entry-function directive-function-name)))

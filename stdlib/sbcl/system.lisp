@@ -53,7 +53,7 @@ it, so programs use the result of VECTOR-SAP without a pin."
 
 (define-inline sb-sys:vector-sap (vector)
   "Return a pointer to the elements of VECTOR, which is pinned."
-  (storage-pointer (the (sb-kernel:simple-unboxed-array (*)) vector)))
+  (exposed-storage-pointer (the (sb-kernel:simple-unboxed-array (*)) vector)))
 
 ;;; Streams
 

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use conformance::differential::{self, Source};
+use conformance::differential::{self, Source, holds_compiler};
 use conformance::process::Run;
 use conformance::{outside, project};
 
@@ -26,8 +26,6 @@ const DEFINITIONS: &str = r#"
 "#;
 const SPARE_TEXTS: [&str; 5] = ["<setter>", "<documentation>", "<spare>", "<macro>", "<variable>"];
 const CALL_BY_NAME: &str = r#"(write-line (funcall (find-symbol (first (funcl:arguments)) "APP")))"#;
-/// A message of the compiler's part of the runtime.
-const COMPILER_TEXT: &str = "; expected 1, 2 or 3";
 
 pub fn register(suite: &mut Suite) -> Result<()> {
     for source in project::files_of_type(&project::data("shaking"), "lisp")? {
@@ -76,7 +74,7 @@ fn behaves_the_same(here: &Workspace, source: &Path) -> Result<()> {
         here.command("app").succeed()?.printed(&expected).context(options)?;
         let needs_compiler = text.starts_with(";;;; With the compiler");
         ensure!(
-            holds(here, "app", COMPILER_TEXT)? == needs_compiler,
+            holds_compiler(&here.read("app")?) == needs_compiler,
             "{options}: expected {needs_compiler} for the compiler"
         );
     }
@@ -94,9 +92,10 @@ fn drops(here: &Workspace, option: &str) -> Result<()> {
     build(here, DEFINITIONS, &format!(" --entry app:main{option}"))?;
     here.command("app").succeed()?.printed("<helper>\n")?;
     ensure!(holds(here, "app", "<helper>")?, "the search for texts finds none");
-    for text in SPARE_TEXTS.into_iter().chain([COMPILER_TEXT]) {
+    for text in SPARE_TEXTS {
         ensure!(!holds(here, "app", text)?, "{text} was kept");
     }
+    ensure!(!holds_compiler(&here.read("app")?), "the compiler was kept");
     let pool = here.line("funcl-ld --dump-static-symbol-pool app").succeed()?.stdout;
     ensure!(pool.contains(" APP::HELPER\n"), "a symbol that is used was dropped");
     // A program that runs `defpackage` can tell which names are taken, so only a preloaded one loses names.
@@ -115,7 +114,7 @@ fn by_name(here: &Workspace, option: &str) -> Result<()> {
 fn shake(here: &Workspace, option: &str) -> Result<()> {
     let source = format!("{DEFINITIONS} (defun run () {CALL_BY_NAME})");
     build(here, &source, &format!(" --entry app::run --shake{option}"))?;
-    ensure!(!holds(here, "app", "<spare>")? && !holds(here, "app", COMPILER_TEXT)?, "--shake dropped too little");
+    ensure!(!holds(here, "app", "<spare>")? && !holds_compiler(&here.read("app")?), "--shake dropped too little");
     here.command("app").arg("SPARE").run()?.exited(1)?.complained(&["--keep APP:SPARE"])?;
     here.command("app").arg("HELPER").run()?.exited(1)?.complained(&["--keep"])?;
     here.command("app").arg("SOFTWARE-TYPE").run()?.exited(1)?.complained(&["--keep COMMON-LISP:SOFTWARE-TYPE"])?;

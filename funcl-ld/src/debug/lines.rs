@@ -33,7 +33,8 @@ impl Function<'_> {
 
 pub fn describe(functions: &[Function]) -> Dwarf {
     let mut files = BTreeMap::<&str, Vec<(&Function, &Tables)>>::new();
-    for function in functions {
+    let (packed, mapped): (Vec<_>, Vec<_>) = functions.iter().partition(|function| function.is_packed);
+    for function in mapped {
         if let Some(tables) = function.tables.as_deref() {
             files.entry(&tables.file).or_default().push((function, tables));
         }
@@ -42,7 +43,43 @@ pub fn describe(functions: &[Function]) -> Dwarf {
     for (file, functions) in files {
         dwarf.units.add(unit(file, &functions));
     }
+    if !packed.is_empty() {
+        dwarf.units.add(unit_of_names(&packed));
+    }
     dwarf
+}
+
+/// Compressed functions have only their names. A debugger cannot set a breakpoint in one before the program has started,
+/// and would refuse to run it if a line that was asked for had code there too.
+fn unit_of_names(functions: &[&Function]) -> Unit {
+    let mut unit = empty_unit("compressed", LineProgram::none(), functions.iter().copied());
+    functions.iter().for_each(|function| _ = add_subprogram(&mut unit, function));
+    unit
+}
+
+fn empty_unit<'a>(name: &str, lines: LineProgram, functions: impl Iterator<Item = &'a Function<'a>>) -> Unit {
+    let mut unit = Unit::new(ENCODING, lines);
+    let extent = |function: &Function| Range::StartLength {
+        begin: Address::Constant(function.address),
+        length: function.bytes.len() as u64,
+    };
+    let (root, ranges) = (unit.root(), unit.ranges.add(RangeList(functions.map(extent).collect())));
+    let entry = unit.get_mut(root);
+    entry.set(gimli::DW_AT_producer, AttributeValue::String(concat!("funcl ", env!("CARGO_PKG_VERSION")).into()));
+    entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(name)));
+    entry.set(gimli::DW_AT_comp_dir, AttributeValue::String(FOLDER.into()));
+    entry.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+    unit
+}
+
+fn add_subprogram(unit: &mut Unit, function: &Function) -> UnitEntryId {
+    let id = unit.add(unit.root(), gimli::DW_TAG_subprogram);
+    let entry = unit.get_mut(id);
+    entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(&function.name)));
+    entry.set(gimli::DW_AT_external, AttributeValue::Flag(true));
+    entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(function.address)));
+    entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(function.bytes.len() as u64));
+    id
 }
 
 /// A debugger stops at the end of the prologue, which is where the arguments can first be seen.
@@ -70,27 +107,13 @@ fn unit(file_name: &str, functions: &[(&Function, &Tables)]) -> Unit {
     let file = program.add_file(file, program.default_directory(), None);
     functions.iter().for_each(|&(function, tables)| add_rows(&mut program, file, function, tables));
 
-    let mut unit = Unit::new(ENCODING, program);
-    let extent = |&(function, _): &(&Function, _)| Range::StartLength {
-        begin: Address::Constant(function.address),
-        length: function.bytes.len() as u64,
-    };
-    let (root, ranges) = (unit.root(), unit.ranges.add(RangeList(functions.iter().map(extent).collect())));
-    let entry = unit.get_mut(root);
-    entry.set(gimli::DW_AT_producer, AttributeValue::String(concat!("funcl ", env!("CARGO_PKG_VERSION")).into()));
-    entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(file_name)));
-    entry.set(gimli::DW_AT_comp_dir, AttributeValue::String(FOLDER.into()));
-    entry.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+    let mut unit = empty_unit(file_name, program, functions.iter().map(|&(function, _)| function));
     let types = Types::add_to(&mut unit);
     for &(function, tables) in functions {
-        let id = unit.add(root, gimli::DW_TAG_subprogram);
+        let id = add_subprogram(&mut unit, function);
         let entry = unit.get_mut(id);
-        entry.set(gimli::DW_AT_name, AttributeValue::String(name_bytes(&function.name)));
-        entry.set(gimli::DW_AT_external, AttributeValue::Flag(true));
         entry.set(gimli::DW_AT_decl_file, AttributeValue::FileIndex(Some(file)));
         entry.set(gimli::DW_AT_decl_line, AttributeValue::Udata(tables.lines.row_at(function.offset).line.into()));
-        entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(function.address)));
-        entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(function.bytes.len() as u64));
         let scopes = add_inlined_calls(&mut unit, id, file, function, tables);
         variables::add(&mut unit, &types, &scopes, function, tables);
     }

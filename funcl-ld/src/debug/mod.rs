@@ -28,6 +28,8 @@ pub struct Function<'a> {
     /// Where it starts in its block, from which the tables count.
     pub offset: u32,
     pub tables: Option<Rc<Tables>>,
+    /// The file holds it compressed. No section covers it, since `patchelf` fails on one that is in no segment.
+    pub is_packed: bool,
 }
 
 impl<'a> Function<'a> {
@@ -77,6 +79,7 @@ pub fn functions(block: Block, code_address: u64) -> impl Iterator<Item = Functi
             frame_bytes: 8 * function.frame_words() as u32,
             offset: start,
             tables: tables.clone(),
+            is_packed: false,
         }
     })
 }

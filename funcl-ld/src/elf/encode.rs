@@ -1,6 +1,9 @@
 //! The bytes of ELF64 records and string tables.
 
+use goblin::elf::program_header::PT_LOAD;
 use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
+
+use super::PAGE_SIZE;
 
 pub(super) const FILE_HEADER_SIZE: u64 = 64;
 pub(super) const PROGRAM_HEADER_SIZE: u64 = 56;
@@ -9,6 +12,19 @@ pub(super) const SYMBOL_SIZE: u64 = 24;
 
 macro_rules! put {
     ($out:expr; $($field:expr),+) => { $($out.extend_from_slice(&$field.to_le_bytes());)+ };
+}
+
+pub(super) fn load_header(p_offset: u64, address: u64, size: u64, p_flags: u32) -> ProgramHeader {
+    ProgramHeader {
+        p_type: PT_LOAD,
+        p_flags,
+        p_offset,
+        p_vaddr: address,
+        p_paddr: address,
+        p_filesz: size,
+        p_memsz: size,
+        p_align: PAGE_SIZE,
+    }
 }
 
 pub(super) fn file_header(out: &mut Vec<u8>, header: &Header) {

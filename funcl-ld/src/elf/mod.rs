@@ -14,7 +14,9 @@ mod inspect;
 mod runtime;
 mod write;
 
+use funcl_rt::os::packed::Access;
 pub use inspect::{describe_parts, needs_loader};
+pub use runtime::Runtime;
 pub use write::write_executable;
 
 const PAGE_SIZE: u64 = 0x1000;
@@ -29,13 +31,6 @@ const UNWIND_INDEX: &[u8] = b".eh_frame_hdr";
 /// The runtime lies below this address, and every added segment at or above it.
 const SEGMENTS_BASE: u64 = funcl_abi::space::NURSERY.start as u64;
 
-/// What a program may do with a segment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    ReadWrite,
-    ReadExecute,
-}
-
 /// Bytes to map at a page-aligned address. An empty segment is left out of the file.
 pub struct Segment {
     /// The name of its section, such as `.funcl.code`.
@@ -43,4 +38,15 @@ pub struct Segment {
     pub address: u64,
     pub access: Access,
     pub bytes: Vec<u8>,
+}
+
+impl Segment {
+    pub fn new(name: &'static str, address: usize, access: Access, bytes: Vec<u8>) -> Segment {
+        Segment { name, address: address as u64, access, bytes }
+    }
+
+    /// Makes a segment of the bytes from that offset on.
+    pub fn split_off(&mut self, offset: usize) -> Segment {
+        Segment { address: self.address + offset as u64, bytes: self.bytes.split_off(offset), ..*self }
+    }
 }

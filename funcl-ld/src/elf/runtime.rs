@@ -4,14 +4,15 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
+use funcl_abi::space;
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::ET_EXEC;
-use goblin::elf::program_header::{PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
-use goblin::elf::section_header::{SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_SYMTAB};
+use goblin::elf::program_header::{PF_R, PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
+use goblin::elf::section_header::{SHF_ALLOC, SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_PROGBITS, SHT_SYMTAB};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
-use super::encode::SYMBOL_SIZE;
-use super::{HEADERS_END, HEADERS_SIZE, SEGMENTS_BASE, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
+use super::encode::{SYMBOL_SIZE, load_header};
+use super::{Access, HEADERS_END, HEADERS_SIZE, PAGE_SIZE, SEGMENTS_BASE, Segment, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
 use crate::debug::{DebugSections, Unwinding};
 use crate::target::Stubs;
 
@@ -21,16 +22,19 @@ pub(super) const OWN_DEBUG_SIZES: &str = ".debug_funcl_runtime";
 const PLACEHOLDER: Range<u64> = 0x8000_0000..0x8000_0008;
 /// The names of its section and of an image's start like this.
 const OWN_SECTION_PREFIX: &[u8] = b".funcl.";
+pub(super) const COMPILER_PACK: &[u8] = b".compiler.packed";
 const STUB_PREFIX: &[u8] = b"funcl_";
 /// See `funcl-rt/build/without_backtraces.rs`.
 const SLIM_RUNTIME_SYMBOL: &[u8] = b"print_no_backtrace";
 /// The sections that come just before `.eh_frame`, and are of no use without it.
-const UNWIND_INDICES: [&[u8]; 2] = [b".gcc_except_table", UNWIND_INDEX];
+const UNWIND_INDICES: [&[u8]; 3] = [b".gcc_except_table", UNWIND_INDEX, OWN_UNWIND_INDEX];
+/// What the runtime's own index is called in an output.
+const OWN_UNWIND_INDEX: &[u8] = b".eh_frame_hdr.runtime";
 
 const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 
 /// The parts of a runtime. File offsets and name offsets in its headers mean nothing.
-pub(super) struct Runtime<'a> {
+pub struct Runtime<'a> {
     pub header: Header,
     /// The mapped segments, in address order.
     pub loads: Vec<(ProgramHeader, &'a [u8])>,
@@ -44,7 +48,7 @@ pub(super) struct Runtime<'a> {
     pub debug: DebugSections<&'a [u8]>,
 }
 
-pub(super) struct Section<'a> {
+pub struct Section<'a> {
     pub name: &'a [u8],
     pub header: SectionHeader,
     pub bytes: &'a [u8],
@@ -52,6 +56,10 @@ pub(super) struct Section<'a> {
 
 impl<'a> Runtime<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
+        Self::take_apart(file).context("cannot use the runtime executable")
+    }
+
+    fn take_apart(file: &'a [u8]) -> Result<Self> {
         let header = Elf::parse_header(file)?;
         ensure!(
             header.e_type == ET_EXEC && header.e_machine == funcl_abi::target::ELF_MACHINE,
@@ -81,21 +89,53 @@ impl<'a> Runtime<'a> {
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
     }
 
+    /// Takes out the segments that only the compiler uses, with their sections and symbols.
+    pub fn take_compiler(&mut self) -> Vec<Segment> {
+        let parts =
+            [(space::COMPILER_CONSTANTS.start, Access::Read), (space::COMPILER_CODE.start, Access::ReadExecute)];
+        let take = |(address, access): (usize, Access)| {
+            let index = self.loads.iter().position(|(load, _)| load.p_vaddr == address as u64)?;
+            let section = self.sections.iter().position(|section| section.header.sh_addr == address as u64)?;
+            self.blank_sections(section..section + 1);
+            Some(Segment::new("", address, access, self.loads.remove(index).1.to_vec()))
+        };
+        parts.into_iter().filter_map(take).collect()
+    }
+
+    /// Adds the pack that holds those. It is part of the runtime, so an image that the program saves has it too.
+    pub fn add_compiler_pack(&mut self, bytes: &'a [u8]) {
+        let (address, size) = (space::COMPILER_PACK.start as u64, bytes.len() as u64);
+        self.loads.push((load_header(0, address, size, PF_R), bytes));
+        let header = SectionHeader {
+            sh_type: SHT_PROGBITS,
+            sh_flags: SHF_ALLOC.into(),
+            sh_addr: address,
+            sh_size: size,
+            sh_addralign: PAGE_SIZE,
+            ..SectionHeader::default()
+        };
+        // The symbol table comes after the sections.
+        let symbols = self.sections.len() as u32;
+        self.sections.iter_mut().filter(|it| it.header.sh_link == symbols).for_each(|it| it.header.sh_link += 1);
+        self.sections.push(Section { name: COMPILER_PACK, header, bytes });
+    }
+
     /// Its tables for unwinding, which this unmaps if it can.
     pub fn take_unwind_tables(&mut self) -> Option<Unwinding<'a>> {
         let section = self.sections.iter().find(|section| section.name == b".eh_frame")?;
         let (address, bytes) = (section.header.sh_addr, section.bytes);
         let is_mapped = self.unmap_unwind_tables().is_none();
         if let Some(index) = self.sections.iter_mut().find(|section| section.name == UNWIND_INDEX) {
-            index.name = b".eh_frame_hdr.runtime";
+            index.name = OWN_UNWIND_INDEX;
         }
         Some(Unwinding { is_mapped, address, bytes })
     }
 
-    /// A slim runtime aborts on a panic and prints no backtrace of its own, so only debuggers read its tables for
-    /// unwinding. If those end a segment, this cuts them off. The static C library registers them.
+    /// A runtime aborts on a panic. One that is slim or compressed prints no backtrace of its own, so only debuggers read
+    /// its tables for unwinding. If those end a segment, this cuts them off. The static C library registers them.
     fn unmap_unwind_tables(&mut self) -> Option<()> {
-        let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL);
+        let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL)
+            || self.sections.iter().any(|section| section.name == COMPILER_PACK);
         let is_dynamic = self.annotations.iter().any(|segment| segment.p_type == PT_INTERP);
         let last = self.sections.iter().position(|section| section.name == b".eh_frame")?;
         let first = self.sections[..last].iter().rposition(|section| !UNWIND_INDICES.contains(&section.name))? + 1;
@@ -109,12 +149,14 @@ impl<'a> Runtime<'a> {
         (segment.p_filesz, segment.p_memsz) = (cut - segment.p_vaddr, cut - segment.p_vaddr);
         *bytes = &bytes[..segment.p_filesz as usize];
         self.annotations.retain(|segment| segment.p_type != PT_GNU_EH_FRAME);
-        // The others keep their indices.
-        for section in &mut self.sections[first..=last] {
-            *section = Section { name: b"", header: SectionHeader::default(), bytes: &[] };
-        }
-        self.symbols.retain(|(_, symbol)| !(first..=last).contains(&symbol.st_shndx));
+        self.blank_sections(first..last + 1);
         Some(())
+    }
+
+    /// Drops sections and their symbols. The others keep their indices.
+    fn blank_sections(&mut self, indices: Range<usize>) {
+        self.symbols.retain(|(_, symbol)| !indices.contains(&symbol.st_shndx));
+        self.sections[indices].fill_with(|| Section { name: b"", header: SectionHeader::default(), bytes: &[] });
     }
 
     /// `None` if the runtime has been stripped.
@@ -146,7 +188,7 @@ impl<'a> Runtime<'a> {
                 PT_LOAD if segment.p_vaddr >= SEGMENTS_BASE => {
                     let addresses = segment.p_vaddr..segment.p_vaddr.saturating_add(segment.p_memsz);
                     ensure!(
-                        addresses == PLACEHOLDER || funcl_rt::image::SPACES.contains(&(addresses.start as usize)),
+                        addresses == PLACEHOLDER || funcl_rt::image::is_in_image(addresses.start as usize),
                         "it has a segment at {addresses:#x?}, which would be lost; expected all below {SEGMENTS_BASE:#x}"
                     );
                 }

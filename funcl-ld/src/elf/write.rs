@@ -4,13 +4,15 @@
 use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, ensure};
-use goblin::elf::program_header::{PF_R, PF_W, PF_X, PT_INTERP, PT_LOAD, PT_PHDR};
+use goblin::elf::program_header::{PF_R, PF_W, PF_X, PT_INTERP, PT_PHDR};
 use goblin::elf::section_header::{SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGBITS, SHT_STRTAB, SHT_SYMTAB};
 use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STT_FUNC};
 use goblin::elf::{Header, ProgramHeader, SectionHeader, Sym};
 
 use super::build_id::identified_loads;
-use super::encode::{self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable};
+use super::encode::{
+    self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable, load_header,
+};
 use super::runtime::{OWN_DEBUG_SIZES, Runtime, Section};
 use super::{Access, HEADERS_END, HEADERS_SIZE, PAGE_SIZE, SEGMENTS_BASE, Segment, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
 use crate::debug::{self, Function};
@@ -21,12 +23,11 @@ const TABLE_SECTIONS: usize = 3;
 /// Writes `runtime` with `segments` mapped and `functions` described. `runtime` is an executable with a fixed
 /// address, or the output of this function, whose added segments and descriptions are then replaced.
 pub fn write_executable(
-    runtime: &[u8],
+    mut runtime: Runtime,
     segments: &[Segment],
     functions: &[Function],
     out: &mut impl Write,
 ) -> Result<()> {
-    let mut runtime = Runtime::parse(runtime).context("cannot use the runtime executable")?;
     let unwinding = runtime.take_unwind_tables();
     let segments: Vec<_> = segments.iter().filter(|segment| !segment.bytes.is_empty()).collect();
     check_addresses(&segments)?;
@@ -45,7 +46,11 @@ pub fn write_executable(
     loads.push(load_header(offset, UNWIND_INDEX_ADDRESS, unwind_index.len() as u64, PF_R));
     for segment in &segments {
         let offset = layout.place(&segment.bytes, segment.address, PAGE_SIZE);
-        let flags = if segment.access == Access::ReadWrite { PF_R | PF_W } else { PF_R | PF_X };
+        let flags = match segment.access {
+            Access::Read => PF_R,
+            Access::ReadWrite => PF_R | PF_W,
+            Access::ReadExecute => PF_R | PF_X,
+        };
         loads.push(load_header(offset, segment.address, segment.bytes.len() as u64, flags));
     }
     layout.end = layout.end.next_multiple_of(PAGE_SIZE);
@@ -131,19 +136,6 @@ fn offset_of(loads: &[ProgramHeader], address: u64) -> u64 {
     load.map_or(0, |load| load.p_offset + (address - load.p_vaddr))
 }
 
-fn load_header(p_offset: u64, address: u64, size: u64, p_flags: u32) -> ProgramHeader {
-    ProgramHeader {
-        p_type: PT_LOAD,
-        p_flags,
-        p_offset,
-        p_vaddr: address,
-        p_paddr: address,
-        p_filesz: size,
-        p_memsz: size,
-        p_align: PAGE_SIZE,
-    }
-}
-
 /// The file header and the program headers. The runtime has no room for more of those, so they start a segment
 /// of their own, which is the first of `loads`.
 fn header_page(header: Header, loads: Vec<ProgramHeader>, mut annotations: Vec<ProgramHeader>) -> Result<Vec<u8>> {
@@ -169,7 +161,11 @@ fn header_page(header: Header, loads: Vec<ProgramHeader>, mut annotations: Vec<P
 }
 
 fn segment_section(segment: &Segment) -> Section<'_> {
-    let access = if segment.access == Access::ReadWrite { SHF_WRITE } else { SHF_EXECINSTR };
+    let access = match segment.access {
+        Access::Read => 0,
+        Access::ReadWrite => SHF_WRITE,
+        Access::ReadExecute => SHF_EXECINSTR,
+    };
     let mut section = table_section(segment.name.as_bytes(), SHT_PROGBITS, &segment.bytes);
     section.header.sh_flags = u64::from(SHF_ALLOC | access);
     section.header.sh_addr = segment.address;
@@ -210,7 +206,7 @@ impl SymbolTable {
         for &(name, symbol) in &runtime.symbols {
             table.add(name, symbol);
         }
-        for Function { name, address, bytes, .. } in functions {
+        for Function { name, address, bytes, .. } in functions.iter().filter(|function| !function.is_packed) {
             let index = segments
                 .iter()
                 .position(|segment| address.wrapping_sub(segment.address) < segment.bytes.len() as u64)

@@ -3,22 +3,23 @@
 use std::cmp::Ordering;
 
 use funcl_abi::{Kind, NIL_RECORD, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
-use funcl_rt::code::{Block, BlockCopy, CodeSpace};
+use funcl_rt::code::{BLOCK_ALIGNMENT, Block, BlockCopy, CodeSpace, annex};
 use funcl_rt::heap::Global;
 use funcl_rt::heap::{Counters, Mapped, append_page_index};
 use funcl_rt::image::{Header, PrimitivesDigest};
+use funcl_rt::os::packed::Access;
 use funcl_rt::symbols::name_pool_for;
 use funcl_rt::target::trampolines;
 use funcl_rt::value::Vector;
 use funcl_rt::value::record_slots;
 use funcl_rt::{Thread, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Purpose;
 use super::forwarding::Forwarding;
 use super::trace::{Live, copied_value, extent_at, is_record};
+use super::{Image, Purpose};
 use crate::debug;
-use crate::elf::{Access, Segment};
+use crate::elf::Segment;
 use crate::pool::qualified_name;
 
 const RECORD_WORDS: usize = RECORD_BYTES / 8;
@@ -40,15 +41,16 @@ type Bindings = FxHashMap<Value, usize>;
 pub(super) fn place(
     thread: &Thread,
     live: Live,
+    seldom_blocks: &FxHashSet<Block>,
     primitives: PrimitivesDigest,
     purpose: Purpose,
-) -> (Vec<Segment>, Vec<debug::Function<'static>>) {
-    let Live { mut words, mut forwarding, mut records, blocks, .. } = live;
+) -> Image {
+    let Live { mut words, mut forwarding, mut records, mut blocks, .. } = live;
+    blocks.sort_by_key(|block| seldom_blocks.contains(block));
     sort_records(thread, &mut records[1..]);
     let (pool, pooled_names) = name_pool_for(&records);
     forwarding.set(thread.lock_heap().global(Global::NamePool).address(), words.len() as u32);
-    words.extend([ObjectType::Vector.header(Kind::U32 as u8, 0), Value::from_index(pool.len()).bits()]);
-    words.extend(pool.as_chunks().0.iter().map(|&[low, high]| u64::from(high) << 32 | u64::from(low)));
+    append_vector(&mut words, &pool);
 
     let mut addresses = Addresses {
         code: &thread.lock_heap().code,
@@ -59,6 +61,7 @@ pub(super) fn place(
     let mut bindings = Bindings::default();
     // The code of an object that has yet to run is patched if one of its names comes to mean another symbol.
     let has_objects = !thread.lock_heap().global(Global::LinkedObjects).is_nil();
+    let is_settled = |block: Block| block.is_library() || !has_objects;
     let copy = |block: Block| {
         let mut copy = BlockCopy::of(block);
         if purpose == Purpose::Final {
@@ -66,14 +69,16 @@ pub(super) fn place(
         }
         match purpose {
             Purpose::Library => copy.mark_as_library(),
-            Purpose::Final if block.is_library() || !has_objects => copy.seal(),
-            Purpose::Final | Purpose::Open => {}
+            Purpose::Final if is_settled(block) => copy.seal(),
+            Purpose::Final | Purpose::Program | Purpose::Open => {}
         }
         (block, copy)
     };
-    let (code, cells) = addresses.place_code(blocks.iter().copied().map(copy), &mut bindings);
+    let has_annex = |block| purpose == Purpose::Program && is_settled(block);
+    let (code, cells) = addresses.place_code(blocks.iter().copied().map(copy), has_annex, &mut bindings);
     let (symbols, side_records) = addresses.record_words(&records, &bindings);
     addresses.update_objects(&mut words);
+    append_vector(&mut words, &blocks.iter().map(|block| addresses.blocks[block] as u32).collect::<Vec<_>>());
 
     let running = thread.lock_heap().counters;
     let collections = (running.collections + 1).next_multiple_of(COLLECTIONS_PER_IMAGE);
@@ -99,23 +104,31 @@ pub(super) fn place(
         cells_end: space::CELLS.start + 8 * cells.len(),
         symbols_end: space::SYMBOLS.start + 8 * symbols.len(),
         image_end: space::IMAGE.start + 8 * words.len(),
+        block_count: blocks.len(),
     };
     let header = Header::new(primitives, addresses.value(thread.lock_heap().globals()), counters, mapped);
     words[..Header::WORDS].copy_from_slice(&header.to_words());
 
     let segments = vec![
-        Segment { name: ".funcl.code", address: space::CODE.start as u64, access: Access::ReadExecute, bytes: code },
+        Segment::new(".funcl.code", space::CODE.start, Access::ReadExecute, code),
         data_segment(".funcl.symbols", space::SYMBOLS.start, symbols),
         data_segment(".funcl.side", space::SIDE_RECORDS.start, side_records),
         data_segment(".funcl.cells", space::CELLS.start, cells),
         data_segment(".funcl.heap", space::IMAGE.start, words),
     ];
-    (segments, addresses.functions(&blocks))
+    let first_seldom = blocks.iter().find(|block| seldom_blocks.contains(block));
+    let seldom_code = first_seldom.map_or(mapped.code_end, |block| addresses.blocks[block]);
+    Image { segments, functions: addresses.functions(&blocks), seldom_code }
+}
+
+fn append_vector(words: &mut Vec<u64>, elements: &[u32]) {
+    words.extend([ObjectType::Vector.header(Kind::U32 as u8, 0), Value::from_index(elements.len()).bits()]);
+    words.extend(elements.chunks(2).map(|pair| pair.iter().rfold(0, |word, &half| word << 32 | u64::from(half))));
 }
 
 fn data_segment(name: &'static str, address: usize, words: Vec<u64>) -> Segment {
     let bytes = words.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened();
-    Segment { name, address: address as u64, access: Access::ReadWrite, bytes }
+    Segment::new(name, address, Access::ReadWrite, bytes)
 }
 
 /// Puts the symbols that have a home first, by package and name. The other records keep their order.
@@ -173,20 +186,28 @@ impl Addresses<'_> {
     fn place_code(
         &mut self,
         blocks: impl Iterator<Item = (Block, BlockCopy)>,
+        has_annex: impl Fn(Block) -> bool,
         bindings: &mut Bindings,
     ) -> (Vec<u8>, Vec<u64>) {
-        let (mut code, mut cells) = (trampolines::BYTES.to_vec(), Vec::new());
+        let (mut code, mut cells, mut annexes) = (trampolines::BYTES.to_vec(), Vec::new(), Vec::new());
         for (block, copy) in blocks {
             let binding_index = |symbol: Value| {
                 let next = 1 + bindings.len();
                 if symbol == Value::UNBOUND { 0 } else { *bindings.entry(symbol.record()).or_insert(next) }
             };
             self.blocks.insert(block, space::CODE.start + code.len());
-            let (bytes, values) =
+            let (mut bytes, values) =
                 copy.relocated(space::CELLS.start + 8 * cells.len(), |value| self.value(value), binding_index);
+            annexes.extend(has_annex(block).then(|| (code.len(), annex::split(&mut bytes))));
             code.extend(bytes);
             cells.extend(values);
         }
+        for (start, bytes) in annexes {
+            let distance = code.len() - start;
+            annex::set_distance(&mut code[start..], distance);
+            code.extend(bytes);
+        }
+        code.resize(code.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
         (code, cells)
     }
 

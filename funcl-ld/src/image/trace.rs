@@ -50,13 +50,15 @@ struct Tracer<'a> {
     found: FxHashSet<usize>,
 }
 
-pub(super) fn trace(thread: &Thread, sought_names: &[Value]) -> Result<Live> {
+/// The objects in `first` must be live.
+pub(super) fn trace(thread: &Thread, sought_names: &[Value], first: &[Value]) -> Result<Live> {
     let live = Live { words: vec![0; Header::WORDS], ..Live::default() };
     let name_pool = thread.lock_heap().global(Global::NamePool);
     let mut tracer =
         Tracer { code: &thread.lock_heap().code, name_pool, sought_names, live, found: FxHashSet::default() };
     tracer.reach(Value::NIL.record())?;
     tracer.reach(thread.lock_heap().globals())?;
+    first.iter().try_for_each(|&value| tracer.reach(value))?;
 
     let (mut word, mut record, mut block) = (Header::WORDS, 0, 0);
     loop {

@@ -1,6 +1,5 @@
 //! What has been found to be needed, and why. It knows nothing of what the nodes stand for.
 
-use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use funcl_fco::ConstantId;
@@ -58,8 +57,10 @@ struct Waiter {
 pub struct Graph {
     /// Each needed node, with the one that first needed it. A root has itself.
     parents: FxHashMap<Node, Node>,
-    /// Breadth first, so that chains are short.
-    pending: VecDeque<Node>,
+    /// The same nodes as they were found: breadth first, so that chains are short.
+    found: Vec<Node>,
+    /// How many of those have been followed.
+    followed: usize,
     waiters: Vec<Waiter>,
     waiting_on: FxHashMap<Node, Vec<u32>>,
 }
@@ -70,7 +71,19 @@ impl Graph {
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = Node> {
-        self.parents.keys().copied()
+        self.found.iter().copied()
+    }
+
+    /// The nodes again, each followed by those that it was the first to need.
+    pub fn depth_first(&self) -> Vec<Node> {
+        let mut children = FxHashMap::<Option<Node>, Vec<Node>>::default();
+        self.found.iter().rev().for_each(|&node| children.entry(self.parent(node)).or_default().push(node));
+        let (mut pending, mut nodes) = (children.remove(&None).unwrap_or_default(), Vec::new());
+        while let Some(node) = pending.pop() {
+            nodes.push(node);
+            pending.extend(children.remove(&Some(node)).unwrap_or_default());
+        }
+        nodes
     }
 
     pub fn add_root(&mut self, root: Root) -> Node {
@@ -81,7 +94,7 @@ impl Graph {
     pub fn need(&mut self, parent: Node, node: Node) {
         if let Entry::Vacant(entry) = self.parents.entry(node) {
             entry.insert(parent);
-            self.pending.push_back(node);
+            self.found.push(node);
         }
     }
 
@@ -99,7 +112,8 @@ impl Graph {
 
     /// A needed node whose own needs have yet to be followed.
     pub fn next_pending(&mut self) -> Option<Node> {
-        let node = self.pending.pop_front()?;
+        let node = *self.found.get(self.followed)?;
+        self.followed += 1;
         for index in self.waiting_on.remove(&node).unwrap_or_default() {
             let waiter = &mut self.waiters[index as usize];
             waiter.missing -= 1;

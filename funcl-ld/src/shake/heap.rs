@@ -38,6 +38,7 @@ impl Shaker<'_> {
         let disclosure = if let Node::Code(code) = user { self.rules.disclosures.get(&code) } else { None };
         match disclosure {
             Some(Disclosure::Names) => self.graph.need(user, Node::AllNames),
+            Some(Disclosure::Keywords) => self.need_keywords(user),
             // What uses such a function is judged in its place.
             Some(Disclosure::Symbols | Disclosure::Nothing) => {}
             // A primitive holds its own name.
@@ -135,6 +136,7 @@ impl Shaker<'_> {
                 self.need_value(node, value);
             }
         }
+        self.follow_literal_names(block);
         for function in block.functions() {
             self.need_value(node, function.name());
             if function.documentation().is_some() {

@@ -6,6 +6,7 @@
 
 mod graph;
 mod heap;
+mod lookups;
 mod map;
 mod objects;
 mod prune;
@@ -27,11 +28,14 @@ use self::objects::Linked;
 use self::prune::Pruner;
 use self::rules::Rules;
 use self::symbols::Symbols;
+use crate::image::Usage;
 use crate::options::{Keep, LinkOptions, SymbolName};
 
 pub struct Shaken {
     pub objects: Vec<(String, Object)>,
     pub needs_compiler: bool,
+    /// It is worked out only for a program that needs the compiler.
+    pub usage: Usage,
     /// What `--why` has to say.
     pub explanations: String,
     pub map: String,
@@ -52,6 +56,8 @@ struct Shaker<'a> {
     symbols: &'a Symbols,
     /// The primitives from this index on are not in the slim runtime.
     slim_primitives: usize,
+    /// Whether reaching one of those leads on to all that the compiler can read.
+    follows_compiler: bool,
     graph: Graph,
     weak_places: Vec<Place>,
     /// The first use that was found of a function that finds symbols by name, and that function's name.
@@ -87,6 +93,18 @@ impl Program {
         }
     }
 
+    /// What the program reaches by references alone, and not through the compiler, a rule or a search by name.
+    fn usage(&self, thread: &Thread, options: &LinkOptions) -> Usage {
+        let mut shaker = Shaker { follows_compiler: false, ..self.shaker(thread, options) };
+        let root = shaker.graph.add_root(Root::Runtime);
+        self.rules.unconditional_lists.iter().chain([&Node::Compiler]).for_each(|&node| shaker.graph.need(root, node));
+        shaker.follow_all(true);
+        let graph = shaker.graph;
+        let value = |node| if let Node::Value(value) = node { Some(value) } else { None };
+        let (objects, blocks) = (graph.depth_first().into_iter().filter_map(value), thread.lock_heap().code.blocks());
+        Usage { objects: objects.collect(), seldom_blocks: blocks.filter(|&it| !graph.has(Node::Code(it))).collect() }
+    }
+
     /// Cuts out what is not needed.
     pub fn shake(self, thread: &mut Thread, options: &LinkOptions) -> Shaken {
         let mut shaker = self.search(thread, options);
@@ -96,38 +114,48 @@ impl Program {
         }
         let explanations = options.why.iter().map(|symbol| shaker.why(symbol, lookup.as_deref())).collect();
         let map = if options.map { shaker.map() } else { String::new() };
+        let needs_compiler = lookup.is_some() || shaker.graph.has(Node::Compiler);
+        let usage = if needs_compiler { self.usage(thread, options) } else { Usage::default() };
         if lookup.is_some() {
             let objects = self.objects.into_iter().map(|linked| (linked.name, linked.object)).collect();
-            return Shaken { objects, needs_compiler: true, explanations, map };
+            return Shaken { objects, needs_compiler, usage, explanations, map };
         }
         let Shaker { graph, weak_places, .. } = shaker;
         Pruner { graph: &graph, rules: &self.rules }.prune(thread, &self.symbols.packages, &weak_places);
         let pruned = |(linked, index): (Linked, u32)| linked.into_pruned(ObjectId(index), &graph, &self.rules);
         Shaken {
             objects: self.objects.into_iter().zip(0..).map(pruned).collect(),
-            needs_compiler: graph.has(Node::Compiler),
+            needs_compiler,
+            usage,
             explanations,
             map,
         }
     }
 
-    fn search<'a>(&'a self, thread: &'a Thread, options: &LinkOptions) -> Shaker<'a> {
+    /// A search that has yet to follow its roots.
+    fn shaker<'a>(&'a self, thread: &'a Thread, options: &LinkOptions) -> Shaker<'a> {
         let mut shaker = Shaker {
             thread,
             rules: &self.rules,
             objects: &self.objects,
             symbols: &self.symbols,
             slim_primitives: funcl_rt::primitives::all().len(),
+            follows_compiler: true,
             graph: Graph::default(),
             weak_places: Vec::new(),
             lookup: None,
         };
         let meanings = |symbol: &SymbolName| self.symbols.meanings(&symbol.package, &symbol.name);
-        shaker.add_rules();
         (0..self.objects.len() as u32).for_each(|index| shaker.add_steps(ObjectId(index)));
         shaker.add_roots(Root::Entry, options.entry.iter().flat_map(meanings));
         shaker.add_roots(Root::Keep, options.keep.iter().flat_map(|keep| self.kept_by(keep)));
         shaker.add_runtime(&self.hooks);
+        shaker
+    }
+
+    fn search<'a>(&'a self, thread: &'a Thread, options: &LinkOptions) -> Shaker<'a> {
+        let mut shaker = self.shaker(thread, options);
+        shaker.add_rules();
         shaker.follow_all(options.shake);
         if options.shake {
             shaker.keep_external_names();
@@ -205,8 +233,8 @@ impl Shaker<'_> {
                 Node::Code(block) => self.follow_code(block),
                 Node::Step(object, index) => self.follow_step(object, index),
                 Node::Constant(object, constant) => self.follow_constant(object, constant),
-                Node::Compiler => self.follow_compiler(),
-                Node::Root(_) | Node::Rule(_) => {}
+                Node::Compiler if self.follows_compiler => self.follow_compiler(),
+                Node::Compiler | Node::Root(_) | Node::Rule(_) => {}
             }
             if !is_exhaustive && self.lookup.is_some() && self.graph.has(Node::Compiler) {
                 return;

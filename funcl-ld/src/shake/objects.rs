@@ -165,6 +165,7 @@ impl Shaker<'_> {
         let (linked, node) = (&self.objects[id.0 as usize], Node::Step(id, index));
         let step = &linked.object.steps[index as usize];
         self.graph.need(node, Node::Constant(id, step.function));
+        self.follow_literal_names_among(node, linked, &[&[step.function], &step.arguments[..]].concat());
         for (fact, &argument) in linked.argument_facts(step, self.rules).into_iter().zip(&step.arguments) {
             self.graph.need_when(node, fact.map(|fact| fact.rule), Node::Constant(id, argument));
         }
@@ -181,6 +182,7 @@ impl Shaker<'_> {
             }
             Constant::Function(block) => {
                 let block = &linked.object[block];
+                self.follow_literal_names_among(node, linked, &block.references);
                 let labels: FxHashSet<_> = block.code.functions.iter().map(|function| function.name.0).collect();
                 for (&reference, index) in block.references.iter().zip(0..) {
                     match linked.object.split_label(reference) {

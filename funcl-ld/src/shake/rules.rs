@@ -24,6 +24,8 @@ pub enum Disclosure {
     Symbols,
     /// Whether a name is taken.
     Names,
+    /// Any keyword.
+    Keywords,
     /// Nothing but symbols that the linker keeps anyway.
     Nothing,
 }
@@ -37,6 +39,8 @@ pub struct Rules {
     pub documentation: Option<Node>,
     /// By the first cons, the rule without which a list does not keep its elements.
     pub weak_lists: FxHashMap<Value, Node>,
+    /// The rules of the weak lists that have no reader. The library uses whatever is left in those.
+    pub unconditional_lists: Vec<Node>,
     /// For such a list, a list of the objects that keep its elements there all the same. `NIL` keeps none.
     pub keys: FxHashMap<Value, Value>,
     /// The functions that define their first argument, and do nothing else that a program can notice. With each come
@@ -48,7 +52,9 @@ pub struct Rules {
     pub hints: FxHashSet<(Value, Value)>,
     /// Functions that return the symbols that they find by name.
     pub lookups: FxHashSet<Value>,
-    /// The library's code that calls those.
+    /// Functions that seek only a base string that is a literal of their caller.
+    pub literal_lookups: FxHashSet<Value>,
+    /// The library's code that calls a lookup.
     pub disclosures: FxHashMap<Block, Disclosure>,
     /// The symbols that the library can come upon without a reference.
     pub roots: Vec<Value>,
@@ -79,6 +85,11 @@ impl Rules {
             }
             "NAME-CHECKS" => disclose(Disclosure::Names),
             "NARROW-LOOKUPS" => disclose(Disclosure::Nothing),
+            "KEYWORD-LOOKUPS" => disclose(Disclosure::Keywords),
+            "LITERAL-LOOKUPS" => {
+                disclose(Disclosure::Nothing);
+                self.literal_lookups.extend(arguments.items());
+            }
             "FACTS" => {
                 let fact = Fact { rule: self.add_readers(first), stand_in: rest.car() };
                 self.facts.extend(rest.cdr().items().map(|key| (key, fact)));
@@ -86,6 +97,7 @@ impl Rules {
             "WEAK-LISTS" => {
                 let rule = self.add_readers(first);
                 self.weak_lists.extend(rest.items().map(|list| (list, rule)));
+                self.unconditional_lists.extend(first.is_nil().then_some(rule));
             }
             "KEYS" => self.keys.extend(arguments.items().map(|entry| (entry.car(), entry.cdr()))),
             "DEFINERS" => self.definers.extend(arguments.items().map(|entry| (entry.car(), entry.cdr()))),

@@ -14,7 +14,7 @@ use funcl_fco::{Arity, Role};
 use self::arena::Arena;
 pub use self::block::copy::BlockCopy;
 pub(crate) use self::block::encode;
-pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, relocate, split_label};
+pub use self::block::{BLOCK_ALIGNMENT, Block, FrameMap, Function, annex, relocate, split_label};
 use crate::bitmap::Bitmap;
 use crate::os::Region;
 use crate::target::trampolines;
@@ -70,6 +70,8 @@ impl FrameMapCache {
 pub struct CodeSpace {
     blocks: Arena,
     cells: Arena,
+    /// The addresses of the executable's blocks. Finding those from their headers would read all of its code.
+    static_blocks: &'static [u32],
     /// Where blocks start. A program that neither collects nor compiles never needs it.
     starts: OnceCell<Bitmap>,
     /// So many bytes of blocks call for a full collection.
@@ -79,7 +81,7 @@ pub struct CodeSpace {
 
 impl CodeSpace {
     /// The executable has mapped the code space and the cells up to these addresses.
-    pub(crate) fn new(code_end: usize, cells_end: usize) -> CodeSpace {
+    pub(crate) fn new(code_end: usize, cells_end: usize, static_blocks: &'static [u32]) -> CodeSpace {
         let mut region = Region::code(space::CODE, code_end);
         if code_end == space::CODE.start {
             region.reach(FIRST_BLOCK);
@@ -88,6 +90,7 @@ impl CodeSpace {
         CodeSpace {
             blocks: Arena::new(region, code_end.max(FIRST_BLOCK)),
             cells: Arena::new(Region::data(space::CELLS, cells_end), cells_end),
+            static_blocks,
             starts: OnceCell::new(),
             trigger: ALLOWANCE,
             perf_map: OnceCell::new(),
@@ -131,11 +134,8 @@ impl CodeSpace {
     /// Several threads can look up addresses at once after this has been called.
     pub(crate) fn starts(&self) -> &Bitmap {
         self.starts.get_or_init(|| {
-            let (mut starts, mut address) = (Bitmap::new(granule(self.blocks.static_end)), FIRST_BLOCK);
-            while address < self.blocks.static_end {
-                starts.set(granule(address));
-                address += Block(address).bytes().len();
-            }
+            let mut starts = Bitmap::new(granule(self.blocks.static_end));
+            self.static_blocks.iter().for_each(|&address| starts.set(granule(address as usize)));
             starts
         })
     }

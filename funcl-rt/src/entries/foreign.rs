@@ -6,7 +6,7 @@ use funcl_abi::space;
 
 use super::threads::{admit_signals, from_c};
 use crate::os::signals::{self, Signals};
-use crate::os::{self, PAGE_BYTES, keeping_errno};
+use crate::os::{self, PAGE_BYTES, keeping_errno, packed};
 use crate::target::Context;
 use crate::target::callbacks::{ENTRY_BYTES, write_entry};
 use crate::{Thread, Value};
@@ -31,6 +31,8 @@ extern "C" fn calling_thread() -> *const Context {
 /// Returns the thread if an exit is passing, whose values are then roots, and otherwise null.
 #[unsafe(export_name = "funcl_rust_callback")]
 extern "C" fn enter_callback(frame: usize, dispatcher: Value, number: usize) -> *mut Thread {
+    // This may be a signal handler, or a thread of the C library's own, with a mask that nothing has seen.
+    packed::unpack_all();
     from_c(|thread| match thread.call(dispatcher, &[Value::from_index(number), Value::from_index(frame)]) {
         Ok(_) => std::ptr::null_mut(),
         Err(_) => {
@@ -44,6 +46,9 @@ extern "C" fn enter_callback(frame: usize, dispatcher: Value, number: usize) -> 
 /// each call and callback would cost fifty times as much as they do.
 #[unsafe(export_name = "funcl_rust_sigprocmask")]
 unsafe extern "C" fn sigprocmask(how: c_int, new: Option<&Signals>, old: *mut Signals) -> c_int {
+    if how != libc::SIG_UNBLOCK && new.is_some_and(|set| set.contains(libc::SIGSEGV)) {
+        packed::unpack_all();
+    }
     // SAFETY: C passes null or the address of a set.
     unsafe { signals::change_mask(how, new.copied(), old) }
 }

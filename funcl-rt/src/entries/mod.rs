@@ -2,6 +2,7 @@
 
 mod faults;
 mod foreign;
+pub(crate) mod packed;
 mod primitives;
 mod safepoints;
 mod threads;

@@ -87,6 +87,16 @@ pub struct Mapped {
     pub image_end: usize,
     /// What [`append_page_index`] returned.
     pub page_index: usize,
+    /// Just before that is a 32-bit address for each of so many blocks of code, padded to a whole word.
+    pub block_count: usize,
+}
+
+impl Mapped {
+    fn blocks(self) -> &'static [u32] {
+        let start = self.page_index - 4 * self.block_count.next_multiple_of(2);
+        // SAFETY: The image has them, and stays mapped for as long as its heap is there.
+        unsafe { std::slice::from_raw_parts(start as *const u32, self.block_count) }
+    }
 }
 
 /// What `room` and `time` report.
@@ -175,6 +185,7 @@ impl Heap {
             symbols_end: space::SYMBOLS.start,
             image_end: space::IMAGE.start,
             page_index: space::IMAGE.start,
+            block_count: 0,
         };
         Heap::over(Value::NIL, Counters { binding_count: 1, ..Counters::default() }, mapped)
     }
@@ -201,7 +212,7 @@ impl Heap {
             is_stopping: false,
             helpers_wanted: 0,
             queue: VecDeque::new(),
-            code: CodeSpace::new(mapped.code_end, mapped.cells_end),
+            code: CodeSpace::new(mapped.code_end, mapped.cells_end, mapped.blocks()),
             observer: None,
             records: Records::new(mapped.symbols_end),
             nursery: Nursery::new(policy.nursery_bytes()),

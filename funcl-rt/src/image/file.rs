@@ -12,9 +12,12 @@ use goblin::elf::{Elf, ProgramHeader};
 use crate::os::{self, PAGE_BYTES};
 use funcl_abi::space;
 
-/// Where the segments of an image start, in address order.
-pub const SPACES: [usize; 5] =
-    [space::CODE.start, space::SYMBOLS.start, space::SIDE_RECORDS.start, space::CELLS.start, space::IMAGE.start];
+/// Whether a segment of an image can start at that address.
+pub fn is_in_image(address: usize) -> bool {
+    let spaces = [space::CODE, space::SYMBOLS, space::SIDE_RECORDS, space::CELLS, space::IMAGE_PACK];
+    let starts = spaces.map(|space| space.start);
+    starts.contains(&address) || space::IMAGE.contains(&address)
+}
 
 /// The segments of the file's image. The linker puts all headers in the first page.
 fn image_segments(file: &File) -> Result<Vec<ProgramHeader>> {
@@ -27,8 +30,8 @@ fn image_segments(file: &File) -> Result<Vec<ProgramHeader>> {
     let elf64 = Ctx::new(Container::Big, Endian::Little);
     let mut segments =
         ProgramHeader::parse(&page, header.e_phoff as usize, header.e_phnum.into(), elf64).map_err(|_| foreign())?;
-    segments.retain(|segment| segment.p_type == PT_LOAD && SPACES.contains(&(segment.p_vaddr as usize)));
-    if segments.last().is_none_or(|segment| segment.p_vaddr != space::IMAGE.start as u64) {
+    segments.retain(|segment| segment.p_type == PT_LOAD && is_in_image(segment.p_vaddr as usize));
+    if segments.iter().all(|segment| segment.p_vaddr != space::IMAGE.start as u64) {
         return Err(foreign());
     }
     if segments.iter().any(|segment| segment.p_offset.saturating_add(segment.p_filesz) > size) {
@@ -50,7 +53,14 @@ pub(super) fn map(path: &Path) -> Result<()> {
     os::free_gaps_between_segments();
     for segment in image_segments(&file)? {
         let addresses = segment.p_vaddr as usize..(segment.p_vaddr + segment.p_filesz) as usize;
-        os::map_file(&file, segment.p_offset, addresses, segment.is_executable())?;
+        os::map_file(&file, segment.p_offset, addresses.clone(), segment.is_executable())?;
+        if addresses.start == space::IMAGE_PACK.start {
+            // SAFETY: Only the linker puts a segment there. This process has no heap, and needs the pack no longer.
+            unsafe {
+                os::packed::unpack_whole(addresses.clone());
+                os::unmap(addresses);
+            }
+        }
     }
     Ok(())
 }

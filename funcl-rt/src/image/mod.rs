@@ -11,7 +11,7 @@ use std::path::Path;
 
 use rustc_hash::FxHasher;
 
-pub use self::file::{SPACES, holds_image};
+pub use self::file::{holds_image, is_in_image};
 pub use self::start::start;
 use crate::heap::{Counters, Heap, Mapped};
 use crate::os::own_segments;

@@ -2,6 +2,7 @@
 
 use super::{Source, has_own_image, run};
 use crate::Hook;
+use crate::entries::packed::{guard_compiler, open_own_packs};
 use crate::primitives::Primitive;
 
 /// Defines the C `main` of a runtime that has these primitives. Rust's own would first read `/proc/self/maps`.
@@ -10,7 +11,7 @@ macro_rules! runtime_main {
     ($primitives:expr) => {
         #[unsafe(no_mangle)]
         extern "C" fn main() -> i32 {
-            $crate::image::start(env!("CARGO_BIN_NAME"), $primitives).into()
+            $crate::image::start(env!("CARGO_BIN_NAME"), || $primitives).into()
         }
 
         /// See `build/without_backtraces.rs`.
@@ -28,11 +29,15 @@ macro_rules! runtime_main {
 }
 
 /// Runs the program in the executable's image, which ends the process. It returns an exit status if it cannot.
-pub fn start(runtime_name: &str, primitives: Vec<Primitive>) -> u8 {
+/// The compiler may be compressed, so none of its code may run before this call.
+pub fn start(runtime_name: &str, primitives: fn() -> Vec<Primitive>) -> u8 {
     if !has_own_image() {
         return describe(runtime_name);
     }
     crate::primitives::os::files::reserve_standard_descriptors();
+    open_own_packs();
+    let mut primitives = primitives();
+    guard_compiler(&mut primitives, || crate::primitives::all().len());
     let complaint = run(Source::Own, primitives, |thread| thread.call_hook(Hook::Start, &[]).is_ok()).err();
     eprintln!("funcl: error: {}", complaint.as_deref().unwrap_or("a non-local exit left the program"));
     1

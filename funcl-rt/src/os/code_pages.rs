@@ -12,9 +12,36 @@ const PIECE_BYTES: usize = 4 * PAGE_BYTES;
 
 /// # Safety
 /// The pages must be mapped, and no thread may be using them in a way that the protection forbids.
-unsafe fn protect(pages: Range<usize>, protection: i32) -> bool {
+pub(super) unsafe fn protect(pages: Range<usize>, protection: i32) -> bool {
     // SAFETY: The caller promises that.
     unsafe { libc::mprotect(pages.start as *mut _, pages.len(), protection) == 0 }
+}
+
+/// Moves pages to `address` in one step, and returns whether the system did that.
+///
+/// # Safety
+/// The caller must own both ranges.
+pub(super) unsafe fn move_pages(pages: Range<usize>, address: usize) -> bool {
+    let moving = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+    // SAFETY: The caller promises that.
+    unsafe { libc::mremap(pages.start as *mut _, pages.len(), pages.len(), moving, address) != libc::MAP_FAILED }
+}
+
+/// Maps that code at `address` from a file in memory. That takes no further address space, and serves where written
+/// pages may not become code.
+///
+/// # Safety
+/// The caller must own the pages there.
+pub(super) unsafe fn map_code_through_file(address: usize, code: &[u8]) -> bool {
+    // SAFETY: The name ends in a NUL, and nothing else owns the descriptor.
+    unsafe {
+        let descriptor = libc::memfd_create(c"funcl-code".as_ptr(), libc::MFD_CLOEXEC);
+        descriptor >= 0 && {
+            let (mut file, flags) = (File::from_raw_fd(descriptor), libc::MAP_PRIVATE | libc::MAP_FIXED);
+            file.write_all(code).is_ok()
+                && libc::mmap(address as *mut _, code.len(), READ_EXECUTE, flags, descriptor, 0) != libc::MAP_FAILED
+        }
+    }
 }
 
 /// Puts pages with that code at `address`, in one step.
@@ -27,26 +54,14 @@ unsafe fn replace_pages(address: usize, code: &[u8]) {
         // SAFETY: Nothing else has seen the copy.
         unsafe {
             (copy as *mut u8).copy_from_nonoverlapping(code.as_ptr(), length);
-            let moving = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
-            if protect(copy..copy + length, READ_EXECUTE)
-                && libc::mremap(copy as *mut _, length, length, moving, address) != libc::MAP_FAILED
-            {
+            if protect(copy..copy + length, READ_EXECUTE) && move_pages(copy..copy + length, address) {
                 return;
             }
             unmap(copy..copy + length);
         }
     }
-    // A file in memory takes no address space, and serves where written pages may not become code.
-    // SAFETY: The name ends in a NUL, and nothing else owns the descriptor.
-    let is_mapped = unsafe {
-        let descriptor = libc::memfd_create(c"funcl-code".as_ptr(), libc::MFD_CLOEXEC);
-        descriptor >= 0 && {
-            let (mut file, flags) = (File::from_raw_fd(descriptor), libc::MAP_PRIVATE | libc::MAP_FIXED);
-            file.write_all(code).is_ok()
-                && libc::mmap(address as *mut _, length, READ_EXECUTE, flags, descriptor, 0) != libc::MAP_FAILED
-        }
-    };
-    if !is_mapped {
+    // SAFETY: The caller owns the pages.
+    if !unsafe { map_code_through_file(address, code) } {
         refused("pages for code");
     }
 }

@@ -8,6 +8,7 @@ mod executable;
 pub mod files;
 mod limits;
 mod mapping;
+pub mod packed;
 mod page_map;
 pub mod reserve;
 pub mod signals;

@@ -20,6 +20,10 @@ impl Signals {
         }
     }
 
+    pub fn contains(self, signal: c_int) -> bool {
+        self.0 & Signals::of(&[signal]).0 != 0
+    }
+
     /// Unblocks these in the calling thread, and returns those of them that were blocked.
     pub fn unblock(self) -> Signals {
         let mut old = Signals::NONE;
@@ -80,6 +84,19 @@ pub unsafe fn change_mask(how: c_int, new: Option<Signals>, old: *mut Signals) -
     unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, new, old, size_of::<Signals>()) as c_int }
 }
 
+/// No handler runs in the calling thread until `body` has returned.
+pub fn with_all_blocked(body: impl FnOnce()) {
+    let set_mask = |new: Signals| {
+        let mut old = Signals::NONE;
+        // SAFETY: The kernel reads one local set and writes the other.
+        unsafe { libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &new, &mut old, size_of::<Signals>()) };
+        old
+    };
+    let old = set_mask(Signals(!OF_THE_C_LIBRARY.0));
+    body();
+    set_mask(old);
+}
+
 #[derive(Clone, Copy)]
 pub enum Action {
     Default,
@@ -87,6 +104,8 @@ pub enum Action {
     Disregard,
     /// It makes a system call fail with `EINTR`.
     Handle(extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t)),
+    /// The same, and no other handler runs in the midst of this one.
+    HandleAlone(extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t)),
     /// A system call goes on after it.
     Observe(extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t)),
 }
@@ -102,6 +121,10 @@ pub fn set_action(signal: c_int, action: Action) {
             Action::Default => (libc::SIG_DFL, 0),
             Action::Disregard => (do_nothing as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART),
             Action::Handle(handler) => (handler as usize, libc::SA_SIGINFO),
+            Action::HandleAlone(handler) => {
+                libc::sigfillset(&mut new.sa_mask);
+                (handler as usize, libc::SA_SIGINFO)
+            }
             Action::Observe(handler) => (handler as usize, libc::SA_SIGINFO | libc::SA_RESTART),
         };
         libc::sigaction(signal, &new, std::ptr::null_mut());

@@ -2,9 +2,10 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
+use crate::entries::packed::syscall;
 use crate::entries::{callback_address, report_faults_to};
 use crate::heap::Global;
-use crate::os::is_static;
+use crate::os::{is_static, packed};
 use crate::target::stubs;
 use crate::{Value, gc};
 use funcl_abi::Kind;
@@ -19,7 +20,7 @@ macro_rules! addresses {
 
 /// The functions that even a static executable has, and in any other the one that finds the rest.
 fn linked_address(name: &str) -> Option<usize> {
-    use libc::{__errno_location, dlsym, free, malloc, strlen, syscall};
+    use libc::{__errno_location, dlsym, free, malloc, strlen};
     let functions = addresses![malloc, free, strlen, syscall, __errno_location, inet_pton, dlsym];
     let pair = ("funcl_call_for_pair", stubs::call_for_pair());
     let (_, address) = functions.into_iter().chain([pair]).find(|&(known, _)| known == name)?;
@@ -41,6 +42,12 @@ crate::primitives! {
     /// Moves every object out of the nursery.
     "%COLLECT-BEFORE-PINNING" fn collect_before_pinning(thread) {
         if gc::collect_before_pinning(thread) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
+    }
+
+    /// Makes sure that a simple vector of the image is in memory, where a system call can use it.
+    "%UNPACK-VECTOR" fn unpack_vector(_thread, vector) {
+        packed::unpack(vector.address()..vector.address() + 8 * vector.extent().words);
+        Ok(Value::NIL)
     }
 
     /// Like `%make-vector`, outside the nursery.

@@ -19,6 +19,9 @@ use library::Library;
 use crate::own_program::OWN_EXECUTABLE;
 
 /// The table of `funcl` and of `funclc`, which run the same image. It ends with what stage 1 needs.
+///
+/// Each program has its own copy of this and of the names in it, so that it starts without unpacking this crate.
+#[inline]
 pub fn all_primitives() -> Vec<Primitive> {
     [&crate::primitives::all(), lazy::PRIMITIVES].concat()
 }

@@ -10,14 +10,11 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-use funcl_rt::image;
 
 use crate::bootstrap;
 
+/// What the program does if it holds no image.
 pub fn main() -> ExitCode {
-    if image::has_own_image() {
-        return image::start("funcl", bootstrap::all_primitives()).into();
-    }
     funcl_rt::os::signals::keep_statuses_of_children();
     let outcome = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [task, sources, output] if task == "--bootstrap" => bootstrap::build_all(sources.as_ref(), output.as_ref()),

@@ -14,6 +14,7 @@ mod unicode;
 use funcl_rt::primitives::Primitive;
 
 /// The runtime's primitives, and then the compiler's.
+#[inline]
 pub fn all() -> Vec<Primitive> {
     let runtime = funcl_rt::primitives::all();
     [

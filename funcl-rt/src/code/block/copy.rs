@@ -18,7 +18,7 @@ pub struct BlockCopy {
 impl BlockCopy {
     pub fn of(block: Block) -> BlockCopy {
         let (references, functions) = block.cells().split_at(block.reference_count());
-        BlockCopy { bytes: block.bytes().to_vec(), references: references.to_vec(), functions, is_sealed: false }
+        BlockCopy { bytes: block.whole().into_owned(), references: references.to_vec(), functions, is_sealed: false }
     }
 
     pub fn mark_as_library(&mut self) {

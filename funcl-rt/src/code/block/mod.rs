@@ -2,7 +2,9 @@
 //!
 //! A block is a header, the machine code, and tables of functions, safepoints, relocations, long frame maps and
 //! source lines. Its cells hold the values of its references, and then a function object or `NIL` for each of its functions.
+//! In a program, the relocations and the lines may be in an [`annex`] instead.
 
+pub mod annex;
 pub(super) mod copy;
 
 use funcl_fco::{Arity, Code, Lines, ReferenceId, Relocation, Role, Safepoint, Target};
@@ -22,7 +24,9 @@ mod header {
     pub const CODE_BYTES: usize = 3;
     pub const FUNCTIONS: usize = 4;
     pub const SAFEPOINTS: usize = 5;
+    /// Their number, or `ANNEXED` and the distance from the block to its annex.
     pub const RELOCATIONS: usize = 6;
+    pub const ANNEXED: usize = 1 << 31;
     /// Where the packed source lines start, or 0 if there are none, or `LIBRARY`.
     pub const LINES: usize = 7;
     /// The block is part of the library, which has no source lines.
@@ -76,7 +80,8 @@ impl Tables {
         let functions = header::BYTES + count(header::CODE_BYTES).next_multiple_of(4);
         let safepoints = functions + FUNCTION_BYTES * count(header::FUNCTIONS);
         let relocations = safepoints + ROW_BYTES * count(header::SAFEPOINTS);
-        Tables { functions, safepoints, relocations, long_maps: relocations + ROW_BYTES * count(header::RELOCATIONS) }
+        let sites = Some(count(header::RELOCATIONS)).filter(|&sites| sites < header::ANNEXED).unwrap_or(0);
+        Tables { functions, safepoints, relocations, long_maps: relocations + ROW_BYTES * sites }
     }
 }
 
@@ -191,6 +196,7 @@ pub fn relocate(
     mut value: impl FnMut(usize) -> u64,
     mut binding_index: impl FnMut(usize) -> usize,
 ) {
+    assert!((word(block, 4 * header::RELOCATIONS) as usize) < header::ANNEXED, "the block has its sites");
     set_word(block, 4 * header::CELLS, cells as u32);
     let (tables, references) = (Tables::of(block), word(block, 4 * header::REFERENCES) as usize);
     let mut record = |id: ReferenceId| match value(id.0 as usize) {
@@ -241,7 +247,7 @@ impl Block {
         unsafe { (self.0 as *const u32).add(index).read() as usize }
     }
 
-    /// All of it, from the header to the padding.
+    /// All of it but an annex, from the header to the padding.
     #[inline]
     pub fn bytes(self) -> &'static [u8] {
         // SAFETY: The header has the block's size, and the code space is readable.
@@ -278,8 +284,9 @@ impl Block {
     }
 
     pub fn relocations(self) -> impl Iterator<Item = Relocation> {
-        let tables = Tables::of(self.bytes());
-        (tables.relocations..tables.long_maps).step_by(ROW_BYTES).map(move |row| relocation_at(self.bytes(), row))
+        let whole = self.whole();
+        let tables = Tables::of(&whole);
+        (tables.relocations..tables.long_maps).step_by(ROW_BYTES).map(move |row| relocation_at(&whole, row))
     }
 
     pub fn is_library(self) -> bool {
@@ -287,7 +294,7 @@ impl Block {
     }
 
     pub fn lines(self) -> Option<Lines> {
-        lines_of(self.bytes())
+        lines_of(&self.whole())
     }
 
     /// What a reference stands for.

@@ -37,6 +37,7 @@ const DIRECT_READ_BYTES: std::ops::Range<usize> = 16 << 10..1 << 20;
 /// they mean that a read would wait. A socket reports its error only once, so that is not dropped.
 fn read_at_once(descriptor: c_int, room: &mut [u8]) -> Option<io::Result<usize>> {
     let part = libc::iovec { iov_base: room.as_mut_ptr().cast(), iov_len: room.len().min(DIRECT_READ_BYTES.end) };
+    crate::os::packed::unpack(part.iov_base as usize..part.iov_base as usize + part.iov_len);
     // SAFETY: The system writes only within `room`.
     let count = unsafe { libc::preadv2(descriptor, &part, 1, -1, libc::RWF_NOWAIT) };
     let result = usize::try_from(count).map_err(|_| io::Error::last_os_error());

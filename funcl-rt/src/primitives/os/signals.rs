@@ -67,6 +67,7 @@ crate::primitives! {
     /// Gives a signal the system's default for 0, no effect for 1, and for 2 has it interrupt the first thread.
     "%SET-SIGNAL-ACTION" fn set_signal_action(_thread, signal, action) {
         let signal = signal.to_fixnum() as c_int;
+        crate::entries::packed::before_changing_signal(signal);
         set_action(signal, [Action::Default, Action::Disregard, Action::Handle(on_signal)][action.to_index()]);
         Signals::of(&[signal]).unblock();
         Ok(Value::NIL)

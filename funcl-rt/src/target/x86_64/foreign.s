@@ -140,11 +140,3 @@ stub funcl_callback
     jmp funcl_unwind
 
 .popsection
-
-// The dynamic executables export these without their prefix. The static ones drop their section.
-.pushsection .text.funcl_signal_masks, "ax", @progbits
-stub funcl_sigprocmask
-    jmp funcl_rust_sigprocmask
-stub funcl_pthread_sigmask
-    jmp funcl_rust_pthread_sigmask
-.popsection

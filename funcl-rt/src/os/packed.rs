@@ -1,0 +1,243 @@
+//! Memory that an executable holds compressed.
+//!
+//! A **pack** is a segment: the number of its [`Chunk`]s, those in address order, and a DEFLATE stream for each. No
+//! segment maps a chunk's own addresses, so its first use is a fault, whose handler unpacks it. The bytes are written
+//! to pages at a fixed distance, and those are then moved into place in one step. So no thread sees half a chunk, and
+//! unpacking takes no address space that the process does not have already.
+//!
+//! A system call does not fault, and a thread may be unable to take the signal. Whatever could lead to either unpacks
+//! in advance: see `entries/packed.rs`.
+
+use std::cell::UnsafeCell;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::Duration;
+
+use funcl_abi::space;
+use zlib_rs::{Inflate, InflateFlush, Status};
+
+use super::code_pages::{map_code_through_file, move_pages, protect};
+use super::errno::keeping_errno;
+use super::mapping::{PAGE_BYTES, READ_EXECUTE, READ_WRITE, is_mapped, map, refused, unmap};
+use super::signals::with_all_blocked;
+
+/// The size of DEFLATE's window, as a power of two.
+pub const WINDOW_BITS: u8 = 15;
+
+/// What a program may do with some memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Access {
+    Read = libc::PROT_READ,
+    ReadWrite = READ_WRITE,
+    ReadExecute = READ_EXECUTE,
+}
+
+/// Pages that are unpacked together.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Chunk {
+    pub address: usize,
+    /// Where its stream starts in the pack.
+    pub offset: usize,
+    /// Zeros fill the rest of its last page.
+    pub bytes: u32,
+    /// An [`Access`].
+    pub protection: i32,
+}
+
+impl Chunk {
+    pub fn to_bytes(self) -> [u8; size_of::<Chunk>()] {
+        // SAFETY: The fields are integers, without padding.
+        unsafe { std::mem::transmute(self) }
+    }
+
+    /// In a stream, what looks like a pointer into the image is a distance from its own place, since those repeat.
+    /// `change` takes the low half of such a word and that of its address.
+    pub fn change_pointers(self, bytes: &mut [u8], change: impl Fn(u32, u32) -> u32) {
+        for (word, address) in bytes.as_chunks_mut().0.iter_mut().zip((self.address..).step_by(8)) {
+            let bits = u64::from_le_bytes(*word);
+            if bits >> 32 == space::IMAGE.start as u64 >> 32 {
+                word[..4].copy_from_slice(&change(bits as u32, address as u32).to_le_bytes());
+            }
+        }
+    }
+
+    fn pages(self) -> Range<usize> {
+        self.address..self.address + (self.bytes as usize).next_multiple_of(PAGE_BYTES)
+    }
+
+    /// The pages that it is written to. They are mapped for just as long as it is packed.
+    fn staging(self) -> Range<usize> {
+        space::STAGING.start + self.pages().start..space::STAGING.start + self.pages().end
+    }
+}
+
+struct Pack {
+    bytes: &'static [u8],
+    chunks: &'static [Chunk],
+    is_unpacked: Vec<AtomicBool>,
+}
+
+fn damaged() -> ! {
+    eprintln!("funcl: fatal error: a compressed part of the executable is damaged");
+    std::process::exit(1)
+}
+
+impl Pack {
+    /// # Safety
+    /// The range must be a pack that stays mapped, and nothing else may use the addresses of its chunks.
+    unsafe fn open(range: Range<usize>) -> Pack {
+        // SAFETY: The caller promises the range, and any bytes are valid as chunks.
+        let (bytes, rows) = unsafe {
+            let bytes = std::slice::from_raw_parts(range.start as *const u8, range.len());
+            (bytes, bytes[size_of::<usize>().min(bytes.len())..].align_to::<Chunk>().1)
+        };
+        let chunks = bytes.first_chunk().and_then(|&count| rows.get(..usize::from_le_bytes(count)));
+        let chunks = chunks.unwrap_or_else(|| damaged());
+        for run in chunks.chunk_by(|chunk, next| chunk.pages().end == next.address) {
+            let pages = run[0].address..run[run.len() - 1].pages().end;
+            if map(run[0].staging().start, pages.len(), READ_WRITE).is_none() {
+                refused("memory for the compressed part of the executable");
+            }
+            // SAFETY: The caller promises that. An emulator may have reserved the gap between two segments.
+            unsafe { unmap(pages) };
+        }
+        Pack { bytes, chunks, is_unpacked: chunks.iter().map(|_| AtomicBool::new(false)).collect() }
+    }
+
+    /// The indices of the chunks that have some of those addresses.
+    fn overlapping(&self, addresses: &Range<usize>) -> Range<usize> {
+        let first = self.chunks.partition_point(|chunk| chunk.pages().end <= addresses.start);
+        first..self.chunks.partition_point(|chunk| chunk.address < addresses.end)
+    }
+
+    /// No other thread may be unpacking.
+    fn unpack(&self, index: usize, inflater: &mut Inflate) {
+        let chunk = self.chunks[index];
+        // The flag alone would not do: a fork can come between the move and the store.
+        if is_mapped(chunk.staging().start) {
+            let staging = chunk.staging();
+            // SAFETY: The pages are mapped, and only this function uses them. Older kernels refuse the advice.
+            let room = unsafe {
+                libc::madvise(staging.start as *mut _, staging.len(), libc::MADV_POPULATE_WRITE);
+                std::slice::from_raw_parts_mut(staging.start as *mut u8, staging.len())
+            };
+            inflater.reset(false);
+            let stream = self.bytes.get(chunk.offset..).unwrap_or_default();
+            let status = inflater.decompress(stream, room, InflateFlush::Finish);
+            if status != Ok(Status::StreamEnd) || inflater.total_out() != chunk.bytes.into() {
+                damaged();
+            }
+            chunk.change_pointers(&mut room[..chunk.bytes as usize], u32::wrapping_add);
+            // SAFETY: Nothing is mapped at the chunk's address, and the staging pages have served.
+            unsafe {
+                let is_ready = chunk.protection == READ_WRITE || protect(staging.clone(), chunk.protection);
+                if !is_ready || !move_pages(staging.clone(), chunk.address) {
+                    if chunk.protection != READ_EXECUTE || !map_code_through_file(chunk.address, room) {
+                        refused("a compressed part of the executable");
+                    }
+                    unmap(staging);
+                }
+            }
+        }
+        self.is_unpacked[index].store(true, Release);
+    }
+}
+
+/// The packs of the running executable. Signal handlers use it, so once it is open it does not allocate.
+struct Unpacker {
+    packs: Vec<Pack>,
+    /// Its holder has every signal blocked, and waits for nothing.
+    lock: AtomicBool,
+    inflater: UnsafeCell<Inflate>,
+}
+
+// SAFETY: Only the holder of the lock uses the inflater.
+unsafe impl Sync for Unpacker {}
+// SAFETY: The inflater belongs to no thread.
+unsafe impl Send for Unpacker {}
+
+static OWN: OnceLock<Unpacker> = OnceLock::new();
+static HAS_PACKED: AtomicBool = AtomicBool::new(false);
+
+impl Unpacker {
+    fn unpack(&self, pack: &Pack, index: usize) {
+        while self.lock.swap(true, Acquire) {
+            std::thread::sleep(Duration::from_micros(20));
+        }
+        // SAFETY: This thread holds the lock.
+        pack.unpack(index, unsafe { &mut *self.inflater.get() });
+        self.lock.store(false, Release);
+    }
+}
+
+/// The thread that held the lock is not in the child, which does that chunk afresh.
+extern "C" fn after_fork() {
+    OWN.get().inspect(|own| own.lock.store(false, Release));
+}
+
+/// Starts to serve the packs of the running executable.
+///
+/// # Safety
+/// They must be that, and no chunk may be used until [`serve_fault`] is called for faults.
+pub unsafe fn open(packs: impl Iterator<Item = Range<usize>>) {
+    // SAFETY: The caller promises that.
+    let packs = packs.map(|range| unsafe { Pack::open(range) }).collect();
+    let inflater = Inflate::new(false, WINDOW_BITS).into();
+    OWN.get_or_init(|| Unpacker { packs, lock: AtomicBool::new(false), inflater });
+    HAS_PACKED.store(true, Release);
+    // SAFETY: The function only stores a flag.
+    unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
+}
+
+/// Unpacks all of another executable's pack.
+///
+/// # Safety
+/// The range must be a pack, and nothing else may use the addresses of its chunks.
+pub unsafe fn unpack_whole(range: Range<usize>) {
+    // SAFETY: The caller promises that. The pack is not used after this call.
+    let (pack, mut inflater) = (unsafe { Pack::open(range) }, Inflate::new(false, WINDOW_BITS));
+    (0..pack.chunks.len()).for_each(|index| pack.unpack(index, &mut inflater));
+}
+
+/// Whether the process may still fault on a chunk.
+#[inline]
+pub fn has_packed() -> bool {
+    HAS_PACKED.load(Acquire)
+}
+
+/// For a handler that has every signal blocked, and an address that was not mapped. Returns whether it is a chunk's,
+/// and is mapped now.
+pub fn serve_fault(address: usize) -> bool {
+    let Some(own) = OWN.get() else { return false };
+    let holder = |pack| Some((pack, Pack::overlapping(pack, &(address..address.saturating_add(1))).next()?));
+    own.packs.iter().find_map(holder).is_some_and(|(pack, index)| {
+        keeping_errno(|| {
+            let was_packed = !pack.is_unpacked[index].load(Acquire);
+            own.unpack(pack, index);
+            was_packed || is_mapped(address)
+        })
+    })
+}
+
+/// Unpacks whatever lies at those addresses. A signal handler may call this.
+pub fn unpack(addresses: Range<usize>) {
+    let Some(own) = OWN.get().filter(|_| has_packed()) else { return };
+    for pack in &own.packs {
+        for index in pack.overlapping(&addresses).filter(|&index| !pack.is_unpacked[index].load(Acquire)) {
+            keeping_errno(|| with_all_blocked(|| own.unpack(pack, index)));
+        }
+    }
+}
+
+/// After this, the process does not depend on faults.
+#[inline]
+pub fn unpack_all() {
+    if has_packed() {
+        unpack(0..usize::MAX);
+        HAS_PACKED.store(false, Release);
+    }
+}
