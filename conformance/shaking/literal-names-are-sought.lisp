@@ -5,7 +5,7 @@
 (defun plugin::stop () "stopped")
 (defvar plugin::*level* 3)
 (defun never-called () 'only-in-dead-code)
-(defparameter *early* (let ((package (find-package :plugin))) (find-symbol "STOP" package)))
+(defparameter *early* (find-symbol "STOP" "PLUGIN"))
 
 (defun main ()
   (print (funcall (find-symbol "START" (string-upcase "plugin"))))

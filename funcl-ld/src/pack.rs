@@ -19,8 +19,8 @@ const SMALL_CHUNK_BYTES: usize = 16 << 10;
 const LARGE_CHUNK_BYTES: usize = 64 << 10;
 /// In one segment. Each chunk can become a mapping of its own, and Linux allows a process some 65,000.
 const MOST_CHUNKS: usize = 4096;
-/// Every start reads symbols from all over the table, so by default one of the library's size is left as it is.
-const PLAIN_RECORD_BYTES: usize = 512 << 10;
+/// Every start reads symbols from all over the table, so by default one of about the library's size stays plain.
+const PLAIN_RECORD_BYTES: usize = 384 << 10;
 /// A larger heap is the program's data. By default that is left to be mapped, and shared between processes.
 const MOST_HEAP_BYTES: usize = 64 << 20;
 

@@ -5,7 +5,7 @@
    The compiler's crates get segments of their own, which funcl-ld can compress. link_options.rs fills those in. */
 SECTIONS {
     __libc_freeres_ptrs : { *(__libc_freeres_ptrs) }
-    .rodata.compiler 0x3000000 : { COMPILER_CONSTANTS }
-    .text.compiler 0x4000000 : { COMPILER_CODE }
+    .rodata.compiler 0x2000000 : { COMPILER_CONSTANTS }
+    .text.compiler 0x2800000 : { COMPILER_CODE }
     .funcl.top 0x80000000 : { . += 8; }
 } INSERT AFTER .bss;

@@ -41,6 +41,13 @@
     ((cons (member find-package load-time-value) (cons t)) (keyword-package-form-p (second form)))
     (t (equal (literal-designator-name form) "KEYWORD"))))
 
+(defun %narrow-lookup-p (form)
+  "Return true if the call FORM is to be compiled even at top level, since it can find only a few symbols."
+  (and (typep form '(cons (member intern find-symbol) cons))
+       (not (%library-code-p))
+       (or (literal-symbol-name (second form)) (some #'keyword-package-form-p (cddr form)))
+       t))
+
 (defun remembering-package (form)
   "Return the package FORM, made to remember its package if it is a constant name."
   (if (typep form '(or string keyword (cons (eql quote) (cons symbol null))))

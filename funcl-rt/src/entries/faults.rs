@@ -9,6 +9,7 @@ use crate::Value;
 use crate::os::packed;
 use crate::os::signals::{self, Action};
 use crate::os::undo::on_fatal_signal;
+use crate::target::handlers::{Handler, on_aligned_stack};
 use crate::target::{Context, Interrupted, Report};
 
 /// The code of a fault at an address that is not mapped.
@@ -22,7 +23,15 @@ pub(super) fn abandon_c(interrupted: &mut Interrupted, report: Report) -> bool {
     Context::with_current(|it| it.is_in_c().then(|| interrupted.report_from_c(it, report))).flatten().is_some()
 }
 
-extern "C" fn on_fault(signal: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+struct Faults;
+
+impl Handler for Faults {
+    extern "C" fn handle(signal: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+        on_fault(signal, info, context);
+    }
+}
+
+fn on_fault(signal: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
     // SAFETY: The kernel gives an address with a fault.
     let address = unsafe { info.si_addr() } as usize;
     if signal == libc::SIGSEGV && info.si_code == SEGV_MAPERR && packed::serve_fault(address) {
@@ -56,5 +65,5 @@ pub(crate) fn report_faults_to(reporter: Value) {
 }
 
 pub(super) fn handle_faults(signal: i32) {
-    signals::set_action(signal, Action::HandleAlone(on_fault));
+    signals::set_action(signal, Action::HandleAlone(on_aligned_stack::<Faults>));
 }

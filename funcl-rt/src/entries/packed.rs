@@ -54,9 +54,7 @@ static UNGUARDED: OnceLock<Vec<Primitive>> = OnceLock::new();
 fn call_into_compiler(thread: &mut Thread, arguments: &[Value]) -> Result<Value, Unwind> {
     packed::unpack(space::COMPILER_CONSTANTS);
     let index = thread.callee.slot(slot::primitive::INDEX).to_index();
-    let function = UNGUARDED.get().expect("it is set with the guards")[index].function;
-    thread.primitives[index].function = function;
-    function(thread, arguments)
+    (UNGUARDED.get().expect("it is set with the guards")[index].function)(thread, arguments)
 }
 
 /// Has the primitives from that index on, which are the compiler's, unpack its constants.

@@ -12,5 +12,5 @@ mod x86_64;
 pub use context::{Activity, Context, ROUTINE_WORDS, field};
 pub(crate) use frames::word_at;
 pub use frames::{Frame, RECORD_WORDS, StackWalk};
-pub(crate) use x86_64::{FloatMode, GENERAL_REGISTERS, Interrupted, Report, callbacks, instructions, stubs};
+pub(crate) use x86_64::{FloatMode, GENERAL_REGISTERS, Interrupted, Report, callbacks, handlers, instructions, stubs};
 pub use x86_64::{SAVED_WORDS, samples, trampolines};

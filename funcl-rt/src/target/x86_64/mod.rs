@@ -2,6 +2,7 @@
 
 pub mod callbacks;
 mod float_modes;
+pub mod handlers;
 pub mod instructions;
 mod interrupted;
 pub mod samples;

@@ -81,6 +81,10 @@ impl Dumper {
                 let Some((name, operands)) = call else {
                     return self.thunk(thread, form, scope, steps);
                 };
+                // The linker knows such a call only in the form that the compiler gives it.
+                if !self.is_in_load_form && !thread.call_library("%NARROW-LOOKUP-P", &[thread.get(form)])?.is_nil() {
+                    return self.thunk(thread, form, scope, steps);
+                }
                 let forms = inner.environment.enclosing_forms(thread);
                 thread.call_library("%NOTE-CALL", &[name, Value::from_index(operands.len()), forms])?;
                 thread.call_library("%CHECK-TOP-LEVEL-CALL", &[thread.get(form)])?;
