@@ -1,5 +1,6 @@
-//! How an object is kept in ELF. The code is in the text sections, which lie end to end. The metadata section holds a checksum
-//! of the whole file, the version stamp, the size of each block's code, the fingerprints, and the rest of the object.
+//! How an object is kept in ELF. The code is in the text sections, which lie end to end. The metadata section holds a
+//! checksum of the whole file, the version stamp, the size of each block's code, the fingerprints, and the rest of the
+//! object.
 
 use std::ops::Range;
 

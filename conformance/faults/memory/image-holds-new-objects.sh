@@ -7,7 +7,7 @@ funcl --eval '(progn (defvar *vector* (make-array 100000 :initial-element nil))
 FUNCL_GC_VERIFY=1 ./image --eval '
 (let ((garbage (make-list 50000))
       (values (loop for number below 30
-                    collect (let ((number number)) (cons (make-symbol (format nil "~D" number)) (eval `(lambda () ,number)))))))
+                    collect (cons (make-symbol (format nil "~D" number)) (eval `(lambda () ,number))))))
   (funcl:gc :full t)
   (loop for value in values for index from 0
         do (setf (svref *vector* (* index 3331)) (copy-list value)

@@ -1,4 +1,5 @@
-//! The collector beside a large heap that is alive, dropped or in the image. The workloads are in `figures/collection.lisp`.
+//! The collector beside a large heap that is alive, dropped or in the image. The workloads are in
+//! `figures/collection.lisp`.
 
 use std::process::Command;
 
@@ -38,18 +39,17 @@ fn dropped_heap(bench: &Bench) -> Result<Vec<Target>> {
     Ok(vec![Target { what: "the part of 1 GB that is held 10 s after it is dropped", value, limit: 0.25 }])
 }
 
+/// A full collection that read the image would take about as long as one that finds the same objects in the heap.
 fn large_image(bench: &Bench) -> Result<Vec<Target>> {
-    const TIMED: &str = "(princ (time-full-collections 100))";
+    const BUILD: &str = "(setf *ballast* (grow-ballast 23))";
+    const TIMED: &str = "(princ (time-full-collections 10))";
     let (workloads, folder) = (Workloads::compile(bench, "collection")?, tempfile::tempdir_in(&bench.folder)?);
     let image = folder.path().join("large-image");
-    let save =
-        format!("(progn (setf *ballast* (grow-ballast 23)) (funcl:save-image {}))", project::lisp_string(&image));
-    workloads.funcl(&save).succeed()?;
-    let plain = measure_inside(&mut workloads.funcl(TIMED))?;
-    let large = measure_inside(Command::new(&image).args(["--eval", TIMED]))?;
-    plain.print("100 full collections");
-    large.print("with 250 MB of image");
-    // The image is 30 times as large, and so would be the time to read it.
-    let value = large.seconds / plain.seconds;
-    Ok(vec![Target { what: "a full collection, time with 250 MB of image over without", value, limit: 3.0 }])
+    let save = format!("(progn {BUILD} (funcl:save-image {}) {TIMED})", project::lisp_string(&image));
+    let in_heap = measure_inside(&mut workloads.funcl(&save))?;
+    let in_image = measure_inside(Command::new(&image).args(["--eval", TIMED]))?;
+    in_heap.print("10 full, 250 MB heap");
+    in_image.print("10 full, 250 MB image");
+    let value = in_image.seconds / in_heap.seconds;
+    Ok(vec![Target { what: "a full collection, time with 250 MB in the image over in the heap", value, limit: 0.05 }])
 }

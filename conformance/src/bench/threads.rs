@@ -39,13 +39,18 @@ fn threads(bench: &Bench) -> Result<Vec<Target>> {
     Ok(Vec::new())
 }
 
+/// Only funcl runs this. SBCL can exhaust its heap before it has stopped so many threads.
 fn many_threads(bench: &Bench) -> Result<Vec<Target>> {
     let workloads = Workloads::compile(bench, "threads")?;
-    let cost = |name, threads| {
-        workloads.compare(name, &format!("(princ (time-shared-allocation {threads} 1000000))"), measure_inside)
-    };
-    let (few, many) = (cost("garbage, 2 threads", 2)?, cost("garbage, 1,000 threads", 1000)?);
-    let value = many.funcl.seconds / few.funcl.seconds;
+    let cost =
+        |threads| measure_inside(&mut workloads.funcl(&format!("(princ (time-shared-allocation {threads} 1000000))")));
+    let (mut few, mut many) = (cost(2)?, cost(1000)?);
+    for _ in 1..bench.runs {
+        (few, many) = (few.min(cost(2)?), many.min(cost(1000)?));
+    }
+    few.print("garbage, 2 threads");
+    many.print("garbage, 1,000 threads");
+    let value = many.seconds / few.seconds;
     Ok(vec![Target { what: "an allocating job, CPU on 1,000 threads over that on two", value, limit: 3.0 }])
 }
 

@@ -107,8 +107,8 @@ impl CodeSpace {
         self.cells.allocate(8 * count)
     }
 
-    /// Adds blocks that lie end to end and have been relocated. Unless the thread `is_alone`, others may be running code
-    /// beside them.
+    /// Adds blocks that lie end to end and have been relocated. Unless the thread `is_alone`, others may be running
+    /// code beside them.
     pub(crate) fn add(&mut self, bytes: &[u8], is_alone: bool) -> Vec<Block> {
         let start = self.blocks.allocate(bytes.len());
         self.write(start, bytes, is_alone);

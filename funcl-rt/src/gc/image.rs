@@ -1,7 +1,7 @@
 //! The parts of the executable from which a full collection starts.
 //!
-//! As the linker wrote it, an image refers only to itself. So only the pages that the program has since written can lead
-//! to anything that dies or moves, and the system knows which those are.
+//! As the linker wrote it, an image refers only to itself. So only the pages that the program has since written can
+//! lead to anything that dies or moves, and the system knows which those are.
 
 use std::ops::Range;
 

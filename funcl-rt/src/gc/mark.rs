@@ -20,7 +20,8 @@ use crate::value::{Value, record_index, record_slots};
 const PIECE_WORDS: usize = 1024;
 /// Each marker looks at the bitmap of every other, so more would gain little.
 const MOST_MARKERS: usize = 4;
-/// A look at a bitmap that is being written slows both markers. So each looks once in so many objects, until it meets one.
+/// A look at a bitmap that is being written slows both markers. So each looks once in so many objects, until it meets
+/// one.
 const GLIMPSE_PERIOD: usize = 64;
 /// One in so many of the objects that are marked in parallel becomes a landmark.
 const LANDMARK_PERIOD: usize = 1 << 14;

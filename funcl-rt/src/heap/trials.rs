@@ -1,7 +1,8 @@
 //! Noticing that a large heap has been dropped, in a program that may never fill the old space again.
 //!
 //! Now and then a collection makes a trial: it starts to mark, and goes on to a full collection only if little turns
-//! out to be alive. A trial that gives up is wasted, so the longer kind is rarer, and together they take about 3% of the time.
+//! out to be alive. A trial that gives up is wasted, so the longer kind is rarer, and together they take about 3% of
+//! the time.
 
 use std::time::{Duration, Instant};
 

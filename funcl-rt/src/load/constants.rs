@@ -1,11 +1,10 @@
 //! Making the constants that each step reaches, and running the steps.
 
 use funcl_fco::{BlockId, Constant, ConstantId, Object, Step};
-
 use smallvec::SmallVec;
 
 use super::data;
-use super::names::{Absent, is_name, look_up};
+use super::names::{Absent, Names, is_name};
 use crate::code::Block;
 use crate::{Handle, Thread, Unwind, Value};
 use funcl_abi::{BUFFER_WORDS, Kind, ObjectType, slot};
@@ -16,6 +15,7 @@ const MALFORMED: &str = "is damaged: a constant is malformed. Recompile its sour
 
 pub(super) struct Loader<'a> {
     object: &'a Object,
+    names: Names<'a>,
     /// The blocks that the linker has installed, or that have been installed ahead.
     placed: Vec<Option<Block>>,
     values: Vec<Option<Handle>>,
@@ -26,7 +26,7 @@ pub(super) struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(object: &'a Object, placed: Vec<Option<Block>>) -> Self {
         let count = object.constants.len();
-        Loader { object, placed, values: vec![None; count], reached_by: vec![0; count] }
+        Loader { object, names: Names::new(object), placed, values: vec![None; count], reached_by: vec![0; count] }
     }
 
     pub fn run(mut self, thread: &mut Thread, name: &str) -> Result<(), Unwind> {
@@ -58,6 +58,7 @@ impl<'a> Loader<'a> {
         if step.arguments.len() >= BUFFER_WORDS {
             return Err("makes a call with more arguments than CALL-ARGUMENTS-LIMIT allows.".to_owned());
         }
+        self.names = Names::new(self.object);
         let wanted = self.wanted_by(step, number);
         // What is made of other constants comes after them. One kind of sort serves the whole runtime, to save room.
         let rank = |id: ConstantId| match self.object[id] {
@@ -99,10 +100,10 @@ impl<'a> Loader<'a> {
             Constant::Ratio { .. } => pair(thread, ObjectType::Ratio),
             Constant::Complex { .. } => pair(thread, ObjectType::Complex),
             Constant::Symbol { .. } | Constant::Package(_) => {
-                return look_up(thread, self.object, id, Value::NIL, Absent::Intern);
+                return self.names.look_up(thread, id, Value::NIL, Absent::Intern);
             }
             Constant::SetfRecord(name) | Constant::Layout { name, .. } => {
-                return look_up(thread, self.object, id, self.value(thread, name), Absent::Intern);
+                return self.names.look_up(thread, id, self.value(thread, name), Absent::Intern);
             }
             Constant::Uninterned(ref name) => Some(thread.lock().make_symbol(name.0.as_slice())),
             Constant::Cons { .. } => Some(thread.cons(Value::NIL, Value::NIL)),
@@ -182,8 +183,8 @@ impl<'a> Loader<'a> {
         block.function()
     }
 
-    /// What a name will mean unless a step changes that, or `NIL` for a constant that no instruction holds. It is `None`
-    /// if a step has yet to make the name's package.
+    /// What a name will mean unless a step changes that, or `NIL` for a constant that no instruction holds. It is
+    /// `None` if a step has yet to make the name's package.
     fn foresee(&mut self, thread: &mut Thread, id: ConstantId) -> Option<Value> {
         let symbol = match self.object[id] {
             Constant::Symbol { .. } => Value::NIL,
@@ -192,6 +193,6 @@ impl<'a> Loader<'a> {
             Constant::Uninterned(_) => return self.make(thread, id).ok().inspect(|&it| self.set(thread, id, it)),
             _ => return Some(Value::NIL),
         };
-        look_up(thread, self.object, id, symbol, Absent::ReserveSymbol).ok()
+        self.names.look_up(thread, id, symbol, Absent::ReserveSymbol).ok()
     }
 }

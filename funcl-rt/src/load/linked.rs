@@ -6,7 +6,7 @@
 use funcl_fco::{Code, Constant, ConstantId, Object};
 
 use super::constants::Loader;
-use super::names::{Absent, look_up};
+use super::names::{Absent, Names};
 use crate::code::Block;
 use crate::heap::Global;
 use crate::{Thread, Unwind, Value};
@@ -27,7 +27,7 @@ fn expected_value(thread: &mut Thread, object: &Object, id: ConstantId) -> Value
     if symbol == Value::UNBOUND {
         return Value::UNBOUND;
     }
-    look_up(thread, object, id, symbol, Absent::Reserve).expect("any name can be reserved")
+    Names::new(object).look_up(thread, id, symbol, Absent::Reserve).expect("any name can be reserved")
 }
 
 /// Leaves the named objects in the heap for the program to run, in this order.

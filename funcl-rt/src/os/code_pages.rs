@@ -87,6 +87,10 @@ impl Region {
         // SAFETY: The pages belong to the region, and no Lisp code runs before they are restored.
         let is_written = unsafe {
             protect(pages.clone(), READ_WRITE) && {
+                if bytes.len() > PIECE_BYTES {
+                    // One call is cheaper than a fault for each page. Linux before 5.14 refuses it, which does no harm.
+                    libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_POPULATE_WRITE);
+                }
                 (address as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
                 protect(pages, READ_EXECUTE)
             }

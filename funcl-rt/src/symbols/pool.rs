@@ -127,7 +127,7 @@ impl Locked<'_> {
         pool[place] = entry(hash, record_index(symbol));
         self.heap().counters.pooled_names += 1;
         // An image's pool starts nearly three quarters full, and a few more names are not worth a larger one.
-        let eighths = if space::IMAGE.contains(&pool.as_ptr().addr()) { 6 } else { 4 };
+        let eighths = if space::IMAGE.contains(&pool.as_ptr().addr()) { 6 } else { 5 };
         if self.heap().counters.pooled_names * 8 > pool.len() * eighths {
             self.replace_name_pool(2 * pool.len());
         }

@@ -1,8 +1,8 @@
 //! Looking names up without the heap's lock.
 //!
 //! Nothing moves or dies while a thread is in a primitive, so a search beside a change is harmless, but its answer may
-//! be wrong. A change that takes more than one store therefore counts itself, and a search that overlaps one is repeated
-//! under the lock.
+//! be wrong. A change that takes more than one store therefore counts itself, and a search that overlaps one is
+//! repeated under the lock.
 
 use std::sync::atomic::{AtomicUsize, Ordering, fence};
 

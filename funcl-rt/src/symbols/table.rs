@@ -3,8 +3,8 @@
 //! Beside the vector of symbols is a vector of marks. A mark is 0 for an empty place, and otherwise holds a [`Status`]
 //! and six bits of the name's hash, so that a search seldom reads a symbol that it does not want.
 //!
-//! Each package, at each size of its table, spreads the hashes in a way of its own. Otherwise symbols that are entered in
-//! the order in which another table lists them would pile up in one run.
+//! Each package, at each size of its table, spreads the hashes in a way of its own. Otherwise symbols that are entered
+//! in the order in which another table lists them would pile up in one run.
 
 use std::sync::atomic::{AtomicU8, Ordering, fence};
 

@@ -2,7 +2,8 @@
 //!
 //! A thread sets its activity and then reads `must_stop`; the stopper sets `must_stop` and then reads the activity.
 //! Calls of C do their half with plain instructions, so the stopper has the kernel order every thread's accesses. Where
-//! the kernel refuses, every return from C takes the slow way through [`Thread::rejoin`], whose instructions keep their order.
+//! the kernel refuses, every return from C takes the slow way through [`Thread::rejoin`], whose instructions keep their
+//! order.
 //!
 //! Where more threads run than there are processors, to wake them all would only mean stopping them all again. So the
 //! surplus waits in a queue, and each thread that leaves it lets the next ones go once it has got a processor.
