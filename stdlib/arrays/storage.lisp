@@ -3,7 +3,8 @@
 ;;;; Element I of an array header is element OFFSET + I of its DATA. The exception is an array displaced to
 ;;;; one that can be adjusted: its DATA is NIL, and each access follows DISPLACED-TO.
 ;;;;
-;;;; The runtime defines a constant for each kind of vector, and the vectors *KIND-ELEMENT-TYPES* and *KIND-ELEMENT-BITS*.
+;;;; The runtime defines a constant for each kind of vector, and the vectors *KIND-ELEMENT-TYPES* and
+;;;; *KIND-ELEMENT-BITS*.
 ;;;;
 ;;;; Another thread can adjust a header that is not simple between any two reads of it. So its size and its offset
 ;;;; prove nothing: each place is checked against the simple vector that is then used.

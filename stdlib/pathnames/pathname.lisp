@@ -66,7 +66,8 @@
                (right (wild-pattern-tokens right)))
            (and (= (length left) (length right)) (every #'equal left right))))
         ((and (consp left) (consp right))
-         (and (pathname-component-equal (first left) (first right)) (pathname-component-equal (rest left) (rest right))))
+         (and (pathname-component-equal (first left) (first right))
+              (pathname-component-equal (rest left) (rest right))))
         (t (equal left right))))
 
 (defun %pathname-equal (left right)
