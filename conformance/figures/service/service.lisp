@@ -8,8 +8,8 @@
 
 (hunchentoot:define-easy-handler (greet :uri "/greet") (name)
   (setf (hunchentoot:content-type*) "application/json")
-  (yason:with-output-to-string* ()
-    (yason:encode-plist (list "greeting" (format nil "Hello, ~A!" name)))))
+  (with-output-to-string (out)
+    (yason:encode-plist (list "greeting" (format nil "Hello, ~A!" name)) out)))
 
 (defun main ()
   (let ((acceptor (make-instance 'hunchentoot:easy-acceptor :address "127.0.0.1" :port 0 :access-log-destination nil)))

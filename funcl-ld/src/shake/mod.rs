@@ -115,8 +115,10 @@ impl Program {
         let explanations = options.why.iter().map(|symbol| shaker.why(symbol, lookup.as_deref())).collect();
         let map = if options.map { shaker.map() } else { String::new() };
         let needs_compiler = lookup.is_some() || shaker.graph.has(Node::Compiler);
-        let usage = if needs_compiler { self.usage(thread, options) } else { Usage::default() };
+        let mut usage = if needs_compiler { self.usage(thread, options) } else { Usage::default() };
         if lookup.is_some() {
+            // A table of names that grows reads all of them, and in order they compress well.
+            usage.objects.extend(self.symbols.sorted_names());
             let objects = self.objects.into_iter().map(|linked| (linked.name, linked.object)).collect();
             return Shaken { objects, needs_compiler, usage, explanations, map };
         }
