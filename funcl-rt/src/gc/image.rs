@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use funcl_abi::{RECORD_BYTES, Weakness, space};
+use funcl_abi::{ObjectType, RECORD_BYTES, Weakness, space};
 
 use crate::heap::{Heap, Place};
 use crate::os::{PAGE_BYTES, PageMap};
 
+/// A word may come more than once.
 pub(super) enum Part {
     Word(Place),
     /// That of an object, which may name a layout or code.
@@ -38,6 +39,11 @@ pub(super) fn for_each_changed_part(heap: &Heap, mut visit: impl FnMut(Part)) ->
     bytes += map.for_each_written(space::IMAGE.start..heap.page_index, &mut |page| {
         let mut object = heap.object_at_page((page.start - space::IMAGE.start) / PAGE_BYTES);
         while object.0 < page.end {
+            if ObjectType::of_header(object.get().bits()).is_none() {
+                visit_words(object.0..object.plus(2).0, &mut visit);
+                object = object.plus(2);
+                continue;
+            }
             let extent = object.extent();
             visit(Part::Header(object));
             if Weakness::of_header(object.get().bits()).is_none() {
