@@ -1,7 +1,8 @@
 ;;;; Packages (chapter 11): calls of INTERN and FIND-SYMBOL with constant names.
 ;;;;
-;;;; A call that names its package by a constant finds that only once. One that can find only a few symbols becomes a call
-;;;; of a function that the linker knows, so that a program does not keep everything for it: see linking/rules.lisp.
+;;;; A call that names its package by a constant finds that only once. One that can find only a few symbols becomes a
+;;;; call of a function that the linker knows, so that a program does not keep everything for it. See
+;;;; linking/rules.lisp.
 
 (in-package "FUNCL-INTERNALS")
 

@@ -8,7 +8,10 @@ void by_sigaction(void) { struct sigaction action = { .sa_handler = leave }; sig
 void by_signal(void) { signal(SIGSEGV, SIG_DFL); }
 void by_sigset(void) { sigset(SIGSEGV, leave); }
 void by_sighold(void) { sighold(SIGSEGV); }
-long while_blocked(long (*callback)(void)) { sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0); return callback(); }
+long while_blocked(long (*callback)(void)) {
+  sigset_t all; sigfillset(&all); sigprocmask(SIG_BLOCK, &all, 0);
+  return callback();
+}
 END
 cc -w -D_XOPEN_SOURCE=600 -shared -fPIC signals.c -o signals.so
 cat > app.lisp <<'END'
@@ -31,7 +34,8 @@ cat > app.lisp <<'END'
 (defun blocked () (foreign-call "while_blocked" :long (:pointer (callback-pointer 'total))))
 (defun raw ()
   (let ((default (make-static-vector 32)) (rt-sigaction 13))
-    (foreign-call "syscall" :long (:long rt-sigaction) (:long 11) (:pointer (static-vector-pointer default)) (:long 0) (:long 8))
+    (foreign-call "syscall" :long (:long rt-sigaction) (:long 11) (:pointer (static-vector-pointer default))
+                  (:long 0) (:long 8))
     (total)))
 (defun fault () (handler-case (foreign-ref (make-pointer 8) :int) (memory-fault () (total))))
 (defun main ()

@@ -17,7 +17,7 @@ for options in --compress ""; do
   funcl-ld --dump-static-symbol-pool again | cmp - pool && grep -c '::STEP-OF$' pool
   ./again '(step-of 0)' 2>&1 | grep -o 'app.lisp:2'
   ./again '(and (funcl:save-image "saved") nil)'; rm again; strip saved
-  ./saved --eval '(funcl:save-image "second" :entry (lambda () (format t "~A~%" (eval (list (quote step-of) 4)))))' </dev/null
+  ./saved --eval '(funcl:save-image "second" :entry (lambda () (format t "~A~%" (step-of 4))))' </dev/null
   ./second
 done
 gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'break app.lisp:2' -ex run -ex continue -ex bt -ex continue \

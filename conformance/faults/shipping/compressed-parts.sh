@@ -2,7 +2,8 @@
 # a forked child, with the stack or the heap exhausted, after strip, and when the program's file is gone.
 # needs: binutils
 cat > app.lisp <<'END'
-(defparameter *rows* (coerce (loop for row below 2000 collect (loop for column below 100 collect (+ row column))) 'vector))
+(defparameter *rows*
+  (coerce (loop for row below 2000 collect (loop for column below 100 collect (+ row column))) 'vector))
 (defun total () (loop for row across *rows* sum (reduce #'+ row)))
 (defun by-name () (funcall (find-symbol "TOTAL" "CL-USER")))
 (defun compiled () (funcall (compile nil (read-from-string "(lambda () (loop for i to 100 sum i))"))))

@@ -49,8 +49,8 @@ pub fn describe(functions: &[Function]) -> Dwarf {
     dwarf
 }
 
-/// Compressed functions have only their names. A debugger cannot set a breakpoint in one before the program has started,
-/// and would refuse to run it if a line that was asked for had code there too.
+/// Compressed functions have only their names. A debugger cannot set a breakpoint in one before the program has
+/// started, and would refuse to run it if a line that was asked for had code there too.
 fn unit_of_names(functions: &[&Function]) -> Unit {
     let mut unit = empty_unit("compressed", LineProgram::none(), functions.iter().copied());
     functions.iter().for_each(|function| _ = add_subprogram(&mut unit, function));

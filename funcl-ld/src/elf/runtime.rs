@@ -131,8 +131,8 @@ impl<'a> Runtime<'a> {
         Some(Unwinding { is_mapped, address, bytes })
     }
 
-    /// A runtime aborts on a panic. One that is slim or compressed prints no backtrace of its own, so only debuggers read
-    /// its tables for unwinding. If those end a segment, this cuts them off. The static C library registers them.
+    /// A runtime aborts on a panic. One that is slim or compressed prints no backtrace of its own, so only debuggers
+    /// read its tables for unwinding. If those end a segment, this cuts them off. The static C library registers them.
     fn unmap_unwind_tables(&mut self) -> Option<()> {
         let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL)
             || self.sections.iter().any(|section| section.name == COMPILER_PACK);

@@ -44,7 +44,9 @@ pub(crate) fn open_own_packs() {
     }
     // SAFETY: Only the linker puts segments there. The handler is in place, or else no fault will come.
     unsafe { packed::open(packs) };
-    if !is_lazy {
+    if std::env::var_os("FUNCL_PERF_MAP").is_some() {
+        packed::unpack_for_perf();
+    } else if !is_lazy {
         packed::unpack_all();
     }
 }

@@ -233,6 +233,19 @@ pub fn unpack(addresses: Range<usize>) {
     }
 }
 
+/// Unpacks everything, and tells `perf` where the code is. That hears of a change of protection, but not of a move.
+/// No other thread may be running.
+pub fn unpack_for_perf() {
+    unpack_all();
+    let chunks = OWN.get().into_iter().flat_map(|own| &own.packs).flat_map(|pack| pack.chunks);
+    for chunk in chunks.filter(|chunk| chunk.protection == READ_EXECUTE) {
+        // SAFETY: The pages are mapped, and nothing reads them meanwhile.
+        if unsafe { protect(chunk.pages(), libc::PROT_EXEC) && !protect(chunk.pages(), READ_EXECUTE) } {
+            refused("pages for code");
+        }
+    }
+}
+
 /// After this, the process does not depend on faults.
 #[inline]
 pub fn unpack_all() {
