@@ -52,11 +52,39 @@
   #-funcl `(let ((value ,form))
              (if (typep value ',type) value (error 'type-error :datum value :expected-type ',type))))
 
-(defmacro with-noted-calls (name form)
-  "Evaluate FORM while the global function NAME has a definition that notes each call."
+(defun note-calls (name)
+  "Give the global function NAME a definition that notes each call."
+  (let ((original (fdefinition name)))
+    (setf (fdefinition name) (lambda (&rest arguments) (note :called) (apply original arguments)))))
+
+(defmacro with-restored-definition (name &body forms)
   `(let ((original (fdefinition ',name)))
-     (setf (fdefinition ',name) (lambda (&rest arguments) (note :called) (apply original arguments)))
-     (unwind-protect ,form (setf (fdefinition ',name) original))))
+     (unwind-protect (progn ,@forms) (setf (fdefinition ',name) original))))
+
+(defmacro with-noted-calls (name form)
+  `(with-restored-definition ,name (note-calls ',name) ,form))
+
+(defun sample (type dimensions seed)
+  "Return an array whose elements depend on SEED. A few may be extreme."
+  (let ((array (make-array dimensions :element-type type))
+        (is-tame (evenp seed)))
+    (dotimes (index (array-total-size array) array)
+      (setf seed (mod (+ (* seed 6364136223846793005) 1442695040888963407) (expt 2 64))
+            (row-major-aref array index)
+            (let ((kind (if is-tame 9 (mod (ash seed -20) 40)))
+                  (small (1+ (mod (ash seed -40) 11))))
+              (cond ((symbolp type)
+                     (coerce (case kind (0 0) (1 (if (eq type 'double-float) 1d200 1e30)) (t (/ (- small 11/2) 3)))
+                             type))
+                    ((< kind 30) small)
+                    ((eq (first type) 'unsigned-byte) (ash seed (- (second type) 64)))
+                    (t (ash (- seed (expt 2 63)) (- (second type) 64)))))))))
+
+(defun note-array-loop (function first second &rest numbers)
+  "Note the outcome of a loop over two arrays, and what it has left in them."
+  (note (handler-case (apply function first second (row-major-aref second 2) numbers)
+          (error () :stopped)))
+  (note (list first second)))
 
 (defun show-float (float)
   "Write FLOAT exactly, as an odd integer and a power of two."

@@ -1,4 +1,4 @@
-;; has: Load1
+;; has: Load { address: u1@
 ;; lacks: CheckIndex
 ;; lacks: Poll
 ;; lacks: Generic

@@ -104,17 +104,17 @@
 
 (defmacro %do-structure-slots (((&rest bindings) &optional result) &body body)
   "Run BODY for each slot of some structures that have one layout. Each of BINDINGS is (variable structure)."
-  `(let* ((description (%truly-the structure-description
-                                   (%layout-descriptor (%instance-layout ,(second (first bindings))))))
-          (raw-start (%truly-the index (structure-description-raw-start description)))
-          (raw-end (+ raw-start (%truly-the index (structure-description-raw-count description)))))
-     (dotimes (index (%truly-the index (structure-description-length description)) ,result)
-       (let ,(mapcar (lambda (binding)
-                       `(,(first binding) (if (and (< index raw-end) (>= index raw-start))
-                                              (%instance-double ,(second binding) index)
-                                              (%instance-ref ,(second binding) index))))
-                     bindings)
-         ,@body))))
+  `(dolist (slot (structure-description-slots
+                  (%truly-the structure-description (%layout-descriptor (%instance-layout ,(second (first bindings))))))
+                 ,result)
+     (let* ((slot (%truly-the slot-description slot))
+            ,@(mapcar (lambda (binding)
+                        `(,(first binding) (if (slot-description-raw-p slot)
+                                               (%structure-slot-value ,(second binding) slot)
+                                               (%instance-ref ,(second binding)
+                                                              (%truly-the index (slot-description-index slot))))))
+                      bindings))
+       ,@body)))
 
 (defun %instances-equalp (x y)
   (cond ((not (and (eq (%instance-layout x) (%instance-layout y)) (%structure-instance-p x))) nil)

@@ -29,7 +29,7 @@
   index
   type
   pinned-type                           ; TYPE as it was meant at the definition. See types/pinning.lisp.
-  raw-p                                 ; True if the slot holds an unboxed double float.
+  raw-p                                 ; :DOUBLE or :WORD if it holds one unboxed, in the raw run.
   read-only
   trusted-p                             ; True if no writer or constructor can leave it outside its type.
   initform)
@@ -64,12 +64,28 @@
   (and (typep object '%instance)
        (typep (%layout-descriptor (%instance-layout object)) 'structure-description)))
 
+(define-inline %instance-word (instance index)
+  "Return the 64 bits of a slot of the raw run."
+  (logand (%double-bits (%instance-double instance index)) #xFFFFFFFFFFFFFFFF))
+
+(define-inline (setf %instance-word) (word instance index)
+  (declare (type (unsigned-byte 64) word))
+  (setf (%instance-double instance index) (%bits-double word))
+  word)
+
 (defun %structure-slot-value (instance slot)
   "Return the value in INSTANCE of the slot that SLOT describes."
   (let ((index (the index (slot-description-index slot))))
-    (if (slot-description-raw-p slot)
-        (%instance-double instance index)
-        (%instance-ref instance index))))
+    (cond ((not (slot-description-raw-p slot)) (%instance-ref instance index))
+          ((eq (slot-description-raw-p slot) :word) (%instance-word instance index))
+          (t (%instance-double instance index)))))
+
+(defun %store-slot-value (value instance slot)
+  "Store VALUE, which must be of the type of SLOT."
+  (let ((index (the index (slot-description-index slot))))
+    (cond ((not (slot-description-raw-p slot)) (setf (%instance-ref instance index) value))
+          ((eq (slot-description-raw-p slot) :word) (setf (%instance-word instance index) value))
+          (t (setf (%instance-double instance index) (the double-float value))))))
 
 (defun %checked-slot-value (value slot)
   (let ((type (slot-description-pinned-type slot)))
@@ -78,12 +94,8 @@
         (%type-error value (slot-description-type slot)))))
 
 (defun (setf %structure-slot-value) (value instance slot)
-  (let ((index (the index (slot-description-index slot))))
-    (%checked-slot-value value slot)
-    (if (slot-description-raw-p slot)
-        (setf (%instance-double instance index) (the double-float value))
-        (setf (%instance-ref instance index) value))
-    value))
+  (%store-slot-value (%checked-slot-value value slot) instance slot)
+  value)
 
 (defun copy-structure (structure)
   "Return a new structure of the same type as STRUCTURE, with the same slot values."

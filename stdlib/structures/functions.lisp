@@ -30,7 +30,7 @@
            (lambda (instance)
              (%checked-slot-value (%structure-slot-value (%checked-instance instance layout) slot) slot)))
           ((slot-description-raw-p slot)
-           (lambda (instance) (%instance-double (%checked-instance instance layout) index)))
+           (lambda (instance) (%structure-slot-value (%checked-instance instance layout) slot)))
           (t (lambda (instance) (%instance-ref (%checked-instance instance layout) index))))))
 
 (defun %slot-writer (slot layout)
@@ -51,17 +51,20 @@
   (let ((pinned (slot-description-pinned-type slot)))
     (%type-written-as (slot-description-type slot) (if forward-names (%defer-names pinned forward-names) pinned))))
 
+(defun %slot-primitive (slot)
+  (case (slot-description-raw-p slot) (:double '%instance-double) (:word '%instance-word) (t '%instance-ref)))
+
 (defun %slot-read-form (description slot instance)
   `(,(if (slot-description-trusted-p slot) '%truly-the 'the)
     ,(%slot-value-type slot)
-    (,(if (slot-description-raw-p slot) '%instance-double '%instance-ref)
+    (,(%slot-primitive slot)
      (the ,(%instance-type description) ,instance)
      ,(slot-description-index slot))))
 
 (defun %slot-write-form (description slot value instance)
   (with-gensyms (new)
     `(let ((,new (the ,(%slot-value-type slot) ,value)))
-       (funcall #'(setf ,(if (slot-description-raw-p slot) '%instance-double '%instance-ref))
+       (funcall #'(setf ,(%slot-primitive slot))
                 ,new (the ,(%instance-type description) ,instance) ,(slot-description-index slot))
        ,new)))
 
@@ -72,7 +75,9 @@ for a slot that stays uninitialized, as (slot form). FORWARD-NAMES are for %SLOT
     (dolist (slot (structure-description-slots description))
       (let ((entry (assoc slot values)))
         (setf (nth (slot-description-index slot) contents)
-              (cond (entry `(the ,(%slot-value-type slot forward-names) ,(second entry)))
+              (cond ((and entry (eq (slot-description-raw-p slot) :word))
+                     `(%bits-double (the ,(%slot-value-type slot) ,(second entry))))
+                    (entry `(the ,(%slot-value-type slot forward-names) ,(second entry)))
                     ((slot-description-raw-p slot) 0d0)))))
     `(%make-instance (%layout ,(structure-description-name description)
                               ,(structure-description-fingerprint description))

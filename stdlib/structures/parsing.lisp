@@ -139,37 +139,39 @@ PINNER is the function that pins its type."
 
 ;;; Placing the slots
 
-(defun %double-float-slot-p (slot)
+(defun %raw-form (slot)
+  "Return :DOUBLE or :WORD if SLOT can hold its value unboxed."
   (let ((type (slot-description-pinned-type slot)))
-    (member (if (consp type) (first type) type) '(double-float long-float))))
+    (cond ((member (if (consp type) (first type) type) '(double-float long-float)) :double)
+          ((and (consp type) (eq (first type) 'unsigned-byte) (member (second type) '(63 64))) :word))))
 
 (defun %place-slot (slot description)
   (setf (slot-description-index slot) (structure-description-length description))
   (incf (structure-description-length description)))
 
 (defun %place-instance-slots (slots description)
-  "Give SLOTS their indices. Double floats join the one raw run, as far as its limits allow.
+  "Give SLOTS their indices. Double floats and words join the one raw run, as far as its limits allow.
 A new run comes last, so that a structure that includes this one can extend it."
   (symbol-macrolet ((start (structure-description-raw-start description))
                     (count (structure-description-raw-count description))
                     (length (structure-description-length description)))
-    (flet ((place-doubles (doubles)
-             (dolist (slot doubles)
+    (flet ((place-raw (raw-slots)
+             (dolist (slot raw-slots)
                (when (and (= count 0) (< length 64))
                  (setf start length))
                (when (and (= (+ start count) length) (< count 63))
-                 (setf (slot-description-raw-p slot) t)
+                 (setf (slot-description-raw-p slot) (%raw-form slot))
                  (incf count))
                (%place-slot slot description))))
-      (let ((doubles (%filter-list #'%double-float-slot-p slots))
+      (let ((raw-slots (%filter-list #'%raw-form slots))
             (extend-p (> count 0)))
         (when extend-p
-          (place-doubles doubles))
+          (place-raw raw-slots))
         (dolist (slot slots)
-          (unless (member slot doubles)
+          (unless (member slot raw-slots)
             (%place-slot slot description)))
         (unless extend-p
-          (place-doubles doubles))))
+          (place-raw raw-slots))))
     (when (> length 4000)
       (%simple-program-error "The structure ~S has ~D slots; expected at most 4000."
                              (structure-description-name description) length))))

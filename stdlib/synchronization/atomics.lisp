@@ -16,16 +16,28 @@
   (declare (type simple-vector vector))
   (%swap-svref old new vector (%check-index vector index (%vector-length vector))))
 
+(defun %word-to-swap (instance index)
+  "Return a word of INSTANCE as one object, which its caller can tell again by EQ."
+  (%instance-word instance index))
+
+(defun %swap-instance-word (old new instance index)
+  "Compare and swap a word of INSTANCE. Return OLD itself if it held that number."
+  (declare (type (unsigned-byte 64) new) (type index index))
+  (let ((found (if (typep old '(unsigned-byte 64))
+                   (%swap-word-ref old new instance index)
+                   (%instance-word instance index))))
+    (if (eql found old) old found)))
+
 (defun %structure-slot-place (place environment)
-  "If PLACE names a writable slot of a structure that holds any object, return the slot's type, a form for the
-instance and the index."
+  "If PLACE names a writable slot of a structure that holds any object or a word, return the slot's type, the
+primitive that reads it, a form for the instance and the index."
   (let* ((name (first place))
          (reader (and (symbolp name) (not (%local-operator name environment)) (%info name :source-transform)))
          (form (and reader
                     (%info (%setf-record name) :source-transform)
                     (funcall reader place environment))))
-    (when (typep form '(cons (member the %truly-the) (cons t (cons (cons (eql %instance-ref)) null))))
-      (values-list (cons (second form) (rest (third form)))))))
+    (when (typep form '(cons (member the %truly-the) (cons t (cons (cons (member %instance-ref %instance-word)) null))))
+      (values-list (cons (second form) (third form))))))
 
 (defun %atomic-expansion (place environment)
   "Return the LET* bindings that evaluate the subforms of PLACE, a form that reads it, and a function that
@@ -37,9 +49,10 @@ makes a form to swap it from the variables that hold the old value and the new."
                      (lambda (old new) `(,swapper ,old (the ,type ,new) ,@variables)))))
          (call-of-p (names count)
            (and (consp place) (member (first place) names) (= (%count-conses place) (+ count 1)))))
-    (multiple-value-bind (type instance index) (and (consp place) (%structure-slot-place place environment))
+    (multiple-value-bind (type reader instance index) (and (consp place) (%structure-slot-place place environment))
       (multiple-value-bind (expanded macro-p) (macroexpand-1 place environment)
         (cond (macro-p (%atomic-expansion expanded environment))
+              ((eq reader '%instance-word) (expansion '%word-to-swap '%swap-instance-word (list instance index) type))
               (index (expansion '%instance-ref '%swap-instance-ref (list instance index) type))
               ((call-of-p '(car first) 1) (expansion '%car '%swap-car `((the cons ,(second place)))))
               ((call-of-p '(cdr rest) 1) (expansion '%cdr '%swap-cdr `((the cons ,(second place)))))

@@ -68,6 +68,4 @@ UNFINISHED are the blank instances that this one is being made for."
               (first (or (placeholders (slot-description-pinned-type slot) unfinished)
                          (error "An instance of ~S cannot be made without a value of type ~S for its slot ~S."
                                 (%layout-name layout) (slot-description-type slot) (slot-description-name slot))))))
-        (if (slot-description-raw-p slot)
-            (setf (%instance-double instance (slot-description-index slot)) (the double-float placeholder))
-            (setf (%instance-ref instance (slot-description-index slot)) placeholder))))))
+        (%store-slot-value placeholder instance slot)))))

@@ -6,6 +6,7 @@ mod delivery;
 mod editor;
 mod foreign;
 mod gabriel;
+mod kernels;
 mod loading;
 mod maxima;
 mod operations;
@@ -31,6 +32,7 @@ type Figure = (&'static str, fn(&Bench) -> Result<Vec<Target>>);
 /// The figures other than the benchmark programs, a file for each subject.
 #[rustfmt::skip]
 const FIGURES: &[&[Figure]] = &[
+    kernels::FIGURES,
     gabriel::FIGURES,
     operations::FIGURES,
     collection::FIGURES,

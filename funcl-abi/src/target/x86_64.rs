@@ -27,3 +27,10 @@ pub const ARCHITECTURE: &str = "x86_64";
 /// The first byte of `test eax, imm32`, which does nothing, and that of the `jmp rel32` which has the same size.
 pub const IDLE_OPCODE: u8 = 0xA9;
 pub const JUMP_OPCODE: u8 = 0xE9;
+
+/// What a loop on vectors has to work with, where the processor has AVX2: the size of a vector, how many there are, and
+/// how many addresses and scalars it can be given.
+pub const VECTOR_BYTES: usize = 32;
+pub const VECTOR_SLOTS: u8 = 16;
+pub const VECTOR_STREAMS: usize = 8;
+pub const VECTOR_SCALARS: usize = 32;

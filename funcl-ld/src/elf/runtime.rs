@@ -24,6 +24,8 @@ const PLACEHOLDER: Range<u64> = 0x8000_0000..0x8000_0008;
 const OWN_SECTION_PREFIX: &[u8] = b".funcl.";
 pub(super) const COMPILER_PACK: &[u8] = b".compiler.packed";
 const STUB_PREFIX: &[u8] = b"funcl_";
+/// That of the Rust functions which stubs call. They have frame tables of their own.
+const ENTRY_PREFIX: &[u8] = b"funcl_rust_";
 /// See `funcl-rt/build/without_backtraces.rs`.
 const SLIM_RUNTIME_SYMBOL: &[u8] = b"print_no_backtrace";
 /// The sections that come just before `.eh_frame`, and are of no use without it.
@@ -161,7 +163,8 @@ impl<'a> Runtime<'a> {
 
     /// `None` if the runtime has been stripped.
     pub fn stubs(&self) -> Option<Stubs<'a>> {
-        let stubs = self.symbols.iter().filter(|(name, symbol)| symbol.is_function() && name.starts_with(STUB_PREFIX));
+        let is_stub = |name: &[u8]| name.starts_with(STUB_PREFIX) && !name.starts_with(ENTRY_PREFIX);
+        let stubs = self.symbols.iter().filter(|(name, symbol)| symbol.is_function() && is_stub(name));
         let mut entries: Vec<u64> = stubs.map(|(_, symbol)| symbol.st_value).collect();
         let first = *entries.iter().min()?;
         let (segment, bytes) = self.loads.iter().rfind(|(segment, _)| segment.p_vaddr <= first)?;

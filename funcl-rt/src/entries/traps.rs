@@ -83,6 +83,9 @@ extern "C" fn on_float_trap(signal: i32, info: &libc::siginfo_t, context: &mut l
         }
         return;
     }
+    if interrupted.leave_kernel() {
+        return;
+    }
     let lisp_mode = Context::with_current(|thread| thread.lisp_float_mode).unwrap_or(FloatMode::LISP);
     let mark_mode_as_changed = |thread: &Context| !thread.status.traps_masked.swap(true, Ordering::Relaxed);
     if lisp_mode.has_flag_of_trap() && Context::with_current(mark_mode_as_changed) == Some(true) {

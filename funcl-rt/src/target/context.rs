@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering};
 use funcl_abi::{BINDING_WORDS, BUFFER_WORDS, ENTRY_POINTS, Routine};
 
 use super::frames::{RecordKind, StackWalk, word_at};
-use super::{FloatMode, stubs};
-use crate::os::signals;
+use super::{FloatMode, instructions, stubs};
+use crate::os::{self, signals};
 use crate::value::Value;
 
 const REMEMBERED_WORDS: usize = 4096;
-/// What a routine has in place of a frame.
-pub const ROUTINE_WORDS: usize = 48;
+/// What a routine has in place of a frame, and where a loop on vectors finds its scalars.
+pub const SCRATCH_WORDS: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -81,11 +81,13 @@ pub struct Context {
     pub value_count: usize,
     /// How many words of the buffer the collector must keep.
     pub(crate) live_buffer: usize,
+    /// Whether compiled code may run its loops on vectors.
+    has_vectors: bool,
     pub(crate) stack_start: usize,
     /// How far down the stack may grow.
     pub(crate) stack_bound: usize,
     pub(crate) stack_end: usize,
-    routine_scratch: [u64; ROUTINE_WORDS],
+    scratch: [u64; SCRATCH_WORDS],
     /// The words that compiled code has noted as pointing into the nursery, since they were last taken.
     newly_remembered: [usize; REMEMBERED_WORDS],
     pub(crate) buffer: [Value; BUFFER_WORDS],
@@ -115,7 +117,8 @@ pub mod field {
     pub const LAST_FLOAT_MODE: i32 = offset_of!(Context, last_float_mode) as i32;
     pub const COLLECTIONS: i32 = offset_of!(Context, collections) as i32;
     pub const FULL_COLLECTIONS: i32 = COLLECTIONS + 8;
-    pub const ROUTINE_SCRATCH: i32 = offset_of!(Context, routine_scratch) as i32;
+    pub const HAS_VECTORS: i32 = offset_of!(Context, has_vectors) as i32;
+    pub const SCRATCH: i32 = offset_of!(Context, scratch) as i32;
     pub const BUFFER: i32 = offset_of!(Context, buffer) as i32;
     pub const BINDINGS: i32 = offset_of!(Context, bindings) as i32;
     pub const FOREIGN_STACK: i32 = offset_of!(Context, foreign_stack) as i32;
@@ -137,6 +140,7 @@ impl Context {
         stubs::addresses().for_each(|(stub, address)| self.entry_points[stub.index()] = address);
         Routine::ALL.into_iter().for_each(|routine| self.set_routine(routine, None));
         self.lisp_float_mode = FloatMode::LISP;
+        self.has_vectors = instructions::has_vectors() && os::setting("FUNCL_VECTORS", 1) != Some(0);
         self.remembered_top = self.newly_remembered.as_ptr() as usize;
         self.remembered_end = self.newly_remembered.as_ptr_range().end as usize;
         (self.stack_start, self.stack_end) = (stack.start, stack.end);

@@ -9,7 +9,7 @@ mod math;
 pub mod stack;
 mod x86_64;
 
-pub use context::{Activity, Context, ROUTINE_WORDS, field};
+pub use context::{Activity, Context, SCRATCH_WORDS, field};
 pub(crate) use frames::word_at;
 pub use frames::{Frame, RECORD_WORDS, StackWalk};
 pub(crate) use x86_64::{FloatMode, GENERAL_REGISTERS, Interrupted, Report, callbacks, handlers, instructions, stubs};

@@ -3,6 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use funcl_abi::InstanceShape;
 use funcl_fco::{Purpose, SourceHash, UseKind};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 pub use super::ids::{ExitId, FunctionId, LiteralId, NameId, VariableId};
@@ -25,6 +26,8 @@ pub struct Unit {
     pub is_routine: bool,
     /// False under `(optimize (funcl:optimizer 0))`, whose plain code is what the optimised code is tested against.
     pub optimizes: bool,
+    /// The global functions that it must call as they are. `None` stands for all, as `(debug 2)` asks.
+    pub not_inlined: Option<FxHashSet<LiteralId>>,
     /// `None` for the library, whose code does not describe itself.
     pub notes: Option<Notes>,
     /// The names of its structures' layouts, if it is to be searched for type errors.
@@ -58,6 +61,7 @@ pub struct SymbolName {
     pub name: String,
 }
 
+#[derive(Clone)]
 pub struct VariableName {
     pub symbol: SymbolName,
     pub purpose: Purpose,
@@ -132,6 +136,7 @@ impl Constant {
 
 /// The parameters are plain variables that nothing assigns a default to: one that is not supplied holds the missing
 /// marker. The body binds the program's own variables from them, with their defaults, types and special bindings.
+#[derive(Clone)]
 pub struct Lambda {
     /// The label of its code. See [`funcl_fco::FunctionInfo::name`].
     pub name: Constant,
@@ -149,6 +154,7 @@ pub struct Lambda {
     pub body: Node,
 }
 
+#[derive(Clone)]
 pub struct Keys {
     /// Distinct keywords.
     pub parameters: Vec<(Constant, VariableId)>,
@@ -229,6 +235,37 @@ impl Node {
         if let Node::At(_, node) = self { node.bare() } else { self }
     }
 
+    /// Its direct parts, and how many of the last ones have its values with nothing left to do.
+    pub fn parts_mut(&mut self) -> (Vec<&mut Node>, usize) {
+        match self {
+            Node::Constant(_) | Node::Local(_) | Node::Special(..) | Node::GlobalFunction(_) => (Vec::new(), 0),
+            Node::Function(_) | Node::Go(..) => (Vec::new(), 0),
+            Node::Labels(_, part) | Node::At(_, part) | Node::Block(_, part) => (vec![part], 1),
+            Node::Let(bindings, body) => {
+                (bindings.iter_mut().map(|(_, value)| value).chain([&mut **body]).collect(), 1)
+            }
+            Node::Progn(parts) => (parts.iter_mut().collect(), 1),
+            Node::MultipleValueBind(_, parts) => (parts.iter_mut().collect(), 1),
+            Node::If(parts) => (parts.iter_mut().collect(), 2),
+            Node::SetLocal(_, part) | Node::Is(_, part) | Node::IsKnown(_, part) | Node::ValuesList(part) => {
+                (vec![part], 0)
+            }
+            Node::Check { value: part, .. } | Node::Assume(_, part) | Node::ResultCheck(part) => (vec![part], 0),
+            Node::MultipleValueList(part) | Node::ReturnFrom(_, part) => (vec![part], 0),
+            Node::Call { callee: Callee::Value(callee), arguments, .. } => {
+                ([&mut **callee].into_iter().chain(arguments).collect(), 0)
+            }
+            Node::Call { arguments: parts, .. } | Node::Primitive(_, parts) | Node::Values(parts) => {
+                (parts.iter_mut().collect(), 0)
+            }
+            Node::Tagbody(_, parts) => (parts.iter_mut().collect(), 0),
+            Node::Bind(parts) => (parts.iter_mut().collect(), 0),
+            Node::KeepValues(_, parts) | Node::Catch(parts) | Node::Throw(parts) | Node::UnwindProtect(parts) => {
+                (parts.iter_mut().collect(), 0)
+            }
+        }
+    }
+
     /// The call in a [`Node::ResultCheck`].
     pub fn unchecked(&self) -> &Node {
         match self {
@@ -247,6 +284,8 @@ pub enum Callee {
     SlowPath(LiteralId),
     /// The same, for one that may enter the debugger. The caller's registers are kept for that to show.
     Debugger(LiteralId),
+    /// The same, for one whose earlier definition is inlined beside the call.
+    Replaced(LiteralId),
     /// A function designator, evaluated before the arguments.
     Value(Box<Node>),
 }
@@ -287,7 +326,7 @@ pub enum Primitive {
     Get(Place),
     /// The new value is the first operand and the result.
     Set(Place),
-    /// The expected value, the new one, and the operands of a place that holds any value. It gives what was there.
+    /// The expected value, the new one, and the operands of a place that holds a value or a word. It gives what was there.
     CompareAndSwap(Place),
     /// `car` and `cdr` of a list, `NIL` too, which they check if asked.
     ListCar {
@@ -314,6 +353,10 @@ pub enum Primitive {
     Greater,
     GreaterOrEqual,
     NumberEqual,
+    /// A predicate of no operands: whether the symbol or `setf` record still has that function.
+    IsCurrent(LiteralId, LiteralId),
+    /// The same for whether the root is being traced.
+    IsTraced,
     /// Generic, of two operands.
     Add,
     Subtract,
@@ -391,4 +434,9 @@ pub enum IfUnbound {
     Trap,
     /// Calls the library, which signals an error and returns the value that a handler supplies.
     Ask,
+}
+
+impl Node {
+    pub const NIL: Node = Node::Constant(Constant::NIL);
+    pub const TRUE: Node = Node::Constant(Constant::True);
 }

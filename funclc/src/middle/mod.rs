@@ -5,6 +5,7 @@ pub mod closures;
 mod effect;
 pub mod foreign;
 mod ids;
+pub mod inline;
 pub mod ir;
 pub mod known;
 pub mod lower;

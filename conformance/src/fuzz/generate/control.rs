@@ -21,6 +21,19 @@ const SEQUENCING: &[&str] = &[
     "(handler-bind ((alarm (lambda (alarm) (declare (ignore alarm)) (note :seen)))) $e $x)",
 ];
 
+/// Forms that pass on one value. Some keep it in an object, which may escape on a rare path.
+const PASSING: &[&str] = &[
+    "(opaque $x)",
+    "(note $x)",
+    "(prog1 $x $e)",
+    "(values $x $o)",
+    "(nth-value 1 (values $o $x))",
+    "(let ((box (list $x $i))) {|(when $b (note box))} (when $b (setf (car box) $x)) (note (cadr box)) (car box))",
+    "(let ((box (vector $x 0))) (dotimes (turn 3) (incf (svref box 1)) {|(when $b (note box))}) (svref box 0))",
+    "(let ((box (make-record 1 2 3f0 $d $x))) (when $b (note {box|(record-weight box)})) (record-content box))",
+    "(let ((box (list $i $x))) (declare (dynamic-extent box)) (collect) (note (length box)) (second (opaque box)))",
+];
+
 /// How many loops and functions may be around a loop.
 pub const DEEPEST_LOOP: usize = 2;
 
@@ -29,10 +42,7 @@ impl Generator {
         Some(match (self.choices.below(8), ty) {
             (0..=5, _) | (_, Type::Effect) => self.fill_one(SEQUENCING, ty),
             (6, _) | (_, Type::Values(_)) => format!("(the {ty} {})", self.expression(ty)),
-            _ => self.fill_one(
-                &["(opaque $x)", "(note $x)", "(prog1 $x $e)", "(values $x $o)", "(nth-value 1 (values $o $x))"],
-                ty,
-            ),
+            _ => self.fill_one(PASSING, ty),
         })
     }
 

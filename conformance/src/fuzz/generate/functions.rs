@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::bindings::SPECIALS;
+use super::control::DEEPEST_LOOP;
 use super::{CALLS, Generator, Range, Type};
 
 /// How a function takes the arguments after its required ones.
@@ -146,6 +147,18 @@ impl Generator {
             Some(function) => self.call_of(&function, ty),
             None => self.operation(ty),
         }
+    }
+
+    /// A loop of calls, in the middle of which the function gets another definition.
+    pub(super) fn redefining_loop(&mut self, ty: &Type) -> Option<String> {
+        let function = self.choices.pick_keyed(&self.scope.functions).filter(|it| it.is_redefinable)?;
+        let (name, turn) = (&function.name, self.choices.below(3));
+        let call = self.nested(|it| {
+            it.scope.repetitions += 1;
+            it.call_of(&function, &Type::Effect).filter(|_| it.scope.repetitions <= DEEPEST_LOOP + 1)
+        })?;
+        let repetition = format!("(dotimes (turn 3) {call} (when (= turn {turn}) (note-calls '{name})))");
+        Some(format!("(progn (with-restored-definition {name} {repetition}) {})", self.expression(ty)))
     }
 
     fn call_of(&mut self, function: &Function, ty: &Type) -> Option<String> {

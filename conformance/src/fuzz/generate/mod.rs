@@ -4,6 +4,7 @@
 //! whatever is stored or passed has a bounded size, so every program ends soon. An operation that may signal has
 //! its value noted, so the optimiser may not drop it. Only floats may signal elsewhere.
 
+mod array_loops;
 mod bindings;
 mod control;
 mod functions;
@@ -117,7 +118,7 @@ impl Generator {
     }
 
     fn compound(&mut self, ty: &Type) -> Option<String> {
-        let rules: [(usize, Rule); 13] = [
+        let rules: [(usize, Rule); 15] = [
             (14, Self::operation),
             (4, Self::sequencing),
             (5, Self::let_form),
@@ -131,6 +132,8 @@ impl Generator {
             (1, Self::recursion),
             (4, Self::call),
             (1, Self::call_closure),
+            (1, Self::array_loop),
+            (1, Self::redefining_loop),
         ];
         self.choices.weighted(&rules)(self, ty)
     }

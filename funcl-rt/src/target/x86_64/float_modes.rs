@@ -30,7 +30,11 @@ impl FloatMode {
 
     /// Whether the flag of an exception that traps is set. The kernel goes by these flags to name a trap.
     pub fn has_flag_of_trap(self) -> bool {
-        self.0 & !(self.0 >> 7) & FloatMode::ALL_FLAGS != 0
+        self.flags_of_traps() != 0
+    }
+
+    pub(super) fn flags_of_traps(self) -> u32 {
+        self.0 & !(self.0 >> 7) & FloatMode::ALL_FLAGS
     }
 
     pub fn current() -> FloatMode {

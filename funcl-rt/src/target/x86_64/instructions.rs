@@ -46,6 +46,11 @@ pub fn with_wide_vectors<T>(body: impl FnOnce() -> T) -> T {
     if is_x86_feature_detected!("avx2") { unsafe { with_avx2(body) } } else { without_avx2(body) }
 }
 
+/// Whether the processor and the system support what kernels are made of.
+pub fn has_vectors() -> bool {
+    is_x86_feature_detected!("avx2")
+}
+
 /// Stores the sum, and returns the carry. A run of these keeps the carry in its flag.
 #[inline(always)]
 pub fn add_with_carry(carry: u8, left: u64, right: u64, sum: &mut u64) -> u8 {

@@ -49,6 +49,18 @@ impl Interrupted<'_> {
         is_maskable
     }
 
+    /// If compiled code has trapped in a loop on vectors, has it go on after that as if nothing had happened. Only such
+    /// a loop has instructions of AVX, and it keeps the address of its end in `r10`.
+    pub fn leave_kernel(&mut self) -> bool {
+        // SAFETY: The instruction has just been run.
+        let is_in_kernel = matches!(unsafe { (self.instruction() as *const u8).read() }, 0xC4 | 0xC5);
+        if is_in_kernel {
+            *self.register(libc::REG_RIP) = *self.register(libc::REG_R10);
+            self.floats().mxcsr &= !FloatMode(self.floats().mxcsr).flags_of_traps();
+        }
+        is_in_kernel
+    }
+
     pub fn clear_float_flags(&mut self) {
         self.floats().mxcsr &= !FloatMode::ALL_FLAGS;
     }

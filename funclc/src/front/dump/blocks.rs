@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::{Dumper, LISTING, Listing};
 use crate::backend::{self, Compiled};
 use crate::front::expand::{Expanded, LiteralSource};
-use crate::front::toplevel::{Scope, install};
+use crate::front::toplevel::{Scope, install, syntax};
 use crate::middle::ast::{self, LiteralId};
 use crate::target::disassemble;
 
@@ -40,11 +40,38 @@ impl Dumper {
                 _ => String::new(),
             });
         }
-        let (unit, keep_ir) = (expanded.unit, LISTING.get() == Some(&Listing::Ir));
+        let name = self.global_name(thread, &expanded)?;
+        let (mut unit, keep_ir) = (expanded.unit, LISTING.get() == Some(&Listing::Ir));
+        let block = self.object.add_block(Block::default());
+        let function = self.object.add_constant(Constant::Function(block));
+        self.inliner.inline_calls(&mut unit, &mut references);
+        name.into_iter().for_each(|name| self.inliner.define(name, function, &mut unit, &mut references));
+        let gained = references[texts.len()..].iter().map(|id| format!("constant {}", id.0));
+        gained.collect::<Vec<_>>().into_iter().for_each(|text| _ = texts.push(text));
         self.units.add(move || backend::compile(unit, keep_ir));
         self.pending.push(PendingBlock { texts });
-        let block = self.object.add_block(Block { references, ..Block::default() });
-        Ok(self.object.add_constant(Constant::Function(block)))
+        self.object.blocks[block.0 as usize].references = references;
+        Ok(function)
+    }
+
+    /// The constant for the symbol or the `setf` record that a unit's function is named for. A function that evaluates
+    /// a form when it is loaded has none, since no caller may be given it before that.
+    fn global_name(&mut self, thread: &mut Thread, expanded: &Expanded) -> Result<Option<ConstantId>, Unwind> {
+        let ast::Constant::Literal(label) = expanded.unit.functions[expanded.unit.root].name else { return Ok(None) };
+        let is_evaluated = |source: &LiteralSource| matches!(source, LiteralSource::LoadTimeValue(_));
+        let (LiteralSource::Object(label), false) =
+            (expanded.literals[label], expanded.literals.values().any(is_evaluated))
+        else {
+            return Ok(None);
+        };
+        let name = split_label(thread.get(label)).1;
+        match name.as_cons() {
+            None => name.is_symbol().then(|| self.constant(thread, name)).transpose(),
+            Some((_, rest)) if syntax::starts_with(thread, name, "SETF") && rest.car().is_symbol() => {
+                self.setf_record(thread, rest.car()).map(Some)
+            }
+            Some(_) => Ok(None),
+        }
     }
 
     fn literal(

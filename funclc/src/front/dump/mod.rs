@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::front::toplevel::batch::Batch;
 use crate::front::toplevel::{self, Scope};
+use crate::middle::inline::Inliner;
 
 /// A text of the code that can go to standard output.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -41,6 +42,7 @@ struct Dumper {
     instances: Instances,
     /// Whether the form that is being turned into steps comes from `make-load-form`.
     is_in_load_form: bool,
+    inliner: Inliner<ConstantId>,
     /// These two run parallel to the object's blocks, whose references are their literals until they have code.
     units: Batch,
     pending: Vec<PendingBlock>,
@@ -58,6 +60,7 @@ fn dump_forms(thread: &mut Thread, next_form: Handle, describe: Handle) -> Resul
         by_identity: IdentityTable::new(thread),
         instances: Instances::default(),
         is_in_load_form: false,
+        inliner: Inliner::default(),
         units: Batch::default(),
         pending: Vec::new(),
     };

@@ -201,6 +201,11 @@ impl Expander<'_> {
         let definition = scope.definitions.find(name);
         let own = definition.filter(|_| self.inlining(name, scope) != Inlining::Notinline);
         self.note_function(name, (!spread).then_some(arguments.len()), scope)?;
+        if self.inlining(name, scope) == Inlining::Notinline {
+            let record = self.record_literal(name);
+            self.not_inlined.iter_mut().for_each(|names| _ = names.insert(record));
+        }
+        self.not_inlined.take_if(|_| scope.debug.unwrap_or(self.global_debug) > 1);
         let callee = match own {
             Some(&id) => {
                 if self.notes.is_some() && scope.debug.unwrap_or(self.global_debug) > 0 {

@@ -13,7 +13,9 @@ use super::scope::{Chain, FunctionName, Scope};
 use super::types::TypeCache;
 use super::vocabulary::{Vocabulary, Words};
 use super::{Expanded, LiteralSource, Options};
-use crate::middle::ast::{Conflict, Constant, ExitId, FunctionId, Lambda, Node, Notes, Position, Unit, VariableId};
+use crate::middle::ast::{
+    Conflict, Constant, ExitId, FunctionId, Lambda, LiteralId, Node, Notes, Position, Unit, VariableId,
+};
 use crate::middle::types::Type;
 
 pub struct Expander<'a> {
@@ -37,6 +39,7 @@ pub struct Expander<'a> {
     pub position: Position,
     /// Whether the proclaimed `funcl:optimizer` is positive.
     pub optimizes: bool,
+    pub not_inlined: Option<FxHashSet<LiteralId>>,
     /// The forms around the unit.
     pub outer_forms: Chain<Handle>,
     /// The forms being expanded, outermost first.
@@ -81,6 +84,7 @@ impl<'a> Expander<'a> {
             words,
             globally_safe: safety > 0,
             optimizes: optimizer > 0,
+            not_inlined: Some(FxHashSet::default()),
             global_debug: debug,
             outer_forms,
             forms: Vec::new(),
@@ -142,6 +146,7 @@ impl<'a> Expander<'a> {
             root,
             runs_once: options.runs_once,
             is_routine: false,
+            not_inlined: self.not_inlined,
             notes,
             structure_names,
             conflicts,

@@ -70,6 +70,7 @@ impl Expander<'_> {
         let position = self.locate(lambda.form)?.unwrap_or(self.position);
         let mut body = self.instantiate(lambda, supplies, &scope)?.0;
         self.user = outer_user;
+        self.not_inlined.take_if(|_| lambda.declarations.debug.unwrap_or(self.global_debug) > 1);
         // Such a function makes no tail calls.
         if lambda.declarations.debug.unwrap_or(self.global_debug) == 3 {
             body = Node::KeepValues(None, Box::new([body, Node::NIL]));

@@ -3,11 +3,6 @@
 use crate::middle::ast::{Constant, Node, Primitive, VariableId};
 use crate::middle::types::Type;
 
-impl Node {
-    pub(super) const NIL: Node = Node::Constant(Constant::NIL);
-    pub(super) const TRUE: Node = Node::Constant(Constant::True);
-}
-
 pub fn integer(number: i128) -> Node {
     Node::Constant(Constant::Integer(number))
 }

@@ -2,10 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{BlockId, Function, Graph};
+use super::{BlockId, Function, Graph, ValueId};
 
 pub struct Loop {
     pub head: BlockId,
@@ -65,6 +65,41 @@ impl Loop {
             .iter()
             .flat_map(sides)
             .filter(|&(block, side)| !self.blocks.contains(&function.blocks[block].targets[side]))
+    }
+
+    pub fn instructions<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = ValueId> + 'a {
+        self.blocks.iter().flat_map(|&block| &function.blocks[block].insts).copied()
+    }
+
+    /// The blocks that every whole round passes, if it is innermost.
+    pub fn blocks_of_every_round<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = BlockId> + 'a {
+        let mut ahead = FxHashSet::default();
+        self.blocks.iter().copied().filter(move |&block| {
+            ahead.remove(&block);
+            let is_passed = ahead.is_empty();
+            ahead.extend(function.blocks[block].targets.iter().copied().filter(|it| self.blocks.contains(it)));
+            is_passed
+        })
+    }
+
+    /// Its parameters and instructions.
+    pub fn values(&self, function: &Function) -> FxHashSet<ValueId> {
+        let params = self.blocks.iter().flat_map(|&block| &function.blocks[block].params).copied();
+        params.chain(self.instructions(function)).collect()
+    }
+
+    /// Leads every way into the loop through a new empty block, which gets a parameter for each of the head's.
+    pub fn add_entrance(&self, function: &mut Function) -> (BlockId, Vec<ValueId>) {
+        let entrance = function.add_block_beside(self.head);
+        for (block, contents) in function.blocks.iter_mut() {
+            if contents.targets[..] == [self.head] && !self.blocks.contains(&block) {
+                contents.targets[0] = entrance;
+            }
+        }
+        let copy = |&param: &ValueId| function.values.push(function.values[param].clone());
+        let params: Vec<ValueId> = function.blocks[self.head].params.iter().map(copy).collect();
+        function.blocks[entrance].params.clone_from(&params);
+        (entrance, params)
     }
 
     /// How many instructions it has.

@@ -4,11 +4,13 @@
 //! of a `Branch` or a `Switch` have no other predecessor. Constants belong to no block.
 
 mod graph;
+pub mod kernel;
 mod loops;
 mod op;
 #[cfg(test)]
 mod parse;
 mod print;
+mod reaching;
 mod scopes;
 mod verify;
 
@@ -18,6 +20,7 @@ pub use graph::{Graph, Visit};
 use indexmap::IndexSet;
 pub use loops::{Loop, Loops};
 pub use op::*;
+pub use reaching::Reaching;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub use scopes::{Entry, Holder, Holders, Origin, ScopeId, Scopes};
 use smallvec::SmallVec;
@@ -45,6 +48,11 @@ entity_impl!(TypeId, "t");
 pub struct TableId(u32);
 entity_impl!(TableId, "table");
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(transparent)]
+pub struct KernelId(u32);
+entity_impl!(KernelId, "kernel");
+
 /// Which of a block's targets a `Switch` takes for each key from `low` on. Any other value takes the first.
 #[derive(Clone)]
 pub struct JumpTable {
@@ -61,6 +69,24 @@ pub struct Inst {
     pub op: Op,
     pub repr: Repr,
     pub args: Arguments,
+}
+
+/// A test of values, and the outcome that is wanted of it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Condition {
+    pub test: Test,
+    pub args: Arguments,
+    pub holds: bool,
+}
+
+impl Condition {
+    pub fn new(test: Test, args: &[ValueId], holds: bool) -> Condition {
+        Condition { test, args: SmallVec::from_slice(args), holds }
+    }
+
+    pub fn compare(comparison: Comparison, left: ValueId, right: ValueId) -> Condition {
+        Condition::new(Test::Numbers(comparison, [Fixnum::Perhaps; 2]), &[left, right], true)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -85,6 +111,7 @@ pub struct Function {
     /// If it takes any number of arguments, the index from which they are all in the buffer on entry.
     pub first_in_buffer: Option<u32>,
     pub tables: PrimaryMap<TableId, JumpTable>,
+    pub kernels: PrimaryMap<KernelId, kernel::Kernel>,
     /// How many records of special bindings its frame holds.
     pub binding_records: u32,
     /// The form that each instruction comes from. One that has none counts as part of the code before it.
@@ -148,6 +175,43 @@ impl Function {
         self.blocks[block].targets[side] = edge;
     }
 
+    /// An empty block that is laid out with another.
+    pub fn add_block_beside(&mut self, other: BlockId) -> BlockId {
+        self.blocks.push(Block { rank: self.blocks[other].rank, ..Block::default() })
+    }
+
+    /// A new parameter of a block, which may hold any value.
+    pub fn add_param(&mut self, block: BlockId) -> ValueId {
+        let any = Op::Param(self.intern_type(&Type::ANY));
+        let param = self.add(any, Repr::Tagged, &[]);
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    pub fn append_jump(&mut self, block: BlockId, target: BlockId, args: &[ValueId]) {
+        self.append(block, Op::Jump, Repr::None, args);
+        self.blocks[block].targets.push(target);
+    }
+
+    /// Ends a block with a test, and returns the block in which it has had the wanted outcome. Any other leads to a
+    /// jump to `otherwise` with those arguments.
+    pub fn require(&mut self, block: BlockId, condition: &Condition, otherwise: BlockId, args: &[ValueId]) -> BlockId {
+        let (passed, failed) = (self.add_block_beside(block), self.add_block_beside(otherwise));
+        self.append(block, Op::Branch(condition.test), Repr::None, &condition.args);
+        self.blocks[block].targets = if condition.holds { [passed, failed] } else { [failed, passed] }.into();
+        self.append_jump(failed, otherwise, args);
+        passed
+    }
+
+    /// The test for a type.
+    pub fn is(&mut self, value: ValueId, ty: &Type) -> Condition {
+        Condition::new(Test::Is(self.intern_type(ty), self.intern_type(&Type::ANY)), &[value], true)
+    }
+
+    pub fn integer(&self, value: ValueId) -> Option<i128> {
+        if let Op::Constant(Constant::Integer(number)) = self.op(value) { Some(number) } else { None }
+    }
+
     pub fn intern_type(&mut self, ty: &Type) -> TypeId {
         TypeId(self.types.insert_full(*ty).0 as u32)
     }
@@ -165,6 +229,7 @@ impl Function {
             first_in_buffer: self.first_in_buffer,
             binding_records: self.binding_records,
             types: self.types.clone(),
+            kernels: self.kernels.clone(),
             scopes: self.scopes.clone(),
             ..Function::default()
         }

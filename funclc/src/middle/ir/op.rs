@@ -6,7 +6,7 @@ use funcl_abi::Trap;
 use funcl_abi::{InstanceShape, Kind};
 use serde::Deserialize;
 
-use super::{TableId, TypeId};
+use super::{KernelId, TableId, TypeId};
 use crate::middle::ast::{Constant, IfUnbound, LiteralId, Primitive, VariableId};
 use crate::middle::closures::BodyId;
 use crate::middle::effect::Effect;
@@ -79,9 +79,17 @@ pub enum Op {
     TakeUnwindTarget,
     /// The words of the object.
     Allocate(Object),
+    /// Runs rounds of a counted loop on vectors for as long as whole ones are left, and gives the counter that the loop
+    /// goes on with. It takes the counter and its bound. Before specialisation there follow a vector and an offset for
+    /// each stream, and the scalars. After it there follows an address for each stream.
+    Kernel(KernelId),
+    /// What the kernel just before has folded its terms to.
+    KernelFold(KernelId),
 
     // Only after specialisation.
     Binary(Binary),
+    /// Gives the next kernel its scalar of that number.
+    SetScalar(u8),
     /// A word and any count, which is negative for a shift to the right.
     Shift {
         signed: bool,
@@ -170,6 +178,8 @@ pub enum Callee {
     Global(LiteralId),
     /// See [`crate::middle::ast::Callee::SlowPath`].
     SlowPath(LiteralId),
+    /// See [`crate::middle::ast::Callee::Replaced`].
+    Replaced(LiteralId),
     /// The same through a stub that keeps every register. It takes no more arguments than have registers.
     Keeping(LiteralId),
     /// The first argument, which may be a symbol or no designator at all unless it is known to be a function.
@@ -186,6 +196,11 @@ pub enum Callee {
 }
 
 impl Callee {
+    /// Whether a call of it is expected never to be made.
+    pub fn is_rare(self) -> bool {
+        matches!(self, Callee::SlowPath(_) | Callee::Replaced(_) | Callee::Keeping(_))
+    }
+
     /// How many of the call's arguments are not passed to the function.
     pub fn operands(self) -> usize {
         usize::from(matches!(self, Callee::Value { .. } | Callee::Direct { closure: true, .. } | Callee::Guarded(..)))
@@ -222,6 +237,9 @@ pub enum Binary {
     ShiftLeft,
     ShiftRight,
     ShiftRightSigned,
+    RotateLeft,
+    /// The same within the low half. The high half of the result is zero.
+    RotateHalfLeft,
     /// These take the index of a bit, of which they use the low six bits.
     SetBit,
     ClearBit,
@@ -315,6 +333,22 @@ pub enum Test {
     BitIsClear,
     /// Of nothing. Whether that body is being traced, which is told by patching the branch.
     IsTraced(BodyId),
+    /// See the primitive of this name.
+    IsCurrent(LiteralId, LiteralId),
+}
+
+impl Test {
+    /// Whether a `Select` can make it.
+    pub fn can_select(self) -> bool {
+        matches!(
+            self,
+            Test::Signed(_)
+                | Test::Unsigned(_)
+                | Test::NoCommonBits
+                | Test::BitIsClear
+                | Test::Floats(Comparison::Less | Comparison::LessOrEqual)
+        )
+    }
 }
 
 impl Op {
@@ -355,6 +389,7 @@ impl Op {
             | CheckIndex(_)
             | Foreign(_)
             | Switch(_)
+            | SetScalar(_)
             | Decline
             | Branch(Test::Signed(_) | Test::Unsigned(_) | Test::Floats(_) | Test::NoCommonBits | Test::BitIsClear) => {
                 Some(Phase::Machine)

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
+use super::kernel::Kernel;
 use super::print::tokens;
 use super::{Block, BlockId, Function, JumpTable, Op, Phase, Repr, ValueId};
 use crate::middle::ast::{Constant, LiteralId};
@@ -41,7 +42,7 @@ impl<'a> Parser<'a> {
                 "}" | "]" => ")".to_owned(),
                 _ if token.starts_with('<') => self.function.intern_type(&Type::parse(token)?).as_u32().to_string(),
                 _ if token.contains('@') => format!("{token:?}"),
-                _ => ["k", "x", "body"]
+                _ => ["k", "x", "body", "kernel"]
                     .iter()
                     .find_map(|it| numbered(token, it))
                     .map_or(token.to_owned(), |it| it.to_string()),
@@ -53,6 +54,10 @@ impl<'a> Parser<'a> {
     fn op(&mut self, text: &str) -> Result<Op> {
         if let Some(primitive) = text.strip_prefix('%') {
             return Ok(Op::Primitive(self.decode(primitive)?));
+        }
+        if let Some(kernel) = text.strip_prefix("Kernel").filter(|rest| rest.starts_with('(')) {
+            let (lane, streams, hazards, steps) = ron::from_str(kernel)?;
+            return Ok(Op::Kernel(self.function.kernels.push(Kernel { lane, streams, hazards, steps })));
         }
         let Some(table) = text.strip_prefix("Switch") else { return self.decode(text) };
         let (low, tag_bits, entries) = ron::from_str(table)?;

@@ -7,6 +7,7 @@ use std::fmt::{self, Formatter, Write};
 
 use funcl_abi::immediate;
 
+use super::kernel::Kernel;
 use super::{Address, Function, Graph, Op, Repr, TypeId, ValueId};
 use crate::middle::ast::Constant;
 use crate::middle::types::Type;
@@ -79,6 +80,10 @@ impl Function {
             Op::Switch(table) => {
                 let table = &self.tables[table];
                 format!("Switch({}, {}, {:?})", table.low, table.tag_bits, table.entries)
+            }
+            Op::Kernel(id) => {
+                let Kernel { lane, streams, hazards, steps } = &self.kernels[id];
+                format!("Kernel({lane:?}, {streams:?}, {hazards:?}, {steps:?})")
             }
             op => format!("{op:?}"),
         };

@@ -5,7 +5,6 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use funcl_fco::{Form, Path};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ValueId;
@@ -92,19 +91,12 @@ impl Scopes {
         self.0.values_mut().for_each(|(_, entry)| entry.rename(&mut rename));
     }
 
-    /// A scope like that one, with its values renamed. `copies` has those that have been made for this `rename`.
-    pub fn copy(
-        &mut self,
-        scope: Option<ScopeId>,
-        copies: &mut FxHashMap<ScopeId, ScopeId>,
-        mut rename: impl FnMut(ValueId) -> Option<ValueId>,
-    ) -> Option<ScopeId> {
-        let missing: Vec<_> = self.entries(scope).map(|(id, _)| id).take_while(|id| !copies.contains_key(id)).collect();
-        for id in missing.into_iter().rev() {
-            let (outer, mut entry) = self.0[id].clone();
-            entry.rename(&mut rename);
-            copies.insert(id, self.add(outer.map(|outer| copies[&outer]), entry));
+    /// Lets the values that `others` gives hold whatever a value holds, where that value itself is not to be found.
+    pub fn add_holders<'a>(&mut self, others: impl Fn(ValueId) -> Option<&'a [ValueId]>) {
+        for holders in self.holders_mut() {
+            for Holder { value, form } in holders.clone() {
+                holders.extend(others(value).into_iter().flatten().map(|&value| Holder { value, form }));
+            }
         }
-        scope.map(|scope| copies[&scope])
     }
 }

@@ -51,7 +51,9 @@ impl Function {
             return tagged(&args) && are(&[result], &[Tagged, Repr::None]);
         }
         match inst.op {
-            Op::Jump | Op::Keep | Op::Copy | Op::Foreign(_) => true,
+            Op::Jump | Op::Keep | Op::Copy | Op::Foreign(_) | Op::SetScalar(_) => true,
+            Op::Kernel(_) => are(&args, &[Word]) && result == Word,
+            Op::Select(Test::Floats(_)) => are(&args[..2], &[Single, Double]) && are(&args[2..], &[Tagged, Word]),
             Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::Select(_) | Op::MultiplyHigh | Op::AddBelow => {
                 general(&args) && general(&[result])
             }
@@ -69,7 +71,7 @@ impl Function {
             ),
             Op::Load { .. } => is_place(&args),
             Op::Store { barrier, .. } => is_place(&args[1..]) && (!barrier || args[0] == Tagged),
-            Op::CompareAndSwap { .. } => tagged(&args[..2]) && is_place(&args[2..]),
+            Op::CompareAndSwap { .. } => args[..2] == [result; 2] && is_place(&args[2..]),
             Op::Allocate(_) => are(&args, &[Tagged, Double]) && result == Tagged,
             Op::StringCode => args == [Tagged, Word],
             Op::SetStringElement => args == [Word, Tagged, Word],

@@ -192,6 +192,7 @@ known_functions! {
     "%SWAP-SYMBOL-GLOBAL-VALUE" Takes(3) => (CompareAndSwap(Place::SymbolSlot(slot::symbol::VALUE))): ANY -> ANY, Writes;
     "%SWAP-SYMBOL-INFO" Takes(3) => (CompareAndSwap(Place::SymbolSlot(slot::symbol::INFO))): ANY -> ANY, Writes;
     "%SWAP-SYMBOL-PLIST" Takes(3) => (CompareAndSwap(Place::SymbolSlot(slot::symbol::PLIST))): ANY -> ANY, Writes;
+    "%SWAP-WORD-REF" Takes(4) => (CompareAndSwap(Place::Word)): ANY -> (WORD), Writes;
     => (CompareAndSwap(_)): ANY -> ANY, Writes;
     => (MakeInstance(_)): ANY -> (Type::structure(Lineage::ANY)), Reads;
     "%INSTANCE-LENGTH" Takes(1) => InstanceLength: ANY -> (Type::integers(Range::unsigned(12))), Checks;
@@ -202,6 +203,7 @@ known_functions! {
     "%COLLECTION-COUNT" Takes(0) => (ThreadFixnum(field::COLLECTIONS)): ANY -> FIXNUM, Writes;
     "%FULL-COLLECTION-COUNT" Takes(0) => (ThreadFixnum(field::FULL_COLLECTIONS)): ANY -> FIXNUM, Writes;
     => (ThreadFixnum(_)): ANY -> FIXNUM, Writes;
+    => (IsCurrent(..) | IsTraced): ANY -> SYMBOL, Reads;
     => TypeError: ANY -> EMPTY, Writes;
 
     // C or another thread may change foreign memory at any time, so no access is repeated, moved or dropped.

@@ -17,6 +17,7 @@ impl<'a> Builder<'a> {
         let callee = match callee {
             ast::Callee::Global(symbol) => Callee::Global(*symbol),
             ast::Callee::SlowPath(symbol) => Callee::SlowPath(*symbol),
+            ast::Callee::Replaced(symbol) => Callee::Replaced(*symbol),
             ast::Callee::Debugger(symbol) if spread || nodes.len() > REGISTER_ARGUMENTS => Callee::Global(*symbol),
             ast::Callee::Debugger(symbol) => Callee::Keeping(*symbol),
             ast::Callee::Value(function) => {

@@ -5,6 +5,7 @@ use smallvec::smallvec;
 
 use super::{Builder, Exit, Target};
 use crate::middle::ast::{Constant, Node, Place, Position, Primitive};
+use crate::middle::closures::BodyId;
 use crate::middle::ir::{Arguments, Comparison, Entry, Fixnum, Op, Test, ValueId};
 use crate::middle::types::Type;
 
@@ -241,6 +242,8 @@ fn predicate(primitive: Primitive) -> Option<(Test, bool)> {
         Primitive::Eq => (Test::Eq, false),
         Primitive::Eql => (Test::Eql, false),
         Primitive::IsYoung => (Test::IsYoung, false),
+        Primitive::IsCurrent(name, function) => (Test::IsCurrent(name, function), false),
+        Primitive::IsTraced => (Test::IsTraced(BodyId::from_u32(0)), false),
         Primitive::NumberEqual => (numbers(Comparison::Equal), false),
         Primitive::Less => (numbers(Comparison::Less), false),
         Primitive::LessOrEqual => (numbers(Comparison::LessOrEqual), false),

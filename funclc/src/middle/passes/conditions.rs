@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::middle::ast::Constant;
-use crate::middle::ir::{Arguments, Binary, BlockId, Comparison, Function, Graph, Op, Repr, Test, ValueId};
+use crate::middle::ast::{Constant, Primitive};
+use crate::middle::ir::{Arguments, Binary, BlockId, Comparison, Function, Generic, Graph, Op, Repr, Test, ValueId};
+use crate::middle::types::Range;
 
 /// The most values that one branch is replaced by choices of.
 const MOST_CHOICES: usize = 2;
@@ -71,18 +72,65 @@ fn choose_default(function: &mut Function, test: Test, [left, right, yes, no]: [
     Some(choice)
 }
 
+/// Where one arm only adds a constant to an integer, with any check that this takes, adds that or zero instead.
+fn count_without_branch(function: &mut Function, block: BlockId, test: Test, arms: [BlockId; 2]) -> Option<()> {
+    let side = usize::from(function.blocks[arms[0]].insts.len() == 1);
+    let (arm, idle) = (function.blocks[arms[side]].clone(), function.blocks[arms[1 - side]].clone());
+    let ((&[sum, ref checks @ .., jump], &[other]), &[join]) = ((&arm.insts[..], &idle.insts[..]), &arm.targets[..])
+    else {
+        return None;
+    };
+    let (Op::Generic(Generic { primitive: Primitive::Add, total: true }, _), &[old, step]) =
+        (function.op(sum), &function.values[sum].args[..])
+    else {
+        return None;
+    };
+    let (passed, branch) = (function.values[jump].args.clone(), function.values[function.terminator(block)].clone());
+    let unchanged: Arguments = passed.iter().map(|&it| if it == sum { old } else { it }).collect();
+    let Op::Param(declared) = function.op(function.blocks[join].params[passed.iter().position(|&it| it == sum)?])
+    else {
+        return None;
+    };
+    let is_passed = |&check: &ValueId| {
+        matches!(function.op(check), Op::Check(ty, ..) if function.ty(declared).is_subtype_of(function.ty(ty)))
+            && function.values[check].args[0] == sum
+    };
+    let is_plain =
+        idle.targets[..] == [join] && function.values[other].args == unchanged && checks.iter().all(is_passed);
+    let is_small = function.integer(step).is_some_and(|it| Range::FIXNUM.contains(it));
+    (is_plain && is_small && !branch.args.contains(&old)).then_some(())?;
+    for &check in checks {
+        if let Op::Check(ty, known, failure) = function.op(check) {
+            let known = function.ty(known).join(function.ty(declared));
+            function.values[check].op = Op::Check(ty, function.intern_type(&known), failure);
+        }
+    }
+    let mut steps = [function.constant(Constant::Integer(0)); 2];
+    steps[side] = step;
+    function.blocks[block].insts.pop();
+    function.values[sum].args[1] =
+        function.append(block, Op::Select(test), Repr::Tagged, &[&branch.args[..], &steps].concat());
+    function.blocks[block].insts.extend(arm.insts);
+    function.blocks[block].targets = arm.targets;
+    function.scopes.rename(|value| Some(value).filter(|&it| it != sum));
+    Some(())
+}
+
 /// An arm's operation may give a word that only looks like a value, but no safepoint comes before the choice.
 /// Returns whether it changed anything.
 pub fn make_selects(function: &mut Function) -> bool {
     let (mut changed, mut hoisted) = (false, FxHashSet::default());
     for block in Graph::new(function).order {
         let branch = function.values[function.terminator(block)].clone();
-        let Op::Branch(test @ (Test::Signed(_) | Test::Unsigned(_) | Test::NoCommonBits | Test::BitIsClear)) =
-            branch.op
-        else {
+        let Op::Branch(test) = branch.op else { continue };
+        if !test.can_select() {
             continue;
-        };
+        }
         let arms = [0, 1].map(|side| function.blocks[block].targets[side]);
+        if count_without_branch(function, block, test, arms).is_some() {
+            changed = true;
+            continue;
+        }
         let Some(join) = short_arm(function, arms[0]).filter(|&it| short_arm(function, arms[1]) == Some(it)) else {
             continue;
         };

@@ -1,11 +1,13 @@
 //! The passes over the SSA form, in order. Each has its tests in `tests/`, in a file of its name.
 
-mod accumulators;
 mod conditions;
 mod dead_code;
+mod idioms;
 mod infer;
+mod loops;
 mod mismatches;
 mod numbering;
+mod objects;
 mod polls;
 mod reads;
 mod routines;
@@ -57,33 +59,42 @@ const THREAD_JUMPS: Pass = pass("thread-jumps", |it| threading::thread_jumps(it.
 const SPECIALIZE: Pass = pass("specialize", specialize::run, &[]);
 const SINK_POLL: Pass = pass("sink-entry-poll", |it| always(polls::sink_entry_poll(&mut it.function)), &[]);
 
+/// With fewer edges, more checks dominate what follows them.
+const PRUNE: Pass = pass("prune", |it| it.with_types(|function, inferred| inferred.prune(function)), TIDY_AND_THREAD);
+const TIDY_AND_THREAD: &[Pass] = &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS];
+const REUSE_READS: Pass =
+    pass("reuse-reads", |it| !it.unit.runs_once && reads::reuse_reads(&mut it.function), TIDY_AND_THREAD);
+const REPLACE_OBJECTS: Pass =
+    pass("replace-objects", |it| objects::replace_objects(&mut it.function), &[SIMPLIFY, NUMBER_VALUES, PRUNE]);
+
+const AFTER_COPYING: &[Pass] = &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS, PRUNE, REUSE_READS, REPLACE_OBJECTS];
+
 const OPTIMIZING: &[Pass] = &[
     SIMPLIFY,
     NUMBER_VALUES,
     THREAD_JUMPS,
     pass("find-mismatches", mismatches::run, &[]),
-    // With fewer edges, more checks dominate what follows them.
-    pass(
-        "prune",
-        |it| it.with_types(|function, inferred| inferred.prune(function)),
-        &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS],
-    ),
-    pass(
-        "reuse-reads",
-        |it| !it.unit.runs_once && reads::reuse_reads(&mut it.function),
-        &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS],
-    ),
-    pass("copy-loops", |it| it.with_types(|function, inferred| accumulators::copy_loops(function, inferred)), TIDY),
+    PRUNE,
+    REUSE_READS,
+    REPLACE_OBJECTS,
+    pass("version-loops", loops::versions::run, AFTER_COPYING),
+    pass("fuse-guards", |it| !it.unit.runs_once && loops::guards::fuse(&mut it.function), AFTER_COPYING),
+    pass("unswitch-loops", loops::unswitching::run, TIDY),
+    pass("copy-loops", loops::accumulators::run, &[SIMPLIFY, NUMBER_VALUES, PRUNE]),
+    pass("carry-elements", loops::recurrences::run, TIDY),
+    pass("vectorize-loops", loops::vectors::run, TIDY),
     SPECIALIZE,
     pass("confine-routine", |it| it.unit.is_routine && always(routines::confine(&mut it.function)), &[]),
     SIMPLIFY,
     NUMBER_VALUES,
+    pass("shorten", |it| idioms::shorten(&mut it.function), &[]),
     DEAD_CODE,
+    pass("hoist-words", |it| loops::hoisting::hoist(&mut it.function), &[SIMPLIFY]),
     pass("make-switches", |it| always(switches::make_switches(&mut it.function)), &[]),
     pass("fuse-bit-tests", |it| conditions::fuse_bit_tests(&mut it.function), &[DEAD_CODE]),
     pass("make-selects", |it| conditions::make_selects(&mut it.function), &[SIMPLIFY, DEAD_CODE]),
-    pass("keep-registers", |it| always(slow_paths::keep_registers_in_loops(&mut it.function)), &[]),
     SINK_POLL,
+    pass("keep-registers", |it| always(slow_paths::keep_registers(&mut it.function)), &[]),
 ];
 
 /// The least that makes code. In such a unit inference learns nothing from tests, checks or jumps.

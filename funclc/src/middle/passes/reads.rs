@@ -1,4 +1,4 @@
-//! Drops the reads of conses, slots and special variables whose value an earlier read or write has given.
+//! Drops the reads of conses, slots, elements and special variables whose value an earlier read or write has given.
 //!
 //! Each of those areas has a version, which a write to it, a call and the head of a loop all renew. So a loop that
 //! waits for another thread reads afresh in every round.
@@ -10,13 +10,17 @@ use rustc_hash::FxBuildHasher;
 use crate::middle::ast::{Constant, IfUnbound, Place, Primitive};
 use crate::middle::ir::{Arguments, BlockId, Effect, Function, Graph, Op, ValueId, Visit};
 
-type Versions = [u32; 3];
+type Versions = [u32; 4];
+
+const ELEMENTS: usize = 3;
+const ELEMENT: Place = Place::Element { checked: false };
 
 fn area(place: Place) -> Option<usize> {
     match place {
         Place::Car | Place::Cdr => Some(0),
         Place::InstanceSlot | Place::InstanceDouble => Some(1),
         Place::SymbolValue => Some(2),
+        Place::Element { .. } => Some(ELEMENTS),
         _ => None,
     }
 }
@@ -25,6 +29,8 @@ enum Access {
     Read(Place, Arguments),
     Write(Place, Arguments, ValueId),
     None,
+    /// It may write any element.
+    Elements,
     Anything,
 }
 
@@ -38,11 +44,14 @@ fn access(function: &mut Function, value: ValueId) -> Access {
         Op::Primitive(Primitive::ListCdr { .. }) => Access::Read(Place::Cdr, args),
         // These do not check that the variable is bound.
         Op::Primitive(Primitive::Get(Place::SymbolValue)) => Access::None,
+        Op::Primitive(Primitive::Get(Place::Element { .. })) => Access::Read(ELEMENT, args),
         Op::Primitive(Primitive::Get(place)) => Access::Read(place, args),
         Op::Primitive(Primitive::Set(Place::SymbolSlot(_))) => Access::Anything,
         Op::Primitive(Primitive::Set(_)) if function.op(args[0]) == Op::Constant(Constant::UNBOUND) => Access::Anything,
+        Op::Primitive(Primitive::Set(Place::Element { .. })) => Access::Write(ELEMENT, args[1..].into(), args[0]),
+        Op::Primitive(Primitive::Routine(_) | Primitive::Set(Place::Word)) => Access::Elements,
         Op::Primitive(Primitive::Set(place)) => Access::Write(place, Arguments::from_slice(&args[1..]), args[0]),
-        Op::Primitive(Primitive::Routine(_)) | Op::Assume(_) | Op::Share(_) | Op::Jump | Op::Branch(_) => Access::None,
+        Op::Assume(_) | Op::Share(_) | Op::Jump | Op::Branch(_) => Access::None,
         Op::Keep => Access::None,
         op if op.effect() == Effect::Writes => Access::Anything,
         _ => Access::None,
@@ -85,7 +94,8 @@ pub fn reuse_reads(function: &mut Function) -> bool {
                         known.insert((place, operands, versions[area]), stored);
                     }
                 }
-                Access::Anything => versions = [renew(); 3],
+                Access::Anything => versions = [renew(); 4],
+                Access::Elements => versions[ELEMENTS] = renew(),
                 Access::None => {}
             }
             replacements[value].is_none()

@@ -11,7 +11,7 @@ use std::path::Path;
 use cranelift_entity::PrimaryMap;
 
 use super::{OPTIMIZING, Pass, Work};
-use crate::middle::ast::{FunctionId, Literal, LiteralKind, Unit};
+use crate::middle::ast::{FunctionId, Literal, LiteralKind, Notes, Unit};
 use crate::middle::closures::SharedTypes;
 use crate::middle::ir::{Function, Phase};
 use crate::middle::types::{Type, class};
@@ -31,7 +31,8 @@ fn unit(pass: &str) -> Unit {
         runs_once: false,
         is_routine: pass == "confine-routine",
         optimizes: true,
-        notes: None,
+        not_inlined: None,
+        notes: Some(Notes::default()),
         structure_names: Some(Vec::new()),
         conflicts: Vec::new(),
     }

@@ -110,7 +110,7 @@ impl Type {
 }
 
 impl Lineage {
-    fn layouts(self) -> impl Iterator<Item = super::LiteralId> {
+    pub(super) fn layouts(self) -> impl Iterator<Item = super::LiteralId> {
         self.0.into_iter().take_while(|&entry| entry != 0).map(|entry| super::LiteralId::from_u32(u32::from(entry) - 1))
     }
 }

@@ -74,6 +74,11 @@ impl Lineage {
         self.0.iter().rfind(|&&entry| entry != 0).map(|&entry| LiteralId::from_u32(u32::from(entry) - 1))
     }
 
+    /// The same for a unit that numbers the layouts otherwise, if it can hold their numbers.
+    pub fn renumbered(self, number: impl FnMut(LiteralId) -> LiteralId) -> Option<Lineage> {
+        Lineage::new(&self.layouts().map(number).collect::<Vec<_>>())
+    }
+
     /// How many structures it descends from.
     pub fn depth(self) -> usize {
         self.0.iter().skip(1).take_while(|&&entry| entry != 0).count()

@@ -158,3 +158,8 @@ impl Condition {
         }
     }
 }
+
+/// The register of a kernel's slot. The first are those that never hold a value.
+pub fn vector_register(slot: u8) -> Reg {
+    Reg(Reg::XMM15.0 - slot)
+}

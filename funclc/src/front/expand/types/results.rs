@@ -120,7 +120,7 @@ impl Expander<'_> {
             }
             _ => {}
         }
-        let (parts, passed_on) = parts_of(node);
+        let (parts, passed_on) = node.parts_mut();
         let (is_leaf, first_passed_on) = (passed_on == 0, parts.len() - passed_on);
         for (index, part) in parts.into_iter().enumerate() {
             self.search_results(part, is_result && index >= first_passed_on, search)?;
@@ -133,41 +133,12 @@ impl Expander<'_> {
     }
 }
 
-/// The direct parts of a node, and how many of the last ones have its values with nothing left to do.
-fn parts_of(node: &mut Node) -> (Vec<&mut Node>, usize) {
-    match node {
-        Node::Constant(_) | Node::Local(_) | Node::Special(..) | Node::GlobalFunction(_) => (Vec::new(), 0),
-        Node::Function(_) | Node::Go(..) => (Vec::new(), 0),
-        Node::Labels(_, part) | Node::At(_, part) | Node::Block(_, part) => (vec![part], 1),
-        Node::Let(bindings, body) => (bindings.iter_mut().map(|(_, value)| value).chain([&mut **body]).collect(), 1),
-        Node::Progn(parts) => (parts.iter_mut().collect(), 1),
-        Node::MultipleValueBind(_, parts) => (parts.iter_mut().collect(), 1),
-        Node::If(parts) => (parts.iter_mut().collect(), 2),
-        Node::SetLocal(_, part) | Node::Is(_, part) | Node::IsKnown(_, part) | Node::ValuesList(part) => {
-            (vec![part], 0)
-        }
-        Node::Check { value: part, .. } | Node::Assume(_, part) | Node::ResultCheck(part) => (vec![part], 0),
-        Node::MultipleValueList(part) | Node::ReturnFrom(_, part) => (vec![part], 0),
-        Node::Call { callee: Callee::Value(callee), arguments, .. } => {
-            ([&mut **callee].into_iter().chain(arguments).collect(), 0)
-        }
-        Node::Call { arguments: parts, .. } | Node::Primitive(_, parts) | Node::Values(parts) => {
-            (parts.iter_mut().collect(), 0)
-        }
-        Node::Tagbody(_, parts) => (parts.iter_mut().collect(), 0),
-        Node::Bind(parts) => (parts.iter_mut().collect(), 0),
-        Node::KeepValues(_, parts) | Node::Catch(parts) | Node::Throw(parts) | Node::UnwindProtect(parts) => {
-            (parts.iter_mut().collect(), 0)
-        }
-    }
-}
-
 /// The parts that give a node all of its results. A block has others, from its exits.
 fn branches_of(node: &mut Node) -> Vec<&mut Node> {
     if matches!(node, Node::Block(..)) {
         return Vec::new();
     }
-    let (mut parts, passed_on) = parts_of(node);
+    let (mut parts, passed_on) = node.parts_mut();
     parts.split_off(parts.len().saturating_sub(passed_on))
 }
 

@@ -10,6 +10,10 @@ use crate::middle::types::{Range, Type, class};
 /// How many of the latest orderings are searched.
 const ORDERINGS_SEARCHED: usize = 24;
 
+/// A point of the walk that has not been left since.
+#[derive(Clone, Copy)]
+pub struct Moment(usize);
+
 pub struct Facts<'a> {
     pub unit: &'a Unit,
     /// The type of each parameter where its block starts.
@@ -44,8 +48,22 @@ impl<'a> Facts<'a> {
         &self.types[value]
     }
 
+    pub fn now(&self) -> Moment {
+        Moment(self.undo.len())
+    }
+
+    pub fn ty_at(&self, moment: Moment, value: ValueId) -> &Type {
+        self.undo[moment.0..].iter().find(|it| it.0 == value).map_or(&self.types[value], |it| &it.1)
+    }
+
     pub fn is_less(&self, left: ValueId, right: ValueId) -> bool {
         self.unit.optimizes && self.orderings.iter().rev().take(ORDERINGS_SEARCHED).any(|&pair| pair == (left, right))
+    }
+
+    /// Whether the index of a `CheckIndex` is known to be valid.
+    pub fn is_within_bounds(&self, args: &[ValueId]) -> bool {
+        let (index, bound) = (self.types[args[1]].as_range(), self.types[args[2]].integers);
+        index.is_some_and(|it| it.low >= 0 && (it.high < bound.low || self.is_less(args[1], args[2])))
     }
 
     /// Whether it is known to be less than some other value.
@@ -111,6 +129,12 @@ impl<'a> Facts<'a> {
             Op::Assume(ty) | Op::Check(ty, ..) => self.narrow(args[0], function.ty(ty)),
             Op::Primitive(Primitive::ListCar { .. } | Primitive::ListCdr { .. }) => self.narrow(args[0], &Type::LIST),
             Op::Primitive(Primitive::Get(Place::Car | Place::Cdr)) => self.narrow(args[0], &Type::CONS),
+            Op::Primitive(Primitive::Set(Place::Element { .. })) => match self.types[args[1]].vector_kind() {
+                Some(kind) if self.types[args[0]].overlaps(&Type::element(kind)) => {
+                    self.narrow(args[0], &Type::element(kind))
+                }
+                _ => true,
+            },
             Op::Primitive(Primitive::CheckIndex { .. }) => {
                 self.orderings.push((args[1], args[2]));
                 let bound = self.types[args[2]].integers.meet(Range::INDEX);
@@ -127,7 +151,7 @@ impl<'a> Facts<'a> {
             || function.op(value) == Op::Constant(Constant::Immediate(single_zero))
     }
 
-    fn learn(&mut self, function: &Function, test: Test, args: &[ValueId], holds: bool) {
+    pub fn learn(&mut self, function: &Function, test: Test, args: &[ValueId], holds: bool) {
         match test {
             Test::Is(ty, _) if holds => _ = self.narrow(args[0], function.ty(ty)),
             Test::Is(ty, _) => _ = self.narrow(args[0], &self.types[args[0]].without(function.ty(ty))),

@@ -5,7 +5,7 @@ mod facts;
 mod results;
 
 use cranelift_entity::SecondaryMap;
-pub use facts::Facts;
+pub use facts::{Facts, Moment};
 pub use results::constant_type;
 
 use crate::middle::ast::Unit;
@@ -104,6 +104,21 @@ impl Inferred<'_> {
             }
         }
         grew
+    }
+
+    /// Calls `visit` on each block that is reached, with what is known as it starts.
+    pub fn visit_blocks(&mut self, function: &Function, mut visit: impl FnMut(BlockId, &mut Facts, &Graph)) {
+        for &step in &self.walk {
+            let Visit::Enter(block) = step else {
+                self.facts.leave();
+                continue;
+            };
+            self.facts.enter(function, &self.graph, block);
+            if self.reached[block] {
+                visit(block, &mut self.facts, &self.graph);
+                _ = function.blocks[block].insts.iter().all(|&value| self.facts.step(function, value));
+            }
+        }
     }
 
     /// Removes the edges that are never taken, and returns whether there were any.

@@ -4,6 +4,7 @@ use funcl_abi::BUFFER_WORDS;
 
 use super::Facts;
 use crate::middle::ast::{Constant, Unit};
+use crate::middle::ir::kernel::Lane;
 use crate::middle::ir::{Function, Object, Op, ValueId};
 use crate::middle::known::Operands;
 use crate::middle::types::{Range, Type, class};
@@ -43,7 +44,12 @@ pub fn result_type(facts: &Facts, function: &Function, value: ValueId) -> Type {
             Type::of_immediate(default)
         }
         Op::GlobalFunction(_) | Op::Closure | Op::Allocate(Object::Closure(_)) => Type::FUNCTION,
-        Op::NewExitTag | Op::TakeUnwindTarget => Type::FIXNUM,
+        Op::KernelFold(id) => match function.kernels[id].lane {
+            Lane::Double => Type::DOUBLE,
+            Lane::Single => Type::SINGLE,
+            Lane::Bytes(_) => Type::integers(Range::SIGNED_WORD),
+        },
+        Op::Kernel(_) | Op::NewExitTag | Op::TakeUnwindTarget => Type::FIXNUM,
         _ => Type::ANY,
     }
 }

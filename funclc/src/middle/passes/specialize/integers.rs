@@ -12,6 +12,10 @@ impl Specializer<'_> {
         if !args.iter().chain([&value]).all(|&it| self.is(it, &Type::INTEGER)) {
             return false;
         }
+        if let Some(rotation) = self.rotation(value) {
+            self.define(value, rotation);
+            return true;
+        }
         let (left, right) = (self.facts.ty(args[0]).integers, self.facts.ty(args[args.len() - 1]).integers);
         match primitive {
             Primitive::Ash if right.is_within(Range::FIXNUM) && (right.low >= 0 || left.fits_word()) => {}

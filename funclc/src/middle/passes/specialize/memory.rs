@@ -123,10 +123,7 @@ impl Specializer<'_> {
     }
 
     fn check_index(&mut self, checked: bool, args: &[ValueId]) {
-        let (index, bound) = (self.facts.ty(args[1]).as_range(), self.facts.ty(args[2]).integers);
-        let is_safe =
-            index.is_some_and(|it| it.low >= 0 && (it.high < bound.low || self.facts.is_less(args[1], args[2])));
-        if checked && !is_safe {
+        if checked && !self.facts.is_within_bounds(args) {
             let known = if self.is(args[1], &Type::FIXNUM) { Fixnum::Always } else { Fixnum::Perhaps };
             let args = self.all_tagged(args);
             self.effect(Op::CheckIndex(known), &args);
@@ -270,9 +267,12 @@ impl Specializer<'_> {
             Place::Element { .. } => self.indexed(args[0], slot::vector::DATA, 8, args[1], Repr::Tagged),
             _ => self.cell(place, args).expect("the place is in memory"),
         };
-        let op = Op::CompareAndSwap { address: cell.address, barrier: !self.is(new, &NEVER_YOUNG) };
-        let values = self.all_tagged(&[old, new]);
-        self.emit(op, Repr::Tagged, &[&values[..], &cell.operands[..]].concat())
+        let op = Op::CompareAndSwap {
+            address: cell.address,
+            barrier: cell.repr == Repr::Tagged && !self.is(new, &NEVER_YOUNG),
+        };
+        let values = [old, new].map(|it| self.view_as(it, cell.repr));
+        self.emit(op, cell.repr, &[&values[..], &cell.operands[..]].concat())
     }
 
     fn store_place(&mut self, place: Place, value: ValueId, args: &[ValueId]) {

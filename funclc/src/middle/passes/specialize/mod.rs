@@ -8,9 +8,11 @@ mod complexes;
 mod foreign;
 mod holders;
 mod integers;
+mod kernels;
 mod loops;
 mod memory;
 mod predicates;
+mod rotations;
 mod views;
 
 use cranelift_entity::SecondaryMap;
@@ -145,6 +147,8 @@ impl Specializer<'_> {
         let result = match op {
             Op::Primitive(primitive) => return self.primitive(value, primitive, args),
             Op::Assume(_) => return,
+            Op::Kernel(id) => self.kernel(id, args),
+            Op::KernelFold(id) => self.kernel_fold(id),
             Op::Keep => return self.keep(args),
             Op::Share(variable) => {
                 let ty = self.shared.entry(variable).or_insert(Type::EMPTY);

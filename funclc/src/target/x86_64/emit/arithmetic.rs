@@ -37,6 +37,11 @@ impl Emitter<'_> {
             (Binary::Xor, _) => self.asm.alu(Alu::Xor, result, right),
             (Binary::SetBit, _) => self.asm.instruction(Size::Quad, &[0x0F, 0xAB], right.reg(), result.into()),
             (Binary::ClearBit, _) => self.asm.instruction(Size::Quad, &[0x0F, 0xB3], right.reg(), result.into()),
+            (Binary::RotateLeft, _) => self.asm.shift(Shift::Rol, result, right),
+            (Binary::RotateHalfLeft, _) => {
+                self.asm.instruction(Size::Double, &[0xC1], Reg(Shift::Rol as u8), result.into());
+                self.asm.push(right.small().expect("the count is a constant") as u8);
+            }
             (Binary::ShiftLeft, _) => self.asm.shift(Shift::Shl, result, right),
             (Binary::ShiftRight, _) => self.asm.shift(Shift::Shr, result, right),
             (Binary::ShiftRightSigned, _) => self.asm.shift(Shift::Sar, result, right),

@@ -8,6 +8,20 @@ use funcl_fco::Target;
 
 use crate::target::x86_64::operand::{Condition, Memory, Operand, Reg};
 
+const ALIGNMENT: usize = 16;
+/// One of each length.
+const NO_OPERATIONS: [&[u8]; 9] = [
+    b"",
+    b"\x90",
+    b"\x66\x90",
+    b"\x0F\x1F\x00",
+    b"\x0F\x1F\x40\x00",
+    b"\x0F\x1F\x44\x00\x00",
+    b"\x66\x0F\x1F\x44\x00\x00",
+    b"\x0F\x1F\x80\x00\x00\x00\x00",
+    b"\x0F\x1F\x84\x00\x00\x00\x00\x00",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Label(usize);
 
@@ -47,10 +61,25 @@ pub enum Shift {
     Sar = 7,
 }
 
+/// The numbers of an instruction's prefix (none, 66, F3, F2) and of its map (0F, 0F38, 0F3A from 1), and its opcode.
+#[derive(Clone, Copy)]
+pub struct Vex(pub u8, pub u8, pub u8);
+
+/// Those of the register or the base, and of the index.
+fn register_numbers(operand: Operand) -> (u8, u8) {
+    match operand {
+        Operand::Reg(other) | Operand::Xmm(other) => (other.0, 0),
+        Operand::Memory(Memory::Based { base, index, .. }) => (base.0, index.map_or(0, |(index, _)| index.0)),
+        Operand::Memory(Memory::Binding(_)) => (Reg::THREAD.0, 0),
+        _ => (0, 0),
+    }
+}
+
 struct Jump {
     at: usize,
     condition: Option<Condition>,
-    target: Label,
+    /// `None` for the padding that aligns a loop.
+    target: Option<Label>,
 }
 
 #[derive(Default)]
@@ -94,15 +123,20 @@ impl Assembler {
     }
 
     pub fn jump(&mut self, target: Label) {
-        self.jumps.push(Jump { at: self.bytes.len(), condition: None, target });
+        self.jumps.push(Jump { at: self.bytes.len(), condition: None, target: Some(target) });
     }
 
     pub fn jump_if(&mut self, condition: Condition, target: Label) {
         match condition {
             Condition::Never => {}
             Condition::Always => self.jump(target),
-            _ => self.jumps.push(Jump { at: self.bytes.len(), condition: Some(condition), target }),
+            _ => self.jumps.push(Jump { at: self.bytes.len(), condition: Some(condition), target: Some(target) }),
         }
+    }
+
+    /// Pads the code up to a multiple of the alignment of functions.
+    pub fn align_loop(&mut self) {
+        self.jumps.push(Jump { at: self.bytes.len(), condition: None, target: None });
     }
 
     pub fn relocation(&mut self, target: Target) {
@@ -130,12 +164,7 @@ impl Assembler {
         if size == Size::Half {
             self.push(0x66);
         }
-        let (base, index) = match operand {
-            Operand::Reg(other) | Operand::Xmm(other) => (other.0, 0),
-            Operand::Memory(Memory::Based { base, index, .. }) => (base.0, index.map_or(0, |(index, _)| index.0)),
-            Operand::Memory(Memory::Binding(_)) => (Reg::THREAD.0, 0),
-            _ => (0, 0),
-        };
+        let (base, index) = register_numbers(operand);
         let prefix = u8::from(size == Size::Quad) << 3 | (reg.0 >> 3) << 2 | (index >> 3) << 1 | base >> 3;
         let names_low_byte =
             size == Size::Byte && if let Operand::Reg(_) = operand { base >= 4 } else { opcode == [0x88] };
@@ -143,9 +172,26 @@ impl Assembler {
             self.push(0x40 | prefix);
         }
         self.extend(opcode);
+        self.operands(reg, operand);
+    }
+
+    /// An instruction of AVX, with a second source. It works on all 32 bytes if `is_wide`, and otherwise on 16.
+    pub fn vex(&mut self, Vex(prefix, map, opcode): Vex, is_wide: bool, reg: Reg, source: Reg, operand: Operand) {
+        let (base, index) = register_numbers(operand);
+        let last = (!source.0 & 15) << 3 | u8::from(is_wide) << 2 | prefix;
+        let high_bits = !((reg.0 >> 3) << 7 | (index >> 3) << 6 | (base >> 3) << 5) & 0xE0;
+        if map == 1 && high_bits & 0x60 == 0x60 {
+            self.extend([0xC5, high_bits & 0x80 | last, opcode]);
+        } else {
+            self.extend([0xC4, high_bits | map, last, opcode]);
+        }
+        self.operands(reg, operand);
+    }
+
+    fn operands(&mut self, reg: Reg, operand: Operand) {
         let reg = (reg.0 & 7) << 3;
         match operand {
-            Operand::Reg(_) | Operand::Xmm(_) => self.push(0xC0 | reg | base & 7),
+            Operand::Reg(other) | Operand::Xmm(other) => self.push(0xC0 | reg | other.0 & 7),
             Operand::Memory(memory) => self.memory(reg, memory),
             _ => unreachable!("an immediate is not a register or memory"),
         }
@@ -189,19 +235,20 @@ impl Assembler {
     }
 
     pub fn finish(self) -> Assembled {
-        let target = |jump: &Jump| self.labels[jump.target.0].expect("every label is bound");
         let mut sizes = vec![2; self.jumps.len()];
         let mut code = Assembled { bytes: Vec::new(), jump_bytes: vec![0; self.jumps.len() + 1] };
         let distance = |code: &Assembled, index: usize| {
             let jump = &self.jumps[index];
-            code.offset(target(jump)) as isize - (jump.at + code.jump_bytes[index + 1]) as isize
+            let target = jump.target.map(|it| self.labels[it.0].expect("every label is bound"));
+            target.map_or(0, |target| code.offset(target) as isize - (jump.at + code.jump_bytes[index + 1]) as isize)
         };
         let mut grew = true;
         while std::mem::take(&mut grew) {
-            sizes
-                .iter()
-                .enumerate()
-                .for_each(|(index, size)| code.jump_bytes[index + 1] = code.jump_bytes[index] + size);
+            for (index, jump) in self.jumps.iter().enumerate() {
+                let start = jump.at + code.jump_bytes[index];
+                let size = if jump.target.is_some() { sizes[index] } else { start.next_multiple_of(ALIGNMENT) - start };
+                code.jump_bytes[index + 1] = code.jump_bytes[index] + size;
+            }
             for (index, size) in sizes.iter_mut().enumerate() {
                 if *size == 2 && i8::try_from(distance(&code, index)).is_err() {
                     (*size, grew) = (5 + usize::from(self.jumps[index].condition.is_some()), true);
@@ -211,6 +258,11 @@ impl Assembler {
         let mut copied = 0;
         for (index, jump) in self.jumps.iter().enumerate() {
             code.bytes.extend(&self.bytes[std::mem::replace(&mut copied, jump.at)..jump.at]);
+            if jump.target.is_none() {
+                let padding = code.jump_bytes[index + 1] - code.jump_bytes[index];
+                code.bytes.extend([NO_OPERATIONS[padding / 8 * 8], NO_OPERATIONS[padding % 8]].concat());
+                continue;
+            }
             let displacement = (distance(&code, index) as i32).to_le_bytes();
             match (sizes[index], jump.condition) {
                 (2, None) => code.bytes.push(0xEB),

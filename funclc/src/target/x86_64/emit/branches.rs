@@ -3,13 +3,14 @@
 use dynasmrt::dynasm;
 use funcl_abi::Stub;
 use funcl_abi::target::IDLE_OPCODE;
-use funcl_abi::{immediate, tag};
+use funcl_abi::{immediate, slot, tag};
 
 use super::assembler::{Alu, Label, Shift, Size};
 use super::instructions::in_memory;
 use super::{Emitter, Reg};
-use crate::middle::ast::Primitive;
+use crate::middle::ast::{Constant, Primitive};
 use crate::middle::ir::{Comparison, Fixnum, JumpTable, Repr, Test};
+use crate::target::Reference;
 use crate::target::x86_64::operand::{Condition, Operand};
 
 fn condition(comparison: Comparison, signed: bool) -> Condition {
@@ -33,7 +34,13 @@ impl Emitter<'_> {
     ) {
         let holds = match test {
             Test::Signed(_) | Test::Unsigned(_) | Test::NoCommonBits | Test::BitIsClear => self.test_words(test, args),
-            Test::Floats(comparison) => self.compare_floats(comparison, repr, args, no),
+            Test::Floats(comparison) => {
+                let holds = self.compare_floats(comparison, repr, args);
+                if comparison == Comparison::Equal {
+                    self.asm.jump_if(Condition::Parity, no);
+                }
+                holds
+            }
             Test::Numbers(comparison, known) => self.compare_numbers(comparison, known, args, [yes, no]),
             Test::Is(ty, known) => self.test_type(args[0].reg(), [ty, known], false, [yes, no]),
             Test::Eql => self.eql(args[0].reg(), args[1], [yes, no]),
@@ -44,6 +51,14 @@ impl Emitter<'_> {
                 self.asm.jump_if(Condition::NotEqual, no);
                 self.compare_with_nursery(args[0]);
                 Condition::Below
+            }
+            Test::IsCurrent(name, function) => {
+                let symbol = self.symbol(Reference::Constant(Constant::Literal(name)));
+                let function = self.constant(Constant::Literal(function));
+                self.asm.mov(Reg::R11, symbol);
+                self.asm.mov(Reg::R11, super::memory::object_word(Reg::R11, slot::symbol::FUNCTION));
+                self.asm.cmp(Reg::R11, function);
+                Condition::Equal
             }
             Test::IsTraced(body) => {
                 self.marks.self_calls.push((self.asm.position(), body));
@@ -79,8 +94,11 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn select(&mut self, test: Test, result: Reg, args: &[Operand]) {
-        let holds = self.test_words(test, args);
+    pub(super) fn select(&mut self, test: Test, repr: Repr, result: Reg, args: &[Operand]) {
+        let holds = match test {
+            Test::Floats(comparison) => self.compare_floats(comparison, repr, args),
+            _ => self.test_words(test, args),
+        };
         let (condition, moved, kept) =
             if args[2] == result.into() { (!holds, args[3], args[2]) } else { (holds, args[2], args[3]) };
         let is_constant = matches!(moved, Operand::Bits(_) | Operand::Relocated(_));
@@ -120,14 +138,11 @@ impl Emitter<'_> {
         condition
     }
 
-    /// Compares the other way round, so that a NaN makes every comparison false.
-    fn compare_floats(&mut self, comparison: Comparison, repr: Repr, args: &[Operand], no: Label) -> Condition {
+    /// Compares the other way round, so that a NaN makes every order false.
+    fn compare_floats(&mut self, comparison: Comparison, repr: Repr, args: &[Operand]) -> Condition {
         let right = if let Operand::Xmm(register) = args[1] { register } else { self.float_scratch() };
         self.asm.mov(Operand::Xmm(right), args[1]);
         self.asm.sse(if repr == Repr::Double { 0x66 } else { 0 }, Size::Double, 0x2E, right, args[0]);
-        if comparison == Comparison::Equal {
-            self.asm.jump_if(Condition::Parity, no);
-        }
         condition(comparison, false).mirrored()
     }
 

@@ -81,7 +81,7 @@ impl Emitter<'_> {
     /// Puts the operands, the arguments and their count where the callee expects them.
     fn prepare_call(&mut self, callee: Callee, passing: Passing, args: &[Operand]) {
         match callee {
-            Callee::Global(symbol) | Callee::SlowPath(symbol) | Callee::Keeping(symbol) => {
+            Callee::Global(symbol) | Callee::SlowPath(symbol) | Callee::Replaced(symbol) | Callee::Keeping(symbol) => {
                 let symbol = self.symbol(Reference::Constant(Constant::Literal(symbol)));
                 self.asm.mov(Reg::R10, symbol);
             }
@@ -119,7 +119,7 @@ impl Emitter<'_> {
     fn transfer(&mut self, callee: Callee, is_call: bool) {
         let mut resume = None;
         match callee {
-            Callee::Global(_) | Callee::SlowPath(_) | Callee::Keeping(_) => {
+            Callee::Global(_) | Callee::SlowPath(_) | Callee::Replaced(_) | Callee::Keeping(_) => {
                 self.asm.transfer(is_call, object_word(Reg::R10, slot::symbol::ENTRY));
             }
             Callee::Value { is_function } => {

@@ -10,6 +10,7 @@ mod dynamic;
 mod floats;
 mod foreign;
 mod instructions;
+mod kernels;
 mod layout;
 mod memory;
 mod routines;
@@ -134,7 +135,7 @@ impl<'a> Emitter<'a> {
                 self.asm.call_stub(Stub::Math);
             }
             Op::Routine(routine) => self.routine(routine, result, &args),
-            Op::Select(test) => self.select(test, result, &args),
+            Op::Select(test) => self.select(test, source_repr, result, &args),
             Op::Switch(table) => self.switch(&self.function.tables[table], args[0].reg(), targets),
             Op::TrailingZeros => self.trailing_zeros(result, args[0]),
             Op::Call(callee, passing) => self.call(callee, passing, &args, locations.next().is_some()),
@@ -152,6 +153,10 @@ impl<'a> Emitter<'a> {
             Op::AddBelow => self.add_below(result, args[1].reg(), args[2]),
             Op::DivideWide => self.divide_wide(&args),
             Op::AllocateWords => self.allocate_words(result, args[0]),
+            Op::SetScalar(index) => self.asm.mov(kernels::scalar(index), args[0]),
+            Op::Kernel(id) => self.kernel(&self.function.kernels[id], result, &args),
+            Op::KernelFold(_) if inst.repr == Repr::Word => self.asm.mov(result, kernels::scalar(0)),
+            Op::KernelFold(_) => self.asm.mov(Operand::Xmm(result), kernels::scalar(0)),
             Op::Decline => self.decline(),
             Op::WordLength => self.word_length(result, args[0]),
             Op::Generic(generic, known) => self.generic(generic.primitive, known, result, &args),

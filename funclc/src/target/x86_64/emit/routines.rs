@@ -2,7 +2,7 @@
 
 use dynasmrt::dynasm;
 use funcl_abi::{ObjectType, Trap, tag};
-use funcl_rt::target::{ROUTINE_WORDS, field};
+use funcl_rt::target::{SCRATCH_WORDS, field};
 use regalloc2::{Allocation, PReg, PRegSet};
 
 use super::assembler::{Alu, Label};
@@ -13,8 +13,8 @@ use crate::target::x86_64::operand::{Condition, Operand};
 const SAVED_REGISTERS: usize = 32;
 
 fn scratch_word(index: usize) -> Operand {
-    assert!(index < ROUTINE_WORDS, "a routine spills too many values");
-    Reg::THREAD.at(field::ROUTINE_SCRATCH + 8 * index as i32)
+    assert!(index < SCRATCH_WORDS, "a routine spills too many values");
+    Reg::THREAD.at(field::SCRATCH + 8 * index as i32)
 }
 
 pub fn spill_slot(index: usize) -> Operand {

@@ -6,7 +6,7 @@ use super::vreg;
 use crate::middle::ast::Primitive;
 use crate::middle::foreign::{Destination, Foreign};
 use crate::middle::ir::{Binary, BlockId, Callee, Function, Inst, Op, Passing, Test, ValueId};
-use crate::target::x86_64::operand::{ARGUMENT_REGISTERS, Reg};
+use crate::target::x86_64::operand::{ARGUMENT_REGISTERS, Reg, vector_register};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Need {
@@ -83,7 +83,8 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) | (Op::Trap(_), 1) => {
             Need::Anywhere
         }
-        (Op::Keep, _) => Need::Anywhere,
+        (Op::Keep | Op::SetScalar(_), _) => Need::Anywhere,
+        (Op::Kernel(_), 1..) => Need::LateRegister,
         (Op::DivideWide, 0) => Need::Fixed(Reg::RDX),
         (Op::DivideWide, 1) => Need::Fixed(Reg::RAX),
         (Op::AddBelow, 2) | (Op::AllocateWords, _) => Need::RegisterOrConstant,
@@ -191,6 +192,11 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
             clobbers.union_from(floats());
             clobbers.remove(register);
             operands.push(Operand::reg_fixed_def(result, register));
+        }
+        Op::Kernel(id) => {
+            let vectors = (0..function.kernels[id].slots()).map(|slot| float(vector_register(slot).0));
+            clobbers = vectors.fold(clobbers, PRegSet::with) & floats();
+            operands.push(Operand::reg_reuse_def(result, 0));
         }
         Op::Math(_) => {
             clobbers = set_of(&ARGUMENT_REGISTERS).with(general(Reg::RAX));

@@ -94,7 +94,7 @@ fn cold_blocks(function: &Function, graph: &Graph) -> SecondaryMap<BlockId, bool
         };
     }
     for &block in &graph.order {
-        let is_slow = |&it: &ValueId| matches!(function.op(it), Op::Call(Callee::SlowPath(_) | Callee::Keeping(_), _));
+        let is_slow = |&it: &ValueId| matches!(function.op(it), Op::Call(callee, _) | Op::TailCall(callee @ Callee::Replaced(_), _) if callee.is_rare());
         let predecessors = &graph.predecessors[block];
         if let Op::Branch(Test::IsTraced(_)) = function.op(function.terminator(block)) {
             cold[function.blocks[block].targets[0]] = true;

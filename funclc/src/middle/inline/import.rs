@@ -1,0 +1,172 @@
+//! Copies the body of a function into another unit, with new numbers for all that it names.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::Definition;
+use crate::middle::ast::{
+    Callee, Constant, ExitId, InlinedCall, Literal, LiteralId, NameId, Node, Position, Primitive,
+};
+use crate::middle::ast::{Unit, VariableId};
+use crate::middle::types::Type;
+
+pub struct Import<'a, K> {
+    from: &'a Definition<K>,
+    unit: &'a mut Unit,
+    keys: &'a mut Vec<K>,
+    variables: SecondaryMap<VariableId, Option<VariableId>>,
+    exits: SecondaryMap<ExitId, Option<ExitId>>,
+    names: SecondaryMap<NameId, Option<NameId>>,
+}
+
+/// A call whose arguments are in variables, and the copy that can stand for it.
+pub struct Inlined {
+    arguments: Vec<(VariableId, Node)>,
+    pub body: Node,
+}
+
+impl Inlined {
+    pub fn call_of(&mut self, callee: Callee) -> Node {
+        Node::Call { callee, arguments: self.arguments.iter().map(|it| Node::Local(it.0)).collect(), spread: false }
+    }
+
+    /// `arms` puts the copy on one side of the test.
+    pub fn guarded(self, test: Primitive, arms: impl FnOnce(Node) -> [Node; 2]) -> Node {
+        let [yes, no] = arms(self.body);
+        Node::Let(self.arguments, Box::new(Node::If(Box::new([Node::Primitive(test, Vec::new()), yes, no]))))
+    }
+}
+
+impl<'a, K: Copy + Eq> Import<'a, K> {
+    pub fn new(from: &'a Definition<K>, unit: &'a mut Unit, keys: &'a mut Vec<K>) -> Self {
+        Import {
+            from,
+            unit,
+            keys,
+            variables: SecondaryMap::new(),
+            exits: SecondaryMap::new(),
+            names: SecondaryMap::new(),
+        }
+    }
+
+    /// Takes the arguments out of the call, unless it is not plain which parameter each is for.
+    pub fn call(&mut self, call: &mut Node, position: Position) -> Option<Inlined> {
+        let (Node::Call { arguments, .. }, lambda) = (call, &self.from.lambda) else { return None };
+        let positional = lambda.required.len() + lambda.optional.len();
+        let mut sources: Vec<(VariableId, Option<usize>)> =
+            (lambda.required.iter().chain(&lambda.optional).enumerate())
+                .map(|(index, &variable)| (variable, (index < arguments.len()).then_some(index)))
+                .collect();
+        let others = positional.min(arguments.len())..arguments.len();
+        if arguments.len() < lambda.required.len()
+            || !others.is_empty() && lambda.rest.is_none() && lambda.keys.is_none()
+        {
+            return None;
+        }
+        if let Some(keys) = &lambda.keys {
+            let keywords: Vec<Constant> = keys.parameters.iter().map(|it| self.constant(it.0)).collect();
+            let is = |index: usize, keyword: &Constant| matches!(arguments[index].bare(), Node::Constant(it) if it == keyword);
+            let places = || others.clone().step_by(2);
+            if !others.len().is_multiple_of(2) || !places().all(|index| keywords.iter().any(|it| is(index, it))) {
+                return None;
+            }
+            let place = |keyword| places().find(|&index| is(index, keyword)).map(|index| index + 1);
+            sources.extend(keys.parameters.iter().zip(&keywords).map(|(it, keyword)| (it.1, place(keyword))));
+        }
+        let inlined = Some(self.inlined_call(lambda.inlined?));
+        let arguments: Vec<_> = arguments.drain(..).map(|node| (self.unit.variables.push(Type::ANY), node)).collect();
+        let argument = |index: usize| Node::Local(arguments[index].0);
+        let source = |index: Option<usize>| index.map_or(Node::Constant(Constant::MISSING), argument);
+        let mut bindings: Vec<_> = sources.into_iter().map(|(it, index)| (self.variable(it), source(index))).collect();
+        let rest = || Node::Primitive(Primitive::ListStar, others.map(argument).chain([Node::NIL]).collect());
+        bindings.extend(lambda.rest.map(|variable| (self.variable(variable), rest())));
+        let mut body = lambda.body.clone();
+        self.renumber(&mut body);
+        let position = Position { inlined, is_in_hidden_branch: true, ..position };
+        Some(Inlined { arguments, body: Node::At(position, Box::new(Node::Let(bindings, Box::new(body)))) })
+    }
+
+    pub fn literal_for(&mut self, literal: Literal, key: K) -> LiteralId {
+        self.keys.iter().position(|&other| other == key).map(LiteralId::new).unwrap_or_else(|| {
+            self.keys.push(key);
+            self.unit.literals.push(literal)
+        })
+    }
+
+    fn literal(&mut self, id: LiteralId) -> LiteralId {
+        let (literal, key) = self.from.literals[id.index()].clone();
+        self.literal_for(literal, key)
+    }
+
+    fn constant(&mut self, constant: Constant) -> Constant {
+        if let Constant::Literal(id) = constant { Constant::Literal(self.literal(id)) } else { constant }
+    }
+
+    fn ty(&mut self, ty: Type) -> Type {
+        Type { lineage: ty.lineage.renumbered(|id| self.literal(id)).expect("the unit has few literals"), ..ty }
+    }
+
+    fn inlined_call(&mut self, call: InlinedCall) -> InlinedCall {
+        InlinedCall { name: self.literal(call.name), ..call }
+    }
+
+    fn variable(&mut self, old: VariableId) -> VariableId {
+        if let Some(new) = self.variables[old] {
+            return new;
+        }
+        let ty = self.ty(self.from.variables[old]);
+        let new = self.unit.variables.push(ty);
+        if let (Some(name), Some(notes)) = (self.from.names_of_variables[old], &mut self.unit.notes) {
+            let copy = || notes.names.push(self.from.names[name].clone());
+            notes.variables[new] = Some(*self.names[name].get_or_insert_with(copy));
+        }
+        *self.variables[old].insert(new)
+    }
+
+    fn exit(&mut self, old: ExitId) -> ExitId {
+        let name = self.constant(self.from.exits[old]);
+        *self.exits[old].get_or_insert_with(|| self.unit.exits.push(name))
+    }
+
+    fn renumber(&mut self, body: &mut Node) {
+        let mut pending = vec![body];
+        while let Some(node) = pending.pop() {
+            match node {
+                Node::Constant(constant) => *constant = self.constant(*constant),
+                Node::Local(variable) | Node::SetLocal(variable, _) | Node::KeepValues(Some(variable), _) => {
+                    *variable = self.variable(*variable);
+                }
+                Node::Let(bindings, _) => bindings.iter_mut().for_each(|it| it.0 = self.variable(it.0)),
+                Node::MultipleValueBind(variables, _) => variables.iter_mut().for_each(|it| *it = self.variable(*it)),
+                Node::Special(name, _) | Node::GlobalFunction(name) => *name = self.literal(*name),
+                Node::Call { callee, .. } => match callee {
+                    Callee::Global(name) | Callee::SlowPath(name) | Callee::Debugger(name) | Callee::Replaced(name) => {
+                        *name = self.literal(*name);
+                    }
+                    Callee::Value(_) => {}
+                },
+                Node::Primitive(Primitive::IsCurrent(name, function), _) => {
+                    (*name, *function) = (self.literal(*name), self.literal(*function));
+                }
+                Node::Is(ty, _) | Node::IsKnown(ty, _) => *ty = self.ty(*ty),
+                Node::Check { ty, specifier, .. } => (*ty, *specifier) = (self.ty(*ty), self.constant(*specifier)),
+                Node::Assume(types, _) => types.iter_mut().for_each(|ty| *ty = self.ty(*ty)),
+                // Its mistakes are reported with its definition.
+                Node::At(position, _) => {
+                    position.inlined = position.inlined.map(|call| self.inlined_call(call));
+                    position.is_in_hidden_branch = true;
+                }
+                Node::Block(exit, _) | Node::ReturnFrom(exit, _) | Node::Tagbody(exit, _) | Node::Go(exit, _) => {
+                    *exit = self.exit(*exit);
+                }
+                Node::Function(_)
+                | Node::Labels(..)
+                | Node::Primitive(..)
+                | Node::KeepValues(None, _)
+                | Node::Bind(_) => {}
+                Node::If(_) | Node::Progn(_) | Node::ResultCheck(_) | Node::Values(_) | Node::ValuesList(_) => {}
+                Node::MultipleValueList(_) | Node::Catch(_) | Node::Throw(_) | Node::UnwindProtect(_) => {}
+            }
+            pending.extend(node.parts_mut().0);
+        }
+    }
+}
