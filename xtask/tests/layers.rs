@@ -1,24 +1,14 @@
 //! The folders of each crate are layers, and only those of the target know the machine.
 
+mod sources;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use sources::sources;
 
 const CRATES: [&str; 5] = ["funcl-abi", "funcl-fco", "funcl-rt", "funcl-ld", "funclc"];
 
-/// Each file below a folder of the workspace, by its path from there, with its text.
-fn sources(folder: &str) -> Vec<(PathBuf, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder);
-    let (mut pending, mut files) = (vec![root.clone()], Vec::new());
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else {
-            files.push((path.strip_prefix(&root).unwrap().to_owned(), fs::read_to_string(&path).unwrap()));
-        }
-    }
-    files
-}
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())

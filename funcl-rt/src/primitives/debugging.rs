@@ -4,6 +4,7 @@ use crate::Value;
 use crate::code::Function;
 
 crate::primitives! {
+    /// The name that backtraces show.
     "%FUNCTION-NAME" fn function_name(thread, function) {
         Ok(thread.lock_heap().code.function_name(function))
     }

@@ -67,6 +67,7 @@ macro_rules! float_primitives {
         Ok(Value::fixnum(thread.float_mode_of_lisp().0.into()))
     }
 
+    /// Takes what `%float-mode` gives.
     "%SET-FLOAT-MODE" fn set_float_mode(thread, mode) {
         thread.change_float_mode_of_lisp(crate::target::FloatMode((mode.to_fixnum() as u16).into()));
         Ok(mode)

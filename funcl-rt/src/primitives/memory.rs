@@ -60,15 +60,18 @@ crate::primitives! {
         Ok(name)
     }
 
+    /// A layout with no parent.
     "%MAKE-LAYOUT" fn make_layout(thread, name) {
         Ok(thread.lock().make_layout(name))
     }
 
+    /// Makes instances of the layout descend from another.
     "%SET-LAYOUT-PARENT" fn set_layout_parent(_thread, layout, parent) {
         layout.set_layout_parent(parent);
         Ok(layout)
     }
 
+    /// The layout of that definition of a structure, which is made if there is none.
     "%FIND-LAYOUT" fn find_layout(thread, name, fingerprint) {
         Ok(thread.lock().find_layout(name, fingerprint.to_fixnum()))
     }
@@ -86,6 +89,7 @@ crate::primitives! {
         Ok(instance)
     }
 
+    /// Collects the nursery, or with `full` everything.
     "%COLLECT" fn collect(thread, full) {
         if gc::collect(thread, !full.is_nil()) { Ok(Value::NIL) } else { Err(thread.exhausted("HEAP")) }
     }

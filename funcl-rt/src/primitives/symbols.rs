@@ -45,6 +45,7 @@ fn symbol_and_status(thread: &mut Thread, symbol: Value, found: Option<Accessibi
 }
 
 crate::primitives! {
+    /// An uninterned symbol with a copy of the name.
     "%MAKE-SYMBOL" fn make_symbol(thread, name) {
         let name = steady_name(thread, name, name.to_vector().length())?;
         Ok(thread.lock().make_symbol(name))
@@ -68,18 +69,21 @@ crate::primitives! {
         Ok(function)
     }
 
+    /// `find-symbol` of the first `length` characters of a simple string.
     "%FIND-SYMBOL" fn find_symbol(thread, name, length, package) {
         let name = name_prefix(thread, name, length.to_index())?;
         let (symbol, found) = thread.find_symbol(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
+    /// The same, leaving out inherited symbols.
     "%FIND-PRESENT" fn find_present(thread, name, length, package) {
         let name = name_prefix(thread, name, length.to_index())?;
         let (symbol, found) = thread.find_present(name, package).unzip();
         symbol_and_status(thread, symbol.unwrap_or(Value::NIL), found)
     }
 
+    /// `intern` of the first `length` characters of a simple string.
     "%INTERN" fn intern(thread, name, length, package) {
         let sought = name_prefix(thread, name, length.to_index())?;
         if let Some((symbol, found)) = thread.find_symbol(sought, package) {
@@ -97,6 +101,7 @@ crate::primitives! {
         symbol_and_status(thread, symbol, found)
     }
 
+    /// Makes the symbol present in the package, or changes its status there. It sets no home.
     "%ADD-SYMBOL" fn add_symbol(thread, symbol, package, external) {
         thread.lock().add_symbol(symbol, package, present_status(external));
         Ok(symbol)
@@ -115,20 +120,24 @@ crate::primitives! {
         Ok(chosen.fold(Value::NIL, |list, (symbol, _)| thread.cons(symbol, list)))
     }
 
+    /// The package with that name or nickname, or `NIL`.
     "%FIND-PACKAGE" fn find_package(thread, name) {
         Ok(thread.find_package(name.to_vector().into()).unwrap_or(Value::NIL))
     }
 
+    /// An empty package.
     "%MAKE-PACKAGE" fn make_package(thread, name) {
         let name = steady_name(thread, name, name.to_vector().length())?;
         Ok(thread.lock().make_package(name))
     }
 
+    /// Replaces the name and the list of nicknames.
     "%RENAME-PACKAGE" fn rename_package(thread, package, name, nicknames) {
         thread.lock().rename_package(package, name, nicknames);
         Ok(package)
     }
 
+    /// Takes the package out of the table of names.
     "%UNREGISTER-PACKAGE" fn unregister_package(thread, package) {
         thread.lock().unregister_package(package);
         Ok(package)

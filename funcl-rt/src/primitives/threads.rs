@@ -67,11 +67,13 @@ crate::primitives! {
         Ok(Value::NIL)
     }
 
+    /// Lets another thread run.
     "%YIELD" fn yield_processor(thread) {
         thread.blocking(std::thread::yield_now);
         Ok(Value::NIL)
     }
 
+    /// How many processors the process may use.
     "%PROCESSOR-COUNT" fn processor_count(_thread) {
         Ok(Value::from_index(crate::os::processor_count()))
     }
