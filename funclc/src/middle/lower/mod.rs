@@ -11,7 +11,7 @@ use funcl_abi::Trap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::middle::ast::{Constant, ExitId, FunctionId, Node, Unit};
+use crate::middle::ast::{Constant, ExitId, FunctionId, NameId, Node, Unit};
 use crate::middle::closures::{BodyId, Name, Plan, SharedTypes};
 use crate::middle::ir::{Arguments, Block, BlockId, Failure, Function, Op, Origin, Repr, ScopeId, Test, ValueId};
 use crate::middle::types::Type;
@@ -72,6 +72,10 @@ struct Builder<'a> {
     blocks: FxHashMap<ExitId, Target<'a>>,
     tags: FxHashMap<ExitId, Vec<Label>>,
     open: Vec<Open>,
+    /// The blocks that end in a jump to each forward label that has yet to be placed.
+    forward_jumps: FxHashMap<BlockId, Vec<BlockId>>,
+    /// The scope that was last completed, the values that it was given, and the result.
+    completed: (Option<ScopeId>, Vec<(NameId, ValueId)>, Option<ScopeId>),
     /// The latest instruction for each `Check` node.
     checks: FxHashMap<*const Node, ValueId>,
     scope: Option<ScopeId>,
@@ -96,6 +100,8 @@ pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, shared: &'a SharedTypes, bo
         blocks: FxHashMap::default(),
         tags: FxHashMap::default(),
         open: Vec::new(),
+        forward_jumps: FxHashMap::default(),
+        completed: Default::default(),
         checks: FxHashMap::default(),
         scope: None,
         keeps_variables: unit.notes.iter().flat_map(|notes| notes.names.values()).any(|name| name.is_kept),
@@ -154,15 +160,51 @@ impl<'a> Builder<'a> {
         self.block = self.function.blocks.push(Block::default());
     }
 
-    fn label(&mut self, values: usize) -> Label {
-        let types = self.assigned.iter().map(|(_, ty)| ty).chain(std::iter::repeat_n(&Type::ANY, values));
-        let params = types.map(|ty| {
-            let ty = self.function.intern_type(ty);
-            self.function.add(Op::Param(ty), Repr::Tagged, &[])
-        });
-        let params = params.collect();
+    fn parameter(&mut self, ty: Type) -> ValueId {
+        let ty = self.function.intern_type(&ty);
+        self.function.add(Op::Param(ty), Repr::Tagged, &[])
+    }
+
+    fn label_with(&mut self, mut params: Vec<ValueId>, values: usize) -> Label {
+        params.extend((0..values).map(|_| self.parameter(Type::ANY)));
         let block = self.function.blocks.push(Block { params, ..Block::default() });
         Label { block, variables: self.assigned.len(), bindings: self.bindings, scope: self.scope }
+    }
+
+    fn label(&mut self, values: usize) -> Label {
+        let params = (0..self.assigned.len()).map(|index| self.parameter(self.assigned[index].1)).collect();
+        self.label_with(params, values)
+    }
+
+    /// A label to which all jumps come before it is placed. It then gets parameters only for the variables in which they
+    /// differ, so that a large function does not take its variables times its forms.
+    fn forward_label(&mut self, values: usize) -> Label {
+        let label = self.label_with(Vec::new(), values);
+        self.forward_jumps.insert(label.block, Vec::new());
+        label
+    }
+
+    /// Gives the variables their values at a forward label, and returns how many have become parameters.
+    fn merge(&mut self, block: BlockId, sources: &[BlockId]) -> usize {
+        let jumps: Vec<ValueId> = sources.iter().map(|&source| self.function.terminator(source)).collect();
+        let (mut params, mut is_passed) = (Vec::new(), Vec::new());
+        for index in 0..self.assigned.len() {
+            let (name, ty) = self.assigned[index];
+            let mut incoming = jumps.iter().map(|&jump| self.function.values[jump].args[index]);
+            let first = incoming.next().unwrap_or(self.names[&name]);
+            is_passed.push(incoming.any(|value| value != first));
+            let value = if is_passed[index] { self.parameter(ty) } else { first };
+            params.extend(is_passed[index].then_some(value));
+            self.names.insert(name, value);
+        }
+        for jump in jumps {
+            let (args, mut is_passed) = (&mut self.function.values[jump].args, is_passed.iter());
+            args.retain(|_| is_passed.next() != Some(&false));
+            args.shrink_to_fit();
+        }
+        let count = params.len();
+        self.function.blocks[block].params.splice(..0, params);
+        count
     }
 
     /// Goes on at the label, and returns its values.
@@ -171,9 +213,15 @@ impl<'a> Builder<'a> {
         self.assigned.truncate(label.variables);
         self.bindings = label.bindings;
         self.set_scope(label.scope);
-        let (variables, values) = self.function.blocks[label.block].params.split_at(label.variables);
-        self.names.extend(self.assigned.iter().map(|&(name, _)| name).zip(variables.iter().copied()));
-        SmallVec::from_slice(values)
+        let variables = match self.forward_jumps.remove(&label.block) {
+            Some(sources) => self.merge(label.block, &sources),
+            None => {
+                let params = self.function.blocks[label.block].params.iter().copied();
+                self.names.extend(self.assigned.iter().map(|&(name, _)| name).zip(params));
+                label.variables
+            }
+        };
+        SmallVec::from_slice(&self.function.blocks[label.block].params[variables..])
     }
 
     fn unbind_to(&mut self, bindings: u32) {
@@ -186,6 +234,7 @@ impl<'a> Builder<'a> {
         self.keep_until_here(label.scope.filter(|_| !is_loop));
         let variables = self.assigned[..label.variables].iter().map(|(name, _)| self.names[name]);
         let args: Arguments = variables.chain(values.iter().copied()).collect();
+        self.forward_jumps.entry(label.block).and_modify(|sources| sources.push(self.block));
         self.terminate(Op::Jump, &args, &[label.block]);
     }
 

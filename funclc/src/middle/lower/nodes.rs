@@ -25,14 +25,14 @@ impl<'a> Builder<'a> {
             values.resize(count, self.constant(Constant::NIL));
             return values;
         }
-        let label = self.label(count);
+        let label = self.forward_label(count);
         self.compound(node, &Exit::Values(label, count).into());
         self.place(label)
     }
 
     /// The first value of the node and the count of its values, with the rest in the buffer.
     pub(super) fn all_values(&mut self, node: &'a Node) -> [ValueId; 2] {
-        let label = self.label(2);
+        let label = self.forward_label(2);
         self.lower(node, &Exit::All(label).into());
         let values = self.place(label);
         [values[0], values[1]]
@@ -217,7 +217,7 @@ impl<'a> Builder<'a> {
 
     /// Without `then`, the value where the test holds is true.
     fn conditional(&mut self, test: &'a Node, then: Option<&'a Node>, otherwise: &'a Node, target: &Target<'a>) {
-        let (yes, no) = (self.label(0), self.label(0));
+        let (yes, no) = (self.forward_label(0), self.forward_label(0));
         self.lower(test, &Exit::Test(yes, no).into());
         self.place(yes);
         self.lower(then.unwrap_or(&Node::Constant(Constant::True)), target);

@@ -35,11 +35,14 @@ impl Builder<'_> {
 
     pub(super) fn complete_scope(&mut self) {
         if self.function.origin.scope.is_none() && self.scope.is_some() {
-            let mut scope = self.scope;
-            for (name, value) in self.assigned_values() {
-                scope = Some(self.function.scopes.add(scope, Entry::Assigned(name, tagged(value))));
+            let values = self.assigned_values();
+            if self.completed.0 != self.scope || self.completed.1 != values {
+                let add =
+                    |scope, &(name, value)| Some(self.function.scopes.add(scope, Entry::Assigned(name, tagged(value))));
+                let scope = values.iter().fold(self.scope, add);
+                self.completed = (self.scope, values, scope);
             }
-            self.function.origin.scope = scope;
+            self.function.origin.scope = self.completed.2;
         }
     }
 
