@@ -14,6 +14,7 @@ pub enum Element {
     Signed(u32),
     Single,
     Double,
+    SingleComplex,
     DoubleComplex,
 }
 
@@ -69,6 +70,7 @@ kinds! {
     Single: 32, Single, "+SINGLE-FLOAT-KIND+";
     Double: 64, Double, "+DOUBLE-FLOAT-KIND+";
     DoubleComplex: 128, DoubleComplex, "+DOUBLE-COMPLEX-KIND+";
+    SingleComplex: 64, SingleComplex, "+SINGLE-COMPLEX-KIND+";
 }
 
 impl Kind {

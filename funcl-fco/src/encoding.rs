@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 
 /// Compiled code works only with the runtime of the same stamp.
-pub const STAMP: &str = concat!("funcl ", env!("CARGO_PKG_VERSION"), ", format 9");
+pub const STAMP: &str = concat!("funcl ", env!("CARGO_PKG_VERSION"), ", format 10");
 
 pub(crate) const ENCODING: bincode::config::Configuration<
     bincode::config::LittleEndian,

@@ -213,6 +213,7 @@
         ((typep number 'double-float) (%double-abs number))
         ((%known-typep number 'single-float) (%single-abs number))
         ((%known-typep number '(complex double-float)) (%truly-the (double-float 0d0) (%complex-abs number)))
+        ((%known-typep number '(complex single-float)) (%truly-the (single-float 0f0) (%complex-abs number)))
         (t (%general-abs number))))
 
 (defun %general-signum (number)

@@ -199,7 +199,7 @@ what is cached under a layout is worked out from that layout alone."
                                 #'identity (symbol-package 'nil) (make-hash-table) *random-state*
                                 (symbol-value '*default-pathname-defaults*) (symbol-value '*readtable*)
                                 (symbol-value '*standard-output*))
-                          (loop for kind from (1- +array-kind-count+) downto 0 collect (%make-vector kind 0)))
+                          (loop for kind from (1- +kind-count+) downto 0 collect (%make-vector kind 0)))
                   (error "~S has no prototype." class))
     (when (%class-typep object class)
       (return object))))

@@ -22,13 +22,19 @@
         when (member name names) sum bit))
 
 (defconstant +named-domain-count+ 17)
-(defconstant +array-kind-count+ 22)
-(defconstant +all-domains+ (1- (ash 1 (+ +named-domain-count+ (* 2 +array-kind-count+)))))
+
+(defmacro as-domain-mask (bits)
+  "BITS as a mask. A 63rd domain has the sign bit, so that masks stay fixnums."
+  `(let ((bits ,bits))
+     (if (> bits most-positive-fixnum) (- bits (ash 1 63)) bits)))
+
+(defconstant +all-domains+ (let ((count (+ +named-domain-count+ (* 2 +kind-count+))))
+                             (if (= count 63) -1 (1- (ash 1 count)))))
 
 (defun array-domains (kind simple-p other-p)
   "The mask for the simple arrays of KIND, the other ones, or both. KIND may be NIL, for every kind."
-  (let ((simple (ash (if kind (ash 1 kind) (1- (ash 1 +array-kind-count+))) +named-domain-count+)))
-    (logior (if simple-p simple 0) (if other-p (ash simple +array-kind-count+) 0))))
+  (let ((simple (ash (if kind (ash 1 kind) (1- (ash 1 +kind-count+))) +named-domain-count+)))
+    (as-domain-mask (logior (if simple-p simple 0) (if other-p (ash simple +kind-count+) 0)))))
 
 (defun object-domain (object)
   (typecase object

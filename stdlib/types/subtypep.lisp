@@ -70,7 +70,7 @@ POSITIVES and none in NEGATIVES?"
                       (third members))
         (loop with verdict = nil
               until (or (= mask 0) (eq verdict :yes))
-              do (let ((domain (logand mask (- mask))))
+              do (let ((domain (as-domain-mask (logand mask (- mask)))))
                    (setq mask (logxor mask domain)
                          verdict (verdict-or verdict (domain-inhabited domain positives negatives))))
               finally (return verdict)))))
@@ -195,10 +195,10 @@ that is T only because of an opaque literal."
   (let ((formula (type-formula type environment)))
     (flet ((outside (other)
              (formula-inhabited `(:and ,formula ,(formula-not other)))))
-      (let ((verdict (outside (domain-mask integer single-float double-float complex-double character))))
+      (let ((verdict (outside (domain-mask integer single-float double-float complex-single complex-double character))))
         ;; The kinds are numbered so that each comes before those that contain it, except for T, which is 0.
         (values (or (and (not verdict)
-                         (loop for kind from 1 below +array-kind-count+
+                         (loop for kind from 1 below +kind-count+
                                unless (outside (type-formula (%kind-element-type kind) nil))
                                  return kind))
                     0)

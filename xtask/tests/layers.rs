@@ -9,7 +9,6 @@ use sources::sources;
 
 const CRATES: [&str; 5] = ["funcl-abi", "funcl-fco", "funcl-rt", "funcl-ld", "funclc"];
 
-
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }

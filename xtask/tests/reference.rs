@@ -47,7 +47,8 @@ fn the_reference_of_primitives_is_current() {
             let rows: String = (0..lines.len()).filter_map(|index| row(lines[index], &lines[..index])).collect();
             if !rows.is_empty() {
                 let (path, subject) = (path.display(), comment(text.lines(), "//!"));
-                write!(page, "\n## `{folder}/{path}`\n\n{subject}\n\n| Call | Meaning |\n| --- | --- |\n{rows}").unwrap();
+                write!(page, "\n## `{folder}/{path}`\n\n{subject}\n\n| Call | Meaning |\n| --- | --- |\n{rows}")
+                    .unwrap();
             }
         }
     }

@@ -4,6 +4,7 @@
 cat > app.lisp <<'END'
 (defun step-of (number)
   (1+ (/ 12 number)))
+(declaim (notinline step-of))
 (defun by-name () (* 5 (step-of 12)))
 (defun main () (format t "~A~%" (list (step-of 3) (eval (read-from-string (first (funcl:arguments)))))))
 END

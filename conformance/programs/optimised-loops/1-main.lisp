@@ -134,3 +134,25 @@
   (show generator (equalp generator (make-generator)) (funcall 'generator-state generator))
   (show (equalp (make-generator :state 0) (make-generator :state (expt 2 63)))
         (handler-case (funcall 'make-generator :state (- (generator-state generator))) (type-error () :refused))))
+
+;;; Complexes of singles, and undeclared numbers that may or may not be floats.
+
+(defun square-sum (vector)
+  (declare (type (simple-array (complex single-float) (*)) vector))
+  (let ((sum #c(0.0 0.0)))
+    (declare (type (complex single-float) sum))
+    (dotimes (index (length vector) (list sum (* sum 2d0) (abs (- sum sum))))
+      (incf sum (* (aref vector index) (aref vector index)))
+      (setf (aref vector index) (/ (- 1 sum) 2)))))
+
+(let ((vector (make-array 3 :element-type '(complex single-float) :initial-element #c(1.0 2.0)))
+      (adjustable (make-array 2 :element-type '(complex single-float) :adjustable t :initial-element #c(0.0 0.0))))
+  (show (square-sum vector) (reverse vector) (array-element-type vector) (position #c(3.5 -4.0) vector))
+  (show (replace adjustable vector) (equalp adjustable (subseq vector 0 2)) (typep adjustable '(array t))
+        (multiple-value-list (subtypep '(array (complex single-float)) 'simple-array))
+        (multiple-value-list (subtypep (type-of adjustable) '(array (complex single-float))))
+        (handler-case (setf (aref adjustable 0) (first (list #c(1d0 2d0)))) (type-error () :refused))))
+
+(defun blend (a b c) (- (* a b) (/ c b)))
+
+(show (mapcar #'blend '(1d0 1 1.0 1d0 #c(1 1)) '(2d0 2 2.0 2 2d0) '(3d0 3 3.0 3.0 3d0)))

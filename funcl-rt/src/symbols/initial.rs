@@ -73,6 +73,7 @@ impl Locked<'_> {
             Element::Signed(bits) => ("SIGNED-BYTE", Some(Value::fixnum(bits.into()))),
             Element::Single => ("SINGLE-FLOAT", None),
             Element::Double => ("DOUBLE-FLOAT", None),
+            Element::SingleComplex => ("COMPLEX", Some(self.specifier(Element::Single, package))),
             Element::DoubleComplex => ("COMPLEX", Some(self.specifier(Element::Double, package))),
         };
         let name = self.find_or_intern(name, package);

@@ -28,6 +28,8 @@ pub struct Unit {
     pub optimizes: bool,
     /// The global functions that it must call as they are. `None` stands for all, as `(debug 2)` asks.
     pub not_inlined: Option<FxHashSet<LiteralId>>,
+    /// The widest format of the floats that are written in it, or before it in its file.
+    pub likely_float: Option<FloatFormat>,
     /// `None` for the library, whose code does not describe itself.
     pub notes: Option<Notes>,
     /// The names of its structures' layouts, if it is to be searched for type errors.
@@ -407,7 +409,7 @@ pub enum Primitive {
     TypeError,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub enum FloatFormat {
     Single,
     Double,

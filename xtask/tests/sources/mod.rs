@@ -20,4 +20,3 @@ pub fn sources(folder: &str) -> Vec<(PathBuf, String)> {
     }
     files
 }
-

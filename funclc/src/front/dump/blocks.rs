@@ -44,6 +44,8 @@ impl Dumper {
         let (mut unit, keep_ir) = (expanded.unit, LISTING.get() == Some(&Listing::Ir));
         let block = self.object.add_block(Block::default());
         let function = self.object.add_constant(Constant::Function(block));
+        self.likely_float = self.likely_float.max(unit.likely_float);
+        unit.likely_float = self.likely_float;
         self.inliner.inline_calls(&mut unit, &mut references);
         name.into_iter().for_each(|name| self.inliner.define(name, function, &mut unit, &mut references));
         let gained = references[texts.len()..].iter().map(|id| format!("constant {}", id.0));

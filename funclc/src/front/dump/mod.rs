@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::front::toplevel::batch::Batch;
 use crate::front::toplevel::{self, Scope};
+use crate::middle::ast::FloatFormat;
 use crate::middle::inline::Inliner;
 
 /// A text of the code that can go to standard output.
@@ -43,6 +44,7 @@ struct Dumper {
     /// Whether the form that is being turned into steps comes from `make-load-form`.
     is_in_load_form: bool,
     inliner: Inliner<ConstantId>,
+    likely_float: Option<FloatFormat>,
     /// These two run parallel to the object's blocks, whose references are their literals until they have code.
     units: Batch,
     pending: Vec<PendingBlock>,
@@ -61,6 +63,7 @@ fn dump_forms(thread: &mut Thread, next_form: Handle, describe: Handle) -> Resul
         instances: Instances::default(),
         is_in_load_form: false,
         inliner: Inliner::default(),
+        likely_float: None,
         units: Batch::default(),
         pending: Vec::new(),
     };

@@ -147,6 +147,7 @@ impl<'a> Expander<'a> {
             runs_once: options.runs_once,
             is_routine: false,
             not_inlined: self.not_inlined,
+            likely_float: literals.widest_float,
             notes,
             structure_names,
             conflicts,

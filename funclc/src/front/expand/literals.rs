@@ -9,13 +9,14 @@ use smallvec::SmallVec;
 use super::LiteralSource;
 use super::expander::Expander;
 use super::scope::FunctionName;
-use crate::middle::ast::{Constant, Literal, LiteralId, LiteralKind, Node};
+use crate::middle::ast::{Constant, FloatFormat, Literal, LiteralId, LiteralKind, Node};
 use crate::middle::types::{Range, Type, class};
 
 #[derive(Default)]
 pub struct Literals {
     pub table: PrimaryMap<LiteralId, Literal>,
     pub sources: PrimaryMap<LiteralId, LiteralSource>,
+    pub widest_float: Option<FloatFormat>,
     records: FxHashMap<FunctionName, LiteralId>,
     layouts: FxHashMap<(Value, i64), LiteralId>,
     /// Objects that can move, by their [`digest`].
@@ -61,10 +62,11 @@ pub fn type_of(value: Value) -> Type {
         None => Type::of_immediate(value.bits()),
         Some(ObjectType::Symbol) => Type::of(class::SYMBOL),
         Some(ObjectType::Ratio) => Type::of(class::RATIO),
-        Some(ObjectType::Complex) if value.slot(funcl_abi::slot::complex::REAL).as_double().is_some() => {
-            Type::DOUBLE_COMPLEX
-        }
-        Some(ObjectType::Complex) => Type::of(class::COMPLEX),
+        Some(ObjectType::Complex) => match value.slot(funcl_abi::slot::complex::REAL) {
+            real if real.as_double().is_some() => Type::DOUBLE_COMPLEX,
+            real if real.as_single().is_some() => Type::SINGLE_COMPLEX,
+            _ => Type::of(class::COMPLEX),
+        },
         Some(ObjectType::Package) => Type::of(class::PACKAGE),
         Some(ObjectType::Vector) => Type::vectors(1 << value.to_vector().kind() as u32),
         Some(ObjectType::ArrayHeader) => {
@@ -80,8 +82,10 @@ impl Expander<'_> {
         if let Some(number) = value.as_i128().filter(|number| number.abs() < Range::LARGEST_BOUND) {
             Constant::Integer(number)
         } else if let Some(number) = value.as_double() {
+            self.literals.widest_float = Some(FloatFormat::Double);
             Constant::Double(number.to_bits())
         } else if !value.is_pointer() {
+            self.literals.widest_float = self.literals.widest_float.max(value.as_single().map(|_| FloatFormat::Single));
             Constant::Immediate(value.bits())
         } else if value == self.words.t {
             Constant::True

@@ -31,7 +31,7 @@ pub struct Measure {
 /// Whether a value of the type is held without a tag, or is an array of numbers.
 fn is_numeric(ty: &Type) -> bool {
     let numbers = Type {
-        classes: class::SINGLE | class::DOUBLE | class::DOUBLE_COMPLEX,
+        classes: class::SINGLE | class::DOUBLE | class::SINGLE_COMPLEX | class::DOUBLE_COMPLEX,
         ..Type::integers(Range::UNSIGNED_WORD.join(Range::SIGNED_WORD))
     };
     let is_raw = |it: &Type| !it.is_empty() && it.is_subtype_of(&numbers) && !it.is_subtype_of(&Type::FIXNUM);

@@ -35,13 +35,15 @@ pub struct Operands<'a> {
     pub are_same: bool,
 }
 
+type Folder = fn(Primitive, &[Constant]) -> Option<Constant>;
+
 pub struct Row {
     /// What it checks all its operands to be.
     pub operands: Type,
     pub result: fn(&Operands) -> Type,
     pub effect: Effect,
     /// Computes it from constants.
-    pub folder: Option<fn(Primitive, &[Constant]) -> Option<Constant>>,
+    pub folder: Option<Folder>,
     /// What takes the cases that have no code in line.
     pub fallback: Option<Common>,
 }

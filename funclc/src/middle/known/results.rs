@@ -50,6 +50,13 @@ pub fn arithmetic(&Operands { primitive, first: left, last: right, are_same }: &
     if [left, right].into_iter().any(|it| it.meet(&Type::NUMBER) == Type::DOUBLE_COMPLEX) {
         return Type::DOUBLE_COMPLEX;
     }
+    let is_narrow = |it: &Type| it.classes & (class::DOUBLE | class::DOUBLE_COMPLEX) == 0;
+    if [left, right].into_iter().any(|it| it.meet(&Type::NUMBER) == Type::SINGLE_COMPLEX)
+        && is_narrow(left)
+        && is_narrow(right)
+    {
+        return Type::SINGLE_COMPLEX;
+    }
     let is_square = are_same && primitive == Primitive::Multiply;
     let negative_too =
         primitive == Primitive::Subtract || !is_square && (may_be_negative(left) || may_be_negative(right));
@@ -116,7 +123,8 @@ pub fn list_part(operands: &Operands) -> Type {
 }
 
 pub fn complex(operands: &Operands) -> Type {
-    if operands.first.is_subtype_of(&Type::DOUBLE) { Type::DOUBLE_COMPLEX } else { Type::of(class::COMPLEX) }
+    let formats = [(Type::DOUBLE, Type::DOUBLE_COMPLEX), (Type::SINGLE, Type::SINGLE_COMPLEX)];
+    formats.into_iter().find(|(part, _)| operands.first.is_subtype_of(part)).map_or(Type::of(class::COMPLEX), |it| it.1)
 }
 
 pub fn code(&Operands { first, .. }: &Operands) -> Type {
@@ -158,6 +166,7 @@ pub fn place(&Operands { primitive, first, .. }: &Operands) -> Type {
         Place::ArrayData if first.complex_headers == 0 => Type::vectors(first.simple_headers),
         Place::ArrayDimension => Type::INDEX,
         Place::Fixed(_) if *first == Type::DOUBLE_COMPLEX => Type::DOUBLE,
+        Place::Fixed(_) if *first == Type::SINGLE_COMPLEX => Type::SINGLE,
         Place::InstanceDouble => Type::DOUBLE,
         Place::InstanceLayout => Type::of(class::LAYOUT),
         Place::SymbolSlot(slot::symbol::HASH | slot::symbol::FLAGS) => Type::FIXNUM,

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod dead_code;
+mod duplicate;
 mod idioms;
 mod infer;
 mod loops;
@@ -14,6 +15,7 @@ mod routines;
 mod simplify;
 mod slow_paths;
 mod specialize;
+mod stretches;
 mod switches;
 #[cfg(test)]
 mod tests;
@@ -46,18 +48,13 @@ const fn pass(name: &'static str, run: fn(&mut Work) -> bool, then: &'static [Pa
     Pass { name, run, then }
 }
 
-/// For a pass that does not tell whether it has changed anything.
-fn always((): ()) -> bool {
-    true
-}
-
-const SIMPLIFY: Pass = pass("simplify", |it| always(simplify::simplify(&mut it.function)), &[]);
-const NUMBER_VALUES: Pass = pass("number-values", |it| always(numbering::number_values(&mut it.function)), &[]);
-const DEAD_CODE: Pass = pass("remove-dead-code", |it| always(dead_code::remove_dead_code(&mut it.function)), &[]);
+const SIMPLIFY: Pass = pass("simplify", |it| it.apply(simplify::simplify), &[]);
+const NUMBER_VALUES: Pass = pass("number-values", |it| it.apply(numbering::number_values), &[]);
+const DEAD_CODE: Pass = pass("remove-dead-code", |it| it.apply(dead_code::remove_dead_code), &[]);
 const TIDY: &[Pass] = &[SIMPLIFY, NUMBER_VALUES];
 const THREAD_JUMPS: Pass = pass("thread-jumps", |it| threading::thread_jumps(it.unit, &mut it.function), TIDY);
 const SPECIALIZE: Pass = pass("specialize", specialize::run, &[]);
-const SINK_POLL: Pass = pass("sink-entry-poll", |it| always(polls::sink_entry_poll(&mut it.function)), &[]);
+const SINK_POLL: Pass = pass("sink-entry-poll", |it| it.apply(polls::sink_entry_poll), &[]);
 
 /// With fewer edges, more checks dominate what follows them.
 const PRUNE: Pass = pass("prune", |it| it.with_types(|function, inferred| inferred.prune(function)), TIDY_AND_THREAD);
@@ -78,23 +75,24 @@ const OPTIMIZING: &[Pass] = &[
     REUSE_READS,
     REPLACE_OBJECTS,
     pass("version-loops", loops::versions::run, AFTER_COPYING),
-    pass("fuse-guards", |it| !it.unit.runs_once && loops::guards::fuse(&mut it.function), AFTER_COPYING),
+    pass("fuse-guards", |it| !it.unit.runs_once && stretches::guards::fuse(&mut it.function), AFTER_COPYING),
     pass("unswitch-loops", loops::unswitching::run, TIDY),
     pass("copy-loops", loops::accumulators::run, &[SIMPLIFY, NUMBER_VALUES, PRUNE]),
+    pass("expect-floats", stretches::floats::run, &[SIMPLIFY]),
     pass("carry-elements", loops::recurrences::run, TIDY),
     pass("vectorize-loops", loops::vectors::run, TIDY),
     SPECIALIZE,
-    pass("confine-routine", |it| it.unit.is_routine && always(routines::confine(&mut it.function)), &[]),
+    pass("confine-routine", |it| it.unit.is_routine && it.apply(routines::confine), &[]),
     SIMPLIFY,
     NUMBER_VALUES,
     pass("shorten", |it| idioms::shorten(&mut it.function), &[]),
     DEAD_CODE,
     pass("hoist-words", |it| loops::hoisting::hoist(&mut it.function), &[SIMPLIFY]),
-    pass("make-switches", |it| always(switches::make_switches(&mut it.function)), &[]),
+    pass("make-switches", |it| it.apply(switches::make_switches), &[]),
     pass("fuse-bit-tests", |it| conditions::fuse_bit_tests(&mut it.function), &[DEAD_CODE]),
     pass("make-selects", |it| conditions::make_selects(&mut it.function), &[SIMPLIFY, DEAD_CODE]),
     SINK_POLL,
-    pass("keep-registers", |it| always(slow_paths::keep_registers(&mut it.function)), &[]),
+    pass("keep-registers", |it| it.apply(slow_paths::keep_registers), &[]),
 ];
 
 /// The least that makes code. In such a unit inference learns nothing from tests, checks or jumps.
@@ -125,6 +123,12 @@ impl<'a> Work<'a> {
                 self.run(pass.then);
             }
         }
+    }
+
+    /// For a pass that does not tell whether it has changed anything.
+    fn apply(&mut self, pass: fn(&mut Function)) -> bool {
+        pass(&mut self.function);
+        true
     }
 
     fn take_types(&mut self) -> Inferred<'a> {

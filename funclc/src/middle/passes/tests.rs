@@ -11,7 +11,7 @@ use std::path::Path;
 use cranelift_entity::PrimaryMap;
 
 use super::{OPTIMIZING, Pass, Work};
-use crate::middle::ast::{FunctionId, Literal, LiteralKind, Notes, Unit};
+use crate::middle::ast::{FloatFormat, FunctionId, Literal, LiteralKind, Notes, Unit};
 use crate::middle::closures::SharedTypes;
 use crate::middle::ir::{Function, Phase};
 use crate::middle::types::{Type, class};
@@ -32,6 +32,7 @@ fn unit(pass: &str) -> Unit {
         is_routine: pass == "confine-routine",
         optimizes: true,
         not_inlined: None,
+        likely_float: (pass == "expect-floats").then_some(FloatFormat::Double),
         notes: Some(Notes::default()),
         structure_names: Some(Vec::new()),
         conflicts: Vec::new(),

@@ -7,7 +7,7 @@ use funcl_abi::Kind;
 use super::{ALL_KINDS, Lineage, Range, Type, class};
 
 /// Each takes its classes away from those after it.
-const CLASS_NAMES: [(u32, &str); 24] = [
+const CLASS_NAMES: [(u32, &str); 25] = [
     (class::NIL, "null"),
     (class::SYMBOL, "symbol"),
     (class::CONS, "cons"),
@@ -22,6 +22,7 @@ const CLASS_NAMES: [(u32, &str); 24] = [
     (class::OTHER_DOUBLE, "double+"),
     (class::RATIO, "ratio"),
     (class::COMPLEX, "complex"),
+    (class::SINGLE_COMPLEX, "single-complex"),
     (class::DOUBLE_COMPLEX, "double-complex"),
     (class::OTHER_COMPLEX, "other-complex"),
     (class::FUNCTION, "function"),

@@ -8,6 +8,7 @@ pub use arithmetic::Range;
 use funcl_abi::{Element, Kind, immediate};
 
 use crate::middle::ids::LiteralId;
+use crate::middle::repr::Repr;
 
 /// The disjoint classes of objects other than integers and arrays, as bits.
 pub mod class {
@@ -23,7 +24,8 @@ pub mod class {
     pub const NEGATIVE_DOUBLE: u32 = 1 << 7;
     pub const OTHER_DOUBLE: u32 = 1 << 8;
     pub const RATIO: u32 = 1 << 9;
-    /// The complexes whose parts are doubles, and the rest.
+    /// The complexes whose parts are singles, doubles and rationals.
+    pub const SINGLE_COMPLEX: u32 = 1 << 20;
     pub const DOUBLE_COMPLEX: u32 = 1 << 19;
     pub const OTHER_COMPLEX: u32 = 1 << 10;
     pub const PLAIN_FUNCTION: u32 = 1 << 11;
@@ -40,10 +42,10 @@ pub mod class {
     pub const CHARACTER: u32 = BASE_CHAR | EXTENDED_CHAR;
     pub const SINGLE: u32 = NEGATIVE_SINGLE | OTHER_SINGLE;
     pub const DOUBLE: u32 = NEGATIVE_DOUBLE | OTHER_DOUBLE;
-    pub const COMPLEX: u32 = DOUBLE_COMPLEX | OTHER_COMPLEX;
+    pub const COMPLEX: u32 = SINGLE_COMPLEX | DOUBLE_COMPLEX | OTHER_COMPLEX;
     pub const FUNCTION: u32 = PLAIN_FUNCTION | FUNCALLABLE;
     pub const MARKERS: u32 = UNBOUND | MISSING;
-    pub const ALL: u32 = (1 << 20) - 1;
+    pub const ALL: u32 = (1 << 21) - 1;
 }
 
 /// A set of array kinds, with a bit for each.
@@ -135,6 +137,7 @@ impl Type {
     pub const CHARACTER: Type = Type::of(class::CHARACTER);
     pub const SINGLE: Type = Type::of(class::SINGLE);
     pub const DOUBLE: Type = Type::of(class::DOUBLE);
+    pub const SINGLE_COMPLEX: Type = Type::of(class::SINGLE_COMPLEX);
     pub const DOUBLE_COMPLEX: Type = Type::of(class::DOUBLE_COMPLEX);
     pub const FUNCTION: Type = Type::of(class::FUNCTION);
     pub const HEADERS: Type = Type { simple_headers: ALL_KINDS, complex_headers: ALL_KINDS, ..Type::EMPTY };
@@ -197,6 +200,7 @@ impl Type {
             Element::Signed(bits) => Type::integers(Range::signed(bits)),
             Element::Single => Type::SINGLE,
             Element::Double => Type::DOUBLE,
+            Element::SingleComplex => Type::SINGLE_COMPLEX,
             Element::DoubleComplex => Type::DOUBLE_COMPLEX,
         }
     }
@@ -306,6 +310,15 @@ impl Type {
     /// The range of a type that holds only integers.
     pub fn as_range(&self) -> Option<Range> {
         (self.classes | self.vectors == 0 && !self.has_headers()).then_some(self.integers)
+    }
+
+    /// How the parts are held, if it has only complexes of one format of floats.
+    pub fn complex_parts(&self) -> Option<Repr> {
+        match *self {
+            Type::SINGLE_COMPLEX => Some(Repr::Single),
+            Type::DOUBLE_COMPLEX => Some(Repr::Double),
+            _ => None,
+        }
     }
 
     /// The kind of the simple vectors in it, if there is just one.

@@ -6,7 +6,7 @@ use super::{ALL_KINDS, Range, STRING_KINDS, Type, class};
 use crate::middle::ids::LiteralId;
 
 /// Each takes its classes away from those after it.
-const CLASSES: [(u32, &str); 15] = [
+const CLASSES: [(u32, &str); 16] = [
     (class::NIL | class::CONS, "LIST"),
     (class::NIL, "NULL"),
     (class::CONS, "CONS"),
@@ -18,6 +18,7 @@ const CLASSES: [(u32, &str); 15] = [
     (class::RATIO, "RATIO"),
     (class::COMPLEX, "COMPLEX"),
     (class::OTHER_COMPLEX, "COMPLEX"),
+    (class::SINGLE_COMPLEX, "(COMPLEX SINGLE-FLOAT)"),
     (class::DOUBLE_COMPLEX, "(COMPLEX DOUBLE-FLOAT)"),
     (class::FUNCTION, "FUNCTION"),
     (class::PACKAGE, "PACKAGE"),

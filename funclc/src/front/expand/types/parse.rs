@@ -160,9 +160,9 @@ impl Parser<'_, '_> {
             (TypeName::Complex, _, [] | [_]) => {
                 let real = self.part(Place::Fixed(slot::complex::REAL), first)?;
                 let imaginary = self.part(Place::Fixed(slot::complex::IMAGINARY), first)?;
-                let has_doubles =
-                    matches!(&real, Predicate::Part(.., part) if part.upper_bound().is_subtype_of(&Type::DOUBLE));
-                let implied = has_doubles.then_some(Predicate::Implied(Type::DOUBLE_COMPLEX));
+                let has = |ty| matches!(&real, Predicate::Part(.., part) if part.upper_bound().is_subtype_of(ty));
+                let formats = [(&Type::DOUBLE, Type::DOUBLE_COMPLEX), (&Type::SINGLE, Type::SINGLE_COMPLEX)];
+                let implied = formats.into_iter().find(|it| has(it.0)).map(|it| Predicate::Implied(it.1));
                 Some(Predicate::and([exact(class::COMPLEX), real, imaginary].into_iter().chain(implied)))
             }
             (TypeName::Function, _, [] | [_] | [_, _]) => {

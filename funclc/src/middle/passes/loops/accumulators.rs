@@ -3,16 +3,16 @@
 //! A sum that starts as `0` and has doubles added to it is an integer or a double, and so must stay tagged. Each round
 //! ends by testing for the double, and then goes on in the copy, where inference finds that it is always one.
 
-use super::duplicate::Duplicate;
 use crate::middle::ir::{Function, Loop, Op};
 use crate::middle::passes::Work;
+use crate::middle::passes::duplicate::Duplicate;
 use crate::middle::types::{Type, class};
 
 /// The most instructions of a loop that is copied.
 const LARGEST_LOOP: usize = 400;
 
 /// The formats that need no box, widest first.
-const FORMATS: [Type; 3] = [Type::DOUBLE_COMPLEX, Type::DOUBLE, Type::SINGLE];
+const FORMATS: [Type; 4] = [Type::DOUBLE_COMPLEX, Type::SINGLE_COMPLEX, Type::DOUBLE, Type::SINGLE];
 
 /// The format of a variable whose other values look like the one that it starts with.
 fn settled_format(ty: &Type) -> Option<Type> {

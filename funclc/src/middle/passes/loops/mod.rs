@@ -2,8 +2,6 @@
 
 pub mod accumulators;
 mod counted;
-mod duplicate;
-pub mod guards;
 pub mod hoisting;
 mod plan;
 pub mod recurrences;

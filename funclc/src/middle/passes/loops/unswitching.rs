@@ -1,9 +1,9 @@
 //! Gives a small loop over an array one copy for each outcome of a test that it cannot change.
 
-use super::duplicate::{Duplicate, decide_branch};
 use crate::middle::ast::{Place, Primitive};
 use crate::middle::ir::{BlockId, Condition, Function, Loop, Op, Test};
 use crate::middle::passes::Work;
+use crate::middle::passes::duplicate::{Duplicate, decide_branch};
 
 const LARGEST_LOOP: usize = 120;
 

@@ -1,11 +1,11 @@
 //! Moves work and tests out of loops, as a [`Plan`] says.
 
 use super::counted::Slope;
-use super::duplicate::{Duplicate, decide_branch, test_first};
 use super::plan::{Daring, Plan, Step};
 use crate::middle::ast::{Constant, IfUnbound, Primitive};
 use crate::middle::ir::{BlockId, Comparison, Condition, Function, Loop, Op, ValueId};
 use crate::middle::passes::Work;
+use crate::middle::passes::duplicate::{Duplicate, decide_branch, test_first};
 
 const LARGEST_LOOP: usize = 2500;
 /// A copy must save an instruction in each round for so many that it takes.
@@ -102,7 +102,10 @@ fn apply(function: &mut Function, it: &Loop, plan: Plan) {
     if !plan.guards.is_empty()
         && !plan.steps.iter().any(|it| matches!(it, Step::Test(_) | Step::Is(..) | Step::Bounds(..)))
     {
-        super::guards::call_instead(function, it.blocks.iter().map(|&block| copy.block(block)));
+        crate::middle::passes::stretches::guards::call_instead(
+            function,
+            it.blocks.iter().map(|&block| copy.block(block)),
+        );
     }
     if !plan.is_short && !plan.guards.is_empty() {
         let counter = plan.counted.filter(|it| matches!(it.step.single(), Some(1 | -1))).map(|it| it.counter);

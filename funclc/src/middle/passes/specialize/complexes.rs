@@ -1,4 +1,4 @@
-//! Arithmetic on complex doubles, part by part. A result is allocated only if something needs it whole.
+//! Arithmetic on complexes of floats, part by part. A result is allocated only if something needs it whole.
 
 use funcl_abi::{ObjectType, slot};
 
@@ -9,21 +9,21 @@ use crate::middle::ir::{FloatOp, Object, Op, Repr, ValueId};
 use crate::middle::types::Type;
 
 impl Specializer<'_> {
-    /// The part in that slot, as a double.
-    pub(super) fn complex_part(&mut self, complex: ValueId, index: usize) -> ValueId {
+    /// The part in that slot, as a float.
+    pub(super) fn complex_part(&mut self, complex: ValueId, index: usize, repr: Repr) -> ValueId {
         let view = if index == slot::complex::REAL { View::Real } else { View::Imaginary };
         self.views.get(complex, view).unwrap_or_else(|| {
             let tagged = self.get(Place::Fixed(index), &[complex]);
-            self.unbox_float(tagged, Repr::Double)
+            self.unbox_float(tagged, repr)
         })
     }
 
     /// A real has no imaginary part, rather than one of zero.
-    fn parts(&mut self, number: ValueId) -> (ValueId, Option<ValueId>) {
+    fn parts(&mut self, number: ValueId, repr: Repr) -> (ValueId, Option<ValueId>) {
         if self.is(number, &Type::REAL) {
-            return (self.coerced(number, Repr::Double), None);
+            return (self.coerced(number, repr), None);
         }
-        let [real, imaginary] = self.complex_parts(number);
+        let [real, imaginary] = self.complex_parts(number, repr);
         (real, Some(imaginary))
     }
 
@@ -32,31 +32,31 @@ impl Specializer<'_> {
         self.views.set(value, View::Imaginary, imaginary);
     }
 
-    pub(super) fn complex_parts(&mut self, complex: ValueId) -> [ValueId; 2] {
-        [slot::complex::REAL, slot::complex::IMAGINARY].map(|index| self.complex_part(complex, index))
+    pub(super) fn complex_parts(&mut self, complex: ValueId, repr: Repr) -> [ValueId; 2] {
+        [slot::complex::REAL, slot::complex::IMAGINARY].map(|index| self.complex_part(complex, index, repr))
     }
 
-    pub(super) fn box_complex(&mut self, complex: ValueId) -> ValueId {
-        let parts = self.complex_parts(complex).map(|part| self.box_float(part));
+    pub(super) fn box_complex(&mut self, complex: ValueId, repr: Repr) -> ValueId {
+        let parts = self.complex_parts(complex, repr).map(|part| self.box_float(part));
         self.emit(Op::Allocate(Object::Header(ObjectType::Complex.header(0, 2))), Repr::Tagged, &parts)
     }
 
     /// Gives `value` its views and returns true, unless the operation must be generic. It rounds as the library does.
     pub(super) fn complex_arithmetic(&mut self, value: ValueId, primitive: Primitive, args: &[ValueId]) -> bool {
         use FloatOp::{Add, Divide, Multiply, Subtract};
-        let &[left, right] = args else { return false };
-        let is_known = |it| self.is(it, &Type::DOUBLE_COMPLEX) || self.is(it, &Type::REAL);
+        let (&[left, right], Some(repr)) = (args, self.facts.ty(value).complex_parts()) else { return false };
+        let is_known = |it| self.is(it, self.facts.ty(value)) || self.is(it, &Type::REAL);
         let operation = match primitive {
-            _ if self.facts.ty(value) != &Type::DOUBLE_COMPLEX || !is_known(left) || !is_known(right) => return false,
+            _ if !is_known(left) || !is_known(right) => return false,
             Primitive::Add => Add,
             Primitive::Subtract => Subtract,
             Primitive::Multiply => Multiply,
             Primitive::Divide if self.is(right, &Type::REAL) => Divide,
             _ => return false,
         };
-        let ((a, b), (c, d)) = (self.parts(left), self.parts(right));
-        let zero = self.new.floating(Op::Raw(0), Repr::Double);
-        let mut float = |op, left, right| self.emit(Op::Float(op), Repr::Double, &[left, right]);
+        let ((a, b), (c, d)) = (self.parts(left, repr), self.parts(right, repr));
+        let zero = self.new.floating(Op::Raw(0), repr);
+        let mut float = |op, left, right| self.emit(Op::Float(op), repr, &[left, right]);
         let real = float(operation, a, c);
         let parts = match (operation, b, d) {
             (Multiply, Some(b), Some(d)) => {

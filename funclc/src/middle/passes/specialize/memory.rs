@@ -28,11 +28,11 @@ impl Specializer<'_> {
     pub(super) fn primitive(&mut self, value: ValueId, primitive: Primitive, args: &[ValueId]) {
         use Primitive::*;
         let result = match primitive {
-            Get(Place::Fixed(index)) if *self.facts.ty(args[0]) == Type::DOUBLE_COMPLEX => {
-                self.complex_part(args[0], index)
+            Get(Place::Fixed(index)) if let Some(repr) = self.facts.ty(args[0]).complex_parts() => {
+                self.complex_part(args[0], index, repr)
             }
-            Get(Place::Element { .. }) if self.holds_complexes(args[0]) => {
-                let parts = self.complex_cells(args).map(|cell| self.load(&cell));
+            Get(Place::Element { .. }) if let Some(repr) = self.parts_of_elements(args[0]) => {
+                let parts = self.complex_cells(args, repr).map(|cell| self.load(&cell));
                 return self.define_complex(value, parts);
             }
             Get(place) => self.get(place, args),
@@ -66,8 +66,8 @@ impl Specializer<'_> {
             }
             Routine(routine) => self.routine(routine, args),
             TrailingZeros => self.on_words(Op::TrailingZeros, Repr::Word, args),
-            MakeComplex if args.iter().all(|&it| self.is(it, &Type::DOUBLE)) => {
-                let parts = [args[0], args[1]].map(|it| self.float(it, Repr::Double));
+            MakeComplex if let Some(repr) = self.facts.ty(value).complex_parts() => {
+                let parts = [args[0], args[1]].map(|it| self.float(it, repr));
                 return self.define_complex(value, parts);
             }
             MakeRatio | MakeComplex => {
@@ -199,16 +199,19 @@ impl Specializer<'_> {
         })
     }
 
-    fn holds_complexes(&self, vector: ValueId) -> bool {
-        self.facts.ty(vector).vector_kind() == Some(Kind::DoubleComplex)
+    /// How the parts of its elements are held, if they are complexes.
+    fn parts_of_elements(&self, vector: ValueId) -> Option<Repr> {
+        Type::element(self.facts.ty(vector).vector_kind()?).complex_parts()
     }
 
     /// The parts of an element of such a vector. A fixnum is twice its number, so it counts the parts before them.
-    fn complex_cells(&mut self, args: &[ValueId]) -> [Cell; 2] {
+    fn complex_cells(&mut self, args: &[ValueId], repr: Repr) -> [Cell; 2] {
+        let bytes = if repr == Repr::Single { 4 } else { 8 };
         [0, 1].map(|part| {
-            let mut cell = word_cell(self.tagged(args[0]), slot::vector::DATA + part, tag::OBJECT);
+            let mut cell = word_cell(self.tagged(args[0]), slot::vector::DATA, tag::OBJECT);
             cell.operands.push(self.tagged(args[1]));
-            (cell.address.scale, cell.repr) = (8, Repr::Double);
+            (cell.address.scale, cell.address.bytes, cell.repr) = (bytes, bytes, repr);
+            cell.address.offset += part * i32::from(bytes);
             cell
         })
     }
@@ -277,8 +280,10 @@ impl Specializer<'_> {
 
     fn store_place(&mut self, place: Place, value: ValueId, args: &[ValueId]) {
         let kinds = self.facts.ty(args[0]).vectors;
-        if matches!(place, Place::Element { .. }) && self.holds_complexes(args[0]) {
-            for (part, cell) in self.complex_parts(value).into_iter().zip(self.complex_cells(args)) {
+        if matches!(place, Place::Element { .. })
+            && let Some(repr) = self.parts_of_elements(args[0])
+        {
+            for (part, cell) in self.complex_parts(value, repr).into_iter().zip(self.complex_cells(args, repr)) {
                 self.store(&cell, part, false);
             }
         } else if let Some(cell) = self.cell(place, args) {

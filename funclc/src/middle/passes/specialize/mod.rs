@@ -64,7 +64,7 @@ fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut Shared
     for &block in &graph.order {
         for &param in &old.blocks[block].params {
             let reprs = match &it.facts.params[param] {
-                &Type::DOUBLE_COMPLEX => &[Repr::Double; 2][..],
+                ty if let Some(repr) = ty.complex_parts() => &[repr; 2][..],
                 _ if words[param] => &[Repr::Word],
                 ty => &[best_repr(ty)],
             };
@@ -244,12 +244,12 @@ impl Specializer<'_> {
         self.emit(Op::Routine(routine), Repr::Tagged, &args)
     }
 
-    /// A parameter that is a complex double has become two.
+    /// A parameter that is a complex of floats has become two.
     fn jump_arguments(&mut self, args: &[ValueId], target: BlockId) -> Arguments {
         let mut passed = Arguments::new();
         for (&argument, &param) in args.iter().zip(&self.old.blocks[target].params) {
-            if self.facts.params[param] == Type::DOUBLE_COMPLEX {
-                passed.extend(self.complex_parts(argument));
+            if let Some(repr) = self.facts.params[param].complex_parts() {
+                passed.extend(self.complex_parts(argument, repr));
             } else {
                 let repr = self.new.values[self.new.blocks[target].params[passed.len()]].repr;
                 passed.push(self.view_as(argument, repr));

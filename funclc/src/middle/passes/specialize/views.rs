@@ -20,7 +20,7 @@ pub enum View {
     Exact,
     Modular,
     Wrapped,
-    /// The parts of a complex double.
+    /// The parts of a complex of floats.
     Real,
     Imaginary,
 }
@@ -133,8 +133,8 @@ impl Specializer<'_> {
             exact
         } else if let Some(float) = self.views.get(value, View::Float) {
             self.box_float(float)
-        } else if self.views.get(value, View::Real).is_some() {
-            self.box_complex(value)
+        } else if let Some(real) = self.views.get(value, View::Real) {
+            self.box_complex(value, self.new.values[real].repr)
         } else {
             let word = self.word(value);
             match self.facts.ty(value).as_range() {

@@ -40,9 +40,8 @@ enum Part {
         depth: usize,
         expected: bool,
     },
-    Complexes {
-        doubles: bool,
-    },
+    /// Those of one class.
+    Complexes(u32),
     Vectors(u32),
     Arrays {
         kinds: u32,
@@ -111,7 +110,9 @@ fn parts(ty: &Type, known: &Type, expected: bool) -> Vec<Part> {
         (has(class::DOUBLE), Part::Type(ObjectType::BoxedDouble)),
         (has(class::RATIO), Part::Type(ObjectType::Ratio)),
         (has(class::COMPLEX) && has_all(class::COMPLEX), Part::Type(ObjectType::Complex)),
-        (has(class::COMPLEX) && !has_all(class::COMPLEX), Part::Complexes { doubles: has(class::DOUBLE_COMPLEX) }),
+        (has(class::SINGLE_COMPLEX) && !has_all(class::COMPLEX), Part::Complexes(class::SINGLE_COMPLEX)),
+        (has(class::DOUBLE_COMPLEX) && !has_all(class::COMPLEX), Part::Complexes(class::DOUBLE_COMPLEX)),
+        (has(class::OTHER_COMPLEX) && !has_all(class::COMPLEX), Part::Complexes(class::OTHER_COMPLEX)),
         (has(class::PACKAGE), Part::Type(ObjectType::Package)),
         (has(class::LAYOUT), Part::Type(ObjectType::Layout)),
         (has(class::OTHER), Part::Type(ObjectType::Box)),
@@ -246,17 +247,24 @@ impl Emitter<'_> {
                 self.asm.cmp(value, Value::character(128).bits());
                 return if base { Condition::Below } else { Condition::AboveOrEqual };
             }
-            Part::Complexes { doubles } => {
-                let done = self.asm.label();
+            Part::Complexes(wanted) => {
                 self.require_byte(low_half, ObjectType::Complex as u8, no);
                 self.asm.mov(Reg::R10, object_word(value, slot::complex::REAL));
+                if wanted != class::DOUBLE_COMPLEX {
+                    self.asm.cmp_byte(Reg::R10, immediate::SINGLE as u8);
+                    if wanted == class::SINGLE_COMPLEX {
+                        return Condition::Equal;
+                    }
+                    self.asm.jump_if(Condition::Equal, no);
+                }
+                let done = self.asm.label();
                 self.asm.test_tag(Reg::R10, tag::DOUBLE);
                 self.asm.jump_if(Condition::Equal, done);
                 self.asm.test_tag(Reg::R10, tag::OBJECT);
                 self.asm.jump_if(Condition::NotEqual, done);
                 self.asm.cmp_byte(header_byte(Reg::R10, 0), ObjectType::BoxedDouble as u8);
                 self.asm.bind(done);
-                return if doubles { Condition::Equal } else { Condition::NotEqual };
+                return if wanted == class::DOUBLE_COMPLEX { Condition::Equal } else { Condition::NotEqual };
             }
             Part::Fixnums(range) if known.integers.meet(Range::FIXNUM).is_within(range) => self.asm.test_byte(value, 1),
             Part::Fixnums(range) => {

@@ -77,7 +77,7 @@ pub fn lane_of(kind: Kind) -> Option<Lane> {
     match kind.element() {
         Element::Single => Some(Lane::Single),
         Element::Double => Some(Lane::Double),
-        Element::Any | Element::Nothing | Element::DoubleComplex => None,
+        Element::Any | Element::Nothing | Element::SingleComplex | Element::DoubleComplex => None,
         _ => Some(Lane::Bytes((kind.element_bits() / 8) as u8)).filter(|lane| lane.bytes() > 0),
     }
 }

@@ -5,12 +5,12 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::duplicate::{Duplicate, decide_branch};
+use super::{MOST_STRETCHES, split_off, stretch_of};
 use crate::middle::ast::Primitive;
 use crate::middle::ir::{BlockId, Callee, Condition, Function, Graph, Loop, Op, Test, ValueId};
+use crate::middle::passes::duplicate::{Duplicate, decide_branch};
 
 const LARGEST_STRETCH: usize = 600;
-const MOST_STRETCHES: usize = 8;
 
 fn guard(function: &Function, block: BlockId) -> Option<Test> {
     let Op::Branch(test @ Test::IsCurrent(..)) = function.op(function.terminator(block)) else { return None };
@@ -32,7 +32,7 @@ pub fn call_instead(function: &mut Function, blocks: impl Iterator<Item = BlockI
 
 /// The blocks that can be reached only from the guard that ends `head`, and without a call if the guards hold.
 fn stretch(function: &Function, graph: &Graph, head: BlockId) -> Loop {
-    let (mut blocks, mut size) = (IndexSet::from_iter([head]), 0);
+    let (mut blocks, mut size) = (IndexSet::<BlockId>::from_iter([head]), 0);
     let may_redefine = |&value: &ValueId| match function.op(value) {
         Op::Call(callee, _) | Op::TailCall(callee, _) => !matches!(callee, Callee::Replaced(_)),
         op => matches!(op, Op::Primitive(Primitive::Foreign(_) | Primitive::CompareAndSwap(_)) | Op::GlobalFunction(_)),
@@ -47,7 +47,7 @@ fn stretch(function: &Function, graph: &Graph, head: BlockId) -> Loop {
             size += insts.len();
         }
     }
-    Loop { head, blocks, latches: Default::default(), is_natural: true, is_innermost: true }
+    stretch_of(blocks)
 }
 
 pub fn fuse(function: &mut Function) -> bool {
@@ -58,14 +58,11 @@ pub fn fuse(function: &mut Function) -> bool {
         let heads = graph.order.iter().copied().filter(|&it| guard(function, it).is_some() && tried.insert(it));
         let guards = |it: &Loop| it.blocks.iter().filter_map(|&block| guard(function, block)).collect::<Vec<_>>();
         let mut stretches = heads.map(|head| stretch(function, &graph, head)).map(|it| (guards(&it), it));
-        let Some((tests, mut it)) = stretches.find(|(tests, _)| tests.len() > 1) else { break };
+        let Some((tests, found)) = stretches.find(|(tests, _)| tests.len() > 1) else { break };
         // The guard gets a block of its own, which the tests lead to.
-        let (before, head) = (it.head, function.add_block_beside(it.head));
-        let branch = function.blocks[before].insts.pop().expect("a block has a terminator");
-        function.blocks[head].targets = std::mem::take(&mut function.blocks[before].targets);
-        function.blocks[head].insts.push(branch);
-        it.blocks.replace_index(0, head).expect("the block is new");
-        it.head = head;
+        let before = found.head;
+        let head = split_off(function, before, function.blocks[before].insts.len() - 1);
+        let it = stretch_of([head].into_iter().chain(found.blocks.into_iter().skip(1)));
         let plain = Duplicate::new(function, &it);
         let passed = tests.into_iter().collect::<IndexSet<Test>>().into_iter().fold(before, |block, test| {
             tried.insert(block);

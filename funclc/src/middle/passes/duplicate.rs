@@ -1,4 +1,4 @@
-//! A second copy of a loop, which leaves for the same places as the first.
+//! A second copy of a loop or of a stretch of code, which leaves for the same places as the first.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
