@@ -98,7 +98,11 @@ impl Lisps {
             return self.lines(command.args(["--load", "programs.lisp"]));
         }
         if !std::mem::replace(is_built, true) {
-            self.lines(project::tool("funclc").arg("--exe").arg(&self.prelude).args(["programs.lisp", "-o", "app"]))?;
+            self.lines(project::tool("funclc").args(["--exe", "--no-compress"]).arg(&self.prelude).args([
+                "programs.lisp",
+                "-o",
+                "app",
+            ]))?;
         }
         let mut command = Command::new(self.folder.path().join("app"));
         if way == Way::UnderStress {

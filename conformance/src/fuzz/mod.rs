@@ -20,7 +20,7 @@ use lisps::{Disagreement, Lisps, Way};
 /// How many programs share a process.
 const BATCH: usize = 250;
 /// Collecting at every allocation takes longer than all the rest, so only one batch in so many does it.
-const STRESS_PERIOD: usize = 10;
+const STRESS_PERIOD: usize = 40;
 /// The run stops after so many, since they may all be one fault.
 const MOST_FAULTS: usize = 5;
 

@@ -26,6 +26,7 @@ pub struct Measure {
     pub calls: usize,
     pub self_references: usize,
     is_numeric: bool,
+    has_loop: bool,
 }
 
 /// Whether a value of the type is held without a tag, or is an array of numbers.
@@ -58,6 +59,7 @@ impl Measure {
             };
             measure.self_references += usize::from(matches!(node, Node::Function(_)));
             measure.is_numeric |= matches!(node, Node::Primitive(Primitive::Get(Place::InstanceDouble), _));
+            measure.has_loop |= matches!(node, Node::Go(..));
             nodes += 1;
             if measure.weight > HEAVIEST || nodes > 16 * HEAVIEST {
                 return None;
@@ -74,6 +76,8 @@ impl Measure {
 
     pub fn repays(&self, heat: Heat) -> bool {
         match heat {
+            // Such a loop would learn nothing from its caller, and would have to share the registers.
+            _ if self.has_loop && self.is_numeric => false,
             Heat::Hot => self.cost() <= HEAVIEST / NUMERIC_GAIN,
             Heat::Warm => self.cost() <= 24,
             Heat::Cold => self.cost() <= 11 && self.calls == 0 || self.is_numeric && self.cost() <= 16,

@@ -238,8 +238,11 @@ pub enum Binary {
     ShiftRight,
     ShiftRightSigned,
     RotateLeft,
-    /// The same within the low half. The high half of the result is zero.
-    RotateHalfLeft,
+    /// These four work within the low half, and clear the high one. A count is a constant below 32.
+    HalfAdd,
+    HalfMultiply,
+    HalfShiftLeft,
+    HalfRotateLeft,
     /// These take the index of a bit, of which they use the low six bits.
     SetBit,
     ClearBit,

@@ -1,4 +1,5 @@
-//! Drops the operations that change nothing, and loads and stores bits in the sort of register that uses them.
+//! Shorter ways to the same bits: no operation that changes nothing, no mask that the operation can apply, and no move
+//! between two sorts of register.
 
 use cranelift_entity::SecondaryMap;
 
@@ -27,6 +28,27 @@ fn repeated(function: &Function, value: ValueId) -> Option<ValueId> {
     (is_identity && inst.repr == Repr::Word && function.values[left].repr == Repr::Word).then_some(left)
 }
 
+/// The operation on halves that gives what masking one on words does.
+fn on_halves(function: &mut Function, value: ValueId) -> Option<Inst> {
+    let (Op::Binary(Binary::And), &[whole, mask]) = (function.op(value), &function.values[value].args[..]) else {
+        return None;
+    };
+    let mut inst = function.values[whole].clone();
+    let are_words = inst.args.iter().chain([&value, &whole]).all(|&it| function.values[it].repr == Repr::Word);
+    let right =
+        function.op(*inst.args.get(1).filter(|_| are_words && function.op(mask) == Op::Raw(u32::MAX.into()))?);
+    inst.op = Op::Binary(match (inst.op, right) {
+        (Op::Binary(Binary::Add), _) => Binary::HalfAdd,
+        (Op::Binary(Binary::Multiply), _) => Binary::HalfMultiply,
+        (Op::Binary(Binary::ShiftLeft), Op::Raw(1..32)) => Binary::HalfShiftLeft,
+        _ => return None,
+    });
+    if let Op::Raw(bits) = right {
+        inst.args[1] = function.floating(Op::Raw(i64::from(bits as i32) as u64), Repr::Word);
+    }
+    Some(inst)
+}
+
 pub fn shorten(function: &mut Function) -> bool {
     let (mut same, mut changed) = (SecondaryMap::<ValueId, Option<ValueId>>::new(), false);
     for block in Graph::new(function).order {
@@ -35,6 +57,9 @@ pub fn shorten(function: &mut Function) -> bool {
             function.values[value].args.iter_mut().for_each(|it| *it = same[*it].unwrap_or(*it));
             same[value] = repeated(function, value);
             changed |= same[value].is_some();
+            if let Some(inst) = on_halves(function, value) {
+                (function.values[value], changed) = (inst, true);
+            }
             if let Some(source) =
                 reinterpreted(function, value).filter(|it| function.blocks[block].insts[..place].last() == Some(it))
                 && matches!(function.op(source), Op::Load { address, .. } if address.bytes == 8)

@@ -3,7 +3,7 @@
 use super::Specializer;
 use super::views::View;
 use crate::middle::ast::Primitive;
-use crate::middle::ir::{Binary, Division, Inst, Op, Repr, ValueId};
+use crate::middle::ir::{Binary, Comparison, Division, Inst, Op, Repr, Test, ValueId};
 use crate::middle::types::{Range, Type};
 
 impl Specializer<'_> {
@@ -149,6 +149,12 @@ impl Specializer<'_> {
         let on_tags = left.join(right).is_within(Range::FIXNUM) && !self.are_untagged(&operands);
         let operands = operands.map(|it| if on_tags { self.tagged(it) } else { self.word(it) });
         let repr = if on_tags && division.remainder { Repr::Tagged } else { Repr::Word };
+        // The sum of two remainders needs at most one subtraction.
+        if division.remainder && !division.signed && !division.wide && left.high < 2 * right.low {
+            let less = self.binary(Binary::Subtract, repr, operands[0], operands[1]);
+            let choice = Op::Select(Test::Signed(Comparison::Less));
+            return Some(self.emit(choice, repr, &[operands[0], operands[1], operands[0], less]));
+        }
         let quotient = Inst {
             op: Op::Divide(Division { remainder: false, ..division }),
             repr: Repr::Word,

@@ -36,7 +36,7 @@ impl Specializer<'_> {
     pub(super) fn rotation(&mut self, value: ValueId) -> Option<ValueId> {
         let found = |(width, op)| Some((self.rotated(value, width)?, op));
         let ((number, count), op) =
-            [(32, Binary::RotateHalfLeft), (64, Binary::RotateLeft)].into_iter().find_map(found)?;
+            [(32, Binary::HalfRotateLeft), (64, Binary::RotateLeft)].into_iter().find_map(found)?;
         let word = self.word(number);
         Some(self.binary_with(op, Repr::Word, word, count as u64))
     }

@@ -38,8 +38,15 @@ impl Emitter<'_> {
             (Binary::SetBit, _) => self.asm.instruction(Size::Quad, &[0x0F, 0xAB], right.reg(), result.into()),
             (Binary::ClearBit, _) => self.asm.instruction(Size::Quad, &[0x0F, 0xB3], right.reg(), result.into()),
             (Binary::RotateLeft, _) => self.asm.shift(Shift::Rol, result, right),
-            (Binary::RotateHalfLeft, _) => {
-                self.asm.instruction(Size::Double, &[0xC1], Reg(Shift::Rol as u8), result.into());
+            (Binary::HalfAdd, _) => self.asm.sized_alu(Size::Double, Alu::Add, result.into(), right),
+            (Binary::HalfMultiply, Operand::Bits(bits)) => {
+                self.asm.instruction(Size::Double, &[0x69], result, result.into());
+                self.asm.push_u32(bits as u32);
+            }
+            (Binary::HalfMultiply, _) => self.asm.instruction(Size::Double, &[0x0F, 0xAF], result, right),
+            (Binary::HalfShiftLeft | Binary::HalfRotateLeft, _) => {
+                let shift = if op == Binary::HalfShiftLeft { Shift::Shl } else { Shift::Rol };
+                self.asm.instruction(Size::Double, &[0xC1], Reg(shift as u8), result.into());
                 self.asm.push(right.small().expect("the count is a constant") as u8);
             }
             (Binary::ShiftLeft, _) => self.asm.shift(Shift::Shl, result, right),
@@ -120,6 +127,22 @@ impl Emitter<'_> {
             return self.divide_by_constant(division, dividend, divisor);
         }
         self.asm.mov(Reg::RAX, dividend);
+        let Operand::Reg(register) = divisor else { return self.divide_words(division, divisor) };
+        // Most operands fit half a word, and dividing those takes much less time.
+        let (wide, done) = self.detour(move |emitter| emitter.divide_words(division, divisor));
+        self.asm.mov(Reg::RDX, dividend);
+        self.asm.alu(Alu::Or, Reg::RDX, register);
+        self.asm.shift(Shift::Shr, Reg::RDX, 32u64);
+        self.asm.jump_if(Condition::NotEqual, wide);
+        self.asm.instruction(Size::Double, &[0xF7], DIVIDE, divisor);
+        if division.remainder {
+            self.asm.mov(Reg::RAX, Reg::RDX);
+        }
+        self.asm.bind(done);
+    }
+
+    /// The dividend is in `rax`.
+    fn divide_words(&mut self, division: Division, divisor: Operand) {
         if division.signed {
             dynasm!(self.asm; .arch x64; cqo);
         } else {
