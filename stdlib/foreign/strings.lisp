@@ -66,7 +66,8 @@ a pointer for itself."
   (declare (type (or null index) size))
   (unless (null-pointer-p pointer)
     (let ((size (or size (foreign-string-size pointer (text-format-unit-size text-format)))))
-      (decode-octets text-format (copy-from-foreign (pointer-word pointer) (%make-vector +octet-kind+ size) 0 size) 0 size))))
+      (decode-octets text-format (copy-from-foreign (pointer-word pointer) (%make-vector +octet-kind+ size) 0 size) 0
+                     size))))
 
 (define-inline foreign-string (pointer &optional size external-format)
   "Return the text at POINTER, which has SIZE bytes or else ends in a zero; or NIL for the null pointer.

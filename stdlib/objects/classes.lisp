@@ -63,40 +63,32 @@
 
 ;;; The class of an object
 
-(defmacro define-vector-classes (&rest rows)
-  "Give each kind of simple vector a class. A row is the class's name, with its superclass if it is not predefined."
-  `(progn
-     (defparameter *vector-class-names* ',(mapcar #'first rows))
-     ,@(loop for (name superclass) in rows
-             for kind from 0
-             when superclass
-               collect `(deftype ,name () '(simple-array ,(%kind-element-type kind) (*)))
-               and collect `(setf *predefined-classes*
-                                  (append *predefined-classes* '((,name (,superclass) built-in-class)))))))
+(defmacro define-vector-classes ()
+  "Give each kind of simple vector a class, which is named after its element type unless it is predefined."
+  (flet ((name-and-superclass (type)
+           (flet ((other (&rest parts)
+                    (list (apply #'%symbolicate "SIMPLE-" (append parts '("-VECTOR"))) 'simple-rank-one-array)))
+             (case (if (consp type) (first type) type)
+               ((t) '(simple-vector))
+               ((nil) '(simple-nil-string simple-string))
+               (base-char '(simple-base-string))
+               (character '(simple-character-string simple-string))
+               (bit '(simple-bit-vector))
+               (unsigned-byte (other "UNSIGNED-" (second type)))
+               (signed-byte (other "SIGNED-" (second type)))
+               (complex (other "COMPLEX-" (second type)))
+               (t (other type))))))
+    (let ((rows (loop for kind below +kind-count+ collect (name-and-superclass (%kind-element-type kind)))))
+      `(progn
+         (defparameter *vector-class-names* ',(mapcar #'first rows))
+         ,@(loop for (name superclass) in rows
+                 for kind from 0
+                 when superclass
+                   collect `(deftype ,name () '(simple-array ,(%kind-element-type kind) (*)))
+                   and collect `(setf *predefined-classes*
+                                      (append *predefined-classes* '((,name (,superclass) built-in-class)))))))))
 
-(define-vector-classes
-  (simple-vector)
-  (simple-nil-string simple-string)
-  (simple-base-string)
-  (simple-character-string simple-string)
-  (simple-bit-vector)
-  (simple-unsigned-7-vector simple-rank-one-array)
-  (simple-unsigned-8-vector simple-rank-one-array)
-  (simple-signed-8-vector simple-rank-one-array)
-  (simple-unsigned-15-vector simple-rank-one-array)
-  (simple-unsigned-16-vector simple-rank-one-array)
-  (simple-signed-16-vector simple-rank-one-array)
-  (simple-unsigned-31-vector simple-rank-one-array)
-  (simple-unsigned-32-vector simple-rank-one-array)
-  (simple-signed-32-vector simple-rank-one-array)
-  (simple-unsigned-62-vector simple-rank-one-array)
-  (simple-fixnum-vector simple-rank-one-array)
-  (simple-unsigned-63-vector simple-rank-one-array)
-  (simple-unsigned-64-vector simple-rank-one-array)
-  (simple-signed-64-vector simple-rank-one-array)
-  (simple-single-float-vector simple-rank-one-array)
-  (simple-double-float-vector simple-rank-one-array)
-  (simple-complex-double-float-vector simple-rank-one-array))
+(define-vector-classes)
 
 (defmacro define-built-in-layouts (&rest class-names)
   "Define BUILT-IN-LAYOUT to return the layout of the first of CLASS-NAMES that its argument belongs to. For

@@ -28,7 +28,8 @@
     (write-posix-termios termios record)
     (setf (foreign-ref record :uint8 (1- +control-characters-offset+)) 0)
     (copy-to-foreign (+ (pointer-word record) +control-characters-offset+)
-                     (replace (%make-vector +octet-kind+ funcl-posix:nccs) (funcl-posix:termios-cc termios)) 0 funcl-posix:nccs)
+                     (replace (%make-vector +octet-kind+ funcl-posix:nccs) (funcl-posix:termios-cc termios)) 0
+                     funcl-posix:nccs)
     (posix-call tcsetattr 16 (:descriptor descriptor) (+ #x5402 when) record)))
 
 (defun funcl-posix:cfgetospeed (termios)

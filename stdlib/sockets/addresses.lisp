@@ -94,7 +94,8 @@
 (defun read-internet-address (pointer)
   (multiple-value-bind (offset size)
       (if (= (foreign-ref pointer :uint16) +ipv4-family+) (values 4 4) (values 8 16))
-    (values (scoped-address (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector +octet-kind+ size) 0 size)
+    (values (scoped-address (copy-from-foreign (+ (pointer-word pointer) offset) (%make-vector +octet-kind+ size) 0
+                                               size)
                             (if (= size 4) 0 (foreign-ref pointer :uint32 +scope-offset+)))
             (+ (* 256 (foreign-ref pointer :uint8 2)) (foreign-ref pointer :uint8 3)))))
 

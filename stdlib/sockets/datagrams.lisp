@@ -40,5 +40,6 @@ the sender's address and port."
         (let ((count (retry-socket-call socket +poll-input+ (%socket-receive-timeout socket) "receive a datagram on"
                                         (lambda (descriptor)
                                           (system-call :recvfrom descriptor data room +do-not-wait+ sender size)))))
-          (replace octets (copy-from-foreign (pointer-word data) (%make-vector +octet-kind+ count) 0 count) :start1 start)
+          (replace octets (copy-from-foreign (pointer-word data) (%make-vector +octet-kind+ count) 0 count)
+                   :start1 start)
           (multiple-value-call #'values count (read-socket-address sender (foreign-ref size :int))))))))

@@ -81,7 +81,8 @@
              (call-with-new-socket protocol address port
                                    (lambda (socket)
                                      (when (or local-address local-port)
-                                       (bind-socket socket (or local-address (%make-vector +octet-kind+ (length address)))
+                                       (bind-socket socket
+                                                    (or local-address (%make-vector +octet-kind+ (length address)))
                                                     (or local-port 0)))
                                      (connect-socket socket address port (socket-deadline connect-timeout))
                                      (make-socket-stream socket element-type external-format timeout)))))

@@ -153,6 +153,10 @@
         (multiple-value-list (subtypep (type-of adjustable) '(array (complex single-float))))
         (handler-case (setf (aref adjustable 0) (first (list #c(1d0 2d0)))) (type-error () :refused))))
 
+(let ((classes (mapcar (lambda (type) (class-of (make-array 1 :element-type type)))
+                       '((complex single-float) (complex double-float) single-float))))
+  (show (length (remove-duplicates classes)) (mapcar (lambda (class) (subtypep class 'simple-array)) classes)))
+
 (defun blend (a b c) (- (* a b) (/ c b)))
 
 (show (mapcar #'blend '(1d0 1 1.0 1d0 #c(1 1)) '(2d0 2 2.0 2 2d0) '(3d0 3 3.0 3.0 3d0)))

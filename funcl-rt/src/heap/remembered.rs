@@ -53,17 +53,16 @@ impl Remembered {
         if self.listed.len() < LONG_LIST.max(2 * self.distinct) {
             return;
         }
+        let is_old = |word: &usize| *word >= space::OLD.start;
+        let old = || self.listed.iter().copied().filter(is_old);
+        if let Some(last) = old().max().map(word_index).filter(|last| old().count() > last / 64) {
+            let dense = self.dense.get_or_insert_with(|| Bitmap::new(last));
+            dense.grow(last);
+            old().for_each(|word| dense.set(word_index(word)));
+            self.listed.retain(|word| !is_old(word));
+        }
         self.listed.sort_unstable();
         self.listed.dedup();
-        let first_old = self.listed.partition_point(|&word| word < space::OLD.start);
-        if let old @ [.., last] = &self.listed[first_old..]
-            && old.len() > word_index(*last) / 64
-        {
-            let dense = self.dense.get_or_insert_with(|| Bitmap::new(word_index(*last)));
-            dense.grow(word_index(*last));
-            old.iter().for_each(|&word| dense.set(word_index(word)));
-            self.listed.truncate(first_old);
-        }
         self.distinct = self.listed.len();
     }
 }
