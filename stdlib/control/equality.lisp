@@ -104,17 +104,16 @@
 
 (defmacro %do-structure-slots (((&rest bindings) &optional result) &body body)
   "Run BODY for each slot of some structures that have one layout. Each of BINDINGS is (variable structure)."
-  `(dolist (slot (structure-description-slots
-                  (%truly-the structure-description (%layout-descriptor (%instance-layout ,(second (first bindings))))))
-                 ,result)
-     (let* ((slot (%truly-the slot-description slot))
-            ,@(mapcar (lambda (binding)
-                        `(,(first binding) (if (slot-description-raw-p slot)
-                                               (%structure-slot-value ,(second binding) slot)
-                                               (%instance-ref ,(second binding)
-                                                              (%truly-the index (slot-description-index slot))))))
-                      bindings))
-       ,@body)))
+  (flet ((with-values (reader place)
+           `(let ,(mapcar (lambda (binding) `(,(first binding) (,reader ,(second binding) ,place))) bindings)
+              ,@body)))
+    `(let ((description (%truly-the structure-description
+                                    (%layout-descriptor (%instance-layout ,(second (first bindings)))))))
+       (if (eql (structure-description-raw-count description) 0)
+           (dotimes (index (%truly-the index (structure-description-length description)) ,result)
+             ,(with-values '%instance-ref 'index))
+           (dolist (slot (structure-description-slots description) ,result)
+             ,(with-values '%structure-slot-value 'slot))))))
 
 (defun %instances-equalp (x y)
   (cond ((not (and (eq (%instance-layout x) (%instance-layout y)) (%structure-instance-p x))) nil)

@@ -2,7 +2,8 @@
 
 (in-package "FUNCL-INTERNALS")
 
-;;; A float mode is a value of MXCSR. Its low bits say which exceptions have occurred, and the next ones which do not trap.
+;;; A float mode is a value of MXCSR. Its low bits say which exceptions have occurred, and the next ones which do not
+;;; trap.
 
 (defconstant +float-mask-position+ 7)
 (defconstant +rounding-position+ 13)

@@ -60,7 +60,7 @@ fn maxima(bench: &Bench) -> Result<Vec<Target>> {
     let suite = Row { name: "Maxima's tests".into(), funcl: funcl.suite, sbcl: sbcl.suite };
     suite.print();
     Ok(vec![
-        Target { what: "the test suite of Maxima, time ratio", value: suite.time_ratio(), limit: 1.0 },
+        Target { what: "the test suite of Maxima, time ratio", value: suite.time_ratio(), limit: 0.6 },
         Target { what: "the tests of Maxima that fail", value: funcl.failures.into(), limit: 2.0 },
     ])
 }

@@ -164,7 +164,7 @@ fn summarise(rows: &[Row], program_count: usize) -> Vec<Target> {
     if all.len() == program_count {
         let names =
             ["all programs, mean time ratio", "all programs, worst time ratio", "all programs, worst memory ratio"];
-        found.extend(targets(&all, names, [0.8, 1.25]));
+        found.extend(targets(&all, names, [0.42, 0.8]));
     }
     all.retain(|row| CORE_EIGHT.contains(&row.name.as_str()));
     if all.len() == CORE_EIGHT.len() {

@@ -56,7 +56,7 @@ fn load(bench: &Bench) -> Result<Vec<Target>> {
         fs::remove_dir_all(cache.join("common-lisp"))?;
         Ok(Cost::of(&outcome))
     })?;
-    Ok(vec![Target { what: "a cold load-system of cl-ppcre, time ratio", value, limit: 0.333 }])
+    Ok(vec![Target { what: "a cold load-system of cl-ppcre, time ratio", value, limit: 0.2 }])
 }
 
 /// A build that has nothing to do should cost less than ASDF does before it has looked at anything.
