@@ -15,7 +15,7 @@ use crate::elf::Segment;
 use crate::image::Image;
 
 /// A small chunk is soon unpacked, and a large one compresses better. A program picks at its heap.
-const SMALL_CHUNK_BYTES: usize = 16 << 10;
+const SMALL_CHUNK_BYTES: usize = 32 << 10;
 const LARGE_CHUNK_BYTES: usize = 64 << 10;
 /// In one segment. Each chunk can become a mapping of its own, and Linux allows a process some 65,000.
 const MOST_CHUNKS: usize = 4096;

@@ -78,19 +78,20 @@ RIGHT may be RESULT, with its range where the output ends."
     (setf (%vector-ref entries index) (%cdr (%vector-ref entries index)))))
 
 (defun %sort-short-list (list predicate)
-  "Sort LIST by moving its elements along its conses."
+  "Sort LIST by moving its elements along its conses. An element that is in order costs one comparison."
   (declare (type function predicate))
   (%with-ordering (before-p predicate)
-    (%do-tails (cell (cdr list) list)
-      (let ((element (%car cell)))
-        (do ((place list (cdr place)))
-            ((eq place cell))
-          (when (before-p element (car (the cons place)))
-            (do () ((eq place cell))
-              (rotatef element (car place))
-              (setq place (cdr place)))
-            (setf (%car cell) element)
-            (return)))))))
+    (let ((previous list))
+      (%do-tails (cell (cdr list) list)
+        (let ((element (%car cell)))
+          (when (before-p element (car (the cons previous)))
+            (do ((place list (cdr place)))
+                ((or (eq place previous) (before-p element (car (the cons place))))
+                 (do () ((eq place cell))
+                   (rotatef element (car place))
+                   (setq place (cdr place)))
+                 (setf (%car cell) element)))))
+        (setq previous cell)))))
 
 (defun %descending-p (predicate paired-p entries)
   "Return true if each of ENTRIES comes before the one that it follows. Merging would then be at its slowest."
