@@ -66,7 +66,8 @@ fn each_internal_name_in_the_manual_exists() {
     for page in ["architecture", "library", "development"] {
         let text = fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap();
         let words = text.split(|letter: char| letter.is_whitespace() || "`()'".contains(letter));
-        for name in words.filter(|word| word.strip_prefix('%').is_some_and(|rest| rest.starts_with(char::is_lowercase))) {
+        for name in words.filter(|word| word.strip_prefix('%').is_some_and(|rest| rest.starts_with(char::is_lowercase)))
+        {
             assert!(code.contains(name), "docs/{page}.md names {name}, which the code does not");
         }
     }
