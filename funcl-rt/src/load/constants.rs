@@ -74,7 +74,14 @@ impl<'a> Loader<'a> {
             let value = self.make(thread, id)?;
             self.set(thread, id, value);
         }
-        Ok(wanted.into_iter().try_for_each(|id| self.fill(thread, id)).ok_or(MALFORMED)?)
+        wanted.iter().try_for_each(|&id| self.fill(thread, id)).ok_or(MALFORMED)?;
+        // Only now do the labels of the functions hold their names.
+        for id in wanted {
+            if let Constant::Function(block) = self.object[id] {
+                thread.lock_heap().code.report_to_perf(self.placed[block.0 as usize]);
+            }
+        }
+        Ok(())
     }
 
     /// The constants that a step reaches and that must be made or looked up.
@@ -178,9 +185,7 @@ impl<'a> Loader<'a> {
                 *place = Some(block);
             }
         }
-        let block = self.placed[first].expect("it has just been placed");
-        thread.lock_heap().code.report_to_perf(Some(block));
-        block.function()
+        self.placed[first].expect("it has just been placed").function()
     }
 
     /// What a name will mean unless a step changes that, or `NIL` for a constant that no instruction holds. It is
