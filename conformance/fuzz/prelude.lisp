@@ -15,6 +15,10 @@
   (weight 0d0 :type double-float)
   (content nil))
 
+(defstruct (point (:constructor make-point (x y)))
+  (x 0d0 :type double-float)
+  (y nil))
+
 (defclass square () ((side :initarg :side :initform 2 :accessor side)))
 (defclass cube (square) ((colour :initform nil)))
 
@@ -102,6 +106,7 @@
     (array (show (loop for index below (array-total-size object) collect (row-major-aref object index))))
     (record (show (list (record-count object) (record-word object) (record-ratio object) (record-weight object)
                         (record-content object))))
+    (point (show (list (point-x object) (point-y object))))
     (cons (write-string "(")
           (loop for (item . more) on object
                 do (show item)

@@ -5,8 +5,8 @@ use funcl_rt::target::stack;
 
 use crate::middle::ast::{Conflict, Unit};
 use crate::middle::closures::{self, Plan, SharedTypes};
-use crate::middle::lower;
 use crate::middle::passes::Work;
+use crate::middle::{lower, signatures};
 use crate::target::{self, CodeBlock, Reference};
 
 pub struct Compiled {
@@ -28,9 +28,9 @@ pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
 fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
     let plan = Plan::new(&unit);
     let (mut block, mut ir, mut mismatches) = (CodeBlock::default(), String::new(), Vec::new());
-    let mut shared = SharedTypes::default();
+    let (mut shared, signatures) = (SharedTypes::default(), signatures::infer(&unit, &plan));
     for (id, body) in &plan.bodies {
-        let function = lower::lower(&unit, &plan, &shared, id);
+        let function = lower::lower(&unit, &plan, &shared, &signatures, id);
         let function = Work::new(&unit, function, &mut shared, &mut mismatches).optimize();
         if keep_ir {
             ir += &format!("{id}:\n{function}");

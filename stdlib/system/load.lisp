@@ -53,10 +53,12 @@
 (defun load-source-text (source print)
   (let ((*source-text* source))
     (add-origin (source-text-hash source) *load-truename*)
-    (loop (multiple-value-bind (form form-p) (read-source-form source)
-            (unless form-p
-              (return))
-            (evaluate-loaded-form form print)))))
+    (%call-loading-source (source-text-hash source)
+                          (lambda ()
+                            (loop (multiple-value-bind (form form-p) (read-source-form source)
+                                    (unless form-p
+                                      (return))
+                                    (evaluate-loaded-form form print)))))))
 
 (defun load-octets (octets pathname name &key print (external-format :default))
   "Load OCTETS, the contents of PATHNAME, which messages call NAME."

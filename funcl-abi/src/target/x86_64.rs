@@ -5,6 +5,9 @@
 //! flag is set, `edx` counts the values and the buffer holds those after the first. A call preserves only `r14`,
 //! the thread, and `r15`, the allocation pointer. `r10`, `r11`, `xmm14` and `xmm15` never hold a live value.
 //!
+//! Within a code block, a function whose callers are all known may take words in those registers and floats from `xmm0`
+//! on, and may return a word in `rax` or a float in `xmm0`.
+//!
 //! A routine takes two arguments in `r10` and `r11`, and any others in the buffer. It changes no other register but
 //! `xmm14`, `xmm15` and `r15`. It returns with the carry flag clear and the result in `r11`, or it declines: the flag
 //! is set, and `r11` counts the arguments, which are all in the buffer.
@@ -13,6 +16,8 @@ pub const NAME: &str = "x86-64";
 
 /// How many of the arguments of a call are not in the buffer.
 pub const REGISTER_ARGUMENTS: usize = 6;
+/// The same for the floats of a direct call.
+pub const FLOAT_ARGUMENTS: usize = 8;
 /// The same for a routine.
 pub const ROUTINE_ARGUMENTS: usize = 2;
 /// The registers that can hold values, which a frame map has a bit for.

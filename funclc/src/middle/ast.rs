@@ -38,6 +38,13 @@ pub struct Unit {
     pub conflicts: Vec<Conflict>,
 }
 
+impl Unit {
+    /// Whether it declares floats, words or arrays of numbers.
+    pub fn is_numeric(&self) -> bool {
+        self.variables.values().any(Type::is_numeric) || self.functions[self.root].entry_types().any(Type::is_numeric)
+    }
+}
+
 /// A form that signals an error whenever it runs.
 #[derive(Clone)]
 pub struct Conflict {
@@ -106,6 +113,14 @@ pub struct Position {
 pub struct Literal {
     pub kind: LiteralKind,
     pub ty: Type,
+    /// Whether it is a name that the program may give a function.
+    pub is_definable: bool,
+}
+
+impl Literal {
+    pub fn new(kind: LiteralKind, ty: Type) -> Literal {
+        Literal { kind, ty, is_definable: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,6 +168,8 @@ pub struct Lambda {
     pub inlined: Option<InlinedCall>,
     /// If it is a global function that calls itself, the library's function that makes such a call for `trace`.
     pub tracer: Option<LiteralId>,
+    /// Whether it gets a body of its own, however few its calls are.
+    pub stays_apart: bool,
     pub body: Node,
 }
 

@@ -11,4 +11,5 @@ pub mod known;
 pub mod lower;
 pub mod passes;
 mod repr;
+pub mod signatures;
 pub mod types;

@@ -21,6 +21,11 @@ funcl_rt::primitives! {
         install::compile_lambda(thread, lambda, &Scope::default(), options)
     }
 
+    /// Calls a function that evaluates the forms of the source with that hash, which may then inline one another.
+    "%CALL-LOADING-SOURCE" fn call_loading_source(thread, hash, function) {
+        toplevel::inlining::call_loading(thread, funcl_fco::SourceHash(hash.to_fixnum()), function)
+    }
+
     /// Returns the octets of the object for the forms that `next_form` returns.
     "%COMPILE-OBJECT" fn compile_object(thread, next_form, describe) {
         let (next_form, describe) = (thread.root(next_form), thread.root(describe));

@@ -33,7 +33,7 @@ impl Generator {
             self.add_variable(name, ty, true);
         }
         self.add_exit("(throw 'top {})".into(), &Type::Object);
-        let (mut text, budget) = (String::new(), self.budget);
+        let (mut text, mut later, budget) = (String::new(), String::new(), self.budget);
         let count = self.choices.pick(&[0, 0, 1, 1, 2, 3]);
         // The last function keeps its place in the tree when shrinking removes the others.
         for index in 0..3 {
@@ -41,13 +41,14 @@ impl Generator {
             let defined = self.nested(|it| (index < count).then(|| it.global_function(None)));
             let key = self.choices.new_key();
             if let Some((definition, function)) = defined {
-                text += &definition;
+                let comes_later = definition.starts_with("(defun") && self.choices.percent(30);
+                *(if comes_later { &mut later } else { &mut text }) += &definition;
                 self.scope.functions.push((key, function));
             }
         }
         self.budget = budget;
         let (definition, main) = self.nested(|it| it.global_function(Some(&[0, 0, 1, 1, 2, 3, 6])));
-        text += &definition;
+        text += &(definition + &later);
         for _ in 0..CALLS {
             let constant = |ty: &Type| self.nested(|it| ty.constant(&mut it.choices));
             let arguments: Vec<_> = main.required.iter().map(constant).collect();
@@ -65,6 +66,7 @@ impl Generator {
                 required.extend([Type::Integer(Range::any(&mut self.choices)), self.number_type()]);
                 Function { name, required, style: Style::Required, others: Vec::new(), result, is_redefinable: false }
             }
+            None if self.choices.percent(20) => return self.recursive_function(name),
             None => {
                 self.scope.repetitions += 1;
                 self.any_function(name, &Type::INTEGER)
@@ -82,6 +84,16 @@ impl Generator {
             _ => String::new(),
         };
         (format!("{proclamation}(defun {})\n", self.definition(&function, true)), function)
+    }
+
+    /// Its calls of itself need not see a new definition, so it gets none.
+    fn recursive_function(&mut self, name: String) -> (String, Function) {
+        let (mut required, result) = (self.recursion_types(), self.number_type());
+        let definition = self.recursive_definition(&name, &name, &required, &result);
+        required.insert(0, Type::between(0, 2));
+        let function =
+            Function { name, required, style: Style::Required, others: Vec::new(), result, is_redefinable: false };
+        (format!("(defun {})\n", definition.0), function)
     }
 
     fn any_function(&mut self, name: String, likely_result: &Type) -> Function {
@@ -214,25 +226,39 @@ impl Generator {
         self.adapt(call, result, ty)
     }
 
-    /// A function that calls itself, or two that call each other, a few times.
-    pub(super) fn recursion(&mut self, ty: &Type) -> Option<String> {
-        let (name, types) = (self.name("f"), self.any_types(&[1, 2, 3, 7]));
-        let first = format!("({name} {} {})", self.expression(&Type::between(0, 3)), self.all_bounded(&types));
+    /// Often they are all numbers, and more than have registers.
+    fn recursion_types(&mut self) -> Vec<Type> {
+        match self.choices.percent(50) {
+            true => self.any_types(&[1, 2, 3, 7]),
+            false => (0..self.choices.pick(&[1, 2, 3, 8, 22])).map(|_| self.number_type()).collect(),
+        }
+    }
+
+    /// The name, the lambda list and the body of a function that calls `callee` until its first argument has fallen to
+    /// zero. With it comes that lambda list.
+    fn recursive_definition(&mut self, name: &str, callee: &str, types: &[Type], ty: &Type) -> (String, String) {
         self.scope.repetitions += 1;
-        let (names, declaration) = self.declare(&types);
-        let names = names.join(" ");
-        let (callee, partner) = match self.choices.percent(30) {
-            true => (format!("{name}-partner"), format!("({name}-partner (depth {names}) ({name} depth {names}))")),
-            false => (name.clone(), String::new()),
-        };
-        let (base, again) = (self.expression(ty), format!("({callee} (1- depth) {})", self.all_bounded(&types)));
-        let step = match self.choices.below(4) {
+        let (names, declaration) = self.declare(types);
+        let names = format!("depth {}", names.join(" "));
+        let (base, again) = (self.expression(ty), format!("({callee} (1- depth) {})", self.all_bounded(types)));
+        let step = match self.choices.below(6) {
             0 | 1 => again,
             2 => format!("(multiple-value-prog1 {again} {})", self.expression(&Type::Effect)),
+            3 | 4 if matches!(ty, Type::Integer(_) | Type::Single | Type::Double) => {
+                format!("(let ((inner {again})) (if (< inner {}) inner {}))", self.expression(ty), self.expression(ty))
+            }
             _ => format!("(progn (note (multiple-value-list {again})) {})", self.expression(ty)),
         };
-        Some(format!(
-            "(labels (({name} (depth {names}) {declaration} (if (plusp depth) {step} {base})) {partner}) {first})"
-        ))
+        (format!("{name} ({names}) {declaration} (if (plusp depth) {step} {base})"), names)
+    }
+
+    /// A function that calls itself, or two that call each other, a few times.
+    pub(super) fn recursion(&mut self, ty: &Type) -> Option<String> {
+        let (name, types) = (self.name("f"), self.recursion_types());
+        let first = format!("({name} {} {})", self.expression(&Type::between(0, 3)), self.all_bounded(&types));
+        let callee = if self.choices.percent(30) { format!("{name}-partner") } else { name.clone() };
+        let (definition, names) = self.recursive_definition(&name, &callee, &types, ty);
+        let partner = if callee == name { String::new() } else { format!("({callee} ({names}) ({name} {names}))") };
+        Some(format!("(labels (({definition}) {partner}) {first})"))
     }
 }

@@ -9,6 +9,7 @@ mod bindings;
 mod control;
 mod functions;
 mod integers;
+mod object_loops;
 mod operations;
 mod places;
 mod types;
@@ -118,7 +119,7 @@ impl Generator {
     }
 
     fn compound(&mut self, ty: &Type) -> Option<String> {
-        let rules: [(usize, Rule); 15] = [
+        let rules: [(usize, Rule); 16] = [
             (14, Self::operation),
             (4, Self::sequencing),
             (5, Self::let_form),
@@ -133,6 +134,7 @@ impl Generator {
             (4, Self::call),
             (1, Self::call_closure),
             (1, Self::array_loop),
+            (1, Self::object_loop),
             (1, Self::redefining_loop),
         ];
         self.choices.weighted(&rules)(self, ty)

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use funcl_fco::{Block, Constant, ConstantId, Step};
+use funcl_fco::{Block, BlockId, Constant, ConstantId, Step};
 use funcl_rt::code::split_label;
 use funcl_rt::{Thread, Unwind};
 use rustc_hash::FxHashSet;
@@ -12,10 +12,11 @@ use super::{Dumper, LISTING, Listing};
 use crate::backend::{self, Compiled};
 use crate::front::expand::{Expanded, LiteralSource};
 use crate::front::toplevel::{Scope, install, syntax};
-use crate::middle::ast::{self, LiteralId};
+use crate::middle::ast::{self, LiteralId, Unit};
 use crate::target::disassemble;
 
 pub struct PendingBlock {
+    id: BlockId,
     /// The printed form of each literal that names a function, and of every literal if there is to be a listing.
     texts: PrimaryMap<LiteralId, String>,
 }
@@ -41,19 +42,31 @@ impl Dumper {
             });
         }
         let name = self.global_name(thread, &expanded)?;
-        let (mut unit, keep_ir) = (expanded.unit, LISTING.get() == Some(&Listing::Ir));
         let block = self.object.add_block(Block::default());
-        let function = self.object.add_constant(Constant::Function(block));
+        let (mut unit, function) = (expanded.unit, self.object.add_constant(Constant::Function(block)));
         self.likely_float = self.likely_float.max(unit.likely_float);
         unit.likely_float = self.likely_float;
-        self.inliner.inline_calls(&mut unit, &mut references);
-        name.into_iter().for_each(|name| self.inliner.define(name, function, &mut unit, &mut references));
-        let gained = references[texts.len()..].iter().map(|id| format!("constant {}", id.0));
-        gained.collect::<Vec<_>>().into_iter().for_each(|text| _ = texts.push(text));
-        self.units.add(move || backend::compile(unit, keep_ir));
-        self.pending.push(PendingBlock { texts });
+        let unfinished = self.inliner.inline_calls(&mut unit, &mut references, Default::default(), &|_| true);
+        if let (Some(name), ast::Constant::Literal(label)) = (name, unit.functions[unit.root].name) {
+            self.inliner.define(name, function, &mut unit, &mut references);
+            self.labels.insert(references[label.index()], texts[label].clone());
+        }
         self.object.blocks[block.0 as usize].references = references;
+        let pending = PendingBlock { id: block, texts };
+        match unfinished.filter(|_| name.is_some()) {
+            Some(unfinished) => self.waiting.add(block, unit, pending, unfinished),
+            None => self.start_block(unit, pending),
+        }
         Ok(function)
+    }
+
+    /// Hands a unit that has all its copies to the back end.
+    pub(super) fn start_block(&mut self, unit: Unit, mut pending: PendingBlock) {
+        for id in &self.object[pending.id].references[pending.texts.len()..] {
+            pending.texts.push(self.labels.get(id).cloned().unwrap_or_else(|| format!("constant {}", id.0)));
+        }
+        self.units.add(move || backend::compile(unit, LISTING.get() == Some(&Listing::Ir)));
+        self.pending.push(pending);
     }
 
     /// The constant for the symbol or the `setf` record that a unit's function is named for. A function that evaluates
@@ -97,7 +110,9 @@ impl Dumper {
         let listing = LISTING.get().copied();
         let units = std::mem::take(&mut self.units);
         let compiled = thread.blocking(|| units.finish());
-        for (index, (compiled, pending)) in compiled.into_iter().zip(std::mem::take(&mut self.pending)).enumerate() {
+        let mut blocks: Vec<_> = compiled.into_iter().zip(std::mem::take(&mut self.pending)).collect();
+        blocks.sort_by_key(|(_, pending)| pending.id);
+        for (index, (compiled, pending)) in blocks.into_iter().enumerate() {
             install::report_mismatches(thread, &compiled)?;
             let mut text = |reference: usize| match install::referent(thread, compiled.references[reference]) {
                 Ok(value) => format!("{value:?}"),

@@ -7,6 +7,7 @@ mod identity;
 mod load_forms;
 mod steps;
 mod structures;
+mod waiting;
 
 use std::sync::OnceLock;
 
@@ -44,8 +45,11 @@ struct Dumper {
     /// Whether the form that is being turned into steps comes from `make-load-form`.
     is_in_load_form: bool,
     inliner: Inliner<ConstantId>,
+    /// The printed names of the functions that have been offered to the inliner, by their labels.
+    labels: FxHashMap<ConstantId, String>,
+    waiting: waiting::Waiting,
     likely_float: Option<FloatFormat>,
-    /// These two run parallel to the object's blocks, whose references are their literals until they have code.
+    /// These two have an entry for each block that has been started. Its references are its literals until it has code.
     units: Batch,
     pending: Vec<PendingBlock>,
 }
@@ -63,6 +67,8 @@ fn dump_forms(thread: &mut Thread, next_form: Handle, describe: Handle) -> Resul
         instances: Instances::default(),
         is_in_load_form: false,
         inliner: Inliner::default(),
+        labels: FxHashMap::default(),
+        waiting: waiting::Waiting::default(),
         likely_float: None,
         units: Batch::default(),
         pending: Vec::new(),
@@ -77,13 +83,17 @@ fn dump_forms(thread: &mut Thread, next_form: Handle, describe: Handle) -> Resul
             toplevel::process_for_file(thread, form, &Scope::default(), false, &mut |thread, form, scope| {
                 let mut steps = Vec::new();
                 dumper.run(thread, form, scope, &mut steps)?;
-                dumper.schedule(thread, steps)
+                dumper.schedule(thread, steps)?;
+                dumper.review_waiting();
+                Ok(())
             })
         })?;
     }
+    dumper.release_before(u32::MAX, u32::MAX);
     dumper.describe(thread, describe)?;
     dumper.finish_blocks(thread)?;
     let mut object = dumper.into_object();
+    waiting::order_blocks(&mut object);
     funcl_fco::pack(&mut object);
     Ok(funcl_fco::write(object))
 }

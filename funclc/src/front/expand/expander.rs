@@ -169,6 +169,7 @@ impl<'a> Expander<'a> {
             ensures_result: false,
             inlined: None,
             tracer: None,
+            stays_apart: false,
             body: Node::NIL,
         })
     }

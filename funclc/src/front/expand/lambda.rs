@@ -76,10 +76,9 @@ impl Expander<'_> {
             body = Node::KeepValues(None, Box::new([body, Node::NIL]));
         }
         let body = at(self.has_source.then_some(position), body);
-        let (inlined, Lambda { ensures_result, tracer, .. }) = (self.inlined_call(lambda)?, &self.functions[id]);
-        let (ensures_result, tracer) = (*ensures_result, *tracer);
+        let inlined = self.inlined_call(lambda)?;
         self.functions[id] =
-            Lambda { name, position, required, optional, rest, keys, ensures_result, inlined, tracer, body };
+            Lambda { name, position, required, optional, rest, keys, inlined, body, ..self.functions[id] };
         Ok(())
     }
 

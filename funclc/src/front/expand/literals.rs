@@ -26,7 +26,7 @@ pub struct Literals {
 impl Literals {
     fn add(&mut self, kind: LiteralKind, ty: Type, source: LiteralSource) -> LiteralId {
         self.sources.push(source);
-        self.table.push(Literal { kind, ty })
+        self.table.push(Literal::new(kind, ty))
     }
 }
 
@@ -139,6 +139,7 @@ impl Expander<'_> {
             false => (type_of(name.symbol), LiteralSource::Object(symbol)),
         };
         let literal = self.literals.add(LiteralKind::Symbol, ty, source);
+        self.literals.table[literal].is_definable = !self.is_library_symbol(name.symbol);
         self.literals.records.insert(name, literal);
         literal
     }

@@ -5,7 +5,7 @@ use funcl_ld::LibraryNames;
 use funcl_rt::os::allocator::recycling;
 use funcl_rt::{Handle, Thread, Unwind, Value};
 
-use super::{Evaluator, Scope};
+use super::{Evaluator, Scope, inlining};
 use crate::backend::{self, Compiled};
 use crate::front::expand::{self, Expanded, LiteralSource, Options};
 use crate::middle::ast::{Conflict, Constant, LiteralId};
@@ -20,11 +20,14 @@ pub fn compile_lambda(thread: &mut Thread, lambda: Handle, scope: &Scope, option
     })
 }
 
-pub fn compile(thread: &mut Thread, expanded: Expanded) -> Result<Value, Unwind> {
-    let literals = resolve_literals(thread, &expanded)?;
+pub fn compile(thread: &mut Thread, mut expanded: Expanded) -> Result<Value, Unwind> {
+    let mut literals = resolve_literals(thread, &expanded)?;
+    let offer = inlining::inline(thread, &mut expanded.unit, &mut literals);
     let compiled = thread.blocking(|| recycling(|| backend::compile(expanded.unit, false)));
     report_mismatches(thread, &compiled)?;
-    Ok(install(thread, &compiled, &literals))
+    let function = install(thread, &compiled, &literals);
+    offer.into_iter().for_each(|offer| offer.fulfil(thread, function));
+    Ok(function)
 }
 
 pub fn report_mismatches(thread: &mut Thread, compiled: &Compiled) -> Result<(), Unwind> {

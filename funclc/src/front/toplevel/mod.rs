@@ -2,6 +2,7 @@
 
 pub mod batch;
 mod eval;
+pub mod inlining;
 pub mod install;
 pub mod syntax;
 

@@ -4,11 +4,13 @@
 //! its free variables as further arguments), or a form that runs under a record on the stack.
 
 mod placement;
+mod signatures;
 mod usage;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+pub use signatures::{Passed, Signature, Signatures};
 pub use usage::Usage;
 
 use crate::middle::ast::{ExitId, FunctionId, Node, Position, Unit, VariableId};
@@ -81,6 +83,11 @@ impl<'a> Plan<'a> {
 
     pub fn is_boxed(&self, variable: VariableId) -> bool {
         self.captured[variable] && self.usage.assigned[variable]
+    }
+
+    /// Whether a body makes a direct call of a function that has one of its own.
+    pub fn has_direct_calls(&self) -> bool {
+        self.function_bodies.iter().any(|(function, body)| body.is_some() && self.usage.functions[function].is_called)
     }
 
     /// The body that runs under the record of that node, if it needs one.

@@ -29,7 +29,8 @@ pub fn place(unit: &Unit, usage: Usage) -> Plan<'_> {
     let mut needs_body = SecondaryMap::new();
     for function in unit.functions.keys() {
         let uses = usage.functions[function];
-        needs_body[function] = uses.escapes || uses.outside_calls > 1 && uses.size > COPIED_SIZE;
+        needs_body[function] =
+            uses.escapes || unit.functions[function].stays_apart || uses.outside_calls > 1 && uses.size > COPIED_SIZE;
     }
     let mut walk = Walk {
         unit,

@@ -9,6 +9,7 @@ use crate::middle::ast::{Callee, FunctionId, Lambda, Node, Unit, VariableId};
 pub struct FunctionUsage {
     /// Whether anything but a plain call of the right length refers to it.
     pub escapes: bool,
+    pub is_called: bool,
     /// The calls that are not in its own text.
     pub outside_calls: u32,
     /// Its nodes, where one that makes or calls a local function or a guarded body counts as very many.
@@ -105,6 +106,7 @@ impl Usage {
         }
         let mut size = 1u32;
         if let (Some((function, callee)), Node::Call { arguments, .. }) = (self.direct_callee(unit, node), node) {
+            self.functions[function].is_called = true;
             self.functions[function].outside_calls += u32::from(!self.functions[function].open);
             self.note_definitions(unit, callee);
             arguments.iter().for_each(|argument| _ = self.note_uses(unit, argument));

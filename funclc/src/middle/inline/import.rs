@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::Definition;
 use crate::middle::ast::{
-    Callee, Constant, ExitId, InlinedCall, Literal, LiteralId, NameId, Node, Position, Primitive,
+    Callee, Constant, ExitId, FunctionId, InlinedCall, Lambda, Literal, LiteralId, NameId, Node, Position, Primitive,
 };
 use crate::middle::ast::{Unit, VariableId};
 use crate::middle::types::Type;
@@ -16,6 +16,8 @@ pub struct Import<'a, K> {
     variables: SecondaryMap<VariableId, Option<VariableId>>,
     exits: SecondaryMap<ExitId, Option<ExitId>>,
     names: SecondaryMap<NameId, Option<NameId>>,
+    /// The local function that it is becoming, if it is not copied in place of a call.
+    local: Option<FunctionId>,
 }
 
 /// A call whose arguments are in variables, and the copy that can stand for it.
@@ -25,6 +27,15 @@ pub struct Inlined {
 }
 
 impl Inlined {
+    /// Takes the arguments out of a call, for a call of a local function.
+    pub fn local_call(unit: &mut Unit, call: &mut Node, function: FunctionId) -> Inlined {
+        let Node::Call { arguments, .. } = call else { unreachable!("only calls are replaced") };
+        let arguments = arguments.drain(..).map(|node| (unit.variables.push(Type::ANY), node)).collect();
+        let mut inlined = Inlined { arguments, body: Node::NIL };
+        inlined.body = inlined.call_of(Callee::Value(Box::new(Node::Function(function))));
+        inlined
+    }
+
     pub fn call_of(&mut self, callee: Callee) -> Node {
         Node::Call { callee, arguments: self.arguments.iter().map(|it| Node::Local(it.0)).collect(), spread: false }
     }
@@ -45,6 +56,7 @@ impl<'a, K: Copy + Eq> Import<'a, K> {
             variables: SecondaryMap::new(),
             exits: SecondaryMap::new(),
             names: SecondaryMap::new(),
+            local: None,
         }
     }
 
@@ -83,6 +95,16 @@ impl<'a, K: Copy + Eq> Import<'a, K> {
         self.renumber(&mut body);
         let position = Position { inlined, is_in_hidden_branch: true, ..position };
         Some(Inlined { arguments, body: Node::At(position, Box::new(Node::Let(bindings, Box::new(body)))) })
+    }
+
+    /// Adds the definition as a local function, which calls itself where it has called the root.
+    pub fn local_function(&mut self) -> FunctionId {
+        let (mut lambda, id) = (self.from.lambda.clone(), self.unit.functions.next_key());
+        self.local = Some(id);
+        lambda.required.iter_mut().for_each(|it| *it = self.variable(*it));
+        self.renumber(&mut lambda.body);
+        let (name, inlined) = (self.constant(lambda.name), lambda.inlined.map(|call| self.inlined_call(call)));
+        self.unit.functions.push(Lambda { name, inlined, tracer: None, stays_apart: true, ..lambda })
     }
 
     pub fn literal_for(&mut self, literal: Literal, key: K) -> LiteralId {
@@ -147,6 +169,9 @@ impl<'a, K: Copy + Eq> Import<'a, K> {
                 Node::Primitive(Primitive::IsCurrent(name, function), _) => {
                     (*name, *function) = (self.literal(*name), self.literal(*function));
                 }
+                Node::Function(function) => *function = self.local.unwrap_or(*function),
+                // A function that is traced is not entered by way of its local copy.
+                Node::Primitive(Primitive::IsTraced, _) if self.local.is_some() => *node = Node::NIL,
                 Node::Is(ty, _) | Node::IsKnown(ty, _) => *ty = self.ty(*ty),
                 Node::Check { ty, specifier, .. } => (*ty, *specifier) = (self.ty(*ty), self.constant(*specifier)),
                 Node::Assume(types, _) => types.iter_mut().for_each(|ty| *ty = self.ty(*ty)),
@@ -158,11 +183,7 @@ impl<'a, K: Copy + Eq> Import<'a, K> {
                 Node::Block(exit, _) | Node::ReturnFrom(exit, _) | Node::Tagbody(exit, _) | Node::Go(exit, _) => {
                     *exit = self.exit(*exit);
                 }
-                Node::Function(_)
-                | Node::Labels(..)
-                | Node::Primitive(..)
-                | Node::KeepValues(None, _)
-                | Node::Bind(_) => {}
+                Node::Labels(..) | Node::Primitive(..) | Node::KeepValues(None, _) | Node::Bind(_) => {}
                 Node::If(_) | Node::Progn(_) | Node::ResultCheck(_) | Node::Values(_) | Node::ValuesList(_) => {}
                 Node::MultipleValueList(_) | Node::Catch(_) | Node::Throw(_) | Node::UnwindProtect(_) => {}
             }

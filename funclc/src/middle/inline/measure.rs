@@ -1,7 +1,7 @@
 //! What a copy of a function would cost, and where that repays.
 
-use crate::middle::ast::{Callee, Node, Place, Primitive, Unit};
-use crate::middle::types::{Range, Type, class};
+use crate::middle::ast::{Callee, Constant, Node, Place, Primitive, Unit};
+use crate::middle::repr::Repr;
 
 /// The greatest weight of a function that is copied anywhere.
 const HEAVIEST: usize = 320;
@@ -25,27 +25,33 @@ pub struct Measure {
     pub weight: usize,
     pub calls: usize,
     pub self_references: usize,
+    /// Whether a call of it boxes an argument that it then unboxes.
+    pub takes_unboxed: bool,
     is_numeric: bool,
-    has_loop: bool,
+    has_long_loop: bool,
 }
 
-/// Whether a value of the type is held without a tag, or is an array of numbers.
-fn is_numeric(ty: &Type) -> bool {
-    let numbers = Type {
-        classes: class::SINGLE | class::DOUBLE | class::SINGLE_COMPLEX | class::DOUBLE_COMPLEX,
-        ..Type::integers(Range::UNSIGNED_WORD.join(Range::SIGNED_WORD))
+/// Whether a node looks like what ends a loop that will be unrolled: a small constant to compare with.
+fn has_short_limit(node: &Node) -> bool {
+    use Primitive::{Greater, GreaterOrEqual, Less, LessOrEqual};
+    let limit = match node {
+        Node::Primitive(Less | LessOrEqual | Greater | GreaterOrEqual, operands) => operands.last(),
+        Node::Let(bindings, body) if matches!(body.bare(), Node::Tagbody(..) | Node::Progn(_)) => {
+            bindings.first().map(|it| &it.1)
+        }
+        _ => None,
     };
-    let is_raw = |it: &Type| !it.is_empty() && it.is_subtype_of(&numbers) && !it.is_subtype_of(&Type::FIXNUM);
-    let kinds = ty.vectors | ty.simple_headers;
-    let element = Type { vectors: kinds, ..Type::EMPTY }.vector_kind().map(Type::element);
-    is_raw(ty) || ty.classes == 0 && element.is_some_and(|it| it.is_subtype_of(&numbers))
+    matches!(limit.map(Node::bare), Some(Node::Constant(Constant::Integer(2..=4))))
 }
 
 impl Measure {
     /// That of the root. It gives up on one that is heavy, or has parts with code of their own.
     pub fn of(unit: &mut Unit) -> Option<Measure> {
-        let mut measure = Measure { is_numeric: unit.variables.values().any(is_numeric), ..Measure::default() };
+        let root = &unit.functions[unit.root];
+        let takes_unboxed = root.has_fixed_arity() && root.entry_types().any(|ty| ty.best_repr() != Repr::Tagged);
+        let mut measure = Measure { takes_unboxed, is_numeric: unit.is_numeric(), ..Measure::default() };
         let (mut pending, mut nodes) = (vec![&mut unit.functions[unit.root].body], 0);
+        let (mut loops, mut short_limits) = (0, 0);
         while let Some(node) = pending.pop() {
             measure.weight += match node {
                 Node::Labels(..) | Node::Catch(_) | Node::UnwindProtect(_) => return None,
@@ -59,14 +65,16 @@ impl Measure {
             };
             measure.self_references += usize::from(matches!(node, Node::Function(_)));
             measure.is_numeric |= matches!(node, Node::Primitive(Primitive::Get(Place::InstanceDouble), _));
-            measure.has_loop |= matches!(node, Node::Go(..));
+            loops += usize::from(matches!(node, Node::Tagbody(_, segments) if segments.len() > 1));
+            short_limits += usize::from(has_short_limit(node));
             nodes += 1;
             if measure.weight > HEAVIEST || nodes > 16 * HEAVIEST {
                 return None;
             }
             pending.extend(node.parts_mut().0);
         }
-        Some(measure).filter(|it| it.repays(Heat::Hot))
+        measure.has_long_loop = loops > short_limits;
+        Some(measure).filter(|it| it.takes_unboxed || it.repays(Heat::Hot))
     }
 
     /// What a copy takes of its caller's budget.
@@ -77,7 +85,7 @@ impl Measure {
     pub fn repays(&self, heat: Heat) -> bool {
         match heat {
             // Such a loop would learn nothing from its caller, and would have to share the registers.
-            _ if self.has_loop && self.is_numeric => false,
+            _ if self.has_long_loop && self.is_numeric => false,
             Heat::Hot => self.cost() <= HEAVIEST / NUMERIC_GAIN,
             Heat::Warm => self.cost() <= 24,
             Heat::Cold => self.cost() <= 11 && self.calls == 0 || self.is_numeric && self.cost() <= 16,

@@ -11,9 +11,9 @@ use std::hash::Hash;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use self::import::Import;
+use self::import::{Import, Inlined};
 use self::measure::{Heat, Measure};
-use crate::middle::ast::{Callee, Constant, ExitId, Lambda, Literal, LiteralKind, NameId, Node, Position};
+use crate::middle::ast::{Callee, Constant, ExitId, FunctionId, Lambda, Literal, LiteralKind, NameId, Node, Position};
 use crate::middle::ast::{Primitive, Unit, VariableId, VariableName};
 use crate::middle::types::Type;
 
@@ -39,8 +39,18 @@ struct Definition<K> {
     names_of_variables: SecondaryMap<VariableId, Option<NameId>>,
 }
 
-/// The definitions of a file so far, by the keys of their names. With each is the key of its function.
-pub struct Inliner<K>(FxHashMap<K, (Definition<K>, K)>);
+/// The definitions of a file so far, by the keys of their names. With each that can be copied is the key of its function.
+pub struct Inliner<K>(FxHashMap<K, Option<(Definition<K>, K)>>);
+
+/// What is left of a unit's budget, if it has calls that a later definition would be worth copying to.
+#[derive(Clone, Copy)]
+pub struct Unfinished(usize);
+
+impl Default for Unfinished {
+    fn default() -> Self {
+        Unfinished(BUDGET)
+    }
+}
 
 impl<K> Default for Inliner<K> {
     fn default() -> Self {
@@ -77,7 +87,9 @@ struct Site {
 fn replace_calls(body: &mut Node, position: Position, heat: Heat, mut replace: impl FnMut(&mut Node, Site)) {
     fn walk(node: &mut Node, mut site: Site, depth: usize, replace: &mut impl FnMut(&mut Node, Site)) {
         const DEEPEST: usize = 100;
-        let passes_on = matches!(node, Node::Check { .. } | Node::Assume(..) | Node::ResultCheck(_));
+        // A check of a proclaimed result may be left out, in whichever of these shapes it comes.
+        let passes_on =
+            matches!(node, Node::Check { .. } | Node::Assume(..) | Node::ResultCheck(_) | Node::KeepValues(..));
         match node {
             _ if depth > DEEPEST => return,
             Node::At(position, _) => site.position = *position,
@@ -97,6 +109,10 @@ fn replace_calls(body: &mut Node, position: Position, heat: Heat, mut replace: i
     walk(body, Site { position, heat, is_last: true }, 0, &mut replace);
 }
 
+fn heat_of(unit: &Unit, function: FunctionId) -> Heat {
+    if function != unit.root || unit.functions[function].tracer.is_some() { Heat::Warm } else { Heat::Cold }
+}
+
 fn takes_part(unit: &Unit) -> bool {
     unit.optimizes
         && !unit.runs_once
@@ -105,75 +121,152 @@ fn takes_part(unit: &Unit) -> bool {
         && unit.literals.len() < MOST_LITERALS
 }
 
-impl<K: Copy + Eq + Hash> Inliner<K> {
-    /// Inlines the calls of a unit whose literals have those keys, and adds the keys of the literals that it gains.
-    pub fn inline_calls(&self, unit: &mut Unit, keys: &mut Vec<K>) {
-        if self.0.is_empty() || !takes_part(unit) {
-            return;
+/// A unit that is being given copies.
+struct Caller<'a, K> {
+    unit: &'a mut Unit,
+    keys: &'a mut Vec<K>,
+    budget: usize,
+    /// The definitions that it has as local functions, by the keys of their functions.
+    locals: Vec<(K, FunctionId)>,
+    /// Whether it may name the function that has a key.
+    may_name: &'a dyn Fn(K) -> bool,
+    awaits_definition: bool,
+}
+
+impl<'a, K: Copy + Eq> Caller<'a, K> {
+    fn new(unit: &'a mut Unit, keys: &'a mut Vec<K>) -> Self {
+        Caller { unit, keys, budget: BUDGET, locals: Vec::new(), may_name: &|_| true, awaits_definition: false }
+    }
+
+    fn replace_calls_in(
+        &mut self,
+        function: FunctionId,
+        heat: Heat,
+        mut replace: impl FnMut(&mut Self, &mut Node, Site),
+    ) {
+        let lambda = &mut self.unit.functions[function];
+        let (mut body, position) = (std::mem::replace(&mut lambda.body, Node::NIL), lambda.position);
+        replace_calls(&mut body, position, heat, |call, site| replace(self, call, site));
+        self.unit.functions[function].body = body;
+    }
+
+    fn copy_in_place(&mut self, definition: &Definition<K>, call: &mut Node, site: Site) -> Option<Inlined> {
+        let left = self.budget.checked_sub(definition.measure.cost())?;
+        let inlined = Import::new(definition, self.unit, self.keys).call(call, site.position)?;
+        self.budget = left;
+        Some(inlined)
+    }
+
+    /// All calls share one local copy, to which they can pass floats and words as they are.
+    fn call_local_copy(&mut self, definition: &Definition<K>, key: K, call: &mut Node) -> Option<Inlined> {
+        let fits = matches!(call, Node::Call { arguments, .. } if definition.lambda.takes_exactly(arguments.len()));
+        if !(fits && definition.measure.takes_unboxed) {
+            return None;
         }
-        let mut budget = BUDGET;
-        for function in unit.functions.keys() {
-            let mut body = std::mem::replace(&mut unit.functions[function].body, Node::NIL);
-            let lambda = &unit.functions[function];
-            let heat = if function != unit.root || lambda.tracer.is_some() { Heat::Warm } else { Heat::Cold };
-            replace_calls(&mut body, lambda.position, heat, |call, site| {
-                self.inline_call(unit, keys, &mut budget, call, site, 0)
-            });
-            unit.functions[function].body = body;
+        if !self.locals.iter().any(|it| it.0 == key) {
+            self.budget = self.budget.checked_sub(definition.measure.cost())?;
+            self.locals.push((key, Import::new(definition, self.unit, self.keys).local_function()));
+        }
+        Some(Inlined::local_call(self.unit, call, self.locals.iter().find(|it| it.0 == key)?.1))
+    }
+
+    /// Brings the local copies into scope.
+    fn finish(self) {
+        if !self.locals.is_empty() {
+            let body = &mut self.unit.functions[self.unit.root].body;
+            let inner = Box::new(std::mem::replace(body, Node::NIL));
+            *body = Node::Labels(self.locals.iter().map(|it| it.1).collect(), inner);
         }
     }
 
-    /// `depth` is that of the copies around the call.
-    fn inline_call(
+    /// Gives each call that the root makes of itself, other than as its last act, to `copy`.
+    fn replace_own_calls(&mut self, mut copy: impl FnMut(&mut Self, &mut Node, Site) -> Option<Inlined>) {
+        let root = self.unit.root;
+        self.replace_calls_in(root, Heat::Warm, |caller, call, site| {
+            let is_own = matches!(call, Node::Call { callee: Callee::Value(it), .. } if matches!(**it, Node::Function(to) if to == root));
+            if is_own
+                && !site.is_last
+                && let Some(mut inlined) = copy(caller, call, site)
+            {
+                let traced = inlined.call_of(Callee::Value(Box::new(Node::Function(root))));
+                *call = inlined.guarded(Primitive::IsTraced, |body| [traced, body]);
+            }
+        });
+    }
+}
+
+impl<K: Copy + Eq + Hash> Inliner<K> {
+    /// Inlines the calls of a unit whose literals have those keys, and adds the keys of the literals that it gains.
+    pub fn inline_calls(
         &self,
         unit: &mut Unit,
         keys: &mut Vec<K>,
-        budget: &mut usize,
-        call: &mut Node,
-        site: Site,
-        depth: usize,
-    ) {
+        Unfinished(budget): Unfinished,
+        may_name: &dyn Fn(K) -> bool,
+    ) -> Option<Unfinished> {
+        if !takes_part(unit) {
+            return None;
+        }
+        let mut caller = Caller { budget, may_name, ..Caller::new(unit, keys) };
+        for function in caller.unit.functions.keys() {
+            let heat = heat_of(caller.unit, function);
+            caller.replace_calls_in(function, heat, |caller, call, site| self.inline_call(caller, call, site, 0));
+        }
+        let unfinished = caller.awaits_definition.then_some(Unfinished(caller.budget));
+        caller.finish();
+        unfinished
+    }
+
+    /// `depth` is that of the copies around the call.
+    fn inline_call(&self, caller: &mut Caller<K>, call: &mut Node, site: Site, depth: usize) {
         let Node::Call { callee: Callee::Global(name), .. } = *call else { return };
-        let Some((definition, function)) = self.0.get(&keys[name.index()]) else { return };
-        let is_wanted = definition.measure.repays(site.heat) && !unit.not_inlined.iter().any(|it| it.contains(&name));
-        let Some(left) = budget.checked_sub(definition.measure.cost()).filter(|_| is_wanted) else { return };
-        let mut import = Import::new(definition, unit, keys);
-        let Some(mut inlined) = import.call(call, site.position) else { return };
-        let function = import.literal_for(Literal { kind: LiteralKind::Object, ty: Type::FUNCTION }, *function);
-        *budget = left;
+        let Some(known) = self.0.get(&caller.keys[name.index()]) else {
+            let is_worth_waiting = || site.heat == Heat::Hot || caller.unit.is_numeric();
+            return caller.awaits_definition |= caller.unit.literals[name].is_definable && is_worth_waiting();
+        };
+        let Some((definition, function)) = known.as_ref().filter(|it| (caller.may_name)(it.1)) else { return };
+        let copy = match definition.measure {
+            _ if caller.unit.not_inlined.iter().any(|it| it.contains(&name)) => None,
+            measure if measure.self_references == 0 && measure.repays(site.heat) => {
+                caller.copy_in_place(definition, call, site)
+            }
+            measure if measure.self_references == 0 && site.heat == Heat::Hot && !site.is_last => {
+                caller.call_local_copy(definition, *function, call)
+            }
+            _ => None,
+        };
+        let Some(mut inlined) = copy else { return };
+        let literal = Literal::new(LiteralKind::Object, Type::FUNCTION);
+        let function = Import::new(definition, caller.unit, caller.keys).literal_for(literal, *function);
         if depth < DEEPEST_COPY && definition.lets_calls_be_inlined {
-            let inline = |call: &mut Node, site| self.inline_call(unit, keys, budget, call, site, depth + 1);
+            let inline = |call: &mut Node, site| self.inline_call(caller, call, site, depth + 1);
             replace_calls(&mut inlined.body, site.position, site.heat, inline);
         }
         let replaced = inlined.call_of(Callee::Replaced(name));
         *call = inlined.guarded(Primitive::IsCurrent(name, function), |body| [body, replaced]);
     }
 
-    /// Notes that a unit's function, which has the key `function`, is meant for the name.
-    /// A small one that calls itself gets a copy of itself for each call that is not its last act.
-    pub fn define(&mut self, name: K, function: K, unit: &mut Unit, keys: &mut Vec<K>) {
-        self.0.remove(&name);
-        let root = unit.root;
+    /// Notes that a unit's function, which has the key `function`, is meant for the name. If it calls itself, a small one
+    /// gets a copy of itself in place of those calls, and one that takes floats or words leaves them to a local copy.
+    /// Returns whether later units may copy it.
+    pub fn define(&mut self, name: K, function: K, unit: &mut Unit, keys: &mut Vec<K>) -> bool {
+        self.0.insert(name, None);
         let measure = takes_part(unit).then(|| Measure::of(unit)).flatten();
-        let Some((definition, measure)) = measure.and_then(|it| Some((Definition::of(unit, keys, it)?, it))) else {
-            return;
-        };
+        let Some(definition) = measure.and_then(|it| Definition::of(unit, keys, it)) else { return false };
+        let (measure, root) = (definition.measure, unit.root);
         if measure.self_references == 0 {
-            self.0.insert(name, (definition, function));
-        } else if measure.weight <= HEAVIEST_RECURSION && measure.self_references == measure.calls {
-            let mut body = std::mem::replace(&mut unit.functions[root].body, Node::NIL);
-            replace_calls(&mut body, definition.lambda.position, Heat::Warm, |call, site| {
-                let is_own =
-                    matches!(call, Node::Call { callee: Callee::Value(it), .. } if matches!(**it, Node::Function(_)));
-                if is_own
-                    && !site.is_last
-                    && let Some(mut inlined) = Import::new(&definition, unit, keys).call(call, site.position)
-                {
-                    let traced = inlined.call_of(Callee::Value(Box::new(Node::Function(root))));
-                    *call = inlined.guarded(Primitive::IsTraced, |body| [traced, body]);
-                }
-            });
-            unit.functions[root].body = body;
+            self.0.insert(name, Some((definition, function)));
+            return true;
         }
+        let mut caller = Caller::new(unit, keys);
+        if measure.weight <= HEAVIEST_RECURSION && measure.self_references == measure.calls {
+            caller.replace_own_calls(|caller, call, site| caller.copy_in_place(&definition, call, site));
+        }
+        if let Some(unrolled) = Definition::of(caller.unit, caller.keys, measure).filter(|_| measure.takes_unboxed) {
+            caller.unit.functions[root] = definition.lambda;
+            caller.replace_own_calls(|caller, call, _| caller.call_local_copy(&unrolled, function, call));
+            caller.finish();
+        }
+        false
     }
 }

@@ -110,6 +110,8 @@ pub struct Function {
     pub arity: Option<Arity>,
     /// If it takes any number of arguments, the index from which they are all in the buffer on entry.
     pub first_in_buffer: Option<u32>,
+    /// How it returns its first value.
+    pub result: Repr,
     pub tables: PrimaryMap<TableId, JumpTable>,
     pub kernels: PrimaryMap<KernelId, kernel::Kernel>,
     /// How many records of special bindings its frame holds.
@@ -226,6 +228,7 @@ impl Function {
             phase: Phase::Machine,
             blocks: self.blocks.values().map(|block| Block { rank: block.rank, ..Block::default() }).collect(),
             arity: self.arity,
+            result: self.result,
             first_in_buffer: self.first_in_buffer,
             binding_records: self.binding_records,
             types: self.types.clone(),

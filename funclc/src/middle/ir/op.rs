@@ -6,7 +6,7 @@ use funcl_abi::Trap;
 use funcl_abi::{InstanceShape, Kind};
 use serde::Deserialize;
 
-use super::{KernelId, TableId, TypeId};
+use super::{KernelId, Repr, TableId, TypeId};
 use crate::middle::ast::{Constant, IfUnbound, LiteralId, Primitive, VariableId};
 use crate::middle::closures::BodyId;
 use crate::middle::effect::Effect;
@@ -25,7 +25,10 @@ pub enum Op {
     Param(TypeId),
 
     // These start the entry block.
+    /// It comes in that general register for arguments, or if it is a float, in that float register.
     Argument(u8),
+    /// Only before specialisation. The same for one that comes without a box.
+    Unboxed(u8, Repr),
     ArgumentCount,
     Closure,
 
@@ -37,6 +40,8 @@ pub enum Op {
     Share(VariableId),
     /// The values to return. It puts all but the first in the buffer, and gives the first.
     StoreValues,
+    /// The first value and the count, while the others are in the buffer. It is a `Copy` of the first.
+    FirstValue,
 
     /// Its argument, tagged and of no known type, so that nothing boxes it again while the buffer is in use.
     Copy,
@@ -186,10 +191,15 @@ pub enum Callee {
     Value {
         is_function: bool,
     },
-    /// A body, past its check of the count. With `closure`, the first argument is that.
+    /// A body, past its check of the count. With `closure`, the first argument is that. `words` has a bit for each
+    /// argument that it takes as a word. Those that it takes as floats come last, and are not counted.
     Direct {
         body: BodyId,
         closure: bool,
+        words: u8,
+        result: Repr,
+        /// See [`crate::middle::closures::Signature::is_closed`].
+        closed: bool,
     },
     /// A body, under the stub's record. The first argument is the tag.
     Guarded(Stub, BodyId),
@@ -199,6 +209,11 @@ impl Callee {
     /// Whether a call of it is expected never to be made.
     pub fn is_rare(self) -> bool {
         matches!(self, Callee::SlowPath(_) | Callee::Replaced(_) | Callee::Keeping(_))
+    }
+
+    /// How it returns its first value.
+    pub fn result(self) -> Repr {
+        if let Callee::Direct { result, .. } = self { result } else { Repr::Tagged }
     }
 
     /// How many of the call's arguments are not passed to the function.
@@ -359,13 +374,26 @@ impl Op {
         matches!(self, Op::Constant(_) | Op::Raw(_) | Op::Function(_))
     }
 
+    /// Whether it may run any code at all, and so redefine a function, and then go on.
+    pub fn may_redefine(self) -> bool {
+        match self {
+            Op::Call(callee, _) | Op::TailCall(callee, _) => !matches!(callee, Callee::Direct { closed: true, .. }),
+            Op::Primitive(primitive) => matches!(primitive, Primitive::Foreign(_) | Primitive::CompareAndSwap(_)),
+            op => matches!(op, Op::GlobalFunction(_)),
+        }
+    }
+
     /// The one phase that has it, unless both do.
     pub fn phase(self) -> Option<Phase> {
         use Op::*;
         match self {
-            Primitive(_) | Assume(_) | Share(_) | StoreValues | Branch(Test::Eq | Test::IsKnown(_)) => {
-                Some(Phase::Lisp)
-            }
+            Primitive(_)
+            | Unboxed(..)
+            | Assume(_)
+            | Share(_)
+            | StoreValues
+            | FirstValue
+            | Branch(Test::Eq | Test::IsKnown(_)) => Some(Phase::Lisp),
             Raw(_)
             | Binary(_)
             | Shift { .. }
@@ -409,7 +437,8 @@ impl Op {
             Op::Float(_) | Op::Convert(_) | Op::Record | Op::Load { fixed: true, .. } => Effect::Pure,
             Op::Generic(Generic { total: true, .. }, _) => Effect::Pure,
             Op::Generic(..) | Op::Check(..) | Op::CheckIndex(_) => Effect::Checks,
-            Op::Argument(_) | Op::ArgumentCount | Op::Closure | Op::ValueCount | Op::Copy => Effect::Reads,
+            Op::Argument(_) | Op::Unboxed(..) | Op::ArgumentCount | Op::Closure => Effect::Reads,
+            Op::ValueCount | Op::Copy | Op::FirstValue => Effect::Reads,
             Op::Buffer(_) | Op::BufferOr(..) | Op::Listify(_) | Op::Allocate(_) | Op::NewExitTag => Effect::Reads,
             Op::Load { .. } | Op::StringCode | Op::ListPart { checked: false, .. } => Effect::Reads,
             Op::Special { if_unbound: IfUnbound::Marker, .. } => Effect::Reads,

@@ -6,8 +6,9 @@
 //! - Each argument is a constant, or a result whose definition dominates the use.
 
 use cranelift_entity::SecondaryMap;
+use funcl_abi::target::REGISTER_ARGUMENTS;
 
-use super::{BlockId, Conversion, Function, Graph, Op, Passing, Phase, Repr, Test, ValueId, Visit};
+use super::{BlockId, Callee, Conversion, Function, Graph, Op, Passing, Phase, Repr, Test, ValueId, Visit};
 
 impl Function {
     pub fn verify(&self) -> Result<(), String> {
@@ -83,6 +84,16 @@ impl Function {
             Op::Call(_, Passing::Spread) | Op::TailCall(_, Passing::Spread) => {
                 args.split_last().is_some_and(|(&count, others)| count == Word && tagged(others))
             }
+            Op::TailCall(callee, _) if callee.result() != self.result => false,
+            Op::Call(callee, _) if callee.result() != result => false,
+            Op::Call(callee, Passing::Fixed(count)) | Op::TailCall(callee, Passing::Fixed(count))
+                if let Callee::Direct { words, .. } = callee =>
+            {
+                let (general, floats) = args[callee.operands()..].split_at(REGISTER_ARGUMENTS.min(count as usize));
+                general.iter().enumerate().all(|(at, &it)| it == if words >> at & 1 == 1 { Word } else { Tagged })
+                    && are(floats, &[Single, Double])
+            }
+            Op::Return if self.result != Tagged => args == [self.result],
             Op::Return | Op::Leave(_) => {
                 args.iter().enumerate().all(|(at, &it)| it == if at == 1 { Word } else { Tagged })
             }

@@ -3,9 +3,9 @@
 use funcl_abi::target::REGISTER_ARGUMENTS;
 
 use super::{Builder, Exit, Open, Target};
-use crate::middle::ast::{self, FunctionId, Node};
-use crate::middle::closures::{Name, Source};
-use crate::middle::ir::{Arguments, Callee, Entry, Op, Passing, Test, ValueId};
+use crate::middle::ast::{self, FunctionId, Node, Position};
+use crate::middle::closures::{Name, Passed, Signature, Source};
+use crate::middle::ir::{Arguments, Callee, Entry, Op, Passing, Repr, Test, ValueId};
 
 fn passing(count: usize, spread: bool) -> Passing {
     if spread { Passing::Spread } else { Passing::Fixed(count as u32) }
@@ -38,7 +38,12 @@ impl<'a> Builder<'a> {
         {
             self.when(Test::IsTraced(body), &[], |builder| {
                 let args = [&[builder.function_value(function)], args].concat();
-                builder.call(Callee::SlowPath(tracer), passing(args.len(), spread), &args, target);
+                let (callee, passing) = (Callee::SlowPath(tracer), passing(args.len(), spread));
+                match &builder.signatures[body] {
+                    // A wrapper returns what the function does.
+                    Some(signature) => builder.call_for(signature, callee, passing, &args, target),
+                    None => builder.call(callee, passing, &args, target),
+                }
             });
         }
     }
@@ -57,14 +62,60 @@ impl<'a> Builder<'a> {
             self.open_scope(Entry::Call(self.unit.functions[function].inlined, self.function.origin.position));
             return self.enter(function, &args, target);
         };
+        let signature = self.signatures[body].as_ref();
         if let Source::Lifted(_) = self.plan.bodies[body].source {
+            if signature.is_some() {
+                self.check_for(function, &args);
+            }
             args.extend(self.free_values(body));
         }
+        let (mut args, floats, words) = self.arrange(&args, signature.map_or(&[], |it| &it.arguments));
         let (passing, closure) = (Passing::Fixed(args.len() as u32), self.plan.has_closure(body));
         if closure {
             args.insert(0, self.lookup(Name::Closure(body)));
         }
-        self.call(Callee::Direct { body, closure }, passing, &args, target);
+        args.extend(floats);
+        let (result, closed) = signature.map_or((Repr::Tagged, false), |it| (it.result.repr, it.is_closed));
+        let callee = Callee::Direct { body, closure, words, result, closed };
+        match signature.filter(|_| !self.is_tail_call(callee, target)) {
+            Some(signature) => self.call_for(signature, callee, passing, &args, target),
+            None => self.call(callee, passing, &args, target),
+        }
+    }
+
+    /// Makes the checks that a function starts with, so that what it is passed has the types that it declares.
+    /// Backtraces show them as part of its call.
+    fn check_for(&mut self, function: FunctionId, args: &[ValueId]) {
+        let lambda = &self.unit.functions[function];
+        let position = Position { inlined: lambda.inlined, is_in_hidden_branch: true, ..self.function.origin.position };
+        self.at(position, |builder| {
+            if lambda.inlined.is_some() {
+                lambda.required.iter().zip(args).for_each(|(&variable, &value)| builder.show_as(variable, value));
+            }
+            builder.function.origin.position = Position { inlined: None, is_in_hidden_branch: true, ..lambda.position };
+            for entry in lambda.entry_guards() {
+                builder.apply_guards(&Target { exit: Exit::Return, guards: entry.guards }, &[args[entry.parameter]]);
+            }
+        });
+    }
+
+    /// The arguments that go in general registers or the buffer, those that go as floats, and a bit for each word.
+    fn arrange(&mut self, args: &[ValueId], passed: &[Passed]) -> (Arguments, Arguments, u8) {
+        let (mut general, mut floats, mut words) = (Arguments::new(), Arguments::new(), 0);
+        for (index, &value) in args.iter().enumerate() {
+            let Some(argument) = passed.get(index).filter(|it| it.repr != Repr::Tagged) else {
+                general.push(value);
+                continue;
+            };
+            self.assume(value, &argument.ty);
+            if argument.repr.is_float() {
+                floats.push(value);
+            } else {
+                words |= 1 << general.len();
+                general.push(value);
+            }
+        }
+        (general, floats, words)
     }
 
     /// Lowers the text of a function here, with a value for each of its parameters.
@@ -100,8 +151,33 @@ impl<'a> Builder<'a> {
         target.exit == Exit::Return && self.bindings == 0 && target.guards.iter().all(is_passive)
     }
 
+    /// The signatures see to it that no cycle of tail calls has one that changes how the result is held.
+    fn is_tail_call(&self, callee: Callee, target: &Target<'a>) -> bool {
+        self.is_tail(target)
+            && !matches!(callee, Callee::Guarded(..) | Callee::Keeping(_))
+            && callee.result() == self.function.result
+    }
+
+    /// A call that returns here, with the results of the signature.
+    fn call_for(
+        &mut self,
+        signature: &Signature,
+        callee: Callee,
+        passing: Passing,
+        args: &[ValueId],
+        target: &Target<'a>,
+    ) {
+        let first = self.emit(Op::Call(callee, passing), args);
+        let count = (!signature.has_one_value).then(|| self.emit(Op::ValueCount, &[first]));
+        self.assume(first, &signature.result.ty);
+        match count {
+            Some(count) => self.deliver_counted(first, count, target),
+            None => self.deliver(&[first], target),
+        }
+    }
+
     pub(super) fn call(&mut self, callee: Callee, passing: Passing, args: &[ValueId], target: &Target<'a>) {
-        if self.is_tail(target) && !matches!(callee, Callee::Guarded(..) | Callee::Keeping(_)) {
+        if self.is_tail_call(callee, target) {
             return self.terminate(Op::TailCall(callee, passing), args, &[]);
         }
         let first = self.emit(Op::Call(callee, passing), args);

@@ -5,8 +5,8 @@ use funcl_abi::target::{REGISTER_ARGUMENTS, ROUTINE_ARGUMENTS};
 
 use super::{Builder, Exit};
 use crate::middle::ast::{Constant, Keys, Lambda, Node, Primitive};
-use crate::middle::closures::{Name, Source};
-use crate::middle::ir::{Arguments, Arity, Comparison, Fixnum, Op, Test, ValueId};
+use crate::middle::closures::{Name, Passed, Source};
+use crate::middle::ir::{Arguments, Arity, Comparison, Fixnum, Op, Repr, Test, ValueId};
 
 impl Builder<'_> {
     pub(super) fn lower_body(&mut self) {
@@ -49,9 +49,28 @@ impl Builder<'_> {
         (0..count).map(|index| self.emit(op(index), &[])).collect()
     }
 
+    fn typed_arguments(&mut self, passed: &[Passed]) -> Arguments {
+        let mut counts = [0; 2];
+        let receive = |argument: &Passed| {
+            let count = &mut counts[usize::from(argument.repr.is_float())];
+            let op = match (argument.repr, std::mem::replace(count, *count + 1)) {
+                (Repr::Tagged, index @ ..REGISTER_ARGUMENTS) => Op::Argument(index as u8),
+                (Repr::Tagged, index) => Op::Buffer(index as u32),
+                (repr, index) => Op::Unboxed(index as u8, repr),
+            };
+            self.emit(op, &[])
+        };
+        let args: Arguments = passed.iter().map(receive).collect();
+        args.iter().zip(passed).for_each(|(&value, argument)| self.assume(value, &argument.ty));
+        args
+    }
+
     fn arguments_and_free_names(&mut self, count: usize) -> Arguments {
         let free = &self.plan.bodies[self.body].free;
-        let mut args = self.fixed_arguments(count + free.len());
+        let mut args = match &self.signatures[self.body] {
+            Some(signature) if !signature.arguments.is_empty() => self.typed_arguments(&signature.arguments),
+            _ => self.fixed_arguments(count + free.len()),
+        };
         self.names.extend(free.iter().copied().zip(args.drain(count..)));
         args
     }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::middle::ast::{Constant, ExitId, FunctionId, NameId, Node, Unit};
-use crate::middle::closures::{BodyId, Name, Plan, SharedTypes};
+use crate::middle::closures::{BodyId, Name, Plan, SharedTypes, Signatures};
 use crate::middle::ir::{Arguments, Block, BlockId, Failure, Function, Op, Origin, Repr, ScopeId, Test, ValueId};
 use crate::middle::types::Type;
 
@@ -59,6 +59,7 @@ struct Builder<'a> {
     unit: &'a Unit,
     plan: &'a Plan<'a>,
     shared: &'a SharedTypes,
+    signatures: &'a Signatures,
     body: BodyId,
     function: Function,
     block: BlockId,
@@ -83,13 +84,21 @@ struct Builder<'a> {
     keeps_variables: bool,
 }
 
-pub fn lower<'a>(unit: &'a Unit, plan: &'a Plan<'a>, shared: &'a SharedTypes, body: BodyId) -> Function {
+pub fn lower<'a>(
+    unit: &'a Unit,
+    plan: &'a Plan<'a>,
+    shared: &'a SharedTypes,
+    signatures: &'a Signatures,
+    body: BodyId,
+) -> Function {
     let mut function = Function::default();
+    function.result = signatures[body].as_ref().map_or(Repr::Tagged, |it| it.result.repr);
     let block = function.blocks.push(Block::default());
     let mut builder = Builder {
         unit,
         plan,
         shared,
+        signatures,
         body,
         function,
         block,
@@ -315,7 +324,7 @@ impl<'a> Builder<'a> {
             }
             Exit::All(label) => {
                 self.apply_guards(target, &[first]);
-                let first = self.emit(Op::Copy, &[first]);
+                let first = self.emit(Op::FirstValue, &[first, count]);
                 self.jump(label, &[first, count]);
             }
             Exit::Values(_, wanted) => {

@@ -50,7 +50,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Gives the instructions that `lower` adds that position.
-    fn at<T>(&mut self, position: Position, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn at<T>(&mut self, position: Position, lower: impl FnOnce(&mut Self) -> T) -> T {
         let (outer, scope) = (std::mem::replace(&mut self.function.origin.position, position), self.scope);
         if position.inlined.is_some() {
             self.open_scope(Entry::Call(position.inlined, position));

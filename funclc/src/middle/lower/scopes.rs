@@ -69,6 +69,13 @@ impl Builder<'_> {
         self.open_scope(Entry::Variable(id, path, holders));
     }
 
+    /// The same for a parameter of a function that is about to be called.
+    pub(super) fn show_as(&mut self, variable: VariableId, value: ValueId) {
+        if let Some(id) = self.name_of(variable) {
+            self.open_scope(Entry::Variable(id, Path { captured: None, is_boxed: false }, tagged(value)));
+        }
+    }
+
     pub(super) fn show_free_variables(&mut self) {
         // They are the variables of a call that has no part in this body.
         self.open_scope(Entry::Call(None, self.function.origin.position));

@@ -55,7 +55,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn free_values(&mut self, body: BodyId) -> Arguments {
-        self.plan.bodies[body].free.iter().map(|&name| self.lookup(name)).collect()
+        let (plan, wants_types) = (self.plan, self.signatures[body].is_some());
+        let value = |&name| match name {
+            Name::Variable(variable) if wants_types && !plan.is_boxed(variable) => self.read(variable),
+            _ => self.lookup(name),
+        };
+        plan.bodies[body].free.iter().map(value).collect()
     }
 
     pub(super) fn function_value(&mut self, function: FunctionId) -> ValueId {

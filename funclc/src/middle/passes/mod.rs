@@ -16,12 +16,15 @@ mod simplify;
 mod slow_paths;
 mod specialize;
 mod stretches;
+mod survey;
 mod switches;
 #[cfg(test)]
 mod tests;
 mod threading;
 
 use self::infer::Inferred;
+pub use self::infer::widen;
+pub use self::survey::{Survey, survey};
 use crate::middle::ast::{Conflict, Unit};
 use crate::middle::closures::SharedTypes;
 use crate::middle::ir::Function;
@@ -62,8 +65,9 @@ const TIDY_AND_THREAD: &[Pass] = &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS];
 const REUSE_READS: Pass =
     pass("reuse-reads", |it| !it.unit.runs_once && reads::reuse_reads(&mut it.function), TIDY_AND_THREAD);
 const REPLACE_OBJECTS: Pass =
-    pass("replace-objects", |it| objects::replace_objects(&mut it.function), &[SIMPLIFY, NUMBER_VALUES, PRUNE]);
+    pass("replace-objects", |it| objects::parts::replace_objects(&mut it.function), AFTER_REPLACING);
 
+const AFTER_REPLACING: &[Pass] = &[SIMPLIFY, NUMBER_VALUES, PRUNE];
 const AFTER_COPYING: &[Pass] = &[SIMPLIFY, NUMBER_VALUES, THREAD_JUMPS, PRUNE, REUSE_READS, REPLACE_OBJECTS];
 
 const OPTIMIZING: &[Pass] = &[
@@ -74,8 +78,11 @@ const OPTIMIZING: &[Pass] = &[
     PRUNE,
     REUSE_READS,
     REPLACE_OBJECTS,
+    pass("unroll-loops", loops::unrolling::unroll, AFTER_COPYING),
     pass("version-loops", loops::versions::run, AFTER_COPYING),
     pass("fuse-guards", |it| !it.unit.runs_once && stretches::guards::fuse(&mut it.function), AFTER_COPYING),
+    pass("peel-loops", loops::unrolling::start_objects, TIDY),
+    pass("move-objects", |it| !it.unit.runs_once && objects::moves::move_objects(&mut it.function), AFTER_REPLACING),
     pass("unswitch-loops", loops::unswitching::run, TIDY),
     pass("copy-loops", loops::accumulators::run, &[SIMPLIFY, NUMBER_VALUES, PRUNE]),
     pass("expect-floats", stretches::floats::run, &[SIMPLIFY]),

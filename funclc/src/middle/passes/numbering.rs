@@ -1,12 +1,13 @@
 //! Value numbering: drops an instruction that repeats one which dominates it, or whose operands are all constants.
 
 use cranelift_entity::SecondaryMap;
+use funcl_abi::Routine;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use crate::middle::ast::Constant;
+use crate::middle::ast::{Constant, Primitive};
 use crate::middle::ir::{Effect, Function, Graph, Inst, Op, ValueId, Visit};
 
 fn folded(function: &Function, inst: &Inst) -> Option<Constant> {
@@ -14,6 +15,17 @@ fn folded(function: &Function, inst: &Inst) -> Option<Constant> {
     let folder = primitive.row().folder?;
     let constant = |&it: &ValueId| if let Op::Constant(constant) = function.op(it) { Some(constant) } else { None };
     folder(primitive, &inst.args.iter().map(constant).collect::<Option<SmallVec<[_; 2]>>>()?)
+}
+
+/// The length that a vector has been made with.
+fn known_length(function: &mut Function, value: ValueId) -> Option<ValueId> {
+    let inst = &function.values[value];
+    let made = &function.values[*inst.args.first().filter(|_| inst.op == Op::Primitive(Primitive::VectorLength))?];
+    match made.op {
+        Op::Primitive(Primitive::Routine(Routine::MakeVector)) => Some(made.args[1]),
+        Op::Primitive(Primitive::Vector) => Some(function.constant(Constant::Integer(made.args.len() as i128))),
+        _ => None,
+    }
 }
 
 pub fn number_values(function: &mut Function) {
@@ -29,8 +41,10 @@ pub fn number_values(function: &mut Function) {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain(|&value| {
             function.values[value].args.iter_mut().for_each(|it| *it = replacements[*it].unwrap_or(*it));
-            let inst = &function.values[value];
-            if let Some(constant) = folded(function, inst) {
+            let (length, inst) = (known_length(function, value), &function.values[value]);
+            if length.is_some() {
+                replacements[value] = length;
+            } else if let Some(constant) = folded(function, inst) {
                 replacements[value] = Some(function.constant(constant));
             } else if matches!(inst.op.effect(), Effect::Pure | Effect::Checks) {
                 match earlier.entry(inst.clone()) {

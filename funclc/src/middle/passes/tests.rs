@@ -18,13 +18,13 @@ use crate::middle::types::{Type, class};
 
 fn unit(pass: &str) -> Unit {
     let literal = |index| match index {
-        0..10 => Literal { kind: LiteralKind::Symbol, ty: Type::of(class::SYMBOL) },
-        10..20 => Literal { kind: LiteralKind::Layout, ty: Type::of(class::LAYOUT) },
-        _ => Literal { kind: LiteralKind::Object, ty: Type::ANY },
+        0..10 => Literal::new(LiteralKind::Symbol, Type::of(class::SYMBOL)),
+        10..20 => Literal::new(LiteralKind::Layout, Type::of(class::LAYOUT)),
+        _ => Literal::new(LiteralKind::Object, Type::ANY),
     };
     Unit {
         functions: PrimaryMap::new(),
-        variables: PrimaryMap::new(),
+        variables: [Type::DOUBLE].into_iter().collect(),
         literals: (0..30).map(literal).collect(),
         exits: PrimaryMap::new(),
         root: FunctionId::from_u32(0),

@@ -312,6 +312,28 @@ impl Type {
         (self.classes | self.vectors == 0 && !self.has_headers()).then_some(self.integers)
     }
 
+    /// How a value of it is held without a box.
+    pub fn best_repr(&self) -> Repr {
+        match self.as_range() {
+            Some(range) if !range.is_within(Range::FIXNUM) && range.fits_word() => Repr::Word,
+            None if self.is_subtype_of(&Type::DOUBLE) => Repr::Double,
+            None if self.is_subtype_of(&Type::SINGLE) => Repr::Single,
+            _ => Repr::Tagged,
+        }
+    }
+
+    /// Whether a value of it is held without a tag, or is an array of numbers.
+    pub fn is_numeric(&self) -> bool {
+        let numbers = Type {
+            classes: class::SINGLE | class::DOUBLE | class::SINGLE_COMPLEX | class::DOUBLE_COMPLEX,
+            ..Type::integers(Range::UNSIGNED_WORD.join(Range::SIGNED_WORD))
+        };
+        let is_raw = !self.is_empty() && self.is_subtype_of(&numbers) && !self.is_subtype_of(&Type::FIXNUM);
+        let kinds = self.vectors | self.simple_headers;
+        let element = Type { vectors: kinds, ..Type::EMPTY }.vector_kind().map(Type::element);
+        is_raw || self.classes == 0 && element.is_some_and(|it| it.is_subtype_of(&numbers))
+    }
+
     /// How the parts are held, if it has only complexes of one format of floats.
     pub fn complex_parts(&self) -> Option<Repr> {
         match *self {

@@ -26,7 +26,7 @@ pub struct Inferred<'a> {
 const THRESHOLDS: [Range; 6] =
     [Range::unsigned(0), Range::signed(57), Range::FIXNUM, Range::SIGNED_WORD, Range::UNSIGNED_WORD, Range::ALL];
 
-fn widen(old: Range, new: Range) -> Range {
+pub fn widen(old: Range, new: Range) -> Range {
     if old.is_empty() {
         return new;
     }
@@ -119,6 +119,18 @@ impl Inferred<'_> {
                 _ = function.blocks[block].insts.iter().all(|&value| self.facts.step(function, value));
             }
         }
+    }
+
+    /// Calls `visit` on each instruction that is reached, with what is known before it.
+    pub fn visit_instructions(&mut self, function: &Function, mut visit: impl FnMut(ValueId, &Facts)) {
+        self.visit_blocks(function, |block, facts, _| {
+            facts.open_scope();
+            _ = function.blocks[block].insts.iter().all(|&value| {
+                visit(value, facts);
+                facts.step(function, value)
+            });
+            facts.leave();
+        });
     }
 
     /// Removes the edges that are never taken, and returns whether there were any.

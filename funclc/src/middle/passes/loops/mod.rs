@@ -5,6 +5,7 @@ mod counted;
 pub mod hoisting;
 mod plan;
 pub mod recurrences;
+pub mod unrolling;
 pub mod unswitching;
 pub mod vectors;
 pub mod versions;

@@ -50,6 +50,8 @@ pub struct Plan {
     pub counted: Option<Counted>,
     /// Whether it soon ends, so that it need not poll nor look at what other threads do.
     pub is_short: bool,
+    /// Whether it calls a body that redefines nothing. That may take long, and may write anything.
+    pub has_closed_call: bool,
     /// The values of the loop that do change.
     pub variant: FxHashSet<ValueId>,
     /// Roughly the instructions that the tests save in each round.
@@ -96,7 +98,7 @@ impl Plan {
         let is_whole = planner.follow_blocks().is_some();
         let Planner { mut plan, has_call, has_read, .. } = planner;
         facts.leave();
-        plan.is_short &= !has_call;
+        plan.is_short &= !has_call && !plan.has_closed_call;
         (is_whole && (plan.is_short || !has_read) && (!has_call || plan.guards.is_empty())).then_some(plan)
     }
 }
@@ -163,6 +165,7 @@ impl Planner<'_, '_> {
         let inst = &self.function.values[value];
         let is_fixed = inst.args.iter().all(|&it| self.is_invariant(it));
         match inst.op {
+            Op::Call(..) if !inst.op.may_redefine() => (self.plan.has_closed_call, self.may_have_left) = (true, true),
             Op::Call(callee, _) if !callee.is_rare() => return None,
             Op::Call(..)
             | Op::Primitive(Primitive::Foreign(_) | Primitive::CompareAndSwap(_))

@@ -108,7 +108,10 @@ fn apply(function: &mut Function, it: &Loop, plan: Plan) {
         );
     }
     if !plan.is_short && !plan.guards.is_empty() {
-        let counter = plan.counted.filter(|it| matches!(it.step.single(), Some(1 | -1))).map(|it| it.counter);
+        let counter = plan
+            .counted
+            .filter(|it| !plan.has_closed_call && matches!(it.step.single(), Some(1 | -1)))
+            .map(|it| it.counter);
         let rest = test_first(function, it.head, &plan.guards, counter, plain);
         copy.continue_block(function, rest);
     }

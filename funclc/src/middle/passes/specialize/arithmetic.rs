@@ -11,6 +11,14 @@ impl From<FloatFormat> for Repr {
     }
 }
 
+/// The bits of one over a constant power of two. Multiplying by that rounds and traps just as dividing does.
+fn exact_reciprocal(divisor: Op, repr: Repr) -> Option<u64> {
+    let Op::Raw(bits) = divisor else { return None };
+    let number = if repr == Repr::Single { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    let (is_power, reciprocal) = (number.to_bits() << 12 == 0 && (1e-30..1e30).contains(&number.abs()), 1.0 / number);
+    is_power.then(|| if repr == Repr::Single { (reciprocal as f32).to_bits().into() } else { reciprocal.to_bits() })
+}
+
 impl Specializer<'_> {
     pub(super) fn arithmetic(&mut self, value: ValueId, primitive: Primitive, args: &[ValueId]) {
         let result = self.facts.ty(value);
@@ -30,7 +38,13 @@ impl Specializer<'_> {
             (Primitive::ToSingle, ..) => self.coerced(args[0], Repr::Single),
             (_, Some(op), Some(repr)) if are_reals => {
                 let floats: Arguments = args.iter().map(|&it| self.coerced(it, repr)).collect();
-                self.emit(Op::Float(op), repr, &floats)
+                match (op, floats.last().and_then(|&divisor| exact_reciprocal(self.new.op(divisor), repr))) {
+                    (FloatOp::Divide, Some(bits)) => {
+                        let factor = self.new.floating(Op::Raw(bits), repr);
+                        self.emit(Op::Float(FloatOp::Multiply), repr, &[floats[0], factor])
+                    }
+                    _ => self.emit(Op::Float(op), repr, &floats),
+                }
             }
             _ if self.complex_arithmetic(value, primitive, args) => return,
             _ if are_reals && self.integer_arithmetic(value, primitive, args) => return,

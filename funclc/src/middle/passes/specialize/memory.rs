@@ -10,6 +10,7 @@ use funcl_abi::Routine;
 
 /// A longer list is allocated in pieces.
 const LONGEST_LIST: usize = 64;
+const SHORT_VECTOR_WORDS: usize = 4;
 /// What is never in the nursery.
 const NEVER_YOUNG: Type = Type {
     integers: Range::FIXNUM,
@@ -64,6 +65,7 @@ impl Specializer<'_> {
                 let header = ObjectType::Vector.header(Kind::T as u8, 0);
                 self.emit(Op::Allocate(Object::Header(header)), Repr::Tagged, &words)
             }
+            Routine(funcl_abi::Routine::MakeVector) if let Some(vector) = self.short_vector(args[0], args[1]) => vector,
             Routine(routine) => self.routine(routine, args),
             TrailingZeros => self.on_words(Op::TrailingZeros, Repr::Word, args),
             MakeComplex if let Some(repr) = self.facts.ty(value).complex_parts() => {
@@ -106,6 +108,17 @@ impl Specializer<'_> {
             _ => return self.arithmetic(value, primitive, args),
         };
         self.define(value, result);
+    }
+
+    /// Allocates a vector of zeros in line, if its kind and length are constants and it has few words.
+    fn short_vector(&mut self, kind: ValueId, length: ValueId) -> Option<ValueId> {
+        let kind = *Kind::ALL.get(usize::try_from(self.known_integer(kind)?).ok()?)?;
+        let count = (usize::from(u8::try_from(self.known_integer(length)?).ok()?) * kind.element_bits()).div_ceil(64);
+        (count <= SHORT_VECTOR_WORDS).then(|| {
+            let mut words = vec![self.new.constant(Constant::Integer(0)); 1 + count];
+            words[0] = self.tagged(length);
+            self.emit(Op::Allocate(Object::Header(ObjectType::Vector.header(kind as u8, 0))), Repr::Tagged, &words)
+        })
     }
 
     fn on_words(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {

@@ -4,6 +4,7 @@
 //! when first needed, and dead-code removal drops the rest.
 
 mod arithmetic;
+mod calls;
 mod complexes;
 mod foreign;
 mod holders;
@@ -17,17 +18,14 @@ mod views;
 
 use cranelift_entity::SecondaryMap;
 use funcl_abi::Trap;
-use funcl_abi::target::REGISTER_ARGUMENTS;
 use views::{View, Views};
 
 use super::Work;
 use super::infer::{Facts, Inferred};
 use crate::middle::ast::{Constant, LiteralId, LiteralKind};
 use crate::middle::closures::SharedTypes;
-use crate::middle::ir::{
-    Arguments, BlockId, Callee, Comparison, Failure, Function, Loops, Op, Passing, Repr, Test, ValueId, Visit,
-};
-use crate::middle::types::{Range, Type};
+use crate::middle::ir::{Arguments, BlockId, Comparison, Failure, Function, Loops, Op, Repr, Test, ValueId, Visit};
+use crate::middle::types::Type;
 use funcl_abi::Routine;
 
 struct Specializer<'a> {
@@ -66,7 +64,7 @@ fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut Shared
             let reprs = match &it.facts.params[param] {
                 ty if let Some(repr) = ty.complex_parts() => &[repr; 2][..],
                 _ if words[param] => &[Repr::Word],
-                ty => &[best_repr(ty)],
+                ty => &[ty.best_repr()],
             };
             params[param] = reprs.iter().map(|&repr| it.new.add(old.op(param), repr, &[])).collect();
             it.new.blocks[block].params.extend(&params[param]);
@@ -98,15 +96,6 @@ fn specialize<'a>(old: &'a Function, inferred: Inferred<'a>, shared: &mut Shared
     it.new
 }
 
-fn best_repr(ty: &Type) -> Repr {
-    match ty.as_range() {
-        Some(range) if !range.is_within(Range::FIXNUM) && range.fits_word() => Repr::Word,
-        None if ty.is_subtype_of(&Type::DOUBLE) => Repr::Double,
-        None if ty.is_subtype_of(&Type::SINGLE) => Repr::Single,
-        _ => Repr::Tagged,
-    }
-}
-
 impl Specializer<'_> {
     fn emit(&mut self, op: Op, repr: Repr, args: &[ValueId]) -> ValueId {
         self.new.append(self.block, op, repr, args)
@@ -132,7 +121,7 @@ impl Specializer<'_> {
             }
             // Unboxing where the type becomes known keeps it out of the loops below.
             if let (Op::Check(..) | Op::Assume(_), [checked]) = (self.old.op(value), &self.old.values[value].args[..])
-                && let repr @ (Repr::Single | Repr::Double | Repr::Word) = best_repr(self.facts.ty(*checked))
+                && let repr @ (Repr::Single | Repr::Double | Repr::Word) = self.facts.ty(*checked).best_repr()
             {
                 self.view_as(*checked, repr);
             }
@@ -161,10 +150,15 @@ impl Specializer<'_> {
                 self.fill_buffer(&values, 1);
                 values[0]
             }
+            Op::FirstValue => {
+                let first = self.tagged(args[0]);
+                self.emit(Op::Copy, Repr::Tagged, &[first])
+            }
             Op::Call(callee, passing) => {
                 let (callee, args) = self.call_operands(callee, passing, args);
-                self.emit(Op::Call(callee, passing), Repr::Tagged, &args)
+                self.emit(Op::Call(callee, passing), callee.result(), &args)
             }
+            Op::Unboxed(index, repr) => self.emit(Op::Argument(index), repr, &[]),
             Op::Spread(start) if *self.facts.ty(args[0]) == Type::NULL => self.raw(start.into()),
             Op::ArgumentCount | Op::ValueCount | Op::Spread(_) => {
                 let args = self.all_tagged(args);
@@ -214,31 +208,6 @@ impl Specializer<'_> {
         }
     }
 
-    fn fill_buffer(&mut self, values: &[ValueId], start: usize) {
-        for (index, &value) in values.iter().enumerate().skip(start) {
-            self.effect(Op::SetBuffer(index as u32), &[value]);
-        }
-    }
-
-    /// Everything is boxed before the buffer is filled, since the collector does not see the buffer.
-    fn call_operands(&mut self, mut callee: Callee, passing: Passing, args: &[ValueId]) -> (Callee, Arguments) {
-        if let Callee::Value { is_function } = &mut callee {
-            *is_function = self.facts.ty(args[0]).is_subtype_of(&Type::FUNCTION);
-        }
-        let (mut args, own) = (self.all_tagged(args), callee.operands());
-        if passing == Passing::Spread {
-            let list = args.pop().expect("a spread call has a list");
-            self.fill_buffer(&args[own..], 0);
-            let count = self.emit(Op::Spread((args.len() - own) as u32), Repr::Word, &[list]);
-            args.truncate(own);
-            args.push(count);
-        } else {
-            self.fill_buffer(&args[own..], REGISTER_ARGUMENTS);
-            args.truncate(own + REGISTER_ARGUMENTS);
-        }
-        (callee, args)
-    }
-
     fn routine(&mut self, routine: Routine, args: &[ValueId]) -> ValueId {
         let args = self.all_tagged(args);
         self.emit(Op::Routine(routine), Repr::Tagged, &args)
@@ -246,7 +215,7 @@ impl Specializer<'_> {
 
     /// A parameter that is a complex of floats has become two.
     fn jump_arguments(&mut self, args: &[ValueId], target: BlockId) -> Arguments {
-        let mut passed = Arguments::new();
+        let (mut passed, start) = (Arguments::new(), self.new.blocks[self.block].insts.len());
         for (&argument, &param) in args.iter().zip(&self.old.blocks[target].params) {
             if let Some(repr) = self.facts.params[param].complex_parts() {
                 passed.extend(self.complex_parts(argument, repr));
@@ -254,6 +223,9 @@ impl Specializer<'_> {
                 let repr = self.new.values[self.new.blocks[target].params[passed.len()]].repr;
                 passed.push(self.view_as(argument, repr));
             }
+        }
+        if let Some(&first) = args.iter().find(|&&it| self.old.op(it) == Op::FirstValue) {
+            self.shield_buffer(start, self.old.values[first].args[1]);
         }
         passed
     }
@@ -277,8 +249,11 @@ impl Specializer<'_> {
                 let (callee, args) = self.call_operands(callee, passing, &inst.args);
                 (Op::TailCall(callee, passing), args)
             }
-            Op::Return if inst.args.get(1).is_some_and(|&it| self.known_integer(it) == Some(1)) => {
-                (Op::Return, self.all_tagged(&inst.args[..1]))
+            Op::Return
+                if self.old.result != Repr::Tagged
+                    || inst.args.get(1).is_some_and(|&it| self.known_integer(it) == Some(1)) =>
+            {
+                (Op::Return, Arguments::from_slice(&[self.view_as(inst.args[0], self.old.result)]))
             }
             Op::Return | Op::Leave(_) => {
                 let reprs = (0..).map(|index| if index == 1 { Repr::Word } else { Repr::Tagged });

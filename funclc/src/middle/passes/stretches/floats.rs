@@ -22,6 +22,8 @@ struct Run {
     inputs: Vec<ValueId>,
     /// The operations, which then give floats.
     results: FxHashSet<ValueId>,
+    /// Whether one has an operand that is known to be a float, and would be boxed for it.
+    meets_float: bool,
 }
 
 /// The operands that would make a generic operation one of floats by being floats, unless it is no such operation.
@@ -44,7 +46,14 @@ fn find_runs(function: &Function, facts: &mut Facts, block: BlockId, float: &Typ
         if let Some(operands) = doubtful_operands(function, facts, value, float) {
             let can_test = |run: &Run, it| run.results.contains(it) || !insts[run.first..place].contains(it);
             if !runs.last().is_some_and(|run| is_open && operands.iter().all(|it| can_test(run, it))) {
-                runs.push(Run { block, first: place, last: place, inputs: Vec::new(), results: FxHashSet::default() });
+                runs.push(Run {
+                    block,
+                    first: place,
+                    last: place,
+                    inputs: Vec::new(),
+                    results: FxHashSet::default(),
+                    meets_float: false,
+                });
             }
             let run = runs.last_mut().expect("a run is open");
             for operand in operands {
@@ -53,6 +62,8 @@ fn find_runs(function: &Function, facts: &mut Facts, block: BlockId, float: &Typ
                 }
             }
             run.results.insert(value);
+            let is_boxed = |&it: &ValueId| facts.ty(it).is_subtype_of(float) && !function.op(it).is_constant();
+            run.meets_float |= function.values[value].args.iter().any(is_boxed);
             (run.last, is_open) = (place, true);
         }
         if !facts.step(function, value) {
@@ -78,7 +89,7 @@ pub fn run(work: &mut Work) -> bool {
             facts.leave();
         });
     });
-    runs.retain(|run| run.results.len() >= FEWEST_OPERATIONS);
+    runs.retain(|run| run.meets_float || run.results.len() >= FEWEST_OPERATIONS);
     runs.truncate(MOST_STRETCHES);
     // The last is copied first, since a copy renames values in all that follows.
     runs.iter().rev().for_each(|run| copy_run(&mut work.function, run, &float));

@@ -6,7 +6,6 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::{MOST_STRETCHES, split_off, stretch_of};
-use crate::middle::ast::Primitive;
 use crate::middle::ir::{BlockId, Callee, Condition, Function, Graph, Loop, Op, Test, ValueId};
 use crate::middle::passes::duplicate::{Duplicate, decide_branch};
 
@@ -34,8 +33,8 @@ pub fn call_instead(function: &mut Function, blocks: impl Iterator<Item = BlockI
 fn stretch(function: &Function, graph: &Graph, head: BlockId) -> Loop {
     let (mut blocks, mut size) = (IndexSet::<BlockId>::from_iter([head]), 0);
     let may_redefine = |&value: &ValueId| match function.op(value) {
-        Op::Call(callee, _) | Op::TailCall(callee, _) => !matches!(callee, Callee::Replaced(_)),
-        op => matches!(op, Op::Primitive(Primitive::Foreign(_) | Primitive::CompareAndSwap(_)) | Op::GlobalFunction(_)),
+        Op::Call(Callee::Replaced(_), _) | Op::TailCall(Callee::Replaced(_), _) => false,
+        op => op.may_redefine(),
     };
     for &block in &graph.order[graph.position[head] as usize + 1..] {
         let insts = &function.blocks[block].insts;

@@ -94,7 +94,9 @@ impl Emitter<'_> {
         }
         let args = &args[callee.operands()..];
         if let Passing::Fixed(count) = passing {
-            ARGUMENT_REGISTERS.into_iter().zip(args).for_each(|(register, &argument)| self.asm.mov(register, argument));
+            let (general, floats) = args.split_at(ARGUMENT_REGISTERS.len().min(count as usize));
+            ARGUMENT_REGISTERS.into_iter().zip(general).for_each(|(register, &it)| self.asm.mov(register, it));
+            (0..).zip(floats).for_each(|(number, &float)| self.asm.mov(Operand::Xmm(Reg(number)), float));
             if !matches!(callee, Callee::Direct { .. } | Callee::Guarded(..) | Callee::Keeping(_)) {
                 self.asm.mov(Reg::RAX, u64::from(count));
             }
@@ -185,7 +187,7 @@ impl Emitter<'_> {
         if self.unit.is_routine {
             return self.return_from_routine(args[0]);
         }
-        self.asm.mov(Reg::RAX, args[0]);
+        self.asm.mov(if self.function.result.is_float() { Operand::Xmm(Reg(0)) } else { Reg::RAX.into() }, args[0]);
         self.close_frame();
         if let Some(&count) = args.get(1) {
             self.asm.mov(Reg::RDX, count);

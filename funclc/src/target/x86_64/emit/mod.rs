@@ -65,7 +65,7 @@ struct Emitter<'a> {
 /// Adds a function to the block.
 pub fn emit(unit: &Unit, function: &Function, allocated: &Allocated, body: &Body, code: &mut CodeBlock) {
     let asm = Assembler::default();
-    let has_floats = function.values.values().any(|inst| matches!(inst.repr, Repr::Single | Repr::Double));
+    let has_floats = function.values.values().any(|inst| inst.repr.is_float());
     let mut emitter = Emitter {
         unit,
         function,
@@ -122,7 +122,7 @@ impl<'a> Emitter<'a> {
         let result = locations.next().map_or(Reg::R11, Operand::reg);
         let source_repr = inst.args.first().map_or(inst.repr, |&first| self.function.values[first].repr);
         match inst.op {
-            Op::Copy if matches!(inst.repr, Repr::Single | Repr::Double) => {
+            Op::Copy if inst.repr.is_float() => {
                 self.asm.mov(Operand::Xmm(result), args[0]);
             }
             Op::Keep => {}

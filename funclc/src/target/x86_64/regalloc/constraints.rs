@@ -79,6 +79,7 @@ fn is_wide(op: Op) -> bool {
 
 fn need(function: &Function, inst: &Inst, index: usize) -> Need {
     let is_constant = function.op(inst.args[index]).is_constant();
+    let is_float = |&it: &ValueId| function.values[it].repr.is_float();
     match (inst.op, index) {
         (Op::Call(Callee::Keeping(_), _) | Op::Routine(_), _) | (Op::Select(_), 2..) | (Op::Trap(_), 1) => {
             Need::Anywhere
@@ -95,6 +96,9 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         (Op::Call(callee, passing) | Op::TailCall(callee, passing), _) => match index.checked_sub(callee.operands()) {
             None => Need::Anywhere,
             Some(_) if passing == Passing::Spread => Need::Fixed(Reg::RAX),
+            Some(_) if is_float(&inst.args[index]) => {
+                Need::FixedFloat(inst.args[..index].iter().filter(|it| is_float(it)).count() as u8)
+            }
             Some(position) => Need::Fixed(ARGUMENT_REGISTERS[position]),
         },
         (Op::Foreign(Foreign::Call(signature)), _) => match signature.destination(index) {
@@ -104,6 +108,7 @@ fn need(function: &Function, inst: &Inst, index: usize) -> Need {
         },
         (Op::Foreign(_), 1) if matches!(function.op(inst.args[1]), Op::Raw(0..0x1000_0000)) => Need::RegisterOrConstant,
         (Op::Return, 0) if function.is_routine => Need::Anywhere,
+        (Op::Return, 0) if function.result.is_float() => Need::FixedFloat(0),
         (Op::Return | Op::Leave(_), 0) => Need::Fixed(Reg::RAX),
         (Op::Return | Op::Leave(_), 1) => Need::Fixed(Reg::RDX),
         (Op::Leave(_) | Op::Copy | Op::SetBuffer(_) | Op::Allocate(_) | Op::Spread(_) | Op::Listify(_), _) => {
@@ -144,6 +149,9 @@ pub fn load_constants(function: &mut Function, block: BlockId) {
 pub fn entry_operands(function: &Function, operands: &mut Vec<Operand>) {
     operands.extend(function.blocks[Function::ENTRY].insts.iter().filter_map(|&value| match function.op(value) {
         Op::Argument(_) if function.is_routine => Some(Operand::reg_def(vreg(function, value))),
+        Op::Argument(index) if function.values[value].repr.is_float() => {
+            Some(Operand::reg_fixed_def(vreg(function, value), float(index)))
+        }
         Op::Argument(index) => {
             Some(Operand::reg_fixed_def(vreg(function, value), general(ARGUMENT_REGISTERS[usize::from(index)])))
         }
@@ -177,21 +185,15 @@ pub fn operands(function: &Function, value: ValueId, next: Option<ValueId>, oper
             let count = next.filter(|&next| function.op(next) == Op::ValueCount);
             operands.extend(count.map(|count| Operand::reg_def(vreg(function, count))));
         }
-        Op::Call(..) => {
-            clobbers = set_of(&ALLOCATABLE[1..]);
-            clobbers.union_from(floats());
-            operands.push(Operand::reg_fixed_def(result, general(Reg::RAX)));
+        Op::Call(..) | Op::Foreign(Foreign::Call(_)) => {
+            let register = if result.class() == RegClass::Float { float(0) } else { general(Reg::RAX) };
+            clobbers = allocatable();
+            clobbers.remove(register);
+            operands.push(Operand::reg_fixed_def(result, register));
             if let Some(count) = next.filter(|&next| function.op(next) == Op::ValueCount) {
                 operands.push(Operand::reg_fixed_def(vreg(function, count), general(Reg::RDX)));
                 clobbers.remove(general(Reg::RDX));
             }
-        }
-        Op::Foreign(Foreign::Call(_)) => {
-            let register = if result.class() == RegClass::Float { float(0) } else { general(Reg::RAX) };
-            clobbers = set_of(&ALLOCATABLE);
-            clobbers.union_from(floats());
-            clobbers.remove(register);
-            operands.push(Operand::reg_fixed_def(result, register));
         }
         Op::Kernel(id) => {
             let vectors = (0..function.kernels[id].slots()).map(|slot| float(vector_register(slot).0));

@@ -14,7 +14,7 @@ use regalloc2::{Algorithm, Block, Ctx, Inst, InstRange, Operand, PRegSet, RegCla
 use rustc_hash::FxHashMap;
 pub use sightings::{Place, Sighting};
 
-use crate::middle::ir::{BlockId, Callee, Function, Graph, Op, Repr, Test, ValueId};
+use crate::middle::ir::{BlockId, Callee, Function, Graph, Op, Test, ValueId};
 
 /// The function as `regalloc2` sees it. Its operands are the arguments that are not constants, and then the results.
 #[derive(Default)]
@@ -80,8 +80,7 @@ pub fn allocate(function: &mut Function, hastily: bool) -> Allocated {
 }
 
 fn vreg(function: &Function, value: ValueId) -> VReg {
-    let is_float = matches!(function.values[value].repr, Repr::Single | Repr::Double);
-    VReg::new(value.index(), if is_float { RegClass::Float } else { RegClass::Int })
+    VReg::new(value.index(), if function.values[value].repr.is_float() { RegClass::Float } else { RegClass::Int })
 }
 
 /// The blocks that lead only to an error, or that a branch takes to call a slow path.

@@ -4,94 +4,34 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::{Form, Shape, Use, zero};
 use crate::middle::ast::{Constant, Place, Primitive};
-use crate::middle::ir::{BlockId, Function, Graph, Op, Reaching, Repr, ValueId};
-use crate::middle::known::Operands;
+use crate::middle::ir::{Arguments, BlockId, Failure, Function, Graph, Inst, Op, Passing, Reaching, Repr, ValueId};
 use crate::middle::types::Type;
 
-const MOST_PARTS: usize = 16;
 /// How deep objects that hold one another are taken apart.
 const MOST_ROUNDS: usize = 8;
 
-/// What an instruction does with such an object. The numbers are places among the arguments of the allocation.
-#[derive(Clone, Copy)]
-enum Use {
-    Make,
-    Read(usize),
-    Write(usize, ValueId),
-    Length,
-    /// A check that it passes.
-    Nothing,
-}
-
 struct Candidate {
-    /// What it is known to be.
-    ty: Type,
+    shape: Shape,
     /// In the order of the graph.
     uses: Vec<(BlockId, ValueId, Use)>,
-}
-
-fn type_when_made(function: &Function, value: ValueId) -> Option<Type> {
-    use Primitive::{Cons, ListStar, MakeInstance, Vector};
-    let inst = &function.values[value];
-    let Op::Primitive(primitive @ (Cons | ListStar | MakeInstance(_) | Vector)) = inst.op else { return None };
-    let operands = Operands { primitive, first: &Type::ANY, last: &Type::ANY, are_same: false };
-    (inst.args.len() <= MOST_PARTS).then(|| (primitive.row().result)(&operands))
-}
-
-/// `None` if the object escapes by being that argument of the instruction.
-fn classify(function: &Function, object: ValueId, ty: &Type, user: ValueId, position: usize) -> Option<Use> {
-    let (made, inst) = (&function.values[object], &function.values[user]);
-    let index = |at: usize| function.integer(*inst.args.get(at)?).and_then(|it| usize::try_from(it).ok());
-    let part = |place, at| {
-        match (made.op, place) {
-            (Op::Primitive(Primitive::Cons | Primitive::ListStar), Place::Car) => Some(0),
-            (Op::Primitive(Primitive::Cons | Primitive::ListStar), Place::Cdr) => Some(1),
-            (Op::Primitive(Primitive::MakeInstance(_)), Place::InstanceSlot | Place::InstanceDouble) => {
-                Some(index(at)? + 1)
-            }
-            (Op::Primitive(Primitive::Vector), Place::Element { .. }) => index(at),
-            _ => None,
-        }
-        .filter(|&part| part < made.args.len())
-    };
-    match (inst.op, position) {
-        (Op::Assume(_), _) => Some(Use::Nothing),
-        (Op::Check(wanted, ..), _) => ty.is_subtype_of(function.ty(wanted)).then_some(Use::Nothing),
-        (Op::Primitive(Primitive::Get(place)), 0) => part(place, 1).map(Use::Read),
-        (Op::Primitive(Primitive::ListCar { .. }), 0) => part(Place::Car, 1).map(Use::Read),
-        (Op::Primitive(Primitive::ListCdr { .. }), 0) => part(Place::Cdr, 1).map(Use::Read),
-        (Op::Primitive(Primitive::Set(place)), 1) => Some(Use::Write(part(place, 2)?, inst.args[0])),
-        (Op::Primitive(Primitive::VectorLength), 0) => {
-            (made.op == Op::Primitive(Primitive::Vector)).then_some(Use::Length)
-        }
-        (Op::Primitive(Primitive::CheckIndex { .. }), 0) => {
-            let is_own_length = function.op(inst.args[2]) == Op::Primitive(Primitive::VectorLength)
-                && function.values[inst.args[2]].args[0] == object;
-            part(Place::Element { checked: false }, 1).filter(|_| is_own_length).map(|_| Use::Nothing)
-        }
-        _ => None,
-    }
 }
 
 fn find_candidates(function: &Function, graph: &Graph) -> IndexMap<ValueId, Candidate, FxBuildHasher> {
     let mut candidates = IndexMap::<ValueId, Candidate, FxBuildHasher>::default();
     for &block in &graph.order {
-        for &value in &function.blocks[block].insts {
+        let insts = &function.blocks[block].insts;
+        for (index, &value) in insts.iter().enumerate() {
             for (position, argument) in function.values[value].args.iter().enumerate() {
                 let Some(candidate) = candidates.get_mut(argument) else { continue };
-                if let (Op::Assume(ty), [_]) = (function.op(value), &candidate.uses[..])
-                    && candidate.uses[0].0 == block
-                {
-                    candidate.ty = candidate.ty.meet(function.ty(ty));
-                }
-                match classify(function, *argument, &candidate.ty, value, position) {
+                match candidate.shape.classify(function, *argument, value, position) {
                     Some(purpose) => candidate.uses.push((block, value, purpose)),
                     None => _ = candidates.swap_remove(argument),
                 }
             }
-            if let Some(ty) = type_when_made(function, value) {
-                candidates.insert(value, Candidate { ty, uses: vec![(block, value, Use::Make)] });
+            if let Some(shape) = Shape::of(function, &insts[index..]) {
+                candidates.insert(value, Candidate { shape, uses: vec![(block, value, Use::Make)] });
             }
         }
     }
@@ -109,16 +49,39 @@ fn split_list(function: &mut Function, block: BlockId, list: ValueId) {
     }
 }
 
+fn first_parts(function: &mut Function, home: BlockId, object: ValueId, shape: &Shape) -> Arguments {
+    split_list(function, home, object);
+    match (shape.form, function.op(object)) {
+        (Form::Vector(kind), Op::Primitive(Primitive::Routine(_))) => {
+            Arguments::from_elem(function.constant(zero(kind).expect("the kind has a shape")), shape.parts)
+        }
+        (Form::Instance(..), _) => function.values[object].args[1..].into(),
+        _ => function.values[object].args.clone(),
+    }
+}
+
+/// Turns a store in a specialised vector into its check of the value. Returns false for any other use.
+fn leave_check(function: &mut Function, shape: &Shape, user: ValueId) -> bool {
+    let (Form::Vector(kind), Op::Primitive(Primitive::Set(Place::Element { checked }))) =
+        (shape.form, function.op(user))
+    else {
+        return false;
+    };
+    let (element, any) = (function.intern_type(&Type::element(kind)), function.intern_type(&Type::ANY));
+    let op = if checked { Op::Check(element, any, Failure::Element(kind)) } else { Op::Assume(element) };
+    function.values[user] = Inst { op, repr: Repr::None, args: function.values[user].args[..1].into() };
+    element != any
+}
+
 /// Notes what each read of the object gives.
 fn take_apart(
     function: &mut Function,
     graph: &Graph,
-    uses: &[(BlockId, ValueId, Use)],
+    Candidate { shape, uses }: &Candidate,
     results: &mut SecondaryMap<ValueId, Option<ValueId>>,
 ) {
     let (home, object, _) = uses[0];
-    split_list(function, home, object);
-    let parts = function.values[object].args.clone();
+    let parts = first_parts(function, home, object, shape);
     for (part, &first) in parts.iter().enumerate() {
         let defined = |purpose| match purpose {
             Use::Make => Some(first),
@@ -143,17 +106,45 @@ fn take_apart(
     }
 }
 
+/// Has each `apply` of a cons that the function has made pass its car and its cdr, and one of `NIL` pass no list.
+fn open_spread_lists(function: &mut Function, graph: &Graph) -> bool {
+    let mut changed = false;
+    for &block in &graph.order {
+        for place in (0..function.blocks[block].insts.len()).rev() {
+            let call = function.blocks[block].insts[place];
+            let (Op::Call(callee, Passing::Spread) | Op::TailCall(callee, Passing::Spread)) = function.op(call) else {
+                continue;
+            };
+            let (mut args, mut passing) = (function.values[call].args.clone(), Passing::Spread);
+            let list = args.pop().expect("a spread call has a list");
+            match function.op(list) {
+                Op::Constant(Constant::NIL) => passing = Passing::Fixed((args.len() - callee.operands()) as u32),
+                Op::Primitive(Primitive::Cons | Primitive::ListStar) => {
+                    let reads = [Place::Car, Place::Cdr]
+                        .map(|it| function.add(Op::Primitive(Primitive::Get(it)), Repr::Tagged, &[list]));
+                    function.blocks[block].insts.splice(place..place, reads);
+                    args.extend(reads);
+                }
+                _ => continue,
+            }
+            let op = if matches!(function.op(call), Op::Call(..)) { Op::Call } else { Op::TailCall };
+            (function.values[call].op, function.values[call].args, changed) = (op(callee, passing), args, true);
+        }
+    }
+    changed
+}
+
 pub fn replace_objects(function: &mut Function) -> bool {
     let graph = Graph::new(function);
     for round in 0..MOST_ROUNDS {
-        let candidates = find_candidates(function, &graph);
+        let (opened, candidates) = (open_spread_lists(function, &graph), find_candidates(function, &graph));
         if candidates.is_empty() {
-            return round > 0;
+            return opened || round > 0;
         }
         let (mut results, mut is_gone) = (SecondaryMap::new(), SecondaryMap::<ValueId, bool>::new());
         for candidate in candidates.values() {
-            take_apart(function, &graph, &candidate.uses, &mut results);
-            candidate.uses.iter().for_each(|it| is_gone[it.1] = true);
+            take_apart(function, &graph, candidate, &mut results);
+            candidate.uses.iter().for_each(|it| is_gone[it.1] = !leave_check(function, &candidate.shape, it.1));
         }
         let resolve = |value| std::iter::successors(Some(value), |&it| results[it]).last();
         for &block in &graph.order {

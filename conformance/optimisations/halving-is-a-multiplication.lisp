@@ -1,0 +1,5 @@
+;; has: Float(Multiply)
+;; lacks: Float(Divide)
+(defun f (x)
+  (declare (double-float x))
+  (/ x 2))
