@@ -2,12 +2,13 @@
 
 use funcl_fco::Code;
 use funcl_rt::target::stack;
+use rayon::prelude::*;
 
 use crate::middle::ast::{Conflict, Unit};
-use crate::middle::closures::{self, Plan, SharedTypes};
+use crate::middle::closures::{self, BodyId, Plan, SharedTypes};
 use crate::middle::passes::Work;
 use crate::middle::{lower, signatures};
-use crate::target::{self, CodeBlock, Reference};
+use crate::target::{self, CodeBlock, Prepared, Reference};
 
 pub struct Compiled {
     pub code: Code,
@@ -21,21 +22,49 @@ pub struct Compiled {
 /// Bounds the stack that any pass takes for one level of the tree.
 const STACK_BYTES_PER_LEVEL: usize = 2048;
 
-pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
-    stack::with_room(closures::depth_bound(&unit) * STACK_BYTES_PER_LEVEL, || run_passes(unit, keep_ir))
+/// A thread that shares work out may take up another unit while it waits, so that should be rare.
+const FEWEST_SHARED_BODIES: usize = 6;
+
+/// A body that lacks only its code.
+struct Finished {
+    id: BodyId,
+    prepared: Prepared,
+    shared: SharedTypes,
+    ir: String,
+    mismatches: Vec<Conflict>,
 }
 
-fn run_passes(unit: Unit, keep_ir: bool) -> Compiled {
+/// In a pool of threads, the others help with the bodies. The result does not depend on that.
+pub fn compile(unit: Unit, keep_ir: bool) -> Compiled {
+    let room = closures::depth_bound(&unit) * STACK_BYTES_PER_LEVEL;
+    stack::with_room(room, || run_passes(unit, keep_ir, room))
+}
+
+fn run_passes(unit: Unit, keep_ir: bool, room: usize) -> Compiled {
     let plan = Plan::new(&unit);
+    let (mut shared, signatures, mut bodies) = (SharedTypes::default(), signatures::infer(&unit, &plan), Vec::new());
+    for generation in plan.generations() {
+        let finish = |&id: &BodyId| {
+            let function = lower::lower(&unit, &plan, &shared, &signatures, id);
+            let (mut shared, mut mismatches) = Default::default();
+            let function = Work::new(&unit, function, &mut shared, &mut mismatches).optimize();
+            let ir = if keep_ir { format!("{id}:\n{function}") } else { String::new() };
+            Finished { id, prepared: target::prepare(&unit, function), shared, ir, mismatches }
+        };
+        let finished: Vec<Finished> =
+            match rayon::current_thread_index().filter(|_| generation.len() >= FEWEST_SHARED_BODIES) {
+                Some(_) => generation.par_iter().map(|id| stack::with_room(room, || finish(id))).collect(),
+                None => generation.iter().map(finish).collect(),
+            };
+        shared.extend(finished.iter().flat_map(|body| &body.shared));
+        bodies.extend(finished);
+    }
+    bodies.sort_by_key(|body| body.id.as_u32());
     let (mut block, mut ir, mut mismatches) = (CodeBlock::default(), String::new(), Vec::new());
-    let (mut shared, signatures) = (SharedTypes::default(), signatures::infer(&unit, &plan));
-    for (id, body) in &plan.bodies {
-        let function = lower::lower(&unit, &plan, &shared, &signatures, id);
-        let function = Work::new(&unit, function, &mut shared, &mut mismatches).optimize();
-        if keep_ir {
-            ir += &format!("{id}:\n{function}");
-        }
-        target::add_function(&unit, function, body, &mut block);
+    for body in bodies {
+        target::add_function(&unit, &body.prepared, &plan.bodies[body.id], &mut block);
+        ir += &body.ir;
+        mismatches.extend(body.mismatches);
     }
     let (code, references) = block.finish(unit.notes.as_ref());
     Compiled { code, references, ir, mismatches }

@@ -144,7 +144,7 @@ pub(super) fn compile_all(thread: &mut Thread) -> Result<(), Unwind> {
     let mut batch = batch::Batch::default();
     for (unit, &lazy) in units.into_iter().zip(&functions) {
         let activity = format!("compiling {} in full", describe(thread.get(lazy)));
-        batch.add(|| activity::during(activity, || backend::compile(unit, false)));
+        batch.add(1, || activity::during(activity, || backend::compile(unit, false)));
     }
     let compiled = batch.finish();
     for ((lazy, compiled), literals) in functions.into_iter().zip(compiled).zip(literals) {

@@ -4,4 +4,4 @@ mod reference;
 mod x86_64;
 
 pub use reference::Reference;
-pub use x86_64::{CodeBlock, add_function, disassemble};
+pub use x86_64::{CodeBlock, Prepared, add_function, disassemble, prepare};

@@ -65,7 +65,7 @@ impl Dumper {
         for id in &self.object[pending.id].references[pending.texts.len()..] {
             pending.texts.push(self.labels.get(id).cloned().unwrap_or_else(|| format!("constant {}", id.0)));
         }
-        self.units.add(move || backend::compile(unit, LISTING.get() == Some(&Listing::Ir)));
+        self.units.add(unit.functions.len(), move || backend::compile(unit, LISTING.get() == Some(&Listing::Ir)));
         self.pending.push(pending);
     }
 

@@ -10,7 +10,7 @@ use crate::backend::Compiled;
 
 /// A deep unit gets a stack of its own.
 const WORKER_STACK_BYTES: usize = 8 * funcl_rt::target::stack::CERTAIN_BYTES;
-/// Fewer units than this do not repay starting threads.
+/// Fewer functions than this, local ones included, do not repay starting threads.
 const PARALLEL_MINIMUM: usize = 8;
 
 type Job = Box<dyn FnOnce() -> Compiled + Send>;
@@ -30,15 +30,19 @@ pub fn workers() -> Option<ThreadPool> {
 #[derive(Default)]
 pub struct Batch {
     workers: Option<ThreadPool>,
+    functions: usize,
     started: Vec<Receiver<Compiled>>,
     /// These come after those that have started.
     waiting: Vec<Job>,
 }
 
 impl Batch {
-    pub fn add(&mut self, job: impl FnOnce() -> Compiled + Send + 'static) {
+    /// The job compiles a unit of so many functions.
+    pub fn add(&mut self, functions: usize, job: impl FnOnce() -> Compiled + Send + 'static) {
         self.waiting.push(Box::new(job));
-        if self.workers.is_none() && self.waiting.len() == PARALLEL_MINIMUM {
+        let earlier = self.functions;
+        self.functions += functions;
+        if earlier < PARALLEL_MINIMUM && self.functions >= PARALLEL_MINIMUM {
             self.workers = workers();
         }
         let Some(workers) = &self.workers else { return };

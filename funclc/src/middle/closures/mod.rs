@@ -59,7 +59,8 @@ pub struct Plan<'a> {
     pub bodies: PrimaryMap<BodyId, Body<'a>>,
     /// A function without a body is compiled where it is called.
     pub function_bodies: SecondaryMap<FunctionId, Option<BodyId>>,
-    guarded_bodies: FxHashMap<*const Node, BodyId>,
+    /// By the addresses of their nodes.
+    guarded_bodies: FxHashMap<usize, BodyId>,
     owners: FxHashMap<Name, BodyId>,
     /// The variables that are free in some body.
     captured: SecondaryMap<VariableId, bool>,
@@ -90,9 +91,20 @@ impl<'a> Plan<'a> {
         self.function_bodies.iter().any(|(function, body)| body.is_some() && self.usage.functions[function].is_called)
     }
 
+    /// The bodies in groups, each after those that bind its free variables.
+    pub fn generations(&self) -> Vec<Vec<BodyId>> {
+        let (mut generations, mut depths) = (Vec::<Vec<BodyId>>::new(), SecondaryMap::<BodyId, usize>::new());
+        for (id, body) in &self.bodies {
+            depths[id] = body.free.iter().map(|name| depths[self.owners[name]] + 1).max().unwrap_or(0);
+            generations.resize(generations.len().max(depths[id] + 1), Vec::new());
+            generations[depths[id]].push(id);
+        }
+        generations
+    }
+
     /// The body that runs under the record of that node, if it needs one.
     pub fn guarded_body(&self, node: &Node) -> Option<BodyId> {
-        self.guarded_bodies.get(&std::ptr::from_ref(node)).copied()
+        self.guarded_bodies.get(&std::ptr::from_ref(node).addr()).copied()
     }
 
     /// Whether the body is entered with a closure, from which it loads its free names.

@@ -116,7 +116,7 @@ impl<'a> Walk<'a> {
 
     fn guarded(&mut self, node: &'a Node, walk: impl FnOnce(&mut Self)) {
         let body = self.add_body(Source::Guarded(node), self.plan.bodies[self.body].function);
-        self.plan.guarded_bodies.insert(node, body);
+        self.plan.guarded_bodies.insert(std::ptr::from_ref(node).addr(), body);
         self.mention(body);
         self.within(body, walk);
     }

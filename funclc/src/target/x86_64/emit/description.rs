@@ -1,7 +1,7 @@
 //! Builds the tables by which a block describes itself: its lines, inlined calls, variables and uses of names.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use funcl_fco::{Details, Inline, InlineId, LineRow, Lines, Path, Presence, Purpose, ReferenceId, SelfCall, Storage};
@@ -24,7 +24,7 @@ pub struct Mark {
     /// How many bytes before that point it starts.
     lead: usize,
     origin: Origin,
-    sightings: Rc<[Sighting]>,
+    sightings: Arc<[Sighting]>,
 }
 
 /// What the emitter notes of one function.
@@ -53,11 +53,11 @@ impl Emitter<'_> {
     pub(super) fn mark_entry(&mut self, position: ast::Position) {
         if self.unit.notes.is_some() {
             let origin = Origin { position, scope: None };
-            self.marks.marks.push(Mark { at: self.asm.position(), lead: 0, origin, sightings: Rc::new([]) });
+            self.marks.marks.push(Mark { at: self.asm.position(), lead: 0, origin, sightings: Arc::new([]) });
         }
     }
 
-    fn mark(&mut self, lead: usize, sightings: Rc<[Sighting]>) {
+    fn mark(&mut self, lead: usize, sightings: Arc<[Sighting]>) {
         let (Some(first), Some(last)) = (self.marks.marks.first(), self.marks.marks.last()) else { return };
         let mut origin =
             self.allocated.program.insts[self.inst.index()].map_or(first.origin, |it| self.function.origins[it]);
@@ -73,7 +73,7 @@ impl Emitter<'_> {
         if let Some(sightings) = self.allocated.sightings.before.get(&self.inst) {
             self.mark(0, sightings.clone());
         } else if value.is_none_or(|value| self.function.origins[value].position.line != 0) {
-            self.mark(0, Rc::new([]));
+            self.mark(0, Arc::new([]));
         }
     }
 
@@ -135,7 +135,7 @@ impl Emitter<'_> {
     /// Adds the function's marks to the tables of its block, once `offset` knows where they are.
     pub(super) fn describe(&mut self, start: u32, offset: impl Fn(Position) -> usize) {
         let Some(notes) = &self.unit.notes else { return };
-        let mut latest: Option<Rc<[Sighting]>> = None;
+        let mut latest: Option<Arc<[Sighting]>> = None;
         for Mark { at, lead, origin, sightings } in std::mem::take(&mut self.marks.marks) {
             let offset = (offset(at) - lead) as u32;
             let row = LineRow { offset, line: origin.position.line, inlined: self.inlined_call(origin.scope) };

@@ -4,7 +4,7 @@
 //! is in a safepoint's map. So a safepoint on the usual path loses the dead values, and one that is reached only by an
 //! error or a slow path has them added to its map.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use funcl_fco::{Form, Path};
@@ -34,9 +34,9 @@ pub struct Sighting {
 /// An instruction that belongs to no form has none.
 #[derive(Default)]
 pub struct Sightings {
-    pub before: FxHashMap<Inst, Rc<[Sighting]>>,
+    pub before: FxHashMap<Inst, Arc<[Sighting]>>,
     /// While it calls something.
-    pub during: FxHashMap<Inst, Rc<[Sighting]>>,
+    pub during: FxHashMap<Inst, Arc<[Sighting]>>,
 }
 
 /// Which values are in which locations.
@@ -216,7 +216,7 @@ impl Search<'_> {
         contents.extend(passed);
     }
 
-    fn sight(&self, scope: Option<ScopeId>, contents: &Contents) -> Rc<[Sighting]> {
+    fn sight(&self, scope: Option<ScopeId>, contents: &Contents) -> Arc<[Sighting]> {
         // A slot outlasts a register, so the tables change less often if it is preferred.
         let mut locations: FxHashMap<ValueId, Allocation> = FxHashMap::default();
         for &(location, value) in contents {
