@@ -56,7 +56,9 @@ fn run_passes(unit: Unit, keep_ir: bool, room: usize) -> Compiled {
                 Some(_) => generation.par_iter().map(|id| stack::with_room(room, || finish(id))).collect(),
                 None => generation.iter().map(finish).collect(),
             };
-        shared.extend(finished.iter().flat_map(|body| &body.shared));
+        for (&variable, ty) in finished.iter().flat_map(|body| &body.shared) {
+            shared.entry(variable).and_modify(|old| *old = old.join(ty)).or_insert(*ty);
+        }
         bodies.extend(finished);
     }
     bodies.sort_by_key(|body| body.id.as_u32());

@@ -67,3 +67,10 @@
      (count #\Newline text)))
 
 (show (self-calls-traced fibonacci (fibonacci 4d0)))
+
+;;; Keywords that a function passes on.
+(defun forward (function &rest options &key (scale 1) &allow-other-keys)
+  (* scale (apply function options)))
+
+(show (loop for index below 3
+            collect (forward (lambda (&key scale other) (- scale other)) :other 10 :scale index :scale 7)))

@@ -28,7 +28,7 @@ fn passes(funcl: &mut Command, name: &str) -> Result<()> {
 
 fn larger_stack(here: &Workspace) -> Result<()> {
     let definition = "(defun depth (n) (if (= n 0) 0 (1+ (depth (1- n)))))";
-    here.write("deep.lisp", &format!("(declaim (notinline depth)) {definition} (princ (depth 10000000))"))?;
+    here.write("deep.lisp", format!("(declaim (notinline depth)) {definition} (princ (depth 10000000))"))?;
     here.line("funcl --script deep.lisp").run()?.exited(1)?.complained(&["stack", "FUNCL_STACK_LIMIT"])?;
     here.line("funcl --script deep.lisp").env("FUNCL_STACK_LIMIT", "500").succeed()?.printed("10000000").map(drop)
 }

@@ -11,6 +11,9 @@ struct Kind {
     fit: &'static str,
 }
 
+/// Only a function that declares a float has its loops unrolled.
+const NUMERIC: &str = "(declare (double-float scale) (ignorable scale))";
+
 const KINDS: [Kind; 5] = [
     Kind { make: "(cons X (list Y))", parts: ["(car O)", "(cadr O)"], fit: "X" },
     Kind { make: "(make-point X Y)", parts: ["(point-x O)", "(point-y O)"], fit: "(float X 1d0)" },
@@ -40,9 +43,7 @@ impl Generator {
         let results = ["a", "(list a b)", "(eq a b)", &self.part(kind, &names), "(values a (list 1) b)"];
         let result = self.choices.pick(&results);
         let repetition = format!("(dotimes (turn {rounds} {result}) (declare (fixnum turn)) {steps})");
-        let whole = format!(
-            "(let ((turn 1)) (let ((a {first}) (b {second}) (scale 1d0)) (declare (double-float scale) (ignorable scale)) {repetition}))"
-        );
+        let whole = format!("(let* ((turn 1) (a {first}) (b {second}) (scale 1d0)) {NUMERIC} {repetition})");
         Some(format!("(progn (note (multiple-value-list {whole})) {})", self.expression(ty)))
     }
 

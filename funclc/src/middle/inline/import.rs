@@ -4,7 +4,8 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::Definition;
 use crate::middle::ast::{
-    Callee, Constant, ExitId, FunctionId, InlinedCall, Lambda, Literal, LiteralId, NameId, Node, Position, Primitive,
+    Callee, Constant, ExitId, FunctionId, InlinedCall, Lambda, Literal, LiteralId, LiteralKind, NameId, Node, Position,
+    Primitive,
 };
 use crate::middle::ast::{Unit, VariableId};
 use crate::middle::types::Type;
@@ -76,9 +77,14 @@ impl<'a, K: Copy + Eq> Import<'a, K> {
         }
         if let Some(keys) = &lambda.keys {
             let keywords: Vec<Constant> = keys.parameters.iter().map(|it| self.constant(it.0)).collect();
-            let is = |index: usize, keyword: &Constant| matches!(arguments[index].bare(), Node::Constant(it) if it == keyword);
+            let is = |at: usize, key: &Constant| matches!(arguments[at].bare(), Node::Constant(it) if it == key);
             let places = || others.clone().step_by(2);
-            if !others.len().is_multiple_of(2) || !places().all(|index| keywords.iter().any(|it| is(index, it))) {
+            let is_symbol = |at: usize| match arguments[at].bare() {
+                Node::Constant(Constant::Literal(id)) => self.unit.literals[*id].kind == LiteralKind::Symbol,
+                _ => false,
+            };
+            let is_accepted = |at| keywords.iter().any(|it| is(at, it)) || keys.check_with.is_none() && is_symbol(at);
+            if !others.len().is_multiple_of(2) || !places().all(is_accepted) {
                 return None;
             }
             let place = |keyword| places().find(|&index| is(index, keyword)).map(|index| index + 1);
@@ -162,7 +168,9 @@ impl<'a, K: Copy + Eq> Import<'a, K> {
                 Node::Special(name, _) | Node::GlobalFunction(name) => *name = self.literal(*name),
                 Node::Call { callee, .. } => match callee {
                     Callee::Global(name) | Callee::SlowPath(name) | Callee::Debugger(name) | Callee::Replaced(name) => {
+                        let stays_a_call = self.from.not_inlined.contains(name);
                         *name = self.literal(*name);
+                        self.unit.not_inlined.iter_mut().for_each(|names| names.extend(stays_a_call.then_some(*name)));
                     }
                     Callee::Value(_) => {}
                 },

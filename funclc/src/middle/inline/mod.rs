@@ -9,11 +9,13 @@ mod measure;
 use std::hash::Hash;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::import::{Import, Inlined};
 use self::measure::{Heat, Measure};
-use crate::middle::ast::{Callee, Constant, ExitId, FunctionId, Lambda, Literal, LiteralKind, NameId, Node, Position};
+use crate::middle::ast::{
+    Callee, Constant, ExitId, FunctionId, Lambda, Literal, LiteralId, LiteralKind, NameId, Node, Position,
+};
 use crate::middle::ast::{Primitive, Unit, VariableId, VariableName};
 use crate::middle::types::Type;
 
@@ -30,8 +32,8 @@ const MOST_LITERALS: usize = 30_000;
 struct Definition<K> {
     lambda: Lambda,
     measure: Measure,
-    /// Whether it declares nothing `notinline`.
-    lets_calls_be_inlined: bool,
+    /// The functions that it declares `notinline`.
+    not_inlined: FxHashSet<LiteralId>,
     variables: PrimaryMap<VariableId, Type>,
     exits: PrimaryMap<ExitId, Constant>,
     literals: Vec<(Literal, K)>,
@@ -39,7 +41,7 @@ struct Definition<K> {
     names_of_variables: SecondaryMap<VariableId, Option<NameId>>,
 }
 
-/// The definitions of a file so far, by the keys of their names. With each that can be copied is the key of its function.
+/// The definitions of a file so far, by the keys of their names. One that can be copied has its function's key too.
 pub struct Inliner<K>(FxHashMap<K, Option<(Definition<K>, K)>>);
 
 /// What is left of a unit's budget, if it has calls that a later definition would be worth copying to.
@@ -61,10 +63,12 @@ impl<K> Default for Inliner<K> {
 impl<K: Copy> Definition<K> {
     fn of(unit: &Unit, keys: &[K], measure: Measure) -> Option<Self> {
         let notes = unit.notes.as_ref()?;
+        let mut lambda = unit.functions[unit.root].clone();
+        lambda.inlined.iter_mut().for_each(|call| call.has_lines |= lambda.position.line != 0);
         Some(Definition {
-            lambda: unit.functions[unit.root].clone(),
+            lambda,
             measure,
-            lets_calls_be_inlined: unit.not_inlined.as_ref()?.is_empty(),
+            not_inlined: unit.not_inlined.clone()?,
             variables: unit.variables.clone(),
             exits: unit.exits.clone(),
             literals: unit.literals.values().cloned().zip(keys.iter().copied()).collect(),
@@ -183,8 +187,8 @@ impl<'a, K: Copy + Eq> Caller<'a, K> {
     fn replace_own_calls(&mut self, mut copy: impl FnMut(&mut Self, &mut Node, Site) -> Option<Inlined>) {
         let root = self.unit.root;
         self.replace_calls_in(root, Heat::Warm, |caller, call, site| {
-            let is_own = matches!(call, Node::Call { callee: Callee::Value(it), .. } if matches!(**it, Node::Function(to) if to == root));
-            if is_own
+            if let Node::Call { callee: Callee::Value(callee), .. } = call
+                && matches!(**callee, Node::Function(function) if function == root)
                 && !site.is_last
                 && let Some(mut inlined) = copy(caller, call, site)
             {
@@ -220,13 +224,15 @@ impl<K: Copy + Eq + Hash> Inliner<K> {
     /// `depth` is that of the copies around the call.
     fn inline_call(&self, caller: &mut Caller<K>, call: &mut Node, site: Site, depth: usize) {
         let Node::Call { callee: Callee::Global(name), .. } = *call else { return };
+        if caller.unit.not_inlined.iter().any(|it| it.contains(&name)) {
+            return;
+        }
         let Some(known) = self.0.get(&caller.keys[name.index()]) else {
             let is_worth_waiting = || site.heat == Heat::Hot || caller.unit.is_numeric();
             return caller.awaits_definition |= caller.unit.literals[name].is_definable && is_worth_waiting();
         };
         let Some((definition, function)) = known.as_ref().filter(|it| (caller.may_name)(it.1)) else { return };
         let copy = match definition.measure {
-            _ if caller.unit.not_inlined.iter().any(|it| it.contains(&name)) => None,
             measure if measure.self_references == 0 && measure.repays(site.heat) => {
                 caller.copy_in_place(definition, call, site)
             }
@@ -238,7 +244,7 @@ impl<K: Copy + Eq + Hash> Inliner<K> {
         let Some(mut inlined) = copy else { return };
         let literal = Literal::new(LiteralKind::Object, Type::FUNCTION);
         let function = Import::new(definition, caller.unit, caller.keys).literal_for(literal, *function);
-        if depth < DEEPEST_COPY && definition.lets_calls_be_inlined {
+        if depth < DEEPEST_COPY {
             let inline = |call: &mut Node, site| self.inline_call(caller, call, site, depth + 1);
             replace_calls(&mut inlined.body, site.position, site.heat, inline);
         }
@@ -246,9 +252,9 @@ impl<K: Copy + Eq + Hash> Inliner<K> {
         *call = inlined.guarded(Primitive::IsCurrent(name, function), |body| [body, replaced]);
     }
 
-    /// Notes that a unit's function, which has the key `function`, is meant for the name. If it calls itself, a small one
-    /// gets a copy of itself in place of those calls, and one that takes floats or words leaves them to a local copy.
-    /// Returns whether later units may copy it.
+    /// Notes that a unit's function, which has the key `function`, is meant for the name, and returns whether other
+    /// units may copy it. If it calls itself, a small one gets a copy of itself in place of those calls, and one that
+    /// takes floats or words leaves them to a local copy.
     pub fn define(&mut self, name: K, function: K, unit: &mut Unit, keys: &mut Vec<K>) -> bool {
         self.0.insert(name, None);
         let measure = takes_part(unit).then(|| Measure::of(unit)).flatten();

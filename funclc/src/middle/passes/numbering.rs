@@ -8,7 +8,8 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::middle::ast::{Constant, Primitive};
-use crate::middle::ir::{Effect, Function, Graph, Inst, Op, ValueId, Visit};
+use crate::middle::ir::{Effect, Function, Graph, Inst, Op, Repr, ValueId, Visit};
+use crate::middle::types::Type;
 
 fn folded(function: &Function, inst: &Inst) -> Option<Constant> {
     let Op::Primitive(primitive) = inst.op else { return None };
@@ -42,8 +43,11 @@ pub fn number_values(function: &mut Function) {
         insts.retain(|&value| {
             function.values[value].args.iter_mut().for_each(|it| *it = replacements[*it].unwrap_or(*it));
             let (length, inst) = (known_length(function, value), &function.values[value]);
-            if length.is_some() {
-                replacements[value] = length;
+            if let Some(length) = length {
+                replacements[value] = Some(length);
+                let op = Op::Assume(function.intern_type(&Type::INDEX));
+                function.values[value] = Inst { op, repr: Repr::None, args: [length].into_iter().collect() };
+                return !function.op(length).is_constant();
             } else if let Some(constant) = folded(function, inst) {
                 replacements[value] = Some(function.constant(constant));
             } else if matches!(inst.op.effect(), Effect::Pure | Effect::Checks) {
