@@ -2,5 +2,5 @@
 mod link_options;
 
 fn main() {
-    link_options::configure(&[], "");
+    link_options::configure(&[], &link_options::Compiler::default());
 }

@@ -4,6 +4,6 @@ mod link_options;
 mod without_backtraces;
 
 fn main() {
-    link_options::configure(&["funcl-rt-static"], "");
+    link_options::configure(&["funcl-rt-static"], &link_options::Compiler::default());
     without_backtraces::configure();
 }

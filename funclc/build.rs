@@ -6,9 +6,18 @@ mod link_options;
 /// The larger crates that a program uses only through the compiler's primitives. The linker can compress them, so
 /// neither `funcl-rt` nor `std` may depend on one: the code that unpacks could share an instance of a generic with it.
 const COMPILER_CRATES: &str = "annotate_snippets anstyle anyhow crossbeam_deque crossbeam_epoch dynasmrt encoding_rs \
-    funcl_ld funclc iced_x86 nix petgraph rayon rayon_core regalloc2 rustix rustyline serde_json strsim tempfile \
+    funcl_ld funclc iced_x86 lzma_rust2 nix petgraph rayon rayon_core regalloc2 rustix rustyline serde_json strsim tempfile \
     unicode_names2 unicode_segmentation unicode_width walkdir yore";
 
+/// What writes objects and images, what runs the stages of the bootstrap, and what prints Rust's own backtraces.
+const COMPILER_PATHS: &str = "addr2line bincode::enc bincode::features::serde::ser crc32fast faerie funcl_fco::write \
+    funcl_rt::code::block::copy funcl_rt::symbols::initial gimli goblin indexmap miniz_oxide object::read \
+    rustc_demangle scroll serde_core::ser std::backtrace_rs std::process::Command std::sys::fs::copy \
+    std::sys::io::kernel_copy std::sys::process::env std::sys::process::unix \
+    std::thread::functions::available_parallelism string_interner target_lexicon \
+    xxhash_rust zlib_rs::deflate";
+
 fn main() {
-    link_options::configure(&["funcl-static"], COMPILER_CRATES);
+    let compiler = link_options::Compiler { crates: COMPILER_CRATES, paths: COMPILER_PATHS };
+    link_options::configure(&["funcl-static"], &compiler);
 }

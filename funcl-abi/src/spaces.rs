@@ -4,12 +4,13 @@
 pub mod space {
     use std::ops::Range;
 
-    /// The next two, where an executable holds them compressed.
-    pub const COMPILER_PACK: Range<usize> = 0x180_0000..0x200_0000;
-    /// The parts of a runtime that only the compiler uses: see `funcl-rt/build/fixed-address.ld`. Valgrind puts shared
-    /// libraries in any gap above them.
-    pub const COMPILER_CONSTANTS: Range<usize> = 0x200_0000..0x280_0000;
-    pub const COMPILER_CODE: Range<usize> = 0x280_0000..0x400_0000;
+    /// The next three, where an executable holds them compressed.
+    pub const RUNTIME_PACK: Range<usize> = 0x100_0000..0x180_0000;
+    /// The parts of a runtime that only the compiler uses: see `funcl-rt/build/fixed-address.ld`.
+    pub const COMPILER_CODE: Range<usize> = 0x180_0000..0x300_0000;
+    pub const COMPILER_CONSTANTS: Range<usize> = 0x300_0000..0x380_0000;
+    /// The code that many runs do without. Valgrind puts shared libraries in any gap above it.
+    pub const SELDOM_CODE: Range<usize> = 0x380_0000..0x400_0000;
     /// The lowest range of the heap, so that one comparison tells a young object from the rest.
     pub const NURSERY: Range<usize> = 0x1000_0000..0x2000_0000;
     /// It starts with the trampolines.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
-use funcl_abi::space;
 use funcl_fco::Object;
 use funcl_rt::image::PrimitivesDigest;
 use funcl_rt::load::{link_objects, read_object};
@@ -18,7 +17,7 @@ use crate::installation::program_path;
 use crate::order::link_order;
 use crate::output::{replace, temporary_beside};
 use crate::pack::Packing;
-use crate::shake::Program;
+use crate::shake::{Program, Shaken};
 use crate::staleness::refuse_stale_objects;
 use crate::{Diagnostics, LibraryNames, LinkOptions};
 
@@ -148,7 +147,6 @@ impl Link<'_> {
         let warnings = [program.undefined_functions(thread), program.unmatched_keeps(self.options)].concat();
         self.diagnostics.warn(&warnings)?;
         let shaken = program.shake(thread, self.options);
-        link_objects(thread, shaken.objects);
         if self.options.shake {
             set_variable(thread, "*SHAKEN*", thread.t());
         }
@@ -157,7 +155,7 @@ impl Link<'_> {
             if shaken.needs_compiler { (full, Purpose::Program) } else { (slim, Purpose::Final) };
         let image = Image::of(thread, primitives, purpose, &shaken.usage)?;
         let written =
-            self.write(image, &self.runtime_path(shaken.needs_compiler)?, self.packing(shaken.needs_compiler))?;
+            self.write(image, &self.runtime_path(shaken.needs_compiler)?, self.packing(&shaken))?;
         let parts = if self.options.map { describe_parts(&std::fs::read(&written)?)? } else { String::new() };
         match std::io::stdout().write_all([shaken.explanations, parts, shaken.map].concat().as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
@@ -165,25 +163,25 @@ impl Link<'_> {
         }
     }
 
-    /// A program without the compiler holds only what it reaches, and starts too quickly to hide any unpacking.
-    fn packing(&self, needs_compiler: bool) -> Option<Packing> {
-        let by_default = (needs_compiler && !self.options.no_compress).then_some(Packing::Seldom);
-        self.options.compress.then_some(Packing::All).or(by_default)
+    fn packing(&self, shaken: &Shaken) -> Option<Packing> {
+        (!self.options.no_compress).then_some(match (shaken.needs_compiler, shaken.usage.compiles) {
+            _ if self.options.compress => Packing::All,
+            (true, true) => Packing::ReadyCompiler,
+            (true, false) => Packing::SpareCompiler,
+            (false, _) => Packing::Unusual,
+        })
     }
 
     fn write(&self, mut image: Image, runtime: &Path, packing: Option<Packing>) -> Result<TempPath> {
-        let (bytes, compiler_pack);
+        let (bytes, runtime_pack);
         bytes = read_runtime(runtime)?;
         let mut runtime = Runtime::parse(&bytes)?;
         if let Some(packing) = packing {
             packing.apply_to(&mut image)?;
-            let compiler = runtime.take_compiler();
-            if !compiler.is_empty() {
-                compiler_pack = packing.pack(&compiler, space::COMPILER_PACK)?;
-                runtime.add_compiler_pack(&compiler_pack);
-            }
+            runtime_pack = packing.take_from(&mut runtime)?;
+            runtime.add_pack(&runtime_pack);
         }
-        image.write_beside(runtime, self.output)
+        image.write_beside(Runtime { ready_pack: None, ..runtime }, self.output)
     }
 
     fn runtime_path(&self, needs_compiler: bool) -> Result<PathBuf> {

@@ -1,13 +1,14 @@
 //! The static symbols of an executable.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::path::Path;
 
 use anyhow::{Error, Result};
-use funcl_abi::{ObjectType, slot, symbol_flag};
+use funcl_abi::{Kind, ObjectType, slot, symbol_flag};
 use funcl_fco::Name;
-use funcl_rt::Value;
 use funcl_rt::value::Vector;
+use funcl_rt::{Thread, Value};
 
 /// The names of a symbol and of its home package, in the heap.
 #[derive(Clone, Copy)]
@@ -21,6 +22,19 @@ pub(crate) fn qualified_name(record: Value) -> Option<QualifiedName> {
     let home = record.is(ObjectType::Symbol).then(|| record.slot(slot::symbol::PACKAGE))?;
     let package = home.is(ObjectType::Package).then(|| home.slot(slot::package::NAME))?.as_string()?;
     Some(QualifiedName { package, name: record.symbol_name() })
+}
+
+/// Puts the symbols that have a home first, by package and name. The other records keep their order.
+pub(crate) fn sort_records(thread: &Thread, records: &mut [Value]) {
+    let compare = |left: Vector, right: Vector| match (left.kind(), right.kind()) {
+        _ if left == right => Ordering::Equal,
+        (Kind::BaseChar, Kind::BaseChar) => thread.bytes(left).cmp(thread.bytes(right)),
+        _ => left.characters().cmp(right.characters()),
+    };
+    records.sort_by(|&left, &right| match (qualified_name(left), qualified_name(right)) {
+        (Some(left), Some(right)) => compare(left.package, right.package).then_with(|| compare(left.name, right.name)),
+        (left, right) => left.is_none().cmp(&right.is_none()),
+    });
 }
 
 impl fmt::Display for QualifiedName {

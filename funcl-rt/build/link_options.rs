@@ -1,5 +1,6 @@
 //! How the programs that hold a Lisp heap are linked. The build scripts of their crates share this file.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -8,22 +9,57 @@ use std::{env, fs};
 const SIGNAL_FUNCTIONS: &str = "sigprocmask pthread_sigmask sigaction signal __sysv_signal sysv_signal bsd_signal \
     sigset sigignore sighold sigblock sigsetmask";
 
-fn linker_script(compiler_crates: &str) -> String {
-    let sections = |kind| {
-        let of_crate = |name| format!("*/lib{name}-*.rlib:*(.{kind} .{kind}.*)\n");
-        compiler_crates.split_whitespace().map(of_crate).collect::<String>()
+/// The crates and modules that many runs do without. Their code may be compressed, so neither the way to the handler of
+/// faults nor that handler may use them.
+const SELDOM_PATHS: &str = "core::fmt::float core::num::bignum core::num::dec2flt core::num::flt2dec core::num::imp \
+    core::unicode dashu_base dashu_int funcl_fco::details funcl_fco::pack funcl_fco::validate \
+    funcl_rt::code::activations funcl_rt::code::block::annex funcl_rt::gc::verify funcl_rt::image::file \
+    funcl_rt::primitives::debugging funcl_rt::primitives::floats funcl_rt::primitives::integers \
+    funcl_rt::primitives::object_files funcl_rt::primitives::os::children funcl_rt::primitives::os::replacing \
+    funcl_rt::value::debug zmij";
+
+/// What only the compiler uses.
+#[derive(Default)]
+pub struct Compiler {
+    /// All that is in the archives of these crates.
+    pub crates: &'static str,
+    /// The functions that are named after these crates and modules, which the runtime's own crates depend on.
+    pub paths: &'static str,
+}
+
+/// The patterns of the sections of that kind which hold what is defined under those paths, in both of Rust's ways to
+/// mangle a name. They pass over a generic function of another crate that only takes a type from there. That may have
+/// been merged with a function that every run needs.
+fn sections_under(paths: &str, kind: &str) -> String {
+    /// How many characters can come between `_R` and the name of the first crate. That of a second comes later.
+    const PREFIX_LENGTHS: RangeInclusive<usize> = 14..=30;
+    let of_path = |path: &str| {
+        let counted = |segment: &str| format!("{}{segment}", segment.len());
+        let (mangled, dotted) = (path.split("::").map(counted).collect::<String>(), path.replace("::", ".."));
+        let legacy = [format!("_ZN{mangled}"), format!("_ZN??_$LT${dotted}.."), format!("_ZN???_$LT${dotted}..")];
+        let names = PREFIX_LENGTHS.map(|length| format!("_R{}_{mangled}", "?".repeat(length))).chain(legacy);
+        format!("*({})\n", names.map(|name| format!(".{kind}.{name}* ")).collect::<String>())
     };
-    let script = include_str!("fixed-address.ld");
-    script.replace("COMPILER_CONSTANTS", &sections("rodata")).replace("COMPILER_CODE", &sections("text"))
+    paths.split_whitespace().map(of_path).collect()
+}
+
+fn linker_script(compiler: &Compiler) -> String {
+    let of_compiler = |kind: &str| {
+        let of_crate = |name| format!("*/lib{name}-*.rlib:*(.{kind} .{kind}.*)\n");
+        compiler.crates.split_whitespace().map(of_crate).collect::<String>() + &sections_under(compiler.paths, kind)
+    };
+    include_str!("fixed-address.ld")
+        .replace("SELDOM_CODE", &["text", "rodata"].map(|kind| sections_under(SELDOM_PATHS, kind)).concat())
+        .replace("COMPILER_CONSTANTS", &["rodata", "data.rel.ro"].map(of_compiler).concat())
+        .replace("COMPILER_CODE", &of_compiler("text"))
 }
 
 /// Links the crate's programs at a fixed address, below the spaces of the Lisp heap, so that an image can be appended.
-/// Those in `static_programs` need no shared library, if the C library has a static form here. The code and
-/// the constants of `compiler_crates` get segments of their own.
-pub fn configure(static_programs: &[&str], compiler_crates: &str) {
+/// Those in `static_programs` need no shared library, if the C library has a static form here.
+pub fn configure(static_programs: &[&str], compiler: &Compiler) {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let script = out.join("fixed-address.ld");
-    fs::write(&script, linker_script(compiler_crates)).expect("OUT_DIR can be written");
+    fs::write(&script, linker_script(compiler)).expect("OUT_DIR can be written");
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-link-arg=-no-pie");
     println!("cargo::rustc-link-arg=-T{}", script.display());

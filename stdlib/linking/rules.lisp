@@ -20,6 +20,8 @@
 ;;;;                                       is. Each further argument may become a fact, whose KEY is given.
 ;;;;   (:PURE name...)                     A top-level call is kept only if its value is.
 ;;;;   (:HINTS name head...)               A top-level call on a list with such a head serves only the compiler.
+;;;;
+;;;; usage.lisp has the rules that decide what is compressed.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -122,7 +124,8 @@ generic function keep a class: an object has to exist before a method can apply 
   "Return the rules for the present heap. The linker calls this."
   ;; What dispatch has learned would keep methods.
   (reset-layout-caches)
-  (append (lookup-rules) (format-rules) (fact-rules) (top-level-rules) (object-rules) (class-rules) (list-rules)))
+  (append (lookup-rules) (format-rules) (fact-rules) (top-level-rules) (object-rules) (class-rules) (list-rules)
+          (usage-rules)))
 
 ;; No program then has to.
 (mapc #'ensure-finalized (all-classes))

@@ -39,3 +39,28 @@ pub const VECTOR_BYTES: usize = 32;
 pub const VECTOR_SLOTS: u8 = 16;
 pub const VECTOR_STREAMS: usize = 8;
 pub const VECTOR_SCALARS: usize = 32;
+
+/// Changes what look like the 32-bit distances in some code: that of a `call`, and that from `rip` in a `mov`, a
+/// `lea` or an indirect jump or call.
+/// `change` takes one and the offset of its end. Which bytes count is the same afterwards, so the change can be undone.
+#[inline]
+pub fn change_distances(code: &mut [u8], change: impl Fn(u32, usize) -> u32) {
+    /// Only a distance that fits in 28 bits with its sign counts, and it still does after the change.
+    fn narrowed(distance: u32) -> u32 {
+        ((distance << 4) as i32 >> 4) as u32
+    }
+    let (mut before, mut next) = (0, 0);
+    while let Some((&mut byte, rest)) = code[next..].split_first_mut()
+        && let Some(operand) = rest.first_chunk_mut()
+    {
+        next += 1;
+        if byte == 0xE8 || (matches!(before, 0x10 | 0x28 | 0x6F | 0x8B | 0x8D | 0xFF) && byte & 0xC7 == 0x05) {
+            next += 4;
+            let distance = u32::from_le_bytes(*operand);
+            if narrowed(distance) == distance {
+                *operand = narrowed(change(distance, next)).to_le_bytes();
+            }
+        }
+        before = byte;
+    }
+}

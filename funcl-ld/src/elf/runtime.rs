@@ -8,7 +8,8 @@ use funcl_abi::space;
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::ET_EXEC;
 use goblin::elf::program_header::{PF_R, PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
-use goblin::elf::section_header::{SHF_ALLOC, SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_PROGBITS, SHT_SYMTAB};
+use goblin::elf::reloc::reloc64::SIZEOF_RELA;
+use goblin::elf::section_header::{SHF_ALLOC, SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_PROGBITS, SHT_RELA, SHT_SYMTAB};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
 use super::encode::{SYMBOL_SIZE, load_header};
@@ -18,11 +19,13 @@ use crate::target::Stubs;
 
 /// The section that tells how much of each DWARF section is the runtime's own. A line is a name and a size.
 pub(super) const OWN_DEBUG_SIZES: &str = ".debug_funcl_runtime";
+/// The section in which the library has [`Runtime::ready_pack`]. Under such a name, `strip` removes it.
+pub(super) const READY_PACK: &str = ".debug_funcl_pack";
 /// The segment that only keeps the C heap away from Lisp's, as an image does. See `funcl-rt/build/fixed-address.ld`.
 const PLACEHOLDER: Range<u64> = 0x8000_0000..0x8000_0008;
 /// The names of its section and of an image's start like this.
 const OWN_SECTION_PREFIX: &[u8] = b".funcl.";
-pub(super) const COMPILER_PACK: &[u8] = b".compiler.packed";
+pub(super) const RUNTIME_PACK: &[u8] = b".runtime.packed";
 const STUB_PREFIX: &[u8] = b"funcl_";
 /// That of the Rust functions which stubs call. They have frame tables of their own.
 const ENTRY_PREFIX: &[u8] = b"funcl_rust_";
@@ -48,6 +51,8 @@ pub struct Runtime<'a> {
     /// The symbols after the null one, local ones first.
     pub symbols: Vec<(&'a [u8], Sym)>,
     pub debug: DebugSections<&'a [u8]>,
+    /// What saves the linker from compressing this runtime again.
+    pub ready_pack: Option<&'a [u8]>,
 }
 
 pub struct Section<'a> {
@@ -75,9 +80,11 @@ impl<'a> Runtime<'a> {
             sections: vec![],
             symbols: vec![],
             debug: DebugSections::new(),
+            ready_pack: None,
         };
         runtime.take_sections(file)?;
         runtime.take_segments(file)?;
+        runtime.ready_pack = runtime.debug.remove(READY_PACK);
         runtime.drop_added_debug_information();
         Ok(runtime)
     }
@@ -91,23 +98,35 @@ impl<'a> Runtime<'a> {
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
     }
 
-    /// Takes out the segments that only the compiler uses, with their sections and symbols.
-    pub fn take_compiler(&mut self) -> Vec<Segment> {
-        let parts =
-            [(space::COMPILER_CONSTANTS.start, Access::Read), (space::COMPILER_CODE.start, Access::ReadExecute)];
-        let take = |(address, access): (usize, Access)| {
-            let index = self.loads.iter().position(|(load, _)| load.p_vaddr == address as u64)?;
-            let section = self.sections.iter().position(|section| section.header.sh_addr == address as u64)?;
+    /// Takes out the segments that can be compressed, with their sections and symbols.
+    pub fn take_packable(&mut self) -> Vec<Segment> {
+        let parts = [
+            (space::COMPILER_CODE, Access::ReadExecute),
+            (space::COMPILER_CONSTANTS, Access::Read),
+            (space::SELDOM_CODE, Access::ReadExecute),
+        ];
+        let take = |(space, access): (Range<usize>, Access)| {
+            let index = self.loads.iter().position(|(load, _)| load.p_vaddr == space.start as u64)?;
+            let section = self.sections.iter().position(|section| section.header.sh_addr == space.start as u64);
+            let section = section.filter(|_| !self.is_relocated(&space))?;
             self.blank_sections(section..section + 1);
-            Some(Segment::new("", address, access, self.loads.remove(index).1.to_vec()))
+            Some(Segment::new("", space.start, access, self.loads.remove(index).1.to_vec()))
         };
         parts.into_iter().filter_map(take).collect()
     }
 
+    /// Whether the loader stores something at those addresses before the program starts.
+    fn is_relocated(&self, addresses: &Range<usize>) -> bool {
+        let tables = self.sections.iter().filter(|section| section.header.sh_type == SHT_RELA);
+        let mut rows = tables.flat_map(|section| section.bytes.chunks(SIZEOF_RELA).filter_map(<[u8]>::first_chunk));
+        rows.any(|&place| addresses.contains(&usize::from_le_bytes(place)))
+    }
+
     /// Adds the pack that holds those. It is part of the runtime, so an image that the program saves has it too.
-    pub fn add_compiler_pack(&mut self, bytes: &'a [u8]) {
-        let (address, size) = (space::COMPILER_PACK.start as u64, bytes.len() as u64);
-        self.loads.push((load_header(0, address, size, PF_R), bytes));
+    pub fn add_pack(&mut self, bytes: &'a [u8]) {
+        let (address, size) = (space::RUNTIME_PACK.start as u64, bytes.len() as u64);
+        let index = self.loads.partition_point(|(load, _)| load.p_vaddr < address);
+        self.loads.insert(index, (load_header(0, address, size, PF_R), bytes));
         let header = SectionHeader {
             sh_type: SHT_PROGBITS,
             sh_flags: SHF_ALLOC.into(),
@@ -119,7 +138,7 @@ impl<'a> Runtime<'a> {
         // The symbol table comes after the sections.
         let symbols = self.sections.len() as u32;
         self.sections.iter_mut().filter(|it| it.header.sh_link == symbols).for_each(|it| it.header.sh_link += 1);
-        self.sections.push(Section { name: COMPILER_PACK, header, bytes });
+        self.sections.push(Section { name: RUNTIME_PACK, header, bytes });
     }
 
     /// Its tables for unwinding, which this unmaps if it can.
@@ -137,7 +156,7 @@ impl<'a> Runtime<'a> {
     /// read its tables for unwinding. If those end a segment, this cuts them off. The static C library registers them.
     fn unmap_unwind_tables(&mut self) -> Option<()> {
         let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL)
-            || self.sections.iter().any(|section| section.name == COMPILER_PACK);
+            || self.sections.iter().any(|section| section.name == RUNTIME_PACK);
         let is_dynamic = self.annotations.iter().any(|segment| segment.p_type == PT_INTERP);
         let last = self.sections.iter().position(|section| section.name == b".eh_frame")?;
         let first = self.sections[..last].iter().rposition(|section| !UNWIND_INDICES.contains(&section.name))? + 1;

@@ -13,7 +13,7 @@ use super::build_id::identified_loads;
 use super::encode::{
     self, FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, SECTION_HEADER_SIZE, SYMBOL_SIZE, StringTable, load_header,
 };
-use super::runtime::{OWN_DEBUG_SIZES, Runtime, Section};
+use super::runtime::{OWN_DEBUG_SIZES, READY_PACK, Runtime, Section};
 use super::{Access, HEADERS_END, HEADERS_SIZE, PAGE_SIZE, SEGMENTS_BASE, Segment, UNWIND_INDEX, UNWIND_INDEX_ADDRESS};
 use crate::debug::{self, Function};
 
@@ -58,6 +58,7 @@ pub fn write_executable(
     let symbols = SymbolTable::new(&runtime, &segments, functions)?;
     let own_sizes = runtime.debug.iter().map(|(name, bytes)| format!("{name} {}\n", bytes.len()));
     debug.insert(OWN_DEBUG_SIZES.into(), own_sizes.collect::<String>().into());
+    debug.extend(runtime.ready_pack.map(|bytes| (READY_PACK.into(), bytes.into())));
     let mut sections = runtime.sections;
     let names_index = sections.len() + TABLE_SECTIONS - 1;
     sections.extend(symbols.sections(sections.len()));

@@ -1,7 +1,5 @@
 //! Giving everything its address in the image, and making the bytes of the segments.
 
-use std::cmp::Ordering;
-
 use funcl_abi::{Kind, NIL_RECORD, ObjectType, RECORD_BYTES, SYMBOL_HEADER, slot, space, tag};
 use funcl_rt::code::{BLOCK_ALIGNMENT, Block, BlockCopy, CodeSpace, annex};
 use funcl_rt::heap::Global;
@@ -10,17 +8,16 @@ use funcl_rt::image::{Header, PrimitivesDigest};
 use funcl_rt::os::packed::Access;
 use funcl_rt::symbols::name_pool_for;
 use funcl_rt::target::trampolines;
-use funcl_rt::value::Vector;
 use funcl_rt::value::record_slots;
 use funcl_rt::{Thread, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::forwarding::Forwarding;
 use super::trace::{Live, copied_value, extent_at, is_record};
-use super::{Image, Purpose};
+use super::{Demand, Image, Purpose, Usage};
 use crate::debug;
 use crate::elf::Segment;
-use crate::pool::qualified_name;
+use crate::pool::sort_records;
 
 const RECORD_WORDS: usize = RECORD_BYTES / 8;
 /// An image's counts of collections start at the next multiple of this. So they differ from every count that a hash
@@ -38,17 +35,26 @@ struct Addresses<'a> {
 /// The indices among a thread's bindings. Only the symbols that code binds keep one.
 type Bindings = FxHashMap<Value, usize>;
 
+struct PlacedCode {
+    code: Vec<u8>,
+    cells: Vec<u64>,
+    /// The address of each block's cells.
+    cell_starts: Vec<usize>,
+    annex_start: usize,
+}
+
 pub(super) fn place(
     thread: &Thread,
     live: Live,
-    seldom_blocks: &FxHashSet<Block>,
+    usage: &Usage,
     primitives: PrimitivesDigest,
     purpose: Purpose,
 ) -> Image {
-    let Live { mut words, mut forwarding, mut records, mut blocks, .. } = live;
-    blocks.sort_by_key(|block| seldom_blocks.contains(block));
+    let Live { mut words, mut forwarding, mut records, mut blocks, occasional_start, rare_start, .. } = live;
+    blocks.sort_by_key(|&block| usage.of_block(block));
     sort_records(thread, &mut records[1..]);
     let (pool, pooled_names) = name_pool_for(&records);
+    let tables_start = words.len();
     forwarding.set(thread.lock_heap().global(Global::NamePool).address(), words.len() as u32);
     append_vector(&mut words, &pool);
 
@@ -75,7 +81,7 @@ pub(super) fn place(
         (block, copy)
     };
     let has_annex = |block| purpose == Purpose::Program && is_settled(block);
-    let (code, cells) = addresses.place_code(blocks.iter().copied().map(copy), has_annex, &mut bindings);
+    let PlacedCode { code, cells, cell_starts, annex_start } = addresses.place_code(blocks.iter().copied().map(copy), has_annex, &mut bindings);
     let (symbols, side_records) = addresses.record_words(&records, &bindings);
     addresses.update_objects(&mut words);
     append_vector(&mut words, &blocks.iter().map(|block| addresses.blocks[block] as u32).collect::<Vec<_>>());
@@ -116,9 +122,21 @@ pub(super) fn place(
         data_segment(".funcl.cells", space::CELLS.start, cells),
         data_segment(".funcl.heap", space::IMAGE.start, words),
     ];
-    let first_seldom = blocks.iter().find(|block| seldom_blocks.contains(block));
-    let seldom_code = first_seldom.map_or(mapped.code_end, |block| addresses.blocks[block]);
-    Image { segments, functions: addresses.functions(&blocks), seldom_code }
+    let in_heap = |index: usize| space::IMAGE.start + 8 * index;
+    let mut demands = Vec::from_iter(segments.iter().map(|segment| (segment.address as usize, Demand::Usual)));
+    for demand in [Demand::Occasional, Demand::Rare] {
+        if let Some(index) = blocks.iter().position(|&block| usage.of_block(block) == demand) {
+            demands.extend([(addresses.blocks[&blocks[index]], demand), (cell_starts[index], demand)]);
+        }
+    }
+    demands.extend([
+        (annex_start, Demand::Rare),
+        (in_heap(occasional_start), Demand::Occasional),
+        (in_heap(rare_start), Demand::Rare),
+        (in_heap(tables_start), Demand::Occasional),
+    ]);
+    demands.sort_by_key(|&(address, _)| address);
+    Image { segments, functions: addresses.functions(&blocks), demands }
 }
 
 fn append_vector(words: &mut Vec<u64>, elements: &[u32]) {
@@ -129,19 +147,6 @@ fn append_vector(words: &mut Vec<u64>, elements: &[u32]) {
 fn data_segment(name: &'static str, address: usize, words: Vec<u64>) -> Segment {
     let bytes = words.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened();
     Segment::new(name, address, Access::ReadWrite, bytes)
-}
-
-/// Puts the symbols that have a home first, by package and name. The other records keep their order.
-fn sort_records(thread: &Thread, records: &mut [Value]) {
-    let compare = |left: Vector, right: Vector| match (left.kind(), right.kind()) {
-        _ if left == right => Ordering::Equal,
-        (Kind::BaseChar, Kind::BaseChar) => thread.bytes(left).cmp(thread.bytes(right)),
-        _ => left.characters().cmp(right.characters()),
-    };
-    records.sort_by(|&left, &right| match (qualified_name(left), qualified_name(right)) {
-        (Some(left), Some(right)) => compare(left.package, right.package).then_with(|| compare(left.name, right.name)),
-        (left, right) => left.is_none().cmp(&right.is_none()),
-    });
 }
 
 impl Addresses<'_> {
@@ -182,15 +187,16 @@ impl Addresses<'_> {
         }
     }
 
-    /// Returns the bytes of the code, and the words of its cells.
     fn place_code(
         &mut self,
         blocks: impl Iterator<Item = (Block, BlockCopy)>,
         has_annex: impl Fn(Block) -> bool,
         bindings: &mut Bindings,
-    ) -> (Vec<u8>, Vec<u64>) {
+    ) -> PlacedCode {
         let (mut code, mut cells, mut annexes) = (trampolines::BYTES.to_vec(), Vec::new(), Vec::new());
+        let mut cell_starts = Vec::new();
         for (block, copy) in blocks {
+            cell_starts.push(space::CELLS.start + 8 * cells.len());
             let binding_index = |symbol: Value| {
                 let next = 1 + bindings.len();
                 if symbol == Value::UNBOUND { 0 } else { *bindings.entry(symbol.record()).or_insert(next) }
@@ -202,13 +208,14 @@ impl Addresses<'_> {
             code.extend(bytes);
             cells.extend(values);
         }
+        let annex_start = space::CODE.start + code.len();
         for (start, bytes) in annexes {
             let distance = code.len() - start;
             annex::set_distance(&mut code[start..], distance);
             code.extend(bytes);
         }
         code.resize(code.len().next_multiple_of(BLOCK_ALIGNMENT), 0);
-        (code, cells)
+        PlacedCode { code, cells, cell_starts, annex_start }
     }
 
     /// The words of the records, and those of their side records.

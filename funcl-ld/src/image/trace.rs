@@ -10,13 +10,18 @@ use funcl_rt::value::record_slots;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashSet;
 
+use super::Usage;
 use super::forwarding::Forwarding;
+use crate::pool::sort_records;
 
 /// What an image is to hold, in the order that it was found.
 #[derive(Default)]
 pub(super) struct Live {
     /// Room for the header, and then the objects end to end. Their words are still those of the running heap.
     pub words: Vec<u64>,
+    /// Where in those the occasional objects start, and the rare ones.
+    pub occasional_start: usize,
+    pub rare_start: usize,
     pub forwarding: Forwarding,
     /// The first is that of `NIL`.
     pub records: Vec<Value>,
@@ -50,15 +55,23 @@ struct Tracer<'a> {
     found: FxHashSet<usize>,
 }
 
-/// The objects in `first` must be live.
-pub(super) fn trace(thread: &Thread, sought_names: &[Value], first: &[Value]) -> Result<Live> {
+/// All that `usage` lists must be live.
+pub(super) fn trace(thread: &Thread, sought_names: &[Value], usage: &Usage) -> Result<Live> {
     let live = Live { words: vec![0; Header::WORDS], ..Live::default() };
     let name_pool = thread.lock_heap().global(Global::NamePool);
     let mut tracer =
         Tracer { code: &thread.lock_heap().code, name_pool, sought_names, live, found: FxHashSet::default() };
     tracer.reach(Value::NIL.record())?;
     tracer.reach(thread.lock_heap().globals())?;
-    first.iter().try_for_each(|&value| tracer.reach(value))?;
+    usage.usual_objects.iter().try_for_each(|&value| tracer.reach(value))?;
+    tracer.live.occasional_start = tracer.live.words.len();
+    usage.occasional_objects.iter().try_for_each(|&value| tracer.reach(value))?;
+    // Any search by name compares a few names, and a table that grows reads them all. In order they compress well.
+    let mut symbols = usage.symbols.clone();
+    sort_records(thread, &mut symbols);
+    symbols.iter().try_for_each(|symbol| tracer.reach(symbol.symbol_name().value()))?;
+    tracer.live.rare_start = tracer.live.words.len();
+    let mut symbols = symbols.into_iter();
 
     let (mut word, mut record, mut block) = (Header::WORDS, 0, 0);
     loop {
@@ -67,11 +80,10 @@ pub(super) fn trace(thread: &Thread, sought_names: &[Value], first: &[Value]) ->
         } else if let Some(&found) = tracer.live.blocks.get(block) {
             found.cells().iter().try_for_each(|&value| tracer.reach(value))?;
             block += 1;
+        } else if let Some(symbol) = symbols.next() {
+            tracer.scan_record(symbol)?;
         } else if let Some(&found) = tracer.live.records.get(record) {
-            record_slots(found).iter().try_for_each(|&index| tracer.reach(found.slot(index)))?;
-            if found.is(ObjectType::Symbol) {
-                tracer.reach_code(found.entry() as u64);
-            }
+            tracer.scan_record(found)?;
             record += 1;
         } else {
             return Ok(tracer.live);
@@ -119,6 +131,14 @@ impl Tracer<'_> {
         {
             self.live.blocks.push(block);
         }
+    }
+
+    fn scan_record(&mut self, record: Value) -> Result<()> {
+        record_slots(record).iter().try_for_each(|&index| self.reach(record.slot(index)))?;
+        if record.is(ObjectType::Symbol) {
+            self.reach_code(record.entry() as u64);
+        }
+        Ok(())
     }
 
     /// Returns the size of the copied object at that index.

@@ -24,6 +24,13 @@ pub fn facts(record: Value) -> impl Iterator<Item = (Value, Value)> {
     list.items().zip(list.cdr().items()).step_by(2).filter(|(_, value)| !value.is_nil())
 }
 
+/// Where the code starts that can still run. A function without a name is a top-level form. That has run, and only the
+/// closures that it made are left.
+pub fn live_start(block: Block) -> usize {
+    let form = block.functions().next().filter(|function| function.name().is_nil());
+    form.map_or(0, |form| form.offset() + form.bytes().len())
+}
+
 impl Shaker<'_> {
     pub(super) fn need_value(&mut self, parent: Node, value: Value) {
         if value.is_pointer() {
@@ -123,9 +130,7 @@ impl Shaker<'_> {
 
     pub(super) fn follow_code(&mut self, block: Block) {
         let node = Node::Code(block);
-        // A function without a name is a top-level form. That has run, and only the closures that it made are left.
-        let form = block.functions().next().filter(|function| function.name().is_nil());
-        let live_start = form.map_or(0, |form| form.offset() + form.bytes().len());
+        let live_start = live_start(block);
         for site in block.relocations() {
             let value = block.target_value(site.target);
             if site.offset as usize >= live_start {

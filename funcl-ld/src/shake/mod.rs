@@ -13,12 +13,14 @@ mod prune;
 mod rules;
 mod symbols;
 mod undefined;
+mod usage;
 mod why;
 
 use anyhow::Result;
 use funcl_abi::slot;
 use funcl_fco::Object;
 use funcl_rt::heap::Global;
+use funcl_rt::load::{link_objects, reserve_names};
 use funcl_rt::symbols::Status;
 use funcl_rt::{Hook, Thread, Value};
 
@@ -32,9 +34,7 @@ use crate::image::Usage;
 use crate::options::{Keep, LinkOptions, SymbolName};
 
 pub struct Shaken {
-    pub objects: Vec<(String, Object)>,
     pub needs_compiler: bool,
-    /// It is worked out only for a program that needs the compiler.
     pub usage: Usage,
     /// What `--why` has to say.
     pub explanations: String,
@@ -94,18 +94,15 @@ impl Program {
     }
 
     /// What the program reaches by references alone, and not through the compiler, a rule or a search by name.
-    fn usage(&self, thread: &Thread, options: &LinkOptions) -> Usage {
+    fn plain_references(&self, thread: &Thread, options: &LinkOptions) -> (Graph, Vec<Place>) {
         let mut shaker = Shaker { follows_compiler: false, ..self.shaker(thread, options) };
         let root = shaker.graph.add_root(Root::Runtime);
         self.rules.unconditional_lists.iter().chain([&Node::Compiler]).for_each(|&node| shaker.graph.need(root, node));
         shaker.follow_all(true);
-        let graph = shaker.graph;
-        let value = |node| if let Node::Value(value) = node { Some(value) } else { None };
-        let (objects, blocks) = (graph.depth_first().into_iter().filter_map(value), thread.lock_heap().code.blocks());
-        Usage { objects: objects.collect(), seldom_blocks: blocks.filter(|&it| !graph.has(Node::Code(it))).collect() }
+        (shaker.graph, shaker.weak_places)
     }
 
-    /// Cuts out what is not needed.
+    /// Cuts out what is not needed, and links what is left of the objects into the heap.
     pub fn shake(self, thread: &mut Thread, options: &LinkOptions) -> Shaken {
         let mut shaker = self.search(thread, options);
         let lookup = shaker.lookup_chain().filter(|_| !options.shake);
@@ -114,24 +111,27 @@ impl Program {
         }
         let explanations = options.why.iter().map(|symbol| shaker.why(symbol, lookup.as_deref())).collect();
         let map = if options.map { shaker.map() } else { String::new() };
-        let needs_compiler = lookup.is_some() || shaker.graph.has(Node::Compiler);
-        let mut usage = if needs_compiler { self.usage(thread, options) } else { Usage::default() };
-        if lookup.is_some() {
-            // A table of names that grows reads all of them, and in order they compress well.
-            usage.objects.extend(self.symbols.sorted_names());
-            let objects = self.objects.into_iter().map(|linked| (linked.name, linked.object)).collect();
-            return Shaken { objects, needs_compiler, usage, explanations, map };
-        }
         let Shaker { graph, weak_places, .. } = shaker;
-        Pruner { graph: &graph, rules: &self.rules }.prune(thread, &self.symbols.packages, &weak_places);
-        let pruned = |(linked, index): (Linked, u32)| linked.into_pruned(ObjectId(index), &graph, &self.rules);
-        Shaken {
-            objects: self.objects.into_iter().zip(0..).map(pruned).collect(),
-            needs_compiler,
-            usage,
-            explanations,
-            map,
-        }
+        let needs_compiler = lookup.is_some() || graph.has(Node::Compiler);
+        let plain = needs_compiler.then(|| self.plain_references(thread, options));
+        let is_kept = |record: &Value| lookup.is_some() || graph.has(Node::Name(*record));
+        let symbols = self.symbols.all.iter().map(|presence| presence.record).filter(is_kept).collect();
+        let entry = options.entry.iter().flat_map(|symbol| self.symbols.meanings(&symbol.package, &symbol.name));
+        let mut named: Vec<Value> = entry.collect();
+
+        let objects: Vec<_> = if lookup.is_some() {
+            self.objects.into_iter().map(|linked| (linked.name, linked.object)).collect()
+        } else {
+            Pruner { graph: &graph, rules: &self.rules }.prune(thread, &self.symbols.packages, &weak_places);
+            let pruned = |(linked, index): (Linked, u32)| linked.into_pruned(ObjectId(index), &graph, &self.rules);
+            self.objects.into_iter().zip(0..).map(pruned).collect()
+        };
+        named.extend(objects.iter().flat_map(|(_, object)| reserve_names(thread, object)));
+        link_objects(thread, objects);
+        let (graph, weak_places) = plain.unwrap_or((graph, weak_places));
+        let mut usage = Usage { symbols, ..usage::reached(&graph, &weak_places) };
+        usage::add_usual(thread, &self.rules, &self.hooks, &named, &mut usage);
+        Shaken { needs_compiler, usage, explanations, map }
     }
 
     /// A search that has yet to follow its roots.

@@ -60,6 +60,12 @@ pub struct Rules {
     pub roots: Vec<Value>,
     /// `~/NAME/` can call any function of the program's that takes so many arguments which are no keywords.
     pub format_argument_count: usize,
+    /// The functions that most runs call, if the program has them.
+    pub usual: FxHashSet<Value>,
+    /// The functions that a program names if it means to use the compiler.
+    pub compiling: Vec<Value>,
+    /// The keys of the facts that most runs read.
+    pub usual_facts: Vec<Value>,
 }
 
 impl Rules {
@@ -105,6 +111,9 @@ impl Rules {
             "PURE" => self.pure.extend(arguments.items()),
             "HINTS" => self.hints.extend(rest.items().map(|head| (first, head))),
             "ROOTS" => self.roots.extend(arguments.items()),
+            "USUAL" => self.usual.extend(arguments.items()),
+            "COMPILING" => self.compiling.extend(arguments.items()),
+            "USUAL-FACTS" => self.usual_facts.extend(arguments.items()),
             "FORMAT-ARGUMENT-COUNT" => self.format_argument_count = first.to_index(),
             _ => bail!("the library has a rule of the unknown kind {kind}"),
         }

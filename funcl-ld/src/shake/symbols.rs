@@ -58,12 +58,6 @@ impl Symbols {
         self.named(record.symbol_name().into())
     }
 
-    pub fn sorted_names(&self) -> impl Iterator<Item = Value> {
-        let mut names: Vec<_> = self.all.iter().map(|presence| presence.record.symbol_name()).collect();
-        names.sort_by(|left, right| left.characters().cmp(right.characters()));
-        names.into_iter().map(|name| name.value())
-    }
-
     pub fn is_library_package(&self, package: Value) -> bool {
         self.library_packages.contains(&package)
     }

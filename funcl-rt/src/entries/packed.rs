@@ -29,7 +29,7 @@ fn is_traced() -> bool {
 
 /// Makes the compressed parts of the running executable usable, if it has any. This comes before all else.
 pub(crate) fn open_own_packs() {
-    let is_pack = |address| address == space::COMPILER_PACK.start || address == space::IMAGE_PACK.start;
+    let is_pack = |address| address == space::RUNTIME_PACK.start || address == space::IMAGE_PACK.start;
     let loads = os::own_segments().iter().filter(|it| it.p_type == libc::PT_LOAD && is_pack(it.p_vaddr as usize));
     let mut packs = loads.map(|it| it.p_vaddr as usize..(it.p_vaddr + it.p_filesz) as usize).peekable();
     if packs.peek().is_none() {

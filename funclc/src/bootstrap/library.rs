@@ -33,7 +33,7 @@ impl Library {
     }
 
     /// Lets `fill` load the library into an empty heap, and saves that as `program`.
-    pub fn boot(&self, program: &Path, fill: impl FnOnce(&mut Thread) -> Result<()>) -> Result<()> {
+    pub fn boot(&self, program: &Path, is_for_linking: bool, fill: impl FnOnce(&mut Thread) -> Result<()>) -> Result<()> {
         let packages = self.text("packages.txt")?;
         activity::report_on_failure();
         entries::run(Heap::new(), super::all_primitives(), |thread| {
@@ -46,7 +46,7 @@ impl Library {
                 let variable = thread.internal_symbol(name);
                 thread.set_symbol_value(variable, value);
             }
-            funcl_ld::save_library(thread, Path::new(OWN_EXECUTABLE), program)
+            funcl_ld::save_library(thread, Path::new(OWN_EXECUTABLE), program, is_for_linking)
         })
     }
 }

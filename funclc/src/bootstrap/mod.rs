@@ -54,10 +54,10 @@ pub fn build_stage(stage: u8, sources: &Path, output: &Path) -> Result<()> {
     create_folder(&folder)?;
     let program = folder.join(PROGRAM);
     if stage == 1 {
-        return library.boot(&program, |thread| first_stage::evaluate(thread, &library));
+        return library.boot(&program, false, |thread| first_stage::evaluate(thread, &library));
     }
     compiled_stage::compile(&library, &stage_folder(output, stage - 1).join(PROGRAM), &folder)?;
-    library.boot(&program, |thread| compiled_stage::load(thread, &library, &folder))
+    library.boot(&program, true, |thread| compiled_stage::load(thread, &library, &folder))
 }
 
 const PROGRAM: &str = "funcl";

@@ -4,33 +4,31 @@ use std::borrow::Cow;
 
 use encoding_rs::{DecoderResult, Encoding};
 use funcl_rt::Value;
-use yore::{CodePage, code_pages};
+use yore::code_pages;
 
 /// No UTF-8 text has this octet.
 const MALFORMED: u8 = 0xFF;
 
-fn dos_code_page(name: &str) -> Option<&'static dyn CodePage> {
-    Some(match name {
-        "cp437" => &code_pages::CP437,
-        "cp850" => &code_pages::CP850,
-        "cp852" => &code_pages::CP852,
-        "cp855" => &code_pages::CP855,
-        "cp857" => &code_pages::CP857,
-        "cp860" => &code_pages::CP860,
-        "cp861" => &code_pages::CP861,
-        "cp862" => &code_pages::CP862,
-        "cp863" => &code_pages::CP863,
-        "cp864" => &code_pages::CP864,
-        "cp865" => &code_pages::CP865,
-        "cp866" => &code_pages::CP866,
-        "cp869" => &code_pages::CP869,
-        _ => return None,
-    })
+/// Naming only `decode_byte` leaves the rest of each code page's code out of the executable.
+macro_rules! code_pages {
+    ($($name:literal $page:ident),*) => {
+        fn dos_code_page(name: &str) -> Option<fn(u8) -> Option<char>> {
+            match name {
+                $($name => Some(|octet| code_pages::$page.decode_byte(octet).into()),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+code_pages! {
+    "cp437" CP437, "cp850" CP850, "cp852" CP852, "cp855" CP855, "cp857" CP857, "cp860" CP860, "cp861" CP861,
+    "cp862" CP862, "cp863" CP863, "cp864" CP864, "cp865" CP865, "cp866" CP866, "cp869" CP869
 }
 
 fn decode<'a>(name: &str, octets: &'a [u8]) -> Option<Cow<'a, str>> {
     match dos_code_page(name) {
-        Some(page) => page.decode(octets).ok(),
+        Some(decode) => octets.iter().map(|&octet| decode(octet)).collect(),
         None => Encoding::for_label(name.as_bytes())?.decode_without_bom_handling_and_without_replacement(octets),
     }
 }

@@ -1,12 +1,16 @@
 //! Memory that an executable holds compressed.
 //!
-//! A **pack** is a segment: the number of its [`Chunk`]s, those in address order, and a DEFLATE stream for each. No
-//! segment maps a chunk's own addresses, so its first use is a fault, whose handler unpacks it. The bytes are written
+//! A **pack** is a segment: the number of its [`Chunk`]s, those in address order, and a compressed stream for each.
+//! No segment maps a chunk's own addresses, so its first use is a fault, whose handler unpacks it. The bytes are written
 //! to pages at a fixed distance, and those are then moved into place in one step. So no thread sees half a chunk, and
 //! unpacking takes no address space that the process does not have already.
 //!
 //! A system call does not fault, and a thread may be unable to take the signal. Whatever could lead to either unpacks
 //! in advance: see `entries/packed.rs`.
+
+mod chunk;
+mod deflate;
+mod lzma;
 
 use std::cell::UnsafeCell;
 use std::ops::Range;
@@ -15,65 +19,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
-use funcl_abi::space;
-use zlib_rs::{Inflate, InflateFlush, Status};
 
+pub use self::chunk::{Access, Chunk, Codec, Content, Decoder};
+pub use self::deflate::WINDOW_BITS;
 use super::code_pages::{map_code_through_file, move_pages, protect};
 use super::errno::keeping_errno;
-use super::mapping::{PAGE_BYTES, READ_EXECUTE, READ_WRITE, is_mapped, map, refused, unmap};
+use super::mapping::{READ_EXECUTE, READ_WRITE, is_mapped, map, refused, unmap};
 use super::signals::with_all_blocked;
-
-/// The size of DEFLATE's window, as a power of two.
-pub const WINDOW_BITS: u8 = 15;
-
-/// What a program may do with some memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(i32)]
-pub enum Access {
-    Read = libc::PROT_READ,
-    ReadWrite = READ_WRITE,
-    ReadExecute = READ_EXECUTE,
-}
-
-/// Pages that are unpacked together.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Chunk {
-    pub address: usize,
-    /// Where its stream starts in the pack.
-    pub offset: usize,
-    /// Zeros fill the rest of its last page.
-    pub bytes: u32,
-    /// An [`Access`].
-    pub protection: i32,
-}
-
-impl Chunk {
-    pub fn to_bytes(self) -> [u8; size_of::<Chunk>()] {
-        // SAFETY: The fields are integers, without padding.
-        unsafe { std::mem::transmute(self) }
-    }
-
-    /// In a stream, what looks like a pointer into the image is a distance from its own place, since those repeat.
-    /// `change` takes the low half of such a word and that of its address.
-    pub fn change_pointers(self, bytes: &mut [u8], change: impl Fn(u32, u32) -> u32) {
-        for (word, address) in bytes.as_chunks_mut().0.iter_mut().zip((self.address..).step_by(8)) {
-            let bits = u64::from_le_bytes(*word);
-            if bits >> 32 == space::IMAGE.start as u64 >> 32 {
-                word[..4].copy_from_slice(&change(bits as u32, address as u32).to_le_bytes());
-            }
-        }
-    }
-
-    fn pages(self) -> Range<usize> {
-        self.address..self.address + (self.bytes as usize).next_multiple_of(PAGE_BYTES)
-    }
-
-    /// The pages that it is written to. They are mapped for just as long as it is packed.
-    fn staging(self) -> Range<usize> {
-        space::STAGING.start + self.pages().start..space::STAGING.start + self.pages().end
-    }
-}
 
 struct Pack {
     bytes: &'static [u8],
@@ -115,7 +67,7 @@ impl Pack {
     }
 
     /// No other thread may be unpacking.
-    fn unpack(&self, index: usize, inflater: &mut Inflate) {
+    fn unpack(&self, index: usize, decoder: &mut Decoder) {
         let chunk = self.chunks[index];
         // The flag alone would not do: a fork can come between the move and the store.
         if is_mapped(chunk.staging().start) {
@@ -125,18 +77,12 @@ impl Pack {
                 libc::madvise(staging.start as *mut _, staging.len(), libc::MADV_POPULATE_WRITE);
                 std::slice::from_raw_parts_mut(staging.start as *mut u8, staging.len())
             };
-            inflater.reset(false);
-            let stream = self.bytes.get(chunk.offset..).unwrap_or_default();
-            let status = inflater.decompress(stream, room, InflateFlush::Finish);
-            if status != Ok(Status::StreamEnd) || inflater.total_out() != chunk.bytes.into() {
-                damaged();
-            }
-            chunk.change_pointers(&mut room[..chunk.bytes as usize], u32::wrapping_add);
+            decoder.decode(chunk, self.bytes, room).unwrap_or_else(|| damaged());
             // SAFETY: Nothing is mapped at the chunk's address, and the staging pages have served.
             unsafe {
-                let is_ready = chunk.protection == READ_WRITE || protect(staging.clone(), chunk.protection);
+                let is_ready = chunk.protection() == READ_WRITE || protect(staging.clone(), chunk.protection());
                 if !is_ready || !move_pages(staging.clone(), chunk.address) {
-                    if chunk.protection != READ_EXECUTE || !map_code_through_file(chunk.address, room) {
+                    if chunk.protection() != READ_EXECUTE || !map_code_through_file(chunk.address, room) {
                         refused("a compressed part of the executable");
                     }
                     unmap(staging);
@@ -152,12 +98,12 @@ struct Unpacker {
     packs: Vec<Pack>,
     /// Its holder has every signal blocked, and waits for nothing.
     lock: AtomicBool,
-    inflater: UnsafeCell<Inflate>,
+    decoder: UnsafeCell<Decoder>,
 }
 
-// SAFETY: Only the holder of the lock uses the inflater.
+// SAFETY: Only the holder of the lock uses the decoder.
 unsafe impl Sync for Unpacker {}
-// SAFETY: The inflater belongs to no thread.
+// SAFETY: The decoder belongs to no thread.
 unsafe impl Send for Unpacker {}
 
 static OWN: OnceLock<Unpacker> = OnceLock::new();
@@ -169,7 +115,7 @@ impl Unpacker {
             std::thread::sleep(Duration::from_micros(20));
         }
         // SAFETY: This thread holds the lock.
-        pack.unpack(index, unsafe { &mut *self.inflater.get() });
+        pack.unpack(index, unsafe { &mut *self.decoder.get() });
         self.lock.store(false, Release);
     }
 }
@@ -186,8 +132,7 @@ extern "C" fn after_fork() {
 pub unsafe fn open(packs: impl Iterator<Item = Range<usize>>) {
     // SAFETY: The caller promises that.
     let packs = packs.map(|range| unsafe { Pack::open(range) }).collect();
-    let inflater = Inflate::new(false, WINDOW_BITS).into();
-    OWN.get_or_init(|| Unpacker { packs, lock: AtomicBool::new(false), inflater });
+    OWN.get_or_init(|| Unpacker { packs, lock: AtomicBool::new(false), decoder: Decoder::default().into() });
     HAS_PACKED.store(true, Release);
     // SAFETY: The function only stores a flag.
     unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
@@ -199,8 +144,8 @@ pub unsafe fn open(packs: impl Iterator<Item = Range<usize>>) {
 /// The range must be a pack, and nothing else may use the addresses of its chunks.
 pub unsafe fn unpack_whole(range: Range<usize>) {
     // SAFETY: The caller promises that. The pack is not used after this call.
-    let (pack, mut inflater) = (unsafe { Pack::open(range) }, Inflate::new(false, WINDOW_BITS));
-    (0..pack.chunks.len()).for_each(|index| pack.unpack(index, &mut inflater));
+    let (pack, mut decoder) = (unsafe { Pack::open(range) }, Decoder::default());
+    (0..pack.chunks.len()).for_each(|index| pack.unpack(index, &mut decoder));
 }
 
 /// Whether the process may still fault on a chunk.
@@ -238,7 +183,7 @@ pub fn unpack(addresses: Range<usize>) {
 pub fn unpack_for_perf() {
     unpack_all();
     let chunks = OWN.get().into_iter().flat_map(|own| &own.packs).flat_map(|pack| pack.chunks);
-    for chunk in chunks.filter(|chunk| chunk.protection == READ_EXECUTE) {
+    for chunk in chunks.filter(|chunk| chunk.protection() == READ_EXECUTE) {
         // SAFETY: The pages are mapped, and nothing reads them meanwhile.
         if unsafe { protect(chunk.pages(), libc::PROT_EXEC) && !protect(chunk.pages(), READ_EXECUTE) } {
             refused("pages for code");
