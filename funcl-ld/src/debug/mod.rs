@@ -28,7 +28,7 @@ pub struct Function<'a> {
     /// Where it starts in its block, from which the tables count.
     pub offset: u32,
     pub tables: Option<Rc<Tables>>,
-    /// The file holds it compressed. No section covers it, since `patchelf` fails on one that is in no segment.
+    /// The file holds it compressed. It has no section of its own, since `patchelf` fails on one that is in no segment.
     pub is_packed: bool,
 }
 

@@ -98,7 +98,7 @@ impl<'a> Runtime<'a> {
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
     }
 
-    /// Takes out the segments that can be compressed, with their sections and symbols.
+    /// Takes out the segments that can be compressed, with their sections. [`Runtime::add_pack`] must follow.
     pub fn take_packable(&mut self) -> Vec<Segment> {
         let parts = [
             (space::COMPILER_CODE, Access::ReadExecute),
@@ -109,6 +109,11 @@ impl<'a> Runtime<'a> {
             let index = self.loads.iter().position(|(load, _)| load.p_vaddr == space.start as u64)?;
             let section = self.sections.iter().position(|section| section.header.sh_addr == space.start as u64);
             let section = section.filter(|_| !self.is_relocated(&space))?;
+            if space == space::SELDOM_CODE {
+                // Like compressed Lisp functions, these keep their names: they count to the pack, which comes next.
+                let (symbols, pack) = (self.symbols.iter_mut().map(|(_, symbol)| symbol), self.sections.len());
+                symbols.filter(|symbol| symbol.st_shndx == section).for_each(|symbol| symbol.st_shndx = pack);
+            }
             self.blank_sections(section..section + 1);
             Some(Segment::new("", space.start, access, self.loads.remove(index).1.to_vec()))
         };

@@ -207,10 +207,11 @@ impl SymbolTable {
         for &(name, symbol) in &runtime.symbols {
             table.add(name, symbol);
         }
-        for Function { name, address, bytes, .. } in functions.iter().filter(|function| !function.is_packed) {
+        for Function { name, address, bytes, .. } in functions {
+            // A compressed function lies past the end of its section, which is where `perf` is told that it is.
             let index = segments
                 .iter()
-                .position(|segment| address.wrapping_sub(segment.address) < segment.bytes.len() as u64)
+                .rposition(|segment| segment.address <= *address)
                 .with_context(|| format!("function {name} at {address:#x} is in no segment"))?;
             let symbol = Sym {
                 st_info: STB_GLOBAL << 4 | STT_FUNC,

@@ -5,6 +5,7 @@ use funcl_rt::code::{BLOCK_ALIGNMENT, Block, BlockCopy, CodeSpace, annex};
 use funcl_rt::heap::Global;
 use funcl_rt::heap::{Counters, Mapped, append_page_index};
 use funcl_rt::image::{Header, PrimitivesDigest};
+use funcl_rt::os::PAGE_BYTES;
 use funcl_rt::os::packed::Access;
 use funcl_rt::symbols::name_pool_for;
 use funcl_rt::target::trampolines;
@@ -54,6 +55,9 @@ pub(super) fn place(
     blocks.sort_by_key(|&block| usage.of_block(block));
     sort_records(thread, &mut records[1..]);
     let (pool, pooled_names) = name_pool_for(&records);
+    // A collection that reads the tables would otherwise unpack the object before them.
+    let filler_words = (words.len() + slot::vector::DATA).wrapping_neg() % (PAGE_BYTES / 8);
+    append_vector(&mut words, &vec![0; 2 * filler_words]);
     let tables_start = words.len();
     forwarding.set(thread.lock_heap().global(Global::NamePool).address(), words.len() as u32);
     append_vector(&mut words, &pool);
@@ -123,8 +127,9 @@ pub(super) fn place(
         data_segment(".funcl.heap", space::IMAGE.start, words),
     ];
     let in_heap = |index: usize| space::IMAGE.start + 8 * index;
-    let mut demands = Vec::from_iter(segments.iter().map(|segment| (segment.address as usize, Demand::Usual)));
-    for demand in [Demand::Occasional, Demand::Rare] {
+    let mut demands = vec![(space::CODE.start, Demand::Own), (space::CELLS.start, Demand::Own)];
+    demands.extend([space::SYMBOLS, space::SIDE_RECORDS, space::IMAGE].map(|space| (space.start, Demand::Usual)));
+    for demand in [Demand::Usual, Demand::Occasional, Demand::Rare] {
         if let Some(index) = blocks.iter().position(|&block| usage.of_block(block) == demand) {
             demands.extend([(addresses.blocks[&blocks[index]], demand), (cell_starts[index], demand)]);
         }

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 /// How likely a run is to need something. An image holds its code and its objects in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Demand {
-    /// The program's own code reaches it, or the start does, by the ordinary paths of the library.
+    /// The program's own code, as far as references lead there.
+    Own,
+    /// That code uses it more or less directly, or most programs do.
     Usual,
     /// References lead there, as when there is an error to report.
     Occasional,
@@ -25,7 +27,7 @@ pub(crate) struct Usage {
     pub blocks: FxHashMap<Block, Demand>,
     /// The rest of what hangs from these records is laid out in this order.
     pub symbols: Vec<Value>,
-    /// Whether the ordinary paths lead to the compiler.
+    /// Whether the program's own code calls for the compiler.
     pub compiles: bool,
 }
 

@@ -25,8 +25,8 @@ const SMALLEST: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, is_t
 /// For the compiler of a program that is not expected to need it. One that does needs nearly all of it.
 const WHOLE: Method = Method { chunk_bytes: 4 << 20, ..SMALLEST };
 
-/// In a program with the compiler, so much of the heap is enough for the start.
-const PLAIN_HEAP_BYTES: usize = 96 << 10;
+/// The heap's first page says that there is an image, and that of the code tells `perf` where the rest belongs.
+const PLAIN_PAGES: [usize; 2] = [space::CODE.start, space::IMAGE.start];
 /// A larger heap is the program's data. By default that is left to be mapped, and shared between processes.
 const MOST_HEAP_BYTES: usize = 64 << 20;
 
@@ -35,7 +35,7 @@ const MOST_HEAP_BYTES: usize = 64 << 20;
 pub enum Packing {
     /// What is not usual. Such a program has no compiler, and starts too quickly to hide any unpacking.
     Unusual,
-    /// The compiler, the symbols and most of the heap as well, for a program that is likely to compile.
+    /// All but the program's own code, for a program that is likely to compile.
     ReadyCompiler,
     /// The same, where only a search by name leads to the compiler.
     SpareCompiler,
@@ -43,26 +43,26 @@ pub enum Packing {
 }
 
 impl Packing {
-    /// `None` for what stays plain. The heap's first page says that there is an image.
-    fn method(self, address: usize, demand: Demand) -> Option<Method> {
-        let in_heap = address.checked_sub(space::IMAGE.start);
-        match (self, demand, in_heap) {
-            (_, _, Some(0)) => None,
-            (Packing::All, Demand::Rare, _) => Some(SMALLEST),
-            (Packing::All, ..) => Some(SMALL),
-            (_, _, Some(MOST_HEAP_BYTES..)) | (Packing::Unusual, Demand::Usual, _) => None,
-            (_, Demand::Usual, Some(PLAIN_HEAP_BYTES..)) => Some(QUICK),
-            (_, Demand::Usual, _) => (content_at(address) == Content::Records).then_some(QUICK_AND_WIDE),
-            (Packing::SpareCompiler, Demand::Rare, _) => Some(DENSE),
-            (Packing::ReadyCompiler, Demand::Rare, None) => Some(QUICK_AND_WIDE),
-            _ => Some(QUICK),
+    /// `None` for what stays plain.
+    fn method(self, page: usize, demand: Demand) -> Option<Method> {
+        match (self, demand) {
+            _ if PLAIN_PAGES.contains(&page) => None,
+            (Packing::All, Demand::Rare) => Some(SMALLEST),
+            (Packing::All, _) => Some(SMALL),
+            _ if page >= space::IMAGE.start + MOST_HEAP_BYTES => None,
+            (_, Demand::Own) | (Packing::Unusual, Demand::Usual) => None,
+            (Packing::SpareCompiler, Demand::Rare) => Some(DENSE),
+            // A program picks at its heap.
+            _ if self == Packing::Unusual || page >= space::IMAGE.start => Some(QUICK),
+            _ => Some(QUICK_AND_WIDE),
         }
     }
 
     /// The addresses from which on each method holds, in order. A page has the greatest demand of what is on it.
     fn methods(self, image: &Image) -> Vec<(usize, Option<Method>)> {
         let demand_at = |address| image.demands[image.demands.partition_point(|&(start, _)| start <= address) - 1].1;
-        let mut starts = [PAGE_BYTES, PLAIN_HEAP_BYTES, MOST_HEAP_BYTES].map(|it| space::IMAGE.start + it).to_vec();
+        let mut starts = PLAIN_PAGES.map(|page| page + PAGE_BYTES).to_vec();
+        starts.push(space::IMAGE.start + MOST_HEAP_BYTES);
         for &(start, _) in &image.demands {
             starts.extend([start / PAGE_BYTES * PAGE_BYTES, start.next_multiple_of(PAGE_BYTES)]);
         }

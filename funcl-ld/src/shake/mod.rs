@@ -17,7 +17,7 @@ mod usage;
 mod why;
 
 use anyhow::Result;
-use funcl_abi::slot;
+use funcl_abi::{ObjectType, slot};
 use funcl_fco::Object;
 use funcl_rt::heap::Global;
 use funcl_rt::load::{link_objects, reserve_names};
@@ -114,8 +114,8 @@ impl Program {
         let Shaker { graph, weak_places, .. } = shaker;
         let needs_compiler = lookup.is_some() || graph.has(Node::Compiler);
         let plain = needs_compiler.then(|| self.plain_references(thread, options));
-        let is_kept = |record: &Value| lookup.is_some() || graph.has(Node::Name(*record));
-        let symbols = self.symbols.all.iter().map(|presence| presence.record).filter(is_kept).collect();
+        let is_kept = |&it: &Value| it.is(ObjectType::Symbol) && (lookup.is_some() || graph.has(Node::Name(it)));
+        let symbols = thread.lock_heap().records().filter(is_kept).collect();
         let entry = options.entry.iter().flat_map(|symbol| self.symbols.meanings(&symbol.package, &symbol.name));
         let mut named: Vec<Value> = entry.collect();
 

@@ -18,7 +18,7 @@ use super::rules::Rules;
 use crate::image::{Demand, Usage};
 
 /// How many calls into the library the program's own code is expected to go.
-const USUAL_CALLS: u8 = 2;
+const USUAL_CALLS: u8 = 3;
 
 /// What a search has found by following references alone, and not the compiler or a search by name. The heap has been
 /// pruned, if it is to be.
@@ -129,9 +129,9 @@ impl Walk<'_> {
     }
 
     fn follow_code(&mut self, block: Block, calls: u8) {
-        let is_new = self.usage.blocks.insert(block, Demand::Usual) != Some(Demand::Usual);
-        if is_new || block.is_library() {
-            let (calls, live_start) = (if block.is_library() { calls - 1 } else { USUAL_CALLS }, live_start(block));
+        let (demand, calls) = if block.is_library() { (Demand::Usual, calls - 1) } else { (Demand::Own, USUAL_CALLS) };
+        if self.usage.blocks.insert(block, demand) != Some(Demand::Own) {
+            let live_start = live_start(block);
             for site in block.relocations().filter(|site| site.offset as usize >= live_start) {
                 self.follow_name_or_value(block.target_value(site.target), calls);
             }

@@ -48,6 +48,14 @@ pub(crate) fn open_own_packs() {
         packed::unpack_for_perf();
     } else if !is_lazy {
         packed::unpack_all();
+    } else if std::env::var_os("PERF_BUILDID_DIR").is_some() {
+        // `perf` sets that for the programs that it starts.
+        for (code, below) in [(space::SELDOM_CODE, space::RUNTIME_PACK), (space::CODE, space::CODE)] {
+            for segment in os::own_segments().iter().filter(|it| it.p_vaddr as usize == below.start) {
+                // SAFETY: The segment ends there, and the program has not begun.
+                unsafe { packed::show_to_perf(code.clone(), below.start + segment.p_filesz as usize) };
+            }
+        }
     }
 }
 

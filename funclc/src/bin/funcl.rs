@@ -6,3 +6,9 @@ fn main() -> std::process::ExitCode {
     }
     funclc::command::funcl::main()
 }
+
+/// See `funcl-rt/build/without_backtraces.rs`.
+#[unsafe(no_mangle)]
+fn omit_backtrace(_: &(), _: &mut std::fmt::Formatter) -> std::fmt::Result {
+    Ok(())
+}

@@ -24,7 +24,7 @@ pub use self::chunk::{Access, Chunk, Codec, Content, Decoder};
 pub use self::deflate::WINDOW_BITS;
 use super::code_pages::{map_code_through_file, move_pages, protect};
 use super::errno::keeping_errno;
-use super::mapping::{READ_EXECUTE, READ_WRITE, is_mapped, map, refused, unmap};
+use super::mapping::{PAGE_BYTES, READ_EXECUTE, READ_WRITE, is_mapped, map, refused, unmap};
 use super::signals::with_all_blocked;
 
 struct Pack {
@@ -187,6 +187,28 @@ pub fn unpack_for_perf() {
         // SAFETY: The pages are mapped, and nothing reads them meanwhile.
         if unsafe { protect(chunk.pages(), libc::PROT_EXEC) && !protect(chunk.pages(), READ_EXECUTE) } {
             refused("pages for code");
+        }
+    }
+}
+
+/// Has a `perf` that is already recording take the compressed code in `space` for a part of the executable, so that it
+/// finds the names there. For a moment the file's mapping that ends at `end`, below that code, is stretched over it.
+/// `perf` hears of a change of protection, and not that the pages then go or that others are moved in.
+///
+/// # Safety
+/// A segment must end there, nothing may be unpacked yet, and no other thread may be running.
+pub unsafe fn show_to_perf(space: Range<usize>, end: usize) {
+    let chunks = OWN.get().into_iter().flat_map(|own| &own.packs).flat_map(|pack| pack.chunks);
+    let pages = chunks.filter(|chunk| space.contains(&chunk.address)).map(|chunk| chunk.pages());
+    let Some(code) = pages.reduce(|first, last| first.start..last.end) else { return };
+    let last_page = end.next_multiple_of(PAGE_BYTES) - PAGE_BYTES;
+    // SAFETY: The mapping grows only into free addresses, which nothing uses meanwhile.
+    unsafe {
+        if libc::mremap(last_page as *mut _, PAGE_BYTES, code.end - last_page, 0) != libc::MAP_FAILED {
+            _ = protect(code.clone(), libc::PROT_NONE) && protect(code.clone(), READ_EXECUTE);
+            if !unmap(last_page + PAGE_BYTES..code.end) {
+                refused("pages for code");
+            }
         }
     }
 }
