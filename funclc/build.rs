@@ -13,7 +13,8 @@ const COMPILER_CRATES: &str = "annotate_snippets anstyle anyhow crossbeam_deque 
 
 /// What writes objects and images, and what runs the stages of the bootstrap.
 const COMPILER_PATHS: &str = "bincode::enc bincode::features::serde::ser crc32fast faerie funcl_fco::write \
-    funcl_rt::code::block::copy funcl_rt::symbols::initial goblin indexmap scroll serde_core::ser \
+    funcl_rt::code::block::copy funcl_rt::symbols::initial gimli goblin hashbrown::raw::inner \
+    indexmap scroll serde_core::ser \
     std::process::Command std::sys::fs::copy std::sys::io::kernel_copy std::sys::process::env std::sys::process::unix \
     std::thread::functions::available_parallelism string_interner target_lexicon xxhash_rust zlib_rs::deflate";
 

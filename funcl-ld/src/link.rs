@@ -163,13 +163,16 @@ impl Link<'_> {
         }
     }
 
+    /// A shared library could take `SIGSEGV` in a way that the runtime does not see. A program that is small anyway is
+    /// not worth that.
     fn packing(&self, shaken: &Shaken) -> Option<Packing> {
-        (!self.options.no_compress).then_some(match (shaken.needs_compiler, shaken.usage.compiles) {
-            _ if self.options.compress => Packing::All,
-            (true, true) => Packing::ReadyCompiler,
-            (true, false) => Packing::SpareCompiler,
-            (false, _) => Packing::Unusual,
-        })
+        match (shaken.needs_compiler, shaken.usage.compiles) {
+            _ if self.options.no_compress => None,
+            _ if self.options.compress => Some(Packing::All),
+            (true, true) => Some(Packing::ReadyCompiler),
+            (true, false) => Some(Packing::SpareCompiler),
+            (false, _) => (!shaken.usage.opens_libraries).then_some(Packing::Unusual),
+        }
     }
 
     fn write(&self, mut image: Image, runtime: &Path, packing: Option<Packing>) -> Result<TempPath> {
@@ -178,8 +181,9 @@ impl Link<'_> {
         let mut runtime = Runtime::parse(&bytes)?;
         if let Some(packing) = packing {
             packing.apply_to(&mut image)?;
+            let has_compiler = runtime.has_compiler();
             runtime_pack = packing.take_from(&mut runtime)?;
-            runtime.add_pack(&runtime_pack);
+            runtime.add_pack(&runtime_pack, has_compiler);
         }
         image.write_beside(Runtime { ready_pack: None, ..runtime }, self.output)
     }

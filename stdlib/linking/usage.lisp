@@ -4,6 +4,7 @@
 ;;;;   (:USUAL name...)         Most runs call these, if the program has them. What they call in turn does not count.
 ;;;;   (:USUAL-FACTS key...)    Most runs read such facts about the symbols that they come upon.
 ;;;;   (:COMPILING name...)     A program that names one of these is likely to need the compiler.
+;;;;   (:OPENING name...)       These open shared libraries. A small program that reaches one stays plain.
 
 (in-package "FUNCL-INTERNALS")
 
@@ -44,4 +45,5 @@
   `((:usual ,@(usual-process-functions) ,@(usual-data-functions) ,@(usual-stream-functions) ,@(usual-printer-functions)
             ,@(usual-reader-functions))
     (:usual-facts :initializer)
-    (:compiling eval compile compile-file load require macroexpand macroexpand-1)))
+    (:compiling eval compile compile-file load require macroexpand macroexpand-1)
+    (:opening connect-library)))

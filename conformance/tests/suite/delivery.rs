@@ -54,7 +54,7 @@ pub fn register(suite: &mut Suite) -> Result<()> {
     Ok(())
 }
 
-/// Whether the file has the text, in either width of string.
+/// Whether the file has the text, in either width of string. It must not be compressed.
 fn holds(here: &Workspace, file: &str, text: &str) -> Result<bool> {
     let bytes = here.read(file)?;
     let wide: Vec<u8> = text.chars().flat_map(|character| u32::from(character).to_le_bytes()).collect();
@@ -89,7 +89,7 @@ fn agrees_with_scripts(here: &Workspace, source: Source) -> Result<()> {
 }
 
 fn drops(here: &Workspace, option: &str) -> Result<()> {
-    build(here, DEFINITIONS, &format!(" --entry app:main{option}"))?;
+    build(here, DEFINITIONS, &format!(" --entry app:main --no-compress{option}"))?;
     here.command("app").succeed()?.printed("<helper>\n")?;
     ensure!(holds(here, "app", "<helper>")?, "the search for texts finds none");
     for text in SPARE_TEXTS {
@@ -113,7 +113,7 @@ fn by_name(here: &Workspace, option: &str) -> Result<()> {
 
 fn shake(here: &Workspace, option: &str) -> Result<()> {
     let source = format!("{DEFINITIONS} (defun run () {CALL_BY_NAME})");
-    build(here, &source, &format!(" --entry app::run --shake{option}"))?;
+    build(here, &source, &format!(" --entry app::run --shake --no-compress{option}"))?;
     ensure!(!holds(here, "app", "<spare>")? && !holds_compiler(&here.read("app")?), "--shake dropped too little");
     here.command("app").arg("SPARE").run()?.exited(1)?.complained(&["--keep APP:SPARE"])?;
     here.command("app").arg("HELPER").run()?.exited(1)?.complained(&["--keep"])?;
@@ -168,7 +168,7 @@ fn why(here: &Workspace) -> Result<()> {
 
 fn map(here: &Workspace) -> Result<()> {
     here.write("app.lisp", format!("(defparameter *large* {:?}) (print (length *large*))", "x".repeat(100_000)))?;
-    let map = here.line("funclc --exe app.lisp -o app --map").succeed()?.stdout;
+    let map = here.line("funclc --exe app.lisp -o app --map --no-compress").succeed()?.stdout;
     let bytes = |name: &str| -> Result<u64> {
         let row =
             map.lines().find_map(|line| line.strip_suffix(name)).with_context(|| format!("no {name} in {map}"))?;

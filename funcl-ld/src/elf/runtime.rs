@@ -25,7 +25,9 @@ pub(super) const READY_PACK: &str = ".debug_funcl_pack";
 const PLACEHOLDER: Range<u64> = 0x8000_0000..0x8000_0008;
 /// The names of its section and of an image's start like this.
 const OWN_SECTION_PREFIX: &[u8] = b".funcl.";
-pub(super) const RUNTIME_PACK: &[u8] = b".runtime.packed";
+/// The names of the pack of a runtime that has the compiler, and of one that does not.
+const COMPILER_PACK: &[u8] = b".compiler.packed";
+const SLIM_PACK: &[u8] = b".runtime.packed";
 const STUB_PREFIX: &[u8] = b"funcl_";
 /// That of the Rust functions which stubs call. They have frame tables of their own.
 const ENTRY_PREFIX: &[u8] = b"funcl_rust_";
@@ -98,6 +100,10 @@ impl<'a> Runtime<'a> {
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
     }
 
+    pub fn has_compiler(&self) -> bool {
+        self.loads.iter().any(|(load, _)| load.p_vaddr == space::COMPILER_CODE.start as u64)
+    }
+
     /// Takes out the segments that can be compressed, with their sections. [`Runtime::add_pack`] must follow.
     pub fn take_packable(&mut self) -> Vec<Segment> {
         let parts = [
@@ -128,7 +134,7 @@ impl<'a> Runtime<'a> {
     }
 
     /// Adds the pack that holds those. It is part of the runtime, so an image that the program saves has it too.
-    pub fn add_pack(&mut self, bytes: &'a [u8]) {
+    pub fn add_pack(&mut self, bytes: &'a [u8], has_compiler: bool) {
         let (address, size) = (space::RUNTIME_PACK.start as u64, bytes.len() as u64);
         let index = self.loads.partition_point(|(load, _)| load.p_vaddr < address);
         self.loads.insert(index, (load_header(0, address, size, PF_R), bytes));
@@ -143,7 +149,7 @@ impl<'a> Runtime<'a> {
         // The symbol table comes after the sections.
         let symbols = self.sections.len() as u32;
         self.sections.iter_mut().filter(|it| it.header.sh_link == symbols).for_each(|it| it.header.sh_link += 1);
-        self.sections.push(Section { name: RUNTIME_PACK, header, bytes });
+        self.sections.push(Section { name: if has_compiler { COMPILER_PACK } else { SLIM_PACK }, header, bytes });
     }
 
     /// Its tables for unwinding, which this unmaps if it can.
@@ -161,7 +167,7 @@ impl<'a> Runtime<'a> {
     /// read its tables for unwinding. If those end a segment, this cuts them off. The static C library registers them.
     fn unmap_unwind_tables(&mut self) -> Option<()> {
         let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL)
-            || self.sections.iter().any(|section| section.name == RUNTIME_PACK);
+            || self.sections.iter().any(|section| section.name == COMPILER_PACK);
         let is_dynamic = self.annotations.iter().any(|segment| segment.p_type == PT_INTERP);
         let last = self.sections.iter().position(|section| section.name == b".eh_frame")?;
         let first = self.sections[..last].iter().rposition(|section| !UNWIND_INDICES.contains(&section.name))? + 1;

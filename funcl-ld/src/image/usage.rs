@@ -29,6 +29,7 @@ pub(crate) struct Usage {
     pub symbols: Vec<Value>,
     /// Whether the program's own code calls for the compiler.
     pub compiles: bool,
+    pub opens_libraries: bool,
 }
 
 impl Usage {

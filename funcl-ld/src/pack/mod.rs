@@ -2,6 +2,8 @@
 //! first use.
 
 mod streams;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 use funcl_abi::space;

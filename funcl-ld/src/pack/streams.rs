@@ -43,7 +43,7 @@ impl Part {
         bytes.chunks(size).zip(addresses).map(move |(bytes, address)| (self, address, bytes))
     }
 
-    fn compress(&self, address: usize, bytes: &[u8]) -> Vec<u8> {
+    pub fn compress(&self, address: usize, bytes: &[u8]) -> Vec<u8> {
         let mut bytes = bytes.to_vec();
         self.content.prepare(&mut bytes, address);
         match self.method.codec {
@@ -82,7 +82,7 @@ fn deflate(bytes: &[u8], is_thorough: bool) -> Vec<u8> {
 fn lzma(bytes: &[u8], content: Content, is_thorough: bool) -> std::io::Result<Vec<u8>> {
     const ENOUGH_FOR_A_MATCH: u32 = 64;
     let (mode, finder, depth) =
-        if is_thorough { (EncodeMode::Normal, MfType::Bt4, 32) } else { (EncodeMode::Fast, MfType::Hc4, 8) };
+        if is_thorough { (EncodeMode::Normal, MfType::Bt4, 32) } else { (EncodeMode::Fast, MfType::Hc4, 16) };
     let (window, contexts) = (bytes.len().max(PAGE_BYTES) as u32, content.contexts());
     let (byte_bits, place_bits) = (contexts.byte_bits, contexts.place_bits);
     let options = LzmaOptions::new(window, byte_bits, place_bits, place_bits, mode, ENOUGH_FOR_A_MATCH, finder, depth);

@@ -64,6 +64,8 @@ pub struct Rules {
     pub usual: FxHashSet<Value>,
     /// The functions that a program names if it means to use the compiler.
     pub compiling: Vec<Value>,
+    /// The functions that open shared libraries.
+    pub opening: Vec<Value>,
     /// The keys of the facts that most runs read.
     pub usual_facts: Vec<Value>,
 }
@@ -113,6 +115,7 @@ impl Rules {
             "ROOTS" => self.roots.extend(arguments.items()),
             "USUAL" => self.usual.extend(arguments.items()),
             "COMPILING" => self.compiling.extend(arguments.items()),
+            "OPENING" => self.opening.extend(arguments.items()),
             "USUAL-FACTS" => self.usual_facts.extend(arguments.items()),
             "FORMAT-ARGUMENT-COUNT" => self.format_argument_count = first.to_index(),
             _ => bail!("the library has a rule of the unknown kind {kind}"),

@@ -54,6 +54,7 @@ pub(super) fn add_usual(thread: &Thread, rules: &Rules, hooks: &[Value], named: 
     let is_own = |value: &Value| code_of(thread, *value).is_some_and(|block| !block.is_library());
     let own: Vec<Value> = usage.occasional_objects.iter().copied().filter(is_own).collect();
     let declared: Vec<Value> = usage.occasional_objects.iter().copied().filter(|it| rules.usual.contains(it)).collect();
+    usage.opens_libraries = rules.opening.iter().any(|name| usage.occasional_objects.contains(name));
     let named = || named.iter().filter(|value| value.is_symbol()).map(|symbol| symbol.record());
     let seen = FxHashSet::from_iter([(heap.global(Global::NamePool), 0)]);
     let mut walk = Walk { thread, rules, usage, seen, pending: VecDeque::new() };

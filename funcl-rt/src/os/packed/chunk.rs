@@ -137,17 +137,13 @@ impl Chunk {
 
 /// The memory that decoding needs, so that it need not allocate.
 pub struct Decoder {
-    deflate: Box<MaybeUninit<deflate::Room>>,
-    lzma: Box<MaybeUninit<Model>>,
-}
-
-impl Default for Decoder {
-    fn default() -> Decoder {
-        Decoder { deflate: Box::new_uninit(), lzma: Box::new_uninit() }
-    }
+    deflate: MaybeUninit<deflate::Room>,
+    lzma: MaybeUninit<Model>,
 }
 
 impl Decoder {
+    pub const UNUSED: Decoder = Decoder { deflate: MaybeUninit::uninit(), lzma: MaybeUninit::uninit() };
+
     /// Writes the bytes of a chunk of that pack to the start of `room`. Returns `None` if it is damaged.
     pub fn decode(&mut self, chunk: Chunk, pack: &[u8], room: &mut [u8]) -> Option<()> {
         let ((codec, content), stream) = (chunk.format()?, pack.get(chunk.offset..)?);

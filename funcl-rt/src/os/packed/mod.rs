@@ -93,9 +93,11 @@ impl Pack {
     }
 }
 
-/// The packs of the running executable. Signal handlers use it, so once it is open it does not allocate.
+/// The packs of the running executable. Signal handlers use them, so once they are open nothing allocates.
+static OWN: OnceLock<Vec<Pack>> = OnceLock::new();
+static HAS_PACKED: AtomicBool = AtomicBool::new(false);
+
 struct Unpacker {
-    packs: Vec<Pack>,
     /// Its holder has every signal blocked, and waits for nothing.
     lock: AtomicBool,
     decoder: UnsafeCell<Decoder>,
@@ -103,11 +105,8 @@ struct Unpacker {
 
 // SAFETY: Only the holder of the lock uses the decoder.
 unsafe impl Sync for Unpacker {}
-// SAFETY: The decoder belongs to no thread.
-unsafe impl Send for Unpacker {}
 
-static OWN: OnceLock<Unpacker> = OnceLock::new();
-static HAS_PACKED: AtomicBool = AtomicBool::new(false);
+static UNPACKER: Unpacker = Unpacker { lock: AtomicBool::new(false), decoder: UnsafeCell::new(Decoder::UNUSED) };
 
 impl Unpacker {
     fn unpack(&self, pack: &Pack, index: usize) {
@@ -122,7 +121,11 @@ impl Unpacker {
 
 /// The thread that held the lock is not in the child, which does that chunk afresh.
 extern "C" fn after_fork() {
-    OWN.get().inspect(|own| own.lock.store(false, Release));
+    UNPACKER.lock.store(false, Release);
+}
+
+fn own_chunks() -> impl Iterator<Item = &'static Chunk> {
+    OWN.get().into_iter().flatten().flat_map(|pack| pack.chunks)
 }
 
 /// Starts to serve the packs of the running executable.
@@ -132,7 +135,7 @@ extern "C" fn after_fork() {
 pub unsafe fn open(packs: impl Iterator<Item = Range<usize>>) {
     // SAFETY: The caller promises that.
     let packs = packs.map(|range| unsafe { Pack::open(range) }).collect();
-    OWN.get_or_init(|| Unpacker { packs, lock: AtomicBool::new(false), decoder: Decoder::default().into() });
+    OWN.get_or_init(|| packs);
     HAS_PACKED.store(true, Release);
     // SAFETY: The function only stores a flag.
     unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
@@ -144,8 +147,8 @@ pub unsafe fn open(packs: impl Iterator<Item = Range<usize>>) {
 /// The range must be a pack, and nothing else may use the addresses of its chunks.
 pub unsafe fn unpack_whole(range: Range<usize>) {
     // SAFETY: The caller promises that. The pack is not used after this call.
-    let (pack, mut decoder) = (unsafe { Pack::open(range) }, Decoder::default());
-    (0..pack.chunks.len()).for_each(|index| pack.unpack(index, &mut decoder));
+    let pack = unsafe { Pack::open(range) };
+    (0..pack.chunks.len()).for_each(|index| with_all_blocked(|| UNPACKER.unpack(&pack, index)));
 }
 
 /// Whether the process may still fault on a chunk.
@@ -159,10 +162,10 @@ pub fn has_packed() -> bool {
 pub fn serve_fault(address: usize) -> bool {
     let Some(own) = OWN.get() else { return false };
     let holder = |pack| Some((pack, Pack::overlapping(pack, &(address..address.saturating_add(1))).next()?));
-    own.packs.iter().find_map(holder).is_some_and(|(pack, index)| {
+    own.iter().find_map(holder).is_some_and(|(pack, index)| {
         keeping_errno(|| {
             let was_packed = !pack.is_unpacked[index].load(Acquire);
-            own.unpack(pack, index);
+            UNPACKER.unpack(pack, index);
             was_packed || is_mapped(address)
         })
     })
@@ -171,9 +174,9 @@ pub fn serve_fault(address: usize) -> bool {
 /// Unpacks whatever lies at those addresses. A signal handler may call this.
 pub fn unpack(addresses: Range<usize>) {
     let Some(own) = OWN.get().filter(|_| has_packed()) else { return };
-    for pack in &own.packs {
+    for pack in own {
         for index in pack.overlapping(&addresses).filter(|&index| !pack.is_unpacked[index].load(Acquire)) {
-            keeping_errno(|| with_all_blocked(|| own.unpack(pack, index)));
+            keeping_errno(|| with_all_blocked(|| UNPACKER.unpack(pack, index)));
         }
     }
 }
@@ -182,8 +185,7 @@ pub fn unpack(addresses: Range<usize>) {
 /// No other thread may be running.
 pub fn unpack_for_perf() {
     unpack_all();
-    let chunks = OWN.get().into_iter().flat_map(|own| &own.packs).flat_map(|pack| pack.chunks);
-    for chunk in chunks.filter(|chunk| chunk.protection() == READ_EXECUTE) {
+    for chunk in own_chunks().filter(|chunk| chunk.protection() == READ_EXECUTE) {
         // SAFETY: The pages are mapped, and nothing reads them meanwhile.
         if unsafe { protect(chunk.pages(), libc::PROT_EXEC) && !protect(chunk.pages(), READ_EXECUTE) } {
             refused("pages for code");
@@ -198,8 +200,7 @@ pub fn unpack_for_perf() {
 /// # Safety
 /// A segment must end there, nothing may be unpacked yet, and no other thread may be running.
 pub unsafe fn show_to_perf(space: Range<usize>, end: usize) {
-    let chunks = OWN.get().into_iter().flat_map(|own| &own.packs).flat_map(|pack| pack.chunks);
-    let pages = chunks.filter(|chunk| space.contains(&chunk.address)).map(|chunk| chunk.pages());
+    let pages = own_chunks().filter(|chunk| space.contains(&chunk.address)).map(|chunk| chunk.pages());
     let Some(code) = pages.reduce(|first, last| first.start..last.end) else { return };
     let last_page = end.next_multiple_of(PAGE_BYTES) - PAGE_BYTES;
     // SAFETY: The mapping grows only into free addresses, which nothing uses meanwhile.

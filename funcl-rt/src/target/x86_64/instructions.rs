@@ -1,7 +1,8 @@
 //! The instructions that Rust has no portable name for.
 
 use std::arch::asm;
-use std::arch::x86_64::{__m128i, _MM_HINT_T0, _addcarry_u64, _mm_prefetch, _rdtsc, _subborrow_u64};
+use std::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv, __m128i, _MM_HINT_T0, _addcarry_u64, _mm_prefetch, _rdtsc, _subborrow_u64};
+use std::sync::LazyLock;
 
 /// Starts to load the memory at an address.
 #[inline(always)]
@@ -43,12 +44,25 @@ pub fn with_wide_vectors<T>(body: impl FnOnce() -> T) -> T {
         body()
     }
     // SAFETY: The processor has the instructions.
-    if is_x86_feature_detected!("avx2") { unsafe { with_avx2(body) } } else { without_avx2(body) }
+    if has_vectors() { unsafe { with_avx2(body) } } else { without_avx2(body) }
 }
 
 /// Whether the processor and the system support what kernels are made of.
+#[inline(always)]
 pub fn has_vectors() -> bool {
-    is_x86_feature_detected!("avx2")
+    static ANSWER: LazyLock<bool> = LazyLock::new(has_avx2);
+    *ANSWER
+}
+
+/// Every start asks. A virtual machine takes microseconds over each `cpuid`, and Rust's own test runs about eight.
+fn has_avx2() -> bool {
+    const HAS_XGETBV_AND_AVX: u32 = 0b11 << 27;
+    const SAVES_VECTORS: u64 = 0b110;
+    const HAS_AVX2: u32 = 1 << 5;
+    // SAFETY: The processor has just said that it has the instruction. One that has it also has leaf 7.
+    __cpuid(1).ecx & HAS_XGETBV_AND_AVX == HAS_XGETBV_AND_AVX
+        && unsafe { _xgetbv(0) } & SAVES_VECTORS == SAVES_VECTORS
+        && __cpuid_count(7, 0).ebx & HAS_AVX2 != 0
 }
 
 /// Stores the sum, and returns the carry. A run of these keeps the carry in its flag.
@@ -127,3 +141,8 @@ pub fn cycles() -> u64 {
 #[derive(Clone, Copy)]
 #[repr(C, packed(8))]
 pub struct Pair(__m128i);
+
+#[test]
+fn vectors_are_found_as_rust_finds_them() {
+    assert_eq!(has_vectors(), is_x86_feature_detected!("avx2"));
+}

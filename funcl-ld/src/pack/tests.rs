@@ -1,0 +1,56 @@
+//! The runtime's decoders against the crates' encoders.
+
+use funcl_abi::space;
+use funcl_rt::os::packed::{Access, Chunk, Codec, Content, Decoder};
+
+use super::streams::{Method, Part};
+use crate::elf::Segment;
+
+const ADDRESS: usize = space::IMAGE.start + (1 << 20);
+const CONTENTS: [Content; 4] = [Content::Bytes, Content::Words, Content::Records, Content::Instructions];
+
+/// Machine code and tables, noise, a long run, pointers into an image, and sizes that are no whole words.
+fn samples() -> Vec<Vec<u8>> {
+    let program = std::fs::read("/proc/self/exe").unwrap();
+    let scrambled = |index: u64| xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes());
+    let noise: Vec<u8> = (0..2000).map(scrambled).flat_map(u64::to_le_bytes).collect();
+    let pointers = (0..3000).flat_map(|index| (ADDRESS as u64 + scrambled(index) % 5000 * 8 + 3).to_le_bytes());
+    let calls = noise.chunks(4).flat_map(|four| [0xE8, four[0], four[1], four[2], [0, 0xFF, 7, 8][four[3] as usize % 4]]);
+    let (pointers, calls) = (pointers.collect(), calls.collect());
+    let middle = program[program.len() / 8..][..70_001].to_vec();
+    vec![middle, [&noise[..], &[0; 9000], &noise].concat(), pointers, calls, vec![0xE8], vec![7; 13]]
+}
+
+fn compressed(bytes: &[u8], content: Content, codec: Codec, is_thorough: bool) -> (Chunk, Vec<u8>) {
+    let method = Method { codec, chunk_bytes: bytes.len(), is_thorough };
+    let part = Part { segment: Segment::new("", ADDRESS, Access::Read, Vec::new()), content, method };
+    (Chunk::new(ADDRESS..ADDRESS + bytes.len(), Access::Read, codec, content), part.compress(ADDRESS, bytes))
+}
+
+fn decoded(chunk: Chunk, stream: &[u8]) -> Option<Vec<u8>> {
+    let (mut decoder, mut bytes) = (Decoder::UNUSED, vec![0; chunk.bytes as usize]);
+    decoder.decode(chunk, stream, &mut bytes).map(|()| bytes)
+}
+
+#[test]
+fn every_method_gives_the_bytes_back() {
+    for (index, bytes) in samples().into_iter().enumerate() {
+        for (codec, is_thorough) in [(Codec::Deflate, false), (Codec::Lzma, false), (Codec::Lzma, true)] {
+            for content in CONTENTS {
+                let (chunk, stream) = compressed(&bytes, content, codec, is_thorough);
+                assert!(decoded(chunk, &stream).as_ref() == Some(&bytes), "sample {index}, {codec:?}, {content:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_damaged_lzma_stream_is_refused() {
+    let (chunk, stream) = compressed(&include_bytes!("mod.rs")[..], Content::Bytes, Codec::Lzma, true);
+    for place in (0..stream.len()).step_by(7) {
+        let mut changed = stream.clone();
+        changed[place] ^= 0x10;
+        assert_eq!(decoded(chunk, &changed), None, "byte {place} is changed");
+        assert_eq!(decoded(chunk, &stream[..place]), None, "it ends at byte {place}");
+    }
+}
