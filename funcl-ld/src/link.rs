@@ -154,8 +154,7 @@ impl Link<'_> {
         let (primitives, purpose) =
             if shaken.needs_compiler { (full, Purpose::Program) } else { (slim, Purpose::Final) };
         let image = Image::of(thread, primitives, purpose, &shaken.usage)?;
-        let written =
-            self.write(image, &self.runtime_path(shaken.needs_compiler)?, self.packing(&shaken))?;
+        let written = self.write(image, &self.runtime_path(shaken.needs_compiler)?, self.packing(&shaken))?;
         let parts = if self.options.map { describe_parts(&std::fs::read(&written)?)? } else { String::new() };
         match std::io::stdout().write_all([shaken.explanations, parts, shaken.map].concat().as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),

@@ -9,7 +9,9 @@ use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::header::ET_EXEC;
 use goblin::elf::program_header::{PF_R, PT_GNU_EH_FRAME, PT_INTERP, PT_LOAD, PT_PHDR};
 use goblin::elf::reloc::reloc64::SIZEOF_RELA;
-use goblin::elf::section_header::{SHF_ALLOC, SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_PROGBITS, SHT_RELA, SHT_SYMTAB};
+use goblin::elf::section_header::{
+    SHF_ALLOC, SHF_INFO_LINK, SHN_LORESERVE, SHT_NOBITS, SHT_PROGBITS, SHT_RELA, SHT_SYMTAB,
+};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Sym, Symtab};
 
 use super::encode::{SYMBOL_SIZE, load_header};

@@ -85,7 +85,8 @@ pub(super) fn place(
         (block, copy)
     };
     let has_annex = |block| purpose == Purpose::Program && is_settled(block);
-    let PlacedCode { code, cells, cell_starts, annex_start } = addresses.place_code(blocks.iter().copied().map(copy), has_annex, &mut bindings);
+    let PlacedCode { code, cells, cell_starts, annex_start } =
+        addresses.place_code(blocks.iter().copied().map(copy), has_annex, &mut bindings);
     let (symbols, side_records) = addresses.record_words(&records, &bindings);
     addresses.update_objects(&mut words);
     append_vector(&mut words, &blocks.iter().map(|block| addresses.blocks[block] as u32).collect::<Vec<_>>());

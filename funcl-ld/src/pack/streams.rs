@@ -60,7 +60,8 @@ pub fn pack(parts: &[Part], room: Range<usize>) -> Result<Vec<u8>> {
     let mut pack = chunks.len().to_le_bytes().to_vec();
     let mut offset = pack.len() + chunks.len() * size_of::<Chunk>();
     for ((part, address, bytes), stream) in chunks.into_iter().zip(&streams) {
-        let mut chunk = Chunk::new(address..address + bytes.len(), part.segment.access, part.method.codec, part.content);
+        let mut chunk =
+            Chunk::new(address..address + bytes.len(), part.segment.access, part.method.codec, part.content);
         chunk.offset = offset;
         pack.extend(chunk.to_bytes());
         offset += stream.len();

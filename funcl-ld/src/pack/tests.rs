@@ -15,7 +15,8 @@ fn samples() -> Vec<Vec<u8>> {
     let scrambled = |index: u64| xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes());
     let noise: Vec<u8> = (0..2000).map(scrambled).flat_map(u64::to_le_bytes).collect();
     let pointers = (0..3000).flat_map(|index| (ADDRESS as u64 + scrambled(index) % 5000 * 8 + 3).to_le_bytes());
-    let calls = noise.chunks(4).flat_map(|four| [0xE8, four[0], four[1], four[2], [0, 0xFF, 7, 8][four[3] as usize % 4]]);
+    let calls =
+        noise.chunks(4).flat_map(|four| [0xE8, four[0], four[1], four[2], [0, 0xFF, 7, 8][four[3] as usize % 4]]);
     let (pointers, calls) = (pointers.collect(), calls.collect());
     let middle = program[program.len() / 8..][..70_001].to_vec();
     vec![middle, [&noise[..], &[0; 9000], &noise].concat(), pointers, calls, vec![0xE8], vec![7; 13]]

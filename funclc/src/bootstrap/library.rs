@@ -33,7 +33,12 @@ impl Library {
     }
 
     /// Lets `fill` load the library into an empty heap, and saves that as `program`.
-    pub fn boot(&self, program: &Path, is_for_linking: bool, fill: impl FnOnce(&mut Thread) -> Result<()>) -> Result<()> {
+    pub fn boot(
+        &self,
+        program: &Path,
+        is_for_linking: bool,
+        fill: impl FnOnce(&mut Thread) -> Result<()>,
+    ) -> Result<()> {
         let packages = self.text("packages.txt")?;
         activity::report_on_failure();
         entries::run(Heap::new(), super::all_primitives(), |thread| {

@@ -80,7 +80,8 @@ impl RangeDecoder<'_> {
         let is_one = self.code >= bound;
         self.range = select(is_one, self.range.wrapping_sub(bound), bound);
         self.code = select(is_one, self.code.wrapping_sub(bound), self.code);
-        let (lower, higher) = (*probability >> ADAPTATION_BITS, ((1 << PROBABILITY_BITS) - *probability) >> ADAPTATION_BITS);
+        let (lower, higher) =
+            (*probability >> ADAPTATION_BITS, ((1 << PROBABILITY_BITS) - *probability) >> ADAPTATION_BITS);
         *probability = select(is_one, *probability - lower, *probability + higher);
         self.refill();
         is_one

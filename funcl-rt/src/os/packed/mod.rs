@@ -19,7 +19,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
-
 pub use self::chunk::{Access, Chunk, Codec, Content, Decoder};
 pub use self::deflate::WINDOW_BITS;
 use super::code_pages::{map_code_through_file, move_pages, protect};

@@ -1,7 +1,9 @@
 //! The instructions that Rust has no portable name for.
 
 use std::arch::asm;
-use std::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv, __m128i, _MM_HINT_T0, _addcarry_u64, _mm_prefetch, _rdtsc, _subborrow_u64};
+use std::arch::x86_64::{
+    __cpuid, __cpuid_count, __m128i, _MM_HINT_T0, _addcarry_u64, _mm_prefetch, _rdtsc, _subborrow_u64, _xgetbv,
+};
 use std::sync::LazyLock;
 
 /// Starts to load the memory at an address.
