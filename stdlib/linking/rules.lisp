@@ -125,7 +125,7 @@ generic function keep a class: an object has to exist before a method can apply 
   ;; What dispatch has learned would keep methods.
   (reset-layout-caches)
   (append (lookup-rules) (format-rules) (fact-rules) (top-level-rules) (object-rules) (class-rules) (list-rules)
-          (usage-rules)))
+          (usage-rules (all-classes))))
 
 ;; No program then has to.
 (mapc #'ensure-finalized (all-classes))

@@ -3,6 +3,7 @@
 ;;;;
 ;;;;   (:USUAL name...)         Most runs call these, if the program has them. What they call in turn does not count.
 ;;;;   (:USUAL-FACTS key...)    Most runs read such facts about the symbols that they come upon.
+;;;;   (:SELDOM object...)      These lead to much more than a run uses, so nothing is usual for their sake.
 ;;;;   (:COMPILING name...)     A program that names one of these is likely to need the compiler.
 ;;;;   (:OPENING name...)       These open shared libraries. A small program that reaches one stays plain.
 
@@ -41,9 +42,10 @@
     read-list-elements collect-token note-token-colon token-object qualified-token-symbol token-number
     token-rational-magnitude skip-token-digits token-digits-value %scan-digits discard-following-whitespace))
 
-(defun usage-rules ()
+(defun usage-rules (classes)
   `((:usual ,@(usual-process-functions) ,@(usual-data-functions) ,@(usual-stream-functions) ,@(usual-printer-functions)
             ,@(usual-reader-functions))
+    (:seldom ,@classes)
     (:usual-facts :initializer)
     (:compiling eval compile compile-file load require macroexpand macroexpand-1)
     (:opening connect-library)))

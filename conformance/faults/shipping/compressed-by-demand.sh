@@ -23,11 +23,11 @@ cat > spare.lisp <<'END'
 END
 funclc common.lisp; funclc slim.lisp --load common.fco; funclc spare.lisp --load common.fco
 for name in slim spare; do
-  funcl-ld common.fco $name.fco --no-compress -o plain
+  funcl-ld common.fco $name.fco --no-compress -o plain; strip plain
   for options in --compress --static ""; do
     funcl-ld common.fco $name.fco $options -o $name; strip $name -o stripped; ./stripped
   done
-  [ "$(stat -c %s $name)" -lt $(($(stat -c %s plain) * 3 / 4)) ] && echo "$name is compressed by default"
+  [ "$(stat -c %s stripped)" -lt $(($(stat -c %s plain) * 3 / 4)) ] && echo "$name is compressed by default"
 done
 mkdir bin; for tool in funcl funcl-ld funcl-rt; do cp "$(command -v $tool)" bin; done
 readelf -SW bin/funcl | grep -o debug_funcl_pack

@@ -102,6 +102,10 @@ impl<'a> Runtime<'a> {
         self.debug = String::from_utf8_lossy(sizes).lines().filter_map(own).collect();
     }
 
+    pub fn is_dynamic(&self) -> bool {
+        self.annotations.iter().any(|segment| segment.p_type == PT_INTERP)
+    }
+
     pub fn has_compiler(&self) -> bool {
         self.loads.iter().any(|(load, _)| load.p_vaddr == space::COMPILER_CODE.start as u64)
     }
@@ -170,7 +174,7 @@ impl<'a> Runtime<'a> {
     fn unmap_unwind_tables(&mut self) -> Option<()> {
         let is_slim = self.symbols.iter().any(|(name, _)| *name == SLIM_RUNTIME_SYMBOL)
             || self.sections.iter().any(|section| section.name == COMPILER_PACK);
-        let is_dynamic = self.annotations.iter().any(|segment| segment.p_type == PT_INTERP);
+        let is_dynamic = self.is_dynamic();
         let last = self.sections.iter().position(|section| section.name == b".eh_frame")?;
         let first = self.sections[..last].iter().rposition(|section| !UNWIND_INDICES.contains(&section.name))? + 1;
         let end = self.sections[last].header.sh_addr + self.sections[last].header.sh_size;

@@ -11,19 +11,21 @@ use funcl_rt::os::PAGE_BYTES;
 use funcl_rt::os::packed::{Access, Codec, Content};
 use xxhash_rust::xxh3::Xxh3;
 
-use self::streams::{Method, Part, pack};
+use self::streams::{Effort, Method, Part, pack};
 use crate::elf::{Runtime, Segment};
 use crate::image::{Demand, Image};
 
 /// For what a run may well need a little of.
-const QUICK: Method = Method { codec: Codec::Deflate, chunk_bytes: 32 << 10, is_thorough: false };
+const QUICK: Method = Method { codec: Codec::Deflate, chunk_bytes: 32 << 10, effort: Effort::Fair };
+/// The same in a program that takes little time to link otherwise.
+const QUICK_AND_HASTY: Method = Method { effort: Effort::Hasty, ..QUICK };
 /// For what it needs much of or none.
 const QUICK_AND_WIDE: Method = Method { chunk_bytes: 64 << 10, ..QUICK };
 /// For what it is not expected to need.
-const DENSE: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, is_thorough: false };
+const DENSE: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, effort: Effort::Fair };
 /// For what it needs, where size comes first.
-const SMALL: Method = Method { codec: Codec::Lzma, chunk_bytes: 96 << 10, is_thorough: true };
-const SMALLEST: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, is_thorough: true };
+const SMALL: Method = Method { codec: Codec::Lzma, chunk_bytes: 48 << 10, effort: Effort::Thorough };
+const SMALLEST: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, effort: Effort::Thorough };
 /// For the compiler of a program that is not expected to need it. One that does needs nearly all of it.
 const WHOLE: Method = Method { chunk_bytes: 4 << 20, ..SMALLEST };
 
@@ -37,9 +39,9 @@ const MOST_HEAP_BYTES: usize = 64 << 20;
 pub enum Packing {
     /// What is not usual. Such a program has no compiler, and starts too quickly to hide any unpacking.
     Unusual,
-    /// All but the program's own code, for a program that is likely to compile.
+    /// All but the usual code, for a program that is likely to compile.
     ReadyCompiler,
-    /// The same, where only a search by name leads to the compiler.
+    /// All but the program's own code. Only a search by name, or a rare path, leads to the compiler.
     SpareCompiler,
     All,
 }
@@ -50,12 +52,15 @@ impl Packing {
         match (self, demand) {
             _ if PLAIN_PAGES.contains(&page) => None,
             (Packing::All, Demand::Rare) => Some(SMALLEST),
-            (Packing::All, _) => Some(SMALL),
+            // Every start reads symbols from all over the table.
+            (Packing::All, _) => Some(if content_at(page) == Content::Records { QUICK_AND_WIDE } else { SMALL }),
             _ if page >= space::IMAGE.start + MOST_HEAP_BYTES => None,
             (_, Demand::Own) | (Packing::Unusual, Demand::Usual) => None,
+            (Packing::ReadyCompiler, Demand::Usual) if space::CODE.contains(&page) => None,
+            (Packing::Unusual, _) => Some(QUICK_AND_HASTY),
             (Packing::SpareCompiler, Demand::Rare) => Some(DENSE),
             // A program picks at its heap.
-            _ if self == Packing::Unusual || page >= space::IMAGE.start => Some(QUICK),
+            _ if page >= space::IMAGE.start => Some(QUICK),
             _ => Some(QUICK_AND_WIDE),
         }
     }
@@ -103,10 +108,15 @@ impl Packing {
 
     /// Takes out of a runtime what it seldom uses, and returns the pack of that.
     pub fn take_from(self, runtime: &mut Runtime) -> Result<Vec<u8>> {
-        let is_dense = matches!(self, Packing::SpareCompiler | Packing::All);
-        let parts = runtime_parts(runtime, if is_dense { WHOLE } else { QUICK_AND_WIDE });
+        let method = match self {
+            Packing::Unusual | Packing::ReadyCompiler => QUICK_AND_WIDE,
+            // The library brings no pack for that runtime.
+            Packing::SpareCompiler if !runtime.is_dynamic() => DENSE,
+            Packing::SpareCompiler | Packing::All => WHOLE,
+        };
+        let parts = runtime_parts(runtime, method);
         match runtime.ready_pack.and_then(<[u8]>::split_first_chunk) {
-            Some((&seal, ready)) if is_dense && seal == seal_of(&parts, ready) => Ok(ready.to_vec()),
+            Some((&seal, ready)) if method == WHOLE && seal == seal_of(&parts, ready) => Ok(ready.to_vec()),
             _ => pack(&parts, space::RUNTIME_PACK),
         }
     }

@@ -22,8 +22,15 @@ const MOST_CHUNKS: usize = 4096;
 pub struct Method {
     pub codec: Codec,
     pub chunk_bytes: usize,
-    /// Whether a tenth less room is worth three times as long a link.
-    pub is_thorough: bool,
+    pub effort: Effort,
+}
+
+/// How long the link may take over it. Each step saves up to a tenth of the room, for two or three times the time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    Hasty,
+    Fair,
+    Thorough,
 }
 
 /// Some bytes to compress. They start at a page.
@@ -47,8 +54,8 @@ impl Part {
         let mut bytes = bytes.to_vec();
         self.content.prepare(&mut bytes, address);
         match self.method.codec {
-            Codec::Deflate => deflate(&bytes, self.method.is_thorough),
-            Codec::Lzma => lzma(&bytes, self.content, self.method.is_thorough).expect("a vector takes any bytes"),
+            Codec::Deflate => deflate(&bytes, self.method.effort),
+            Codec::Lzma => lzma(&bytes, self.content, self.method.effort).expect("a vector takes any bytes"),
         }
     }
 }
@@ -71,8 +78,8 @@ pub fn pack(parts: &[Part], room: Range<usize>) -> Result<Vec<u8>> {
     Ok(pack)
 }
 
-fn deflate(bytes: &[u8], is_thorough: bool) -> Vec<u8> {
-    let mut deflater = Deflate::new(if is_thorough { 9 } else { 6 }, false, WINDOW_BITS);
+fn deflate(bytes: &[u8], effort: Effort) -> Vec<u8> {
+    let mut deflater = Deflate::new([2, 6, 9][effort as usize], false, WINDOW_BITS);
     let mut stream = vec![0; compress_bound(bytes.len())];
     let status = deflater.compress(bytes, &mut stream, DeflateFlush::Finish);
     assert!(status == Ok(Status::StreamEnd), "the bound leaves room");
@@ -80,10 +87,13 @@ fn deflate(bytes: &[u8], is_thorough: bool) -> Vec<u8> {
     stream
 }
 
-fn lzma(bytes: &[u8], content: Content, is_thorough: bool) -> std::io::Result<Vec<u8>> {
+fn lzma(bytes: &[u8], content: Content, effort: Effort) -> std::io::Result<Vec<u8>> {
     const ENOUGH_FOR_A_MATCH: u32 = 64;
-    let (mode, finder, depth) =
-        if is_thorough { (EncodeMode::Normal, MfType::Bt4, 32) } else { (EncodeMode::Fast, MfType::Hc4, 16) };
+    let (mode, finder, depth) = if effort == Effort::Thorough {
+        (EncodeMode::Normal, MfType::Bt4, 32)
+    } else {
+        (EncodeMode::Fast, MfType::Hc4, 16)
+    };
     let (window, contexts) = (bytes.len().max(PAGE_BYTES) as u32, content.contexts());
     let (byte_bits, place_bits) = (contexts.byte_bits, contexts.place_bits);
     let options = LzmaOptions::new(window, byte_bits, place_bits, place_bits, mode, ENOUGH_FOR_A_MATCH, finder, depth);

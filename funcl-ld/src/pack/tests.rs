@@ -3,7 +3,7 @@
 use funcl_abi::space;
 use funcl_rt::os::packed::{Access, Chunk, Codec, Content, Decoder};
 
-use super::streams::{Method, Part};
+use super::streams::{Effort, Method, Part};
 use crate::elf::Segment;
 
 const ADDRESS: usize = space::IMAGE.start + (1 << 20);
@@ -22,8 +22,8 @@ fn samples() -> Vec<Vec<u8>> {
     vec![middle, [&noise[..], &[0; 9000], &noise].concat(), pointers, calls, vec![0xE8], vec![7; 13]]
 }
 
-fn compressed(bytes: &[u8], content: Content, codec: Codec, is_thorough: bool) -> (Chunk, Vec<u8>) {
-    let method = Method { codec, chunk_bytes: bytes.len(), is_thorough };
+fn compressed(bytes: &[u8], content: Content, codec: Codec, effort: Effort) -> (Chunk, Vec<u8>) {
+    let method = Method { codec, chunk_bytes: bytes.len(), effort };
     let part = Part { segment: Segment::new("", ADDRESS, Access::Read, Vec::new()), content, method };
     (Chunk::new(ADDRESS..ADDRESS + bytes.len(), Access::Read, codec, content), part.compress(ADDRESS, bytes))
 }
@@ -36,9 +36,11 @@ fn decoded(chunk: Chunk, stream: &[u8]) -> Option<Vec<u8>> {
 #[test]
 fn every_method_gives_the_bytes_back() {
     for (index, bytes) in samples().into_iter().enumerate() {
-        for (codec, is_thorough) in [(Codec::Deflate, false), (Codec::Lzma, false), (Codec::Lzma, true)] {
+        for (codec, effort) in
+            [(Codec::Deflate, Effort::Fair), (Codec::Lzma, Effort::Fair), (Codec::Lzma, Effort::Thorough)]
+        {
             for content in CONTENTS {
-                let (chunk, stream) = compressed(&bytes, content, codec, is_thorough);
+                let (chunk, stream) = compressed(&bytes, content, codec, effort);
                 assert!(decoded(chunk, &stream).as_ref() == Some(&bytes), "sample {index}, {codec:?}, {content:?}");
             }
         }
@@ -47,7 +49,7 @@ fn every_method_gives_the_bytes_back() {
 
 #[test]
 fn a_damaged_lzma_stream_is_refused() {
-    let (chunk, stream) = compressed(&include_bytes!("mod.rs")[..], Content::Bytes, Codec::Lzma, true);
+    let (chunk, stream) = compressed(&include_bytes!("mod.rs")[..], Content::Bytes, Codec::Lzma, Effort::Thorough);
     for place in (0..stream.len()).step_by(7) {
         let mut changed = stream.clone();
         changed[place] ^= 0x10;

@@ -62,6 +62,8 @@ pub struct Rules {
     pub format_argument_count: usize,
     /// The functions that most runs call, if the program has them.
     pub usual: FxHashSet<Value>,
+    /// The objects that lead to much more than a run uses.
+    pub seldom: FxHashSet<Value>,
     /// The functions that a program names if it means to use the compiler.
     pub compiling: Vec<Value>,
     /// The functions that open shared libraries.
@@ -114,6 +116,7 @@ impl Rules {
             "HINTS" => self.hints.extend(rest.items().map(|head| (first, head))),
             "ROOTS" => self.roots.extend(arguments.items()),
             "USUAL" => self.usual.extend(arguments.items()),
+            "SELDOM" => self.seldom.extend(arguments.items()),
             "COMPILING" => self.compiling.extend(arguments.items()),
             "OPENING" => self.opening.extend(arguments.items()),
             "USUAL-FACTS" => self.usual_facts.extend(arguments.items()),

@@ -56,13 +56,18 @@ pub(super) fn add_usual(thread: &Thread, rules: &Rules, hooks: &[Value], named: 
     let declared: Vec<Value> = usage.occasional_objects.iter().copied().filter(|it| rules.usual.contains(it)).collect();
     usage.opens_libraries = rules.opening.iter().any(|name| usage.occasional_objects.contains(name));
     let named = || named.iter().filter(|value| value.is_symbol()).map(|symbol| symbol.record());
-    let seen = FxHashSet::from_iter([(heap.global(Global::NamePool), 0)]);
-    let mut walk = Walk { thread, rules, usage, seen, pending: VecDeque::new() };
+    let mut walk = Walk { thread, rules, usage, seen: FxHashSet::default(), pending: VecDeque::new() };
+    walk.seen.insert((heap.global(Global::NamePool), 0));
     walk.follow([heap.globals()], 0);
     walk.follow(named().chain(hooks.iter().copied()).map(|record| record.symbol_name().value()), 0);
     walk.follow(declared, 1);
     walk.follow([heap.global(Global::Routines)], 1);
+    let common = walk.usage.usual_objects.len();
     walk.follow(named().chain([heap.global(Global::LinkedObjects)]).chain(own), USUAL_CALLS);
+    // The search's order keeps together what is used together.
+    let found = usage.usual_objects.split_off(common);
+    let is_found: FxHashSet<Value> = found.iter().copied().collect();
+    usage.usual_objects.extend(usage.occasional_objects.iter().filter(|it| is_found.contains(it)).chain(&found));
     // A search by name reads a package's table, and few of the symbols in it.
     for package in heap.packages() {
         usage.usual_objects.extend(package.extent().value_slots().map(|index| package.slot(index)));
@@ -85,7 +90,7 @@ impl Walk<'_> {
     }
 
     fn need(&mut self, value: Value, calls: u8) {
-        if value.is_pointer() && self.seen.insert((value, calls)) {
+        if value.is_pointer() && !self.rules.seldom.contains(&value) && self.seen.insert((value, calls)) {
             self.pending.push_back((value, calls));
         }
     }
