@@ -12,6 +12,8 @@ use crate::process::Run;
 use crate::project;
 
 const WAYS: [&[&str]; 4] = [&[], &["--preload"], &["--static"], &["--compress"]];
+/// That link takes seconds, so it is made for one of so many programs.
+const COMPRESSED_SHARE: u32 = 4;
 
 /// Where the programs come from.
 #[derive(Clone, Copy)]
@@ -64,7 +66,7 @@ pub fn run(source: Source, seed: u32, count: u32, folder: &Path) -> Result<Summa
         fs::write(folder.join("script.lisp"), format!("(load {program:?}) (main)"))?;
         let expected = tool("funcl").args(["--script", "script.lisp"]).succeed().with_context(context)?.stdout;
         tool("funclc").args([&program, "-o", "app.fco"]).succeed().with_context(context)?;
-        for way in WAYS {
+        for way in WAYS.into_iter().filter(|&way| way != ["--compress"] || number % COMPRESSED_SHARE == 1) {
             tool("funcl-ld").args(["app.fco", "--entry", "main", "-o", "app"]).args(way).succeed()?;
             let outcome = in_folder(Command::new(folder.join("app"))).succeed();
             outcome

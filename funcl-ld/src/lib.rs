@@ -1,5 +1,6 @@
 //! The linker and the image writer. An executable is a runtime with a ready heap appended to it.
 
+mod address_map;
 mod debug;
 mod diagnostics;
 mod elf;

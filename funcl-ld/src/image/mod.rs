@@ -3,7 +3,6 @@
 //! Every address in the copy follows from the order of one traversal and from the names of symbols, so equal heaps
 //! give equal bytes wherever their objects lie and whenever they were collected.
 
-mod forwarding;
 mod place;
 mod trace;
 mod usage;

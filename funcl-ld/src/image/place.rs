@@ -13,9 +13,9 @@ use funcl_rt::value::record_slots;
 use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashMap;
 
-use super::forwarding::Forwarding;
 use super::trace::{Live, copied_value, extent_at, is_record};
 use super::{Demand, Image, Purpose, Usage};
+use crate::address_map::AddressMap;
 use crate::debug;
 use crate::elf::Segment;
 use crate::pool::sort_records;
@@ -28,7 +28,7 @@ const COLLECTIONS_PER_IMAGE: usize = 1 << 32;
 /// The new address of everything that is live.
 struct Addresses<'a> {
     code: &'a CodeSpace,
-    objects: Forwarding,
+    objects: AddressMap,
     records: FxHashMap<Value, u64>,
     blocks: FxHashMap<Block, usize>,
 }

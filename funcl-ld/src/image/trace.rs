@@ -11,7 +11,7 @@ use funcl_rt::{Thread, Value};
 use rustc_hash::FxHashSet;
 
 use super::Usage;
-use super::forwarding::Forwarding;
+use crate::address_map::AddressMap;
 use crate::pool::sort_records;
 
 /// What an image is to hold, in the order that it was found.
@@ -22,7 +22,8 @@ pub(super) struct Live {
     /// Where in those the occasional objects start, and the rare ones.
     pub occasional_start: usize,
     pub rare_start: usize,
-    pub forwarding: Forwarding,
+    /// For each object, the index of its first word in those.
+    pub forwarding: AddressMap,
     /// The first is that of `NIL`.
     pub records: Vec<Value>,
     pub blocks: Vec<Block>,

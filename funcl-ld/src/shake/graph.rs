@@ -59,8 +59,8 @@ pub struct Graph {
     parents: FxHashMap<Node, Node>,
     /// The same nodes as they were found: breadth first, so that chains are short.
     found: Vec<Node>,
-    /// How many of those have been followed.
-    followed: usize,
+    /// For each of those that has been followed, how many had been found before.
+    finds: Vec<u32>,
     waiters: Vec<Waiter>,
     waiting_on: FxHashMap<Node, Vec<u32>>,
 }
@@ -74,16 +74,15 @@ impl Graph {
         self.found.iter().copied()
     }
 
-    /// The nodes again, each followed by those that it was the first to need.
-    pub fn depth_first(&self) -> Vec<Node> {
-        let mut children = FxHashMap::<Option<Node>, Vec<Node>>::default();
-        self.found.iter().rev().for_each(|&node| children.entry(self.parent(node)).or_default().push(node));
-        let (mut pending, mut nodes) = (children.remove(&None).unwrap_or_default(), Vec::new());
-        while let Some(node) = pending.pop() {
-            nodes.push(node);
-            pending.extend(children.remove(&Some(node)).unwrap_or_default());
-        }
-        nodes
+    /// The nodes again, each followed by those that were found while it was being followed.
+    pub fn depth_first(&self) -> impl Iterator<Item = Node> {
+        let start_of = |index: usize| self.finds.get(index).map_or(self.found.len(), |&start| start as usize);
+        let mut pending = Vec::from_iter((0..start_of(0)).rev());
+        std::iter::from_fn(move || {
+            let index = pending.pop()?;
+            pending.extend((start_of(index)..start_of(index + 1)).rev());
+            Some(self.found[index])
+        })
     }
 
     pub fn add_root(&mut self, root: Root) -> Node {
@@ -112,8 +111,8 @@ impl Graph {
 
     /// A needed node whose own needs have yet to be followed.
     pub fn next_pending(&mut self) -> Option<Node> {
-        let node = *self.found.get(self.followed)?;
-        self.followed += 1;
+        let node = *self.found.get(self.finds.len())?;
+        self.finds.push(self.found.len() as u32);
         for index in self.waiting_on.remove(&node).unwrap_or_default() {
             let waiter = &mut self.waiters[index as usize];
             waiter.missing -= 1;

@@ -10,11 +10,11 @@ use funcl_rt::code::Block;
 use funcl_rt::heap::Global;
 use funcl_rt::target::trampolines;
 use funcl_rt::{Thread, Value};
-use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, Node};
 use super::heap::{Place, facts, live_start};
 use super::rules::Rules;
+use crate::address_map::AddressMap;
 use crate::image::{Demand, Usage};
 
 /// How many calls into the library the program's own code is expected to go.
@@ -42,8 +42,8 @@ struct Walk<'a> {
     thread: &'a Thread,
     rules: &'a Rules,
     usage: &'a mut Usage,
-    /// Each value with the calls that were left when it was followed.
-    seen: FxHashSet<(Value, u8)>,
+    /// For each object, one more than the most calls that were left when it was followed.
+    seen: AddressMap,
     pending: VecDeque<(Value, u8)>,
 }
 
@@ -56,8 +56,8 @@ pub(super) fn add_usual(thread: &Thread, rules: &Rules, hooks: &[Value], named: 
     let declared: Vec<Value> = usage.occasional_objects.iter().copied().filter(|it| rules.usual.contains(it)).collect();
     usage.opens_libraries = rules.opening.iter().any(|name| usage.occasional_objects.contains(name));
     let named = || named.iter().filter(|value| value.is_symbol()).map(|symbol| symbol.record());
-    let mut walk = Walk { thread, rules, usage, seen: FxHashSet::default(), pending: VecDeque::new() };
-    walk.seen.insert((heap.global(Global::NamePool), 0));
+    let mut walk = Walk { thread, rules, usage, seen: AddressMap::default(), pending: VecDeque::new() };
+    walk.seen.set(heap.global(Global::NamePool).address(), u32::MAX);
     walk.follow([heap.globals()], 0);
     walk.follow(named().chain(hooks.iter().copied()).map(|record| record.symbol_name().value()), 0);
     walk.follow(declared, 1);
@@ -65,9 +65,10 @@ pub(super) fn add_usual(thread: &Thread, rules: &Rules, hooks: &[Value], named: 
     let common = walk.usage.usual_objects.len();
     walk.follow(named().chain([heap.global(Global::LinkedObjects)]).chain(own), USUAL_CALLS);
     // The search's order keeps together what is used together.
-    let found = usage.usual_objects.split_off(common);
-    let is_found: FxHashSet<Value> = found.iter().copied().collect();
-    usage.usual_objects.extend(usage.occasional_objects.iter().filter(|it| is_found.contains(it)).chain(&found));
+    let (seen, found) = (walk.seen, usage.usual_objects.split_off(common));
+    usage
+        .usual_objects
+        .extend(usage.occasional_objects.iter().filter(|it| seen.get(it.address()).is_some()).chain(&found));
     // A search by name reads a package's table, and few of the symbols in it.
     for package in heap.packages() {
         usage.usual_objects.extend(package.extent().value_slots().map(|index| package.slot(index)));
@@ -90,7 +91,9 @@ impl Walk<'_> {
     }
 
     fn need(&mut self, value: Value, calls: u8) {
-        if value.is_pointer() && !self.rules.seldom.contains(&value) && self.seen.insert((value, calls)) {
+        let is_new = value.is_pointer() && self.seen.get(value.address()).is_none_or(|seen| seen <= calls.into());
+        if is_new && !self.rules.seldom.contains(&value) {
+            self.seen.set(value.address(), u32::from(calls) + 1);
             self.pending.push_back((value, calls));
         }
     }
