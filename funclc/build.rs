@@ -13,13 +13,16 @@ const COMPILER_CRATES: &str = "annotate_snippets anstyle anyhow crossbeam_deque 
 
 /// What writes objects and images, and what runs the stages of the bootstrap.
 const COMPILER_PATHS: &str = "bincode::enc bincode::features::serde::ser crc32fast faerie funcl_fco::write \
-    funcl_rt::code::block::copy funcl_rt::symbols::initial gimli goblin hashbrown::raw::inner \
-    indexmap scroll serde_core::ser \
-    std::process::Command std::sys::fs::copy std::sys::io::kernel_copy std::sys::process::env std::sys::process::unix \
-    std::thread::functions::available_parallelism string_interner target_lexicon xxhash_rust zlib_rs::deflate";
+    funcl_rt::code::block::copy funcl_rt::symbols::initial gimli goblin hashbrown::raw::inner indexmap scroll \
+    serde_core::ser std::process::Command std::sys::fs::copy std::sys::io::kernel_copy std::sys::process::env \
+    std::sys::process::unix std::thread::functions::available_parallelism string_interner target_lexicon xxhash_rust \
+    zlib_rs::deflate";
+
+const COMPILER_CONSTANTS: &str = "crc32fast faerie goblin scroll target_lexicon";
 
 fn main() {
-    let compiler = link_options::Compiler { crates: COMPILER_CRATES, paths: COMPILER_PATHS };
+    let compiler =
+        link_options::Compiler { crates: COMPILER_CRATES, paths: COMPILER_PATHS, constants: COMPILER_CONSTANTS };
     link_options::configure(&["funcl-static"], &compiler);
     // The profiles for development keep them.
     if std::env::var("PROFILE").is_ok_and(|profile| profile == "release") {

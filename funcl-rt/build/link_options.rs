@@ -13,10 +13,11 @@ const SIGNAL_FUNCTIONS: &str = "sigprocmask pthread_sigmask sigaction signal __s
 /// faults nor that handler may use them.
 const SELDOM_PATHS: &str = "core::fmt::float core::num::bignum core::num::dec2flt core::num::flt2dec core::num::imp \
     core::unicode dashu_base dashu_int funcl_fco::details funcl_fco::pack funcl_fco::validate \
-    funcl_rt::code::activations funcl_rt::code::block::annex funcl_rt::gc::verify funcl_rt::image::file \
-    funcl_rt::primitives::debugging funcl_rt::primitives::floats funcl_rt::primitives::integers \
-    funcl_rt::primitives::object_files funcl_rt::primitives::os::children funcl_rt::primitives::os::replacing \
-    funcl_rt::value::debug zmij";
+    funcl_rt::code::activations funcl_rt::code::block::annex funcl_rt::gc::collect_everything funcl_rt::gc::compact \
+    funcl_rt::gc::image funcl_rt::gc::mark funcl_rt::gc::verify funcl_rt::gc::weak funcl_rt::image::file \
+    funcl_rt::primitives::debugging funcl_rt::primitives::floats funcl_rt::primitives::foreign \
+    funcl_rt::primitives::integers funcl_rt::primitives::object_files funcl_rt::primitives::os::children \
+    funcl_rt::primitives::os::replacing funcl_rt::primitives::threads funcl_rt::value::debug zmij";
 
 /// What only the compiler uses.
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub struct Compiler {
     pub crates: &'static str,
     /// The functions that are named after these crates and modules, which the runtime's own crates depend on.
     pub paths: &'static str,
+    /// The constants in the archives of these crates, which the runtime's may also depend on.
+    pub constants: &'static str,
 }
 
 /// The patterns of the sections of that kind which hold what is defined under those paths, in both of Rust's ways to
@@ -45,8 +48,10 @@ fn sections_under(paths: &str, kind: &str) -> String {
 
 fn linker_script(compiler: &Compiler) -> String {
     let of_compiler = |kind: &str| {
-        let of_crate = |name| format!("*/lib{name}-*.rlib:*(.{kind} .{kind}.*)\n");
-        compiler.crates.split_whitespace().map(of_crate).collect::<String>() + &sections_under(compiler.paths, kind)
+        let others = if kind == "text" { "" } else { compiler.constants };
+        let crates = compiler.crates.split_whitespace().chain(others.split_whitespace());
+        crates.map(|name| format!("*/lib{name}-*.rlib:*(.{kind} .{kind}.*)\n")).collect::<String>()
+            + &sections_under(compiler.paths, kind)
     };
     include_str!("fixed-address.ld")
         .replace("SELDOM_CODE", &["text", "rodata"].map(|kind| sections_under(SELDOM_PATHS, kind)).concat())

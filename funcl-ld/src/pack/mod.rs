@@ -59,8 +59,8 @@ impl Packing {
             (Packing::ReadyCompiler, Demand::Usual) if space::CODE.contains(&page) => None,
             (Packing::Unusual, _) => Some(QUICK_AND_HASTY),
             (Packing::SpareCompiler, Demand::Rare) => Some(DENSE),
-            // A program picks at its heap.
-            _ if page >= space::IMAGE.start => Some(QUICK),
+            // A program picks at a large heap.
+            (Packing::ReadyCompiler, _) if page >= space::IMAGE.start => Some(QUICK),
             _ => Some(QUICK_AND_WIDE),
         }
     }

@@ -90,9 +90,9 @@ fn deflate(bytes: &[u8], effort: Effort) -> Vec<u8> {
 fn lzma(bytes: &[u8], content: Content, effort: Effort) -> std::io::Result<Vec<u8>> {
     const ENOUGH_FOR_A_MATCH: u32 = 64;
     let (mode, finder, depth) = if effort == Effort::Thorough {
-        (EncodeMode::Normal, MfType::Bt4, 32)
+        (EncodeMode::Normal, MfType::Bt4, 48)
     } else {
-        (EncodeMode::Fast, MfType::Hc4, 16)
+        (EncodeMode::Fast, MfType::Hc4, 32)
     };
     let (window, contexts) = (bytes.len().max(PAGE_BYTES) as u32, content.contexts());
     let (byte_bits, place_bits) = (contexts.byte_bits, contexts.place_bits);
