@@ -8,8 +8,8 @@ mod without_backtraces;
 /// The larger crates that a program uses only through the compiler's primitives. The linker can compress them, so
 /// neither `funcl-rt` nor `std` may depend on one: the code that unpacks could share an instance of a generic with it.
 const COMPILER_CRATES: &str = "annotate_snippets anstyle anyhow crossbeam_deque crossbeam_epoch dynasmrt encoding_rs \
-    funcl_ld funclc iced_x86 lzma_rust2 nix petgraph rayon rayon_core regalloc2 rustix rustyline serde_json strsim tempfile \
-    unicode_names2 unicode_segmentation unicode_width walkdir yore";
+    funcl_ld funclc iced_x86 lzma_rust2 nix petgraph rayon rayon_core regalloc2 rustix rustyline serde_json strsim \
+    tempfile unicode_names2 unicode_segmentation unicode_width walkdir yore";
 
 /// What writes objects and images, and what runs the stages of the bootstrap.
 const COMPILER_PATHS: &str = "bincode::enc bincode::features::serde::ser crc32fast faerie funcl_fco::write \
@@ -18,6 +18,7 @@ const COMPILER_PATHS: &str = "bincode::enc bincode::features::serde::ser crc32fa
     std::sys::process::unix std::thread::functions::available_parallelism string_interner target_lexicon xxhash_rust \
     zlib_rs::deflate";
 
+/// Of those, the ones whose tables have no names to go by.
 const COMPILER_CONSTANTS: &str = "crc32fast faerie goblin scroll target_lexicon";
 
 fn main() {

@@ -1,4 +1,4 @@
-//! Leaves out of the runtimes the code that prints Rust's own backtraces. It reads DWARF, takes 300 KB, and serves only
+//! Leaves out of the runtimes the code that prints Rust's own backtraces. It reads DWARF, takes 150 KB, and serves only
 //! a panic under `RUST_BACKTRACE`. Rust has no option for this, so the linker is told to use another function for those
 //! that reach it. With a standard library that has no such functions, nothing changes.
 //!

@@ -1,7 +1,7 @@
 //! Working out a program's [`Usage`].
 //!
-//! Any function of the library leads to most of the others, by way of errors and rare arguments. So what counts as usual
-//! is the program's own code, the library's within a few calls of that, and what the library declares.
+//! Any function of the library leads to most of the others, by way of errors and rare arguments. So what counts as
+//! usual is the program's own code, the library's within a few calls of that, and what the library declares.
 
 use std::collections::VecDeque;
 

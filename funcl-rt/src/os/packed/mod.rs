@@ -1,7 +1,7 @@
 //! Memory that an executable holds compressed.
 //!
-//! A **pack** is a segment: the number of its [`Chunk`]s, those in address order, and a compressed stream for each.
-//! No segment maps a chunk's own addresses, so its first use is a fault, whose handler unpacks it. The bytes are written
+//! A **pack** is a segment: the number of its [`Chunk`]s, those in address order, and a compressed stream for each. No
+//! segment maps a chunk's own addresses, so its first use is a fault, whose handler unpacks it. The bytes are written
 //! to pages at a fixed distance, and those are then moved into place in one step. So no thread sees half a chunk, and
 //! unpacking takes no address space that the process does not have already.
 //!
