@@ -93,6 +93,9 @@
        (%proper-list-p (second form))
        (<= (%count-conses (second form)) 8)))
 
+(defun %constant-symbol-form-p (form)
+  (typep form '(or keyword (cons (eql quote) (cons symbol null)))))
+
 (defun %item-search-form (part name-eql item list options)
   (let ((test (or (%known-function-form (second (%plist-tail options :test))) '#'eql))
         (key-p (%plist-tail options :key)))
@@ -102,7 +105,8 @@
                 (declare (ignorable ,target))
                 (cond ,@(maplist (lambda (tail) `((funcall ,test ,target ',(first tail)) ',tail))
                                  (second list)))))
-            ((and (eq (second test) 'eql) (not key-p)) `(,name-eql ,item ,list))
+            ((and (eq (second test) 'eql) (not key-p) (not (%constant-symbol-form-p item)))
+             `(,name-eql ,item ,list))
             (t (%open-coded-search part `((,target ,item)) list options
                                    (lambda (form) `(funcall ,test ,target ,form))))))))
 

@@ -12,9 +12,11 @@
   "Return the truename of the file NAME, or a negated error number. That of a directory is in directory
 form. A link that leads nowhere is its own truename."
   (let* ((name (without-final-slash name))
-         (resolved (%os-real-path name)))
+         (status (%os-status name nil))
+         ;; Resolving a name takes a system call for each of its parts, which a missing file is spared.
+         (resolved (if (file-status-kind status) (%os-real-path name) status)))
     (cond ((stringp resolved) (native-pathname-by-kind resolved))
-          ((eq (file-status-kind (%os-status name nil)) :link)
+          ((eq (file-status-kind status) :link)
            (let* ((folder (native-folder name))
                   (parent (%os-real-path (concatenate 'string folder "."))))
              (if (stringp parent)

@@ -65,8 +65,12 @@
 
 (defun name-letter-case (name)
   "Return :UPPER, :LOWER or :MIXED for the letters of NAME, or NIL if it has none with case."
-  (let ((upper (find-if #'upper-case-p name))
-        (lower (find-if #'lower-case-p name)))
+  (declare (type simple-string name))
+  (let ((upper nil) (lower nil))
+    (with-string-kind (name)
+      (loop for char across name
+            do (cond ((upper-case-p char) (setf upper t))
+                     ((lower-case-p char) (setf lower t)))))
     (cond ((and upper lower) :mixed)
           (upper :upper)
           (lower :lower))))
@@ -79,6 +83,12 @@
           do (%write-char (funcall (if in-word convert-other convert-initial) char) stream)
              (setf in-word (alphanumericp char)))))
 
+(defun output-name-in-one-case (name upper-p stream)
+  (declare (type simple-string name))
+  (with-string-kind (name)
+    (loop for char across name
+          do (%write-char (if upper-p (char-upcase char) (char-downcase char)) stream))))
+
 (defun output-name-in-case (name case stream)
   "Write NAME without escapes, as *PRINT-CASE* and the readtable's CASE direct."
   (flet ((convert (initial other)
@@ -87,11 +97,11 @@
       (cond ((or (eq case wanted) (eq case :preserve)) (%write-string name stream))
             ((eq case :invert)
              (case (name-letter-case name)
-               (:upper (convert #'char-downcase #'char-downcase))
-               (:lower (convert #'char-upcase #'char-upcase))
+               (:upper (output-name-in-one-case name nil stream))
+               (:lower (output-name-in-one-case name t stream))
                (t (%write-string name stream))))
-            ((eq wanted :downcase) (convert #'char-downcase #'char-downcase))
-            ((eq wanted :upcase) (convert #'char-upcase #'char-upcase))
+            ((eq wanted :downcase) (output-name-in-one-case name nil stream))
+            ((eq wanted :upcase) (output-name-in-one-case name t stream))
             ((eq case :upcase) (convert #'identity #'char-downcase))
             (t (convert #'char-upcase #'identity))))))
 

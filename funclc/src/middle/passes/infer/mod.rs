@@ -1,5 +1,8 @@
 //! Type and range inference. It starts from nothing being reached, and walks the dominator tree until the types of
 //! the blocks' parameters settle. What a test or a check shows holds in the part of the tree below it.
+//!
+//! A range that keeps growing around a loop is widened, so that the walks end. Afterwards it is narrowed to what the last
+//! walk passed to it, which is all that can arrive there.
 
 mod facts;
 mod results;
@@ -20,11 +23,14 @@ pub struct Inferred<'a> {
     pub facts: Facts<'a>,
     /// For each block, the one target that its branch takes, or `None` inside if it never gets to its end.
     outcomes: SecondaryMap<BlockId, Option<Option<BlockId>>>,
+    /// The integers that the present walk has passed to the parameters that can hold some.
+    arrivals: Vec<(ValueId, Range)>,
 }
 
 /// The bounds to which a range jumps when it keeps growing around a loop.
 const THRESHOLDS: [Range; 6] =
     [Range::unsigned(0), Range::signed(57), Range::FIXNUM, Range::SIGNED_WORD, Range::UNSIGNED_WORD, Range::ALL];
+const MODEST: Range = Range::signed(48);
 
 pub fn widen(old: Range, new: Range) -> Range {
     if old.is_empty() {
@@ -46,17 +52,28 @@ pub fn infer<'a>(unit: &'a Unit, function: &Function) -> Inferred<'a> {
         reached: SecondaryMap::new(),
         facts: Facts::new(unit, function),
         outcomes: SecondaryMap::new(),
+        arrivals: Vec::new(),
     };
-    inferred.reached[Function::ENTRY] = true;
-    while inferred.walk_once(function) {}
+    inferred.settle(function);
+    if inferred.narrow() {
+        inferred.settle(function);
+    }
     inferred
 }
 
 impl Inferred<'_> {
+    fn settle(&mut self, function: &Function) {
+        self.outcomes.clear();
+        self.reached.clear();
+        self.reached[Function::ENTRY] = true;
+        while self.walk_once(function) {}
+    }
+
     /// Returns whether a block that it had passed learned something new.
     fn walk_once(&mut self, function: &Function) -> bool {
         let mut passed: SecondaryMap<BlockId, bool> = SecondaryMap::with_capacity(function.blocks.len());
         let mut changed = false;
+        self.arrivals.clear();
         for index in 0..self.walk.len() {
             let Visit::Enter(block) = self.walk[index] else {
                 self.facts.leave();
@@ -94,7 +111,9 @@ impl Inferred<'_> {
             let Op::Param(declared) = function.op(param) else { unreachable!("a parameter") };
             let old = self.facts.params[param];
             let passed = self.facts.ty(argument).meet(function.ty(declared));
-            let mut new = if self.facts.unit.optimizes { old.join(&passed) } else { Type::ANY };
+            let passed = if self.facts.unit.optimizes { passed } else { Type::ANY };
+            self.arrivals.extend((!passed.integers.is_empty()).then_some((param, passed.integers)));
+            let mut new = old.join(&passed);
             if new != old {
                 if is_loop && self.facts.unit.optimizes {
                     new.integers = widen(old.integers, new.integers).meet(function.ty(declared).integers);
@@ -104,6 +123,20 @@ impl Inferred<'_> {
             }
         }
         grew
+    }
+
+    /// Returns whether it has narrowed any range to one that is modest. Others seldom repay another walk.
+    fn narrow(&mut self) -> bool {
+        let mut narrowed = false;
+        self.arrivals.sort_unstable_by_key(|&(param, _)| param);
+        for arrivals in self.arrivals.chunk_by(|one, other| one.0 == other.0) {
+            let range = arrivals.iter().fold(Range::EMPTY, |all, &(_, range)| all.join(range));
+            let integers = &mut self.facts.params[arrivals[0].0].integers;
+            if range != *integers && range.is_within(MODEST) {
+                (*integers, narrowed) = (range, true);
+            }
+        }
+        narrowed
     }
 
     /// Calls `visit` on each block that is reached, with what is known as it starts.
