@@ -150,7 +150,7 @@ impl Link<'_> {
         if self.options.shake {
             set_variable(thread, "*SHAKEN*", thread.t());
         }
-        let slim = PrimitivesDigest::of(&funcl_rt::primitives::all());
+        let slim = PrimitivesDigest::of(funcl_rt::primitives::ALL);
         let (primitives, purpose) =
             if shaken.needs_compiler { (full, Purpose::Program) } else { (slim, Purpose::Final) };
         let image = Image::of(thread, primitives, purpose, &shaken.usage)?;

@@ -24,7 +24,7 @@ pub fn save_library(thread: &mut Thread, runtime: &Path, output: &Path, is_for_l
 }
 
 fn save(thread: &mut Thread, runtime: Runtime, purpose: Purpose, output: &Path) -> Result<()> {
-    let image = Image::of(thread, PrimitivesDigest::of(&thread.primitives), purpose, &Usage::default());
+    let image = Image::of(thread, PrimitivesDigest::of(thread.primitives), purpose, &Usage::default());
     let image = image.with_context(|| format!("cannot write {}", output.display()))?;
     replace(output, image.write_beside(runtime, output)?)
 }

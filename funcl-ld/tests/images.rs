@@ -16,7 +16,7 @@ const OUTPUT_VARIABLE: &str = "NEXT_IMAGE";
 
 /// Saves a heap where `CURRENT` is a compiled function that reads `*COUNTS*`. `garbage` changes every address.
 fn save_heap(output: &Path, garbage: usize) {
-    entries::run(Heap::new(), primitives::all(), |thread| {
+    entries::run(Heap::new(), primitives::ALL, |thread| {
         thread.lock().initialize_empty_heap(include_str!("../../stdlib/packages.txt"));
         let code = funcl_rt::target::samples::load(Target::ValueCell(ReferenceId(0)));
         for index in 0..garbage {
@@ -59,7 +59,7 @@ fn output_of(command: &mut Command) -> String {
 #[test]
 fn images_are_reproducible_and_can_be_saved_again() {
     if image::has_own_image() {
-        return image::run(Source::Own, primitives::all(), count_and_save).unwrap();
+        return image::run(Source::Own, primitives::ALL, count_and_save).unwrap();
     }
     let folder = tempfile::tempdir().unwrap();
     let [first, twin, second, third] = ["first", "twin", "second", "third"].map(|name| folder.path().join(name));

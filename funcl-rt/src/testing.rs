@@ -5,7 +5,7 @@ use crate::{Thread, Value, entries, primitives};
 
 /// Runs `body` in a new heap that has the library's packages and the primitives.
 pub fn with_thread<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
-    entries::run(Heap::new(), primitives::all(), |thread| {
+    entries::run(Heap::new(), primitives::ALL, |thread| {
         thread.lock().initialize_empty_heap(include_str!("../../stdlib/packages.txt"));
         body(thread)
     })

@@ -64,3 +64,23 @@ pub fn change_distances(code: &mut [u8], change: impl Fn(u32, usize) -> u32) {
         before = byte;
     }
 }
+
+/// Changes the low half of the distance of what look like the long jumps in some code, if that is short enough. Most
+/// lead to the rare cases at the end of a function, one after another.
+/// `change` takes that half and the offset of the jump's end. This too can be undone.
+#[inline]
+pub fn change_jumps(code: &mut [u8], mut change: impl FnMut(u16, usize) -> u16) {
+    let (mut before, mut next) = (0, 0);
+    while let Some((&mut byte, rest)) = code[next..].split_first_mut()
+        && let Some([low, middle, high @ ..]) = rest.first_chunk_mut::<4>()
+    {
+        next += 1;
+        if byte == 0xE9 || (before == 0x0F && byte & 0xF0 == 0x80) {
+            next += 4;
+            if matches!(high, [0, 0] | [0xFF, 0xFF]) {
+                [*low, *middle] = change(u16::from_le_bytes([*low, *middle]), next).to_le_bytes();
+            }
+        }
+        before = byte;
+    }
+}

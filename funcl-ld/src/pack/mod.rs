@@ -149,6 +149,8 @@ fn content_at(address: usize) -> Content {
     let is_in = |spaces: &[std::ops::Range<usize>]| spaces.iter().any(|space| space.contains(&address));
     if is_in(&[space::COMPILER_CODE, space::SELDOM_CODE]) {
         Content::Instructions
+    } else if is_in(&[space::CODE]) {
+        Content::Blocks
     } else if is_in(&[space::SYMBOLS, space::SIDE_RECORDS]) {
         Content::Records
     } else if is_in(&[space::CELLS, space::IMAGE]) {

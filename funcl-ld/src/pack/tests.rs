@@ -7,7 +7,6 @@ use super::streams::{Effort, Method, Part};
 use crate::elf::Segment;
 
 const ADDRESS: usize = space::IMAGE.start + (1 << 20);
-const CONTENTS: [Content; 4] = [Content::Bytes, Content::Words, Content::Records, Content::Instructions];
 
 /// Machine code and tables, noise, a long run, pointers into an image, and sizes that are no whole words.
 fn samples() -> Vec<Vec<u8>> {
@@ -15,11 +14,16 @@ fn samples() -> Vec<Vec<u8>> {
     let scrambled = |index: u64| xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes());
     let noise: Vec<u8> = (0..2000).map(scrambled).flat_map(u64::to_le_bytes).collect();
     let pointers = (0..3000).flat_map(|index| (ADDRESS as u64 + scrambled(index) % 5000 * 8 + 3).to_le_bytes());
-    let calls =
-        noise.chunks(4).flat_map(|four| [0xE8, four[0], four[1], four[2], [0, 0xFF, 7, 8][four[3] as usize % 4]]);
-    let (pointers, calls) = (pointers.collect(), calls.collect());
+    let with_opcode = |opcode: u8| {
+        let transfer = |four: &[u8]| {
+            let sign = [[four[2], 7], [four[2], 8], [0, 0], [0xFF, 0xFF]][four[3] as usize % 4];
+            [opcode, four[0], four[1], sign[0], sign[1]]
+        };
+        noise.chunks(4).flat_map(transfer).collect()
+    };
+    let (pointers, calls, jumps) = (pointers.collect(), with_opcode(0xE8), with_opcode(0xE9));
     let middle = program[program.len() / 8..][..70_001].to_vec();
-    vec![middle, [&noise[..], &[0; 9000], &noise].concat(), pointers, calls, vec![0xE8], vec![7; 13]]
+    vec![middle, [&noise[..], &[0; 9000], &noise].concat(), pointers, calls, jumps, vec![0xE8], vec![7; 13]]
 }
 
 fn compressed(bytes: &[u8], content: Content, codec: Codec, effort: Effort) -> (Chunk, Vec<u8>) {
@@ -39,7 +43,7 @@ fn every_method_gives_the_bytes_back() {
         for (codec, effort) in
             [(Codec::Deflate, Effort::Fair), (Codec::Lzma, Effort::Fair), (Codec::Lzma, Effort::Thorough)]
         {
-            for content in CONTENTS {
+            for content in Content::ALL {
                 let (chunk, stream) = compressed(&bytes, content, codec, effort);
                 assert!(decoded(chunk, &stream).as_ref() == Some(&bytes), "sample {index}, {codec:?}, {content:?}");
             }

@@ -141,7 +141,7 @@ impl Program {
             rules: &self.rules,
             objects: &self.objects,
             symbols: &self.symbols,
-            slim_primitives: funcl_rt::primitives::all().len(),
+            slim_primitives: funcl_rt::primitives::ALL.len(),
             follows_compiler: true,
             graph: Graph::default(),
             weak_places: Vec::new(),

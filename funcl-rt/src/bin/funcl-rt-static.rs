@@ -2,4 +2,4 @@
 
 #![no_main]
 
-funcl_rt::runtime_main!(funcl_rt::primitives::all());
+funcl_rt::runtime_main!(funcl_rt::primitives::ALL);

@@ -59,7 +59,7 @@ pub(crate) fn open_own_packs() {
     }
 }
 
-static UNGUARDED: OnceLock<Vec<Primitive>> = OnceLock::new();
+static UNGUARDED: OnceLock<&[Primitive]> = OnceLock::new();
 
 fn call_into_compiler(thread: &mut Thread, arguments: &[Value]) -> Result<Value, Unwind> {
     packed::unpack(space::COMPILER_CONSTANTS);
@@ -68,10 +68,13 @@ fn call_into_compiler(thread: &mut Thread, arguments: &[Value]) -> Result<Value,
 }
 
 /// Has the primitives from that index on, which are the compiler's, unpack its constants.
-pub(crate) fn guard_compiler(primitives: &mut [Primitive], first: impl FnOnce() -> usize) {
-    if packed::has_packed() && UNGUARDED.set(primitives.to_vec()).is_ok() {
-        primitives.iter_mut().skip(first()).for_each(|primitive| primitive.function = call_into_compiler);
+pub(crate) fn guard_compiler(primitives: &'static [Primitive], first: usize) -> &'static [Primitive] {
+    if primitives.len() == first || !packed::has_packed() || UNGUARDED.set(primitives).is_err() {
+        return primitives;
     }
+    let guarded = primitives.to_vec().leak();
+    guarded[first..].iter_mut().for_each(|primitive| primitive.function = call_into_compiler);
+    guarded
 }
 
 /// The program is about to block the signal, or to set what it does.

@@ -29,7 +29,7 @@ thread_local! {
 }
 
 /// A thread in the heap's list, which has yet to rejoin the others.
-fn enlist(heap: &mut Heap, primitives: Vec<Primitive>, stack_bytes: usize) -> io::Result<OwnedThread> {
+fn enlist(heap: &mut Heap, primitives: &'static [Primitive], stack_bytes: usize) -> io::Result<OwnedThread> {
     let stack_bytes = os::stack_limit().map_or(stack_bytes, |bytes| bytes + STACK_RESERVE);
     let mut thread = OwnedThread::new(primitives, stack_bytes)?;
     heap.threads_made += 1;
@@ -52,7 +52,7 @@ fn enlist(heap: &mut Heap, primitives: Vec<Primitive>, stack_bytes: usize) -> io
 
 /// The same beside the threads that there are.
 fn enlist_later(heap: &mut Heap, stack_bytes: usize) -> io::Result<OwnedThread> {
-    let primitives = heap.threads[0].get().primitives.clone();
+    let primitives = heap.threads[0].get().primitives;
     enlist(heap, primitives, stack_bytes)
 }
 
@@ -116,7 +116,7 @@ extern "C" fn run_started_thread(thread: *mut c_void) -> *mut c_void {
 }
 
 /// Runs `body` on the first thread of a heap. The heap is freed when that and all later threads have ended.
-pub fn run<R>(heap: Heap, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> R {
+pub fn run<R>(heap: Heap, primitives: &'static [Primitive], body: impl FnOnce(&mut Thread) -> R) -> R {
     let is_cramped = os::address_space_limit() < ROOM_FOR_FIRST_STACK;
     let stack_bytes = if is_cramped { LATER_STACK_BYTES } else { FIRST_STACK_BYTES };
     let mut thread = install_heap(heap, |heap| enlist(heap, primitives, stack_bytes))

@@ -112,9 +112,9 @@ pub fn has_own_image() -> bool {
 }
 
 /// Runs `body` in the heap of an image. `primitives` must be the table that it was saved with.
-pub fn run<R>(source: Source, primitives: Vec<Primitive>, body: impl FnOnce(&mut Thread) -> R) -> Result<R, String> {
+pub fn run<R>(source: Source, primitives: &'static [Primitive], body: impl FnOnce(&mut Thread) -> R) -> Result<R, String> {
     let header = open(source)?;
-    if header.primitives != PrimitivesDigest::of(&primitives) {
+    if header.primitives != PrimitivesDigest::of(primitives) {
         return Err(other_build(source));
     }
     Ok(entries::run(header.heap(), primitives, body))
@@ -124,7 +124,7 @@ pub fn run<R>(source: Source, primitives: Vec<Primitive>, body: impl FnOnce(&mut
 pub fn edit<R>(executable: &Path, body: impl FnOnce(&mut Thread, Header) -> R) -> Result<R, String> {
     let header = open(Source::File(executable))?;
     let heap = header.heap();
-    let result = entries::run(heap, crate::primitives::all(), |thread| body(thread, header));
+    let result = entries::run(heap, crate::primitives::ALL, |thread| body(thread, header));
     // SAFETY: The heap is gone. It has given back its other spaces.
     unsafe { crate::os::unmap(space::IMAGE.start..header.mapped.image_end) };
     Ok(result)

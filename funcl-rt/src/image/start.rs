@@ -30,14 +30,13 @@ macro_rules! runtime_main {
 
 /// Runs the program in the executable's image, which ends the process. It returns an exit status if it cannot.
 /// The compiler may be compressed, so none of its code may run before this call.
-pub fn start(runtime_name: &str, primitives: fn() -> Vec<Primitive>) -> u8 {
+pub fn start(runtime_name: &str, primitives: fn() -> &'static [Primitive]) -> u8 {
     if !has_own_image() {
         return describe(runtime_name);
     }
     crate::primitives::os::files::reserve_standard_descriptors();
     open_own_packs();
-    let mut primitives = primitives();
-    guard_compiler(&mut primitives, || crate::primitives::all().len());
+    let primitives = guard_compiler(primitives(), crate::primitives::ALL.len());
     let complaint = run(Source::Own, primitives, |thread| thread.call_hook(Hook::Start, &[]).is_ok()).err();
     eprintln!("funcl: error: {}", complaint.as_deref().unwrap_or("a non-local exit left the program"));
     1

@@ -40,25 +40,22 @@ macro_rules! primitives {
 }
 
 /// The runtime's primitives, in the order that images refer to them by. A program appends its own.
-pub fn all() -> Vec<Primitive> {
-    let tables: &[&[Primitive]] = &[
-        debugging::PRIMITIVES,
-        floats::PRIMITIVES,
-        foreign::PRIMITIVES,
-        integers::PRIMITIVES,
-        linked::PRIMITIVES,
-        memory::PRIMITIVES,
-        os::children::PRIMITIVES,
-        os::environment::PRIMITIVES,
-        os::files::PRIMITIVES,
-        os::process::PRIMITIVES,
-        os::replacing::PRIMITIVES,
-        scans::PRIMITIVES,
-        os::signals::PRIMITIVES,
-        symbols::PRIMITIVES,
-        threads::PRIMITIVES,
-        os::undo::PRIMITIVES,
-        vectors::PRIMITIVES,
-    ];
-    tables.concat()
-}
+pub static ALL: &[Primitive] = constcat::concat_slices!([Primitive]:
+    debugging::PRIMITIVES,
+    floats::PRIMITIVES,
+    foreign::PRIMITIVES,
+    integers::PRIMITIVES,
+    linked::PRIMITIVES,
+    memory::PRIMITIVES,
+    os::children::PRIMITIVES,
+    os::environment::PRIMITIVES,
+    os::files::PRIMITIVES,
+    os::process::PRIMITIVES,
+    os::replacing::PRIMITIVES,
+    scans::PRIMITIVES,
+    os::signals::PRIMITIVES,
+    symbols::PRIMITIVES,
+    threads::PRIMITIVES,
+    os::undo::PRIMITIVES,
+    vectors::PRIMITIVES,
+);

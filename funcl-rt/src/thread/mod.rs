@@ -66,7 +66,7 @@ pub struct Thread {
     /// The object that it waits on.
     pub(crate) awaited: Value,
     pub(crate) frame_maps: FrameMapCache,
-    pub primitives: Vec<Primitive>,
+    pub primitives: &'static [Primitive],
     /// The primitive that is being called. Like its arguments, it is not rooted.
     pub callee: Value,
     pub(crate) roots: Vec<Value>,

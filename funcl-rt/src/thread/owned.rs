@@ -15,7 +15,7 @@ use crate::target::stubs;
 pub(crate) struct OwnedThread(*mut Thread);
 
 impl OwnedThread {
-    pub fn new(primitives: Vec<Primitive>, stack_bytes: usize) -> io::Result<OwnedThread> {
+    pub fn new(primitives: &'static [Primitive], stack_bytes: usize) -> io::Result<OwnedThread> {
         let stack_start = os::map_anywhere(stack_bytes + size_of::<Thread>())?;
         // C that overruns the stack must not reach the thread that lies below it.
         os::guard_page(stack_start);

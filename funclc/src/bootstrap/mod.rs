@@ -22,8 +22,8 @@ use crate::own_program::OWN_EXECUTABLE;
 ///
 /// Each program has its own copy of this and of the names in it, so that it starts without unpacking this crate.
 #[inline]
-pub fn all_primitives() -> Vec<Primitive> {
-    [&crate::primitives::all(), lazy::PRIMITIVES].concat()
+pub fn all_primitives() -> &'static [Primitive] {
+    [&crate::primitives::all(), lazy::PRIMITIVES].concat().leak()
 }
 
 /// Runs the three stages, checks that the last two are equal, and installs `bin/funcl` in `output`.

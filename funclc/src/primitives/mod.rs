@@ -16,9 +16,8 @@ use funcl_rt::primitives::Primitive;
 /// The runtime's primitives, and then the compiler's.
 #[inline]
 pub fn all() -> Vec<Primitive> {
-    let runtime = funcl_rt::primitives::all();
     [
-        &runtime,
+        funcl_rt::primitives::ALL,
         builds::PRIMITIVES,
         character_names::PRIMITIVES,
         compiler::PRIMITIVES,

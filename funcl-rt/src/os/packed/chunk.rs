@@ -36,12 +36,17 @@ pub enum Content {
     Records,
     /// Code of the runtime. What looks like a relative address is an absolute one.
     Instructions,
+    /// Compiled Lisp. What looks like a long jump has the distance of its target from that of the last.
+    Blocks,
 }
 
 impl Content {
+    pub const ALL: [Content; 5] =
+        [Content::Bytes, Content::Words, Content::Records, Content::Instructions, Content::Blocks];
+
     pub fn contexts(self) -> Contexts {
         match self {
-            Content::Bytes | Content::Instructions => Contexts { byte_bits: 3, place_bits: 0 },
+            Content::Bytes | Content::Instructions | Content::Blocks => Contexts { byte_bits: 3, place_bits: 0 },
             Content::Words | Content::Records => Contexts { byte_bits: 0, place_bits: 3 },
         }
     }
@@ -72,6 +77,14 @@ impl Content {
             }
             Content::Instructions => {
                 target::change_distances(bytes, |distance, end| from_base(distance, (end as u32).wrapping_neg()));
+            }
+            Content::Blocks => {
+                let mut last_target = 0u16;
+                target::change_jumps(bytes, |half, end| {
+                    let changed = from_base(half.into(), last_target.wrapping_sub(end as u16).into()) as u16;
+                    last_target = (end as u16).wrapping_add(if is_preparing { half } else { changed });
+                    changed
+                });
             }
         }
     }
@@ -121,8 +134,7 @@ impl Chunk {
     /// `None` if the row is damaged.
     fn format(self) -> Option<(Codec, Content)> {
         let codec = [Codec::Deflate, Codec::Lzma].into_iter().find(|&codec| codec as u8 == self.codec)?;
-        let contents = [Content::Bytes, Content::Words, Content::Records, Content::Instructions];
-        Some((codec, contents.into_iter().find(|&content| content as u8 == self.content)?))
+        Some((codec, Content::ALL.into_iter().find(|&content| content as u8 == self.content)?))
     }
 
     pub(super) fn pages(self) -> Range<usize> {
