@@ -6,6 +6,7 @@
   "One FOR subclause. In each iteration, subclauses joined by AND step in parallel, then test, then fetch."
   (first-step nil :type list)           ; NIL or (pattern type form)
   (later-step nil :type list)
+  (counter-p nil :type boolean)
   (end-test nil)                        ; NIL or a form
   (fetch '() :type list)                ; Forms that give the variables their next elements
   (wrapper nil :type list))
@@ -42,6 +43,7 @@
       (unless (eq type t)
         (push `(type ,(loop-counter-type type downward-p) ,variable) *loop-declarations*))
       (make-loop-driver
+       :counter-p t
        :later-step `(,variable t (,(if downward-p '- '+) ,variable ,(or step 1)))
        :end-test (and limit
                       `(,(if downward-p (if inclusive-p '< '<=) (if inclusive-p '> '>=))
@@ -174,6 +176,16 @@
              (loop-close-bindings))
            (push `(if ,*loop-first-flag* (progn ,@first-forms) (progn ,@later-forms)) *loop-body*))))
 
+(defun loop-step-ahead (step)
+  "Compute the later STEP of a counter before the earlier clauses advance, and return forms that assign it after them.
+Those clauses then need not be written twice, and their end tests stay at the top of the cycle."
+  (destructuring-bind (variable type form) step
+    (declare (ignore type))
+    (let ((next (loop-temporary "NEXT" 0)))
+      (loop-close-bindings)
+      (setq *loop-head* (append *loop-head* (list (cons `((setq ,next ,variable)) `((setq ,next ,form))))))
+      `((setq ,variable ,next)))))
+
 (defun loop-for-clause ()
   (let ((drivers (do ((drivers (list (loop-for-subclause)) (cons (loop-for-subclause) drivers)))
                      ((not (loop-accept :and)) (loop-in-order drivers)))))
@@ -186,12 +198,16 @@
       (setq *loop-wrappers* (revappend (gather #'loop-driver-wrapper) *loop-wrappers*))
       (let* ((first-steps (gather #'loop-driver-first-step))
              (later-steps (gather #'loop-driver-later-step))
-             (first-forms (loop-parallel-assignment first-steps))
+             (is-ahead (and *loop-head* (null *loop-body*) (not *loop-steps-by-forms*)
+                            (null (rest drivers)) (loop-driver-counter-p (first drivers))))
+             (first-forms (if is-ahead (loop-step-ahead (first later-steps)) (loop-parallel-assignment first-steps)))
              (tests-and-fetches (apply #'append
                                        (mapcar #'loop-exit-when (gather #'loop-driver-end-test))
                                        (gather #'loop-driver-fetch))))
+        (when first-steps
+          (setq *loop-steps-by-forms* t))
         (loop-emit-iteration first-forms
-                             (if (loop-same-elements-p first-steps later-steps)
+                             (if (or is-ahead (loop-same-elements-p first-steps later-steps))
                                  first-forms
                                  (loop-parallel-assignment later-steps)))
         (loop-emit-iteration tests-and-fetches tests-and-fetches)))))

@@ -79,7 +79,7 @@ of the cycle. That is where a counter's end test goes, so that it guards both th
   (let ((*loop-tokens* tokens) (*loop-clause-start* tokens) (*loop-environment* environment)
         (*loop-name* nil) (*loop-variables* '()) (*loop-wrappers* '()) (*loop-bindings* '())
         (*loop-declarations* '()) (*loop-prologue* '()) (*loop-epilogue* '()) (*loop-head* '())
-        (*loop-body* '()) (*loop-first-flag* nil) (*loop-accumulators* '()) (*loop-it* nil))
+        (*loop-steps-by-forms* nil) (*loop-body* '()) (*loop-first-flag* nil) (*loop-accumulators* '()) (*loop-it* nil))
     (when (loop-accept :named)
       (setq *loop-name* (loop-next "a name"))
       (unless (symbolp *loop-name*)

@@ -18,6 +18,7 @@
 (defvar *loop-epilogue* '() "The FINALLY forms.")
 (defvar *loop-head* '()
   "What precedes the body, as pairs: the forms for the first iteration, and those for later ones.")
+(defvar *loop-steps-by-forms* nil "Whether the head has forms of the program, which may read or set any variable.")
 (defvar *loop-body* '() "The forms of the main clauses.")
 (defvar *loop-first-flag* nil "NIL, or the variable that is true during the first iteration.")
 (defvar *loop-accumulators* '() "The LOOP-ACCUMULATORs, of which at most one has no name.")

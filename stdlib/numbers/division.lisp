@@ -61,7 +61,7 @@ fixnum."
 (declaim (ftype (function (t t t) (values integer real &optional)) %truncate-for %divide-for %divide-floats-for)
          (ftype (function (t t) (values integer real &optional))
                 %general-truncate %general-floor %general-ceiling %general-round %divide-by-one-for)
-         (%slow-path %general-truncate %general-floor %general-ceiling))
+         (%slow-path %general-truncate %general-floor %general-ceiling %general-round))
 
 (defun %truncate-for (operation number divisor)
   "Divide two integers, or a float and a real, rounding toward zero. A division by zero is blamed on OPERATION."
@@ -218,9 +218,10 @@ fixnum."
         (values quotient 0)
         (values (+ quotient 1) (- remainder divisor)))))
 
-(define-inline %word-round (number divisor)
-  (multiple-value-bind (quotient remainder) (%general-round number divisor)
-    (values quotient (%truly-the integer remainder))))
+(declaim (ftype (function (t t) (values integer integer &optional)) %word-round))
+(defun %word-round (number divisor)
+  "Take the general way, which is no slow path for the callers of this."
+  (%general-round number divisor))
 
 ;;; The standard functions
 

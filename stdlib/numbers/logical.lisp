@@ -140,14 +140,6 @@
       (%word-length (if (< integer 0) (lognot integer) integer))
       (%general-integer-length integer)))
 
-(define-inline %word-population (word)
-  "Count the set bits of WORD by adding neighbouring fields of 1, 2, 4 and then 8 bits."
-  (declare (type (unsigned-byte 64) word))
-  (let* ((pairs (logand (- word (logand (ash word -1) #x5555555555555555)) #xFFFFFFFFFFFFFFFF))
-         (nibbles (+ (logand pairs #x3333333333333333) (logand (ash pairs -2) #x3333333333333333)))
-         (octets (logand (+ nibbles (ash nibbles -4)) #x0F0F0F0F0F0F0F0F)))
-    (ash (logand (* octets #x0101010101010101) #x7F00000000000000) -56)))
-
 (define-inline logcount (integer)
   "Return the number of bits of INTEGER that differ from its sign."
   (declare (type integer integer))

@@ -37,7 +37,7 @@ pub const JUMP_OPCODE: u8 = 0xE9;
 /// how many addresses and scalars it can be given.
 pub const VECTOR_BYTES: usize = 32;
 pub const VECTOR_SLOTS: u8 = 16;
-pub const VECTOR_STREAMS: usize = 8;
+pub const VECTOR_ADDRESSES: usize = 8;
 pub const VECTOR_SCALARS: usize = 32;
 
 /// Changes what look like the 32-bit distances in some code: that of a `call`, and that from `rip` in a `mov`, a

@@ -112,7 +112,11 @@ pub fn has_own_image() -> bool {
 }
 
 /// Runs `body` in the heap of an image. `primitives` must be the table that it was saved with.
-pub fn run<R>(source: Source, primitives: &'static [Primitive], body: impl FnOnce(&mut Thread) -> R) -> Result<R, String> {
+pub fn run<R>(
+    source: Source,
+    primitives: &'static [Primitive],
+    body: impl FnOnce(&mut Thread) -> R,
+) -> Result<R, String> {
     let header = open(source)?;
     if header.primitives != PrimitivesDigest::of(primitives) {
         return Err(other_build(source));

@@ -399,6 +399,8 @@ pub enum Primitive {
     /// The high and the low word of a dividend, and a divisor that is above the first. It gives the quotient.
     DivideWide,
     WordLength,
+    /// How many bits of a word are set.
+    Population,
     /// Of an integer whose low word is not zero.
     TrailingZeros,
     Float(FloatFormat, FloatOperation),

@@ -6,6 +6,7 @@ use funcl_abi::Trap;
 use funcl_abi::{InstanceShape, Kind};
 use serde::Deserialize;
 
+use super::kernel::Lane;
 use super::{KernelId, Repr, TableId, TypeId};
 use crate::middle::ast::{Constant, IfUnbound, LiteralId, Primitive, VariableId};
 use crate::middle::closures::BodyId;
@@ -84,12 +85,12 @@ pub enum Op {
     TakeUnwindTarget,
     /// The words of the object.
     Allocate(Object),
-    /// Runs rounds of a counted loop on vectors for as long as whole ones are left, and gives the counter that the loop
-    /// goes on with. It takes the counter and its bound. Before specialisation there follow a vector and an offset for
-    /// each stream, and the scalars. After it there follows an address for each stream.
+    /// Runs rounds of a counted loop on vectors, and gives the counter that the loop goes on with. It takes the counter,
+    /// and the last from which a whole vector of rounds is left. Before specialisation there follow a vector and an
+    /// index for each address, and the scalars. After it there follow the addresses.
     Kernel(KernelId),
-    /// What the kernel just before has folded its terms to.
-    KernelFold(KernelId),
+    /// What the kernel just before has left in that scalar.
+    KernelFold(Lane, u8),
 
     // Only after specialisation.
     Binary(Binary),
@@ -107,6 +108,7 @@ pub enum Op {
     DivideWide,
     AllocateWords,
     WordLength,
+    Population,
     TrailingZeros,
     /// The operands of the test, what it gives if that holds, and what if not.
     Select(Test),
@@ -296,6 +298,10 @@ pub enum FloatOp {
     Negate,
     Abs,
     Sqrt,
+    /// The first if it is less than the second, and otherwise the second.
+    Least,
+    /// The same if it is greater.
+    Most,
 }
 
 /// From the representation of the argument to that of the result.
@@ -403,6 +409,7 @@ impl Op {
             | DivideWide
             | AllocateWords
             | WordLength
+            | Population
             | TrailingZeros
             | Select(_)
             | Routine(_)
@@ -433,7 +440,8 @@ impl Op {
         match self {
             Op::Primitive(primitive) => primitive.row().effect,
             Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::MultiplyHigh | Op::WordLength => Effect::Pure,
-            Op::AddBelow | Op::DivideWide | Op::TrailingZeros | Op::Select(_) | Op::Math(_) => Effect::Pure,
+            Op::AddBelow | Op::DivideWide | Op::Population | Op::TrailingZeros => Effect::Pure,
+            Op::Select(_) | Op::Math(_) => Effect::Pure,
             Op::Float(_) | Op::Convert(_) | Op::Record | Op::Load { fixed: true, .. } => Effect::Pure,
             Op::Generic(Generic { total: true, .. }, _) => Effect::Pure,
             Op::Generic(..) | Op::Check(..) | Op::CheckIndex(_) => Effect::Checks,

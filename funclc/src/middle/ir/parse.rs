@@ -56,8 +56,8 @@ impl<'a> Parser<'a> {
             return Ok(Op::Primitive(self.decode(primitive)?));
         }
         if let Some(kernel) = text.strip_prefix("Kernel").filter(|rest| rest.starts_with('(')) {
-            let (lane, streams, hazards, steps) = ron::from_str(kernel)?;
-            return Ok(Op::Kernel(self.function.kernels.push(Kernel { lane, streams, hazards, steps })));
+            let (width, step, streams, first, repeated) = ron::from_str(&kernel.replace('{', "(").replace('}', ")"))?;
+            return Ok(Op::Kernel(self.function.kernels.push(Kernel { width, step, streams, first, repeated })));
         }
         let Some(table) = text.strip_prefix("Switch") else { return self.decode(text) };
         let (low, tag_bits, entries) = ron::from_str(table)?;

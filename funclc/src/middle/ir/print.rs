@@ -82,8 +82,8 @@ impl Function {
                 format!("Switch({}, {}, {:?})", table.low, table.tag_bits, table.entries)
             }
             Op::Kernel(id) => {
-                let Kernel { lane, streams, hazards, steps } = &self.kernels[id];
-                format!("Kernel({lane:?}, {streams:?}, {hazards:?}, {steps:?})")
+                let Kernel { width, step, streams, first, repeated } = &self.kernels[id];
+                format!("Kernel({width:?}, {step}, {streams:?}, {first:?}, {repeated:?})")
             }
             op => format!("{op:?}"),
         };

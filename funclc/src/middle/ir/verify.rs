@@ -58,7 +58,9 @@ impl Function {
             Op::Binary(_) | Op::Shift { .. } | Op::Divide(_) | Op::Select(_) | Op::MultiplyHigh | Op::AddBelow => {
                 general(&args) && general(&[result])
             }
-            Op::DivideWide | Op::WordLength | Op::TrailingZeros => are(&args, &[Word]) && result == Word,
+            Op::DivideWide | Op::WordLength | Op::Population | Op::TrailingZeros => {
+                are(&args, &[Word]) && result == Word
+            }
             Op::Float(_) | Op::Math(_) => matches!(result, Single | Double) && are(&args, &[result]),
             Op::Convert(conversion) => matches!(
                 (conversion, &args[..], result),

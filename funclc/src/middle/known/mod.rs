@@ -121,6 +121,7 @@ known_functions! {
     "%ADD-BELOW" Takes(3) => AddBelow: ANY -> (WORD), Pure;
     "%DIVIDE-WIDE" Takes(3) => DivideWide: ANY -> (WORD), Checks;
     "%WORD-LENGTH" Takes(1) => WordLength: ANY -> (results::between(0, 64)), Pure;
+    "%WORD-POPULATION" Takes(1) => Population: ANY -> (results::between(0, 64)), Pure;
     "%TRAILING-ZEROS" Takes(1) => TrailingZeros: ANY -> (results::between(0, 63)), Pure;
 
     // Floats of one format

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::middle::ast::{Constant, Primitive};
-use crate::middle::ir::{Arguments, Binary, BlockId, Comparison, Function, Generic, Graph, Op, Repr, Test, ValueId};
+use crate::middle::ir::{
+    Arguments, Binary, BlockId, Comparison, FloatOp, Function, Generic, Graph, Op, Repr, Test, ValueId,
+};
 use crate::middle::types::Range;
 
 /// The most values that one branch is replaced by choices of.
@@ -42,6 +44,23 @@ pub fn fuse_bit_tests(function: &mut Function) -> bool {
         function.values[branch].op = Op::Branch(test);
         function.values[branch].args = Arguments::from_slice(&args);
         changed = true;
+    }
+    changed
+}
+
+/// Drops the tests of types after which both ways do the same. Returns whether there were any.
+pub fn drop_idle_tests(function: &mut Function) -> bool {
+    let mut changed = false;
+    for block in Graph::new(function).order {
+        let Op::Branch(Test::Is(..) | Test::Eq) = function.op(function.terminator(block)) else { continue };
+        let [one, other] = [0, 1].map(|side| &function.blocks[function.blocks[block].targets[side]]);
+        if let (&[jump], &[other_jump], &[join]) = (&one.insts[..], &other.insts[..], &one.targets[..])
+            && one.targets == other.targets
+            && function.values[jump] == function.values[other_jump]
+        {
+            function.replace_terminator(block, Op::Jump, &function.values[jump].args.clone(), &[join]);
+            changed = true;
+        }
     }
     changed
 }
@@ -116,6 +135,20 @@ fn count_without_branch(function: &mut Function, block: BlockId, test: Test, arm
     Some(())
 }
 
+/// Whether a test reads the element at an index that it may keep, as in a search for the greatest. A branch is then
+/// easy to foresee, and a choice would make each round wait for the one before.
+fn tests_element_at(function: &Function, compared: &[ValueId], choices: [ValueId; 2]) -> bool {
+    let is_kept = |index: &ValueId| choices.contains(index) && matches!(function.op(*index), Op::Param(_));
+    let loads = compared.iter().map(|&it| &function.values[it]).filter(|it| matches!(it.op, Op::Load { .. }));
+    loads.filter(|load| load.args.get(1).is_some_and(is_kept)).count() == 2
+}
+
+/// The operation that makes a choice between two floats, if the test is for their order.
+fn float_extreme(test: Test, compared: &[ValueId], [yes, no]: [ValueId; 2]) -> Option<Op> {
+    let place = [[yes, no], [no, yes]].iter().position(|it| it == compared)?;
+    (test == Test::Floats(Comparison::Less)).then_some(Op::Float([FloatOp::Least, FloatOp::Most][place]))
+}
+
 /// An arm's operation may give a word that only looks like a value, but no safepoint comes before the choice.
 /// Returns whether it changed anything.
 pub fn make_selects(function: &mut Function) -> bool {
@@ -137,7 +170,11 @@ pub fn make_selects(function: &mut Function) -> bool {
         let [yes, no] = arms.map(|arm| function.values[function.terminator(arm)].args.clone());
         let different: Vec<usize> = (0..yes.len()).filter(|&index| yes[index] != no[index]).collect();
         let is_float = |&index: &usize| matches!(function.values[yes[index]].repr, Repr::Single | Repr::Double);
-        if different.len() > MOST_CHOICES || different.iter().any(is_float) {
+        if different.iter().any(|&index| tests_element_at(function, &branch.args, [yes[index], no[index]])) {
+            continue;
+        }
+        let extreme = |index: usize| float_extreme(test, &branch.args, [yes[index], no[index]]);
+        if different.len() > MOST_CHOICES || different.iter().any(|it| is_float(it) && extreme(*it).is_none()) {
             continue;
         }
         let terminator = function.blocks[block].insts.pop().expect("a block has a terminator");
@@ -149,9 +186,9 @@ pub fn make_selects(function: &mut Function) -> bool {
         let mut args = yes.clone();
         for index in different {
             let operands = [branch.args[0], branch.args[1], yes[index], no[index]];
-            args[index] = choose_default(function, test, operands).unwrap_or_else(|| {
-                function.append(block, Op::Select(test), function.values[yes[index]].repr, &operands)
-            });
+            let (op, taken) = extreme(index).map_or((Op::Select(test), &operands[..]), |op| (op, &operands[2..]));
+            args[index] = choose_default(function, test, operands)
+                .unwrap_or_else(|| function.append(block, op, function.values[yes[index]].repr, taken));
         }
         function.blocks[block].insts.push(terminator);
         function.replace_terminator(block, Op::Jump, &args, &[join]);

@@ -5,8 +5,8 @@ use cranelift_entity::SecondaryMap;
 use super::simplify::retain_params;
 use crate::middle::ir::{BlockId, Effect, Function, Graph, Op, ValueId};
 
-pub fn remove_dead_code(function: &mut Function) {
-    let graph = Graph::new(function);
+/// For each value, whether an effect depends on it.
+pub fn live_values(function: &Function, graph: &Graph) -> SecondaryMap<ValueId, bool> {
     let mut homes: SecondaryMap<ValueId, Option<(BlockId, usize)>> = SecondaryMap::new();
     let mut pending = Vec::new();
     for &id in &graph.order {
@@ -27,6 +27,12 @@ pub fn remove_dead_code(function: &mut Function) {
             pending.extend(&function.values[value].args);
         }
     }
+    live
+}
+
+pub fn remove_dead_code(function: &mut Function) {
+    let graph = Graph::new(function);
+    let live = live_values(function, &graph);
     for &block in &graph.order {
         function.blocks[block].insts.retain(|&value| live[value]);
         retain_params(function, &graph, block, |param| live[param]);

@@ -1,4 +1,5 @@
-//! Drops the reads of conses, slots, elements and special variables whose value an earlier read or write has given.
+//! Drops the reads of conses, slots, elements, the shapes of arrays and special variables whose value an earlier read or
+//! write has given.
 //!
 //! Each of those areas has a version, which a write to it, a call and the head of a loop all renew. So a loop that
 //! waits for another thread reads afresh in every round.
@@ -10,8 +11,9 @@ use rustc_hash::FxBuildHasher;
 use crate::middle::ast::{Constant, IfUnbound, Place, Primitive};
 use crate::middle::ir::{Arguments, BlockId, Effect, Function, Graph, Op, ValueId, Visit};
 
-type Versions = [u32; 4];
+type Versions = [u32; AREAS];
 
+const AREAS: usize = 5;
 const ELEMENTS: usize = 3;
 const ELEMENT: Place = Place::Element { checked: false };
 
@@ -21,6 +23,7 @@ fn area(place: Place) -> Option<usize> {
         Place::InstanceSlot | Place::InstanceDouble => Some(1),
         Place::SymbolValue => Some(2),
         Place::Element { .. } => Some(ELEMENTS),
+        Place::ArrayData | Place::ArrayDimension => Some(4),
         _ => None,
     }
 }
@@ -94,7 +97,7 @@ pub fn reuse_reads(function: &mut Function) -> bool {
                         known.insert((place, operands, versions[area]), stored);
                     }
                 }
-                Access::Anything => versions = [renew(); 4],
+                Access::Anything => versions = [renew(); AREAS],
                 Access::Elements => versions[ELEMENTS] = renew(),
                 Access::None => {}
             }

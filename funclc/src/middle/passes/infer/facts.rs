@@ -115,6 +115,11 @@ impl<'a> Facts<'a> {
         }
     }
 
+    /// Narrows the type of an instruction to what follows from that of its arguments now.
+    pub fn refine(&mut self, function: &Function, value: ValueId) {
+        self.narrow(value, &result_type(self, function, value));
+    }
+
     /// Passes an instruction, and returns whether it can complete.
     pub fn step(&mut self, function: &Function, value: ValueId) -> bool {
         self.define(function, value);
@@ -231,6 +236,9 @@ impl<'a> Facts<'a> {
                 _ => None,
             };
         };
+        if left == right {
+            return Some(comparison != Comparison::Less);
+        }
         let (below, above) = (
             first.high < second.low || self.is_less(left, right),
             second.high < first.low || self.is_less(right, left),

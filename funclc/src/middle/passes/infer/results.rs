@@ -44,10 +44,10 @@ pub fn result_type(facts: &Facts, function: &Function, value: ValueId) -> Type {
             Type::of_immediate(default)
         }
         Op::GlobalFunction(_) | Op::Closure | Op::Allocate(Object::Closure(_)) => Type::FUNCTION,
-        Op::KernelFold(id) => match function.kernels[id].lane {
+        Op::KernelFold(lane, _) => match lane {
             Lane::Double => Type::DOUBLE,
             Lane::Single => Type::SINGLE,
-            Lane::Bytes(_) => Type::integers(Range::SIGNED_WORD),
+            Lane::Bytes(_) => Type::integers(Range::signed(lane.bits())),
         },
         Op::Kernel(_) | Op::NewExitTag | Op::TakeUnwindTarget => Type::FIXNUM,
         _ => Type::ANY,

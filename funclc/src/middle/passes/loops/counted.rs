@@ -82,16 +82,16 @@ impl Counted {
         Condition::compare(comparison, low, high)
     }
 
-    /// Computes a value that the counter of no round is beyond.
-    pub fn last(&self, function: &mut Function, block: BlockId) -> ValueId {
-        let back = if self.is_inclusive {
-            0
-        } else if self.rises() {
-            -1
-        } else {
-            1
-        };
-        add_constant(function, block, self.bound, back)
+    /// Computes a value that the counter of no round is beyond. With a constant step, it is that of the last round.
+    pub fn last(&self, function: &mut Function, block: BlockId, first: ValueId) -> ValueId {
+        let back = if self.is_inclusive { 0 } else { -self.step.low.signum() };
+        let farthest = add_constant(function, block, self.bound, back);
+        let Some(step) = self.step.single().filter(|step| step.abs() > 1) else { return farthest };
+        let step = function.constant(Constant::Integer(step));
+        let mut compute = |it, args: [ValueId; 2]| function.append(block, Op::Primitive(it), Repr::Tagged, &args);
+        let span = compute(Primitive::Subtract, [farthest, first]);
+        let excess = compute(Primitive::Mod, [span, step]);
+        compute(Primitive::Subtract, [farthest, excess])
     }
 
     /// How an index depends on the counter, if that is linearly. The other values that it is made of are added to `terms`.

@@ -2,6 +2,7 @@
 
 pub mod accumulators;
 mod counted;
+pub mod counters;
 pub mod hoisting;
 mod plan;
 pub mod recurrences;

@@ -73,7 +73,7 @@ struct Planner<'a, 'b> {
 }
 
 /// Whether a block handles what the code around it takes to be rare.
-fn is_rare(function: &Function, block: BlockId) -> bool {
+pub fn is_rare(function: &Function, block: BlockId) -> bool {
     function.blocks[block].insts.iter().any(|&value| match function.op(value) {
         Op::Call(callee, _) | Op::TailCall(callee, _) => callee.is_rare(),
         op => matches!(op, Op::Trap(_) | Op::Primitive(Primitive::Routine(_))),
@@ -229,7 +229,8 @@ impl Planner<'_, '_> {
         })
     }
 
-    /// Whether an operation is quick, cannot fail and reads nothing that changes, given only what is known before the loop.
+    /// Whether an operation cannot fail and reads nothing that changes, given only what is known before the loop. It must
+    /// also be quick, unless the first round would do it anyway.
     fn is_safe_anywhere(&self, primitive: Primitive, args: &[ValueId]) -> bool {
         use Primitive::*;
         let simple_headers = Type { simple_headers: ALL_KINDS, ..Type::EMPTY };
@@ -242,7 +243,8 @@ impl Planner<'_, '_> {
             Get(Place::ArrayDimension) => self.is(args[0], &simple_headers) && is_below_rank(args[1]),
             Get(Place::Fixed(slot::function::CAPTURED..)) => self.function.op(args[0]) == Op::Closure,
             Add | Subtract | Multiply | Negate | Logand | Logior | Logxor => {
-                args.iter().all(|&it| self.is(it, &Type::integers(Range::SIGNED_WORD)))
+                let quick = if self.is_certain() { Range::ALL } else { Range::SIGNED_WORD };
+                args.iter().all(|&it| self.is(it, &Type::integers(quick)))
             }
             _ => false,
         }

@@ -1,8 +1,8 @@
-//! Copies the first rounds of a loop to before it: all of them if they are few, and one if that lets the others keep an
-//! object in variables.
+//! Copies the first rounds of a loop to before it: all of them if they are few, and one if it differs from the others,
+//! or lets them keep an object in variables.
 
 use super::counted::Counted;
-use crate::middle::ir::{Function, Graph, Loop, Op};
+use crate::middle::ir::{BlockId, Function, Graph, Loop, Op, Test};
 use crate::middle::passes::Work;
 use crate::middle::passes::duplicate::Duplicate;
 use crate::middle::passes::infer::Facts;
@@ -39,6 +39,29 @@ pub fn unroll(work: &mut Work) -> bool {
                 let count = rounds(function, graph, it, facts).filter(|count| (1..=MOST_ROUNDS).contains(count))?;
                 Some(count as usize).filter(|count| count * it.size(function) <= LARGEST_COPIES)
             },
+            peel,
+        )
+}
+
+/// Whether a loop tests a variable for a value that it has only in the first round, as `maximize` and `reduce` do.
+fn has_flag(function: &Function, graph: &Graph, it: &Loop, facts: &Facts) -> bool {
+    let tests =
+        it.instructions(function).map(|value| &function.values[value]).filter(|it| it.op == Op::Branch(Test::Eq));
+    let mut places = tests.filter_map(|test| function.blocks[it.head].params.iter().position(|&it| it == test.args[0]));
+    places.any(|place| {
+        let passed = |from: &BlockId| function.values[function.terminator(*from)].args[place];
+        let mut firsts = graph.predecessors[it.head].iter().filter(|from| !it.latches.contains(from)).map(passed);
+        let recurs = |first| it.latches.iter().map(passed).any(|next| facts.ty(next).overlaps(facts.ty(first)));
+        firsts.all(|first| function.op(first).is_constant() && !recurs(first))
+    })
+}
+
+pub fn start_flags(work: &mut Work) -> bool {
+    work.unit.is_numeric()
+        && super::transform(
+            work,
+            |function, it| it.size(function) <= LARGEST_COPIES / 2 && !makes_call(function, it),
+            |function, graph, it, facts| has_flag(function, graph, it, facts).then_some(1),
             peel,
         )
 }

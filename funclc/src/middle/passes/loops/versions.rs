@@ -46,7 +46,8 @@ impl Entrance<'_> {
         let (index, bound) = (self.function.values[check].args[1], self.function.values[check].args[2]);
         let (mut least, mut most) = (vec![index], vec![index]);
         if let (Some(slope), Some(counted)) = (slope, plan.counted) {
-            let ends = [self.params[counted.place], counted.last(self.function, self.block)];
+            let first = self.params[counted.place];
+            let ends = [first, counted.last(self.function, self.block, first)];
             let is_invariant = |value| !plan.variant.contains(&value);
             let mut ends = ends.map(|at| counted.index_at(self.function, self.block, index, at, &is_invariant));
             if !counted.rises() {

@@ -82,6 +82,7 @@ impl Specializer<'_> {
             AddBelow => self.on_words(Op::AddBelow, Repr::Word, args),
             DivideWide => self.on_words(Op::DivideWide, Repr::Word, args),
             WordLength => self.on_words(Op::WordLength, Repr::Word, args),
+            Population => self.on_words(Op::Population, Repr::Word, args),
             AllocateWords => self.on_words(Op::AllocateWords, Repr::Tagged, args),
             Bits => {
                 let object = self.tagged(args[0]);

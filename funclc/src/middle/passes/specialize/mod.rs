@@ -137,7 +137,7 @@ impl Specializer<'_> {
             Op::Primitive(primitive) => return self.primitive(value, primitive, args),
             Op::Assume(_) => return,
             Op::Kernel(id) => self.kernel(id, args),
-            Op::KernelFold(id) => self.kernel_fold(id),
+            Op::KernelFold(lane, scalar) => self.kernel_fold(lane, scalar),
             Op::Keep => return self.keep(args),
             Op::Share(variable) => {
                 let ty = self.shared.entry(variable).or_insert(Type::EMPTY);

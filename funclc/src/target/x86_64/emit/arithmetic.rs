@@ -116,6 +116,25 @@ impl Emitter<'_> {
         self.asm.lea(result, Reg::R11.at(1));
     }
 
+    /// A processor that has vectors has `popcnt`. On another, neighbouring fields of 1, 2, 4 and then 8 bits are added.
+    pub(super) fn population(&mut self, result: Reg, word: Reg) {
+        let (by_hand, done) = self.detour(move |emitter| {
+            let asm = &mut emitter.asm;
+            asm.mov(result, word);
+            for (bits, low_fields) in [(1, u64::MAX / 3), (2, u64::MAX / 5), (4, u64::MAX / 17)] {
+                asm.mov(Reg::R11, result);
+                asm.shift(Shift::Shr, Reg::R11, bits);
+                [result, Reg::R11].into_iter().for_each(|fields| asm.alu(Alu::And, fields, low_fields));
+                asm.alu(Alu::Add, result, Reg::R11);
+            }
+            asm.multiply(result, result, (u64::MAX / 255).into());
+            asm.shift(Shift::Shr, result, 56);
+        });
+        self.jump_without_vectors(by_hand);
+        self.asm.sse(0xF3, Size::Quad, 0xB8, result, word.into());
+        self.asm.bind(done);
+    }
+
     /// `tzcnt`, which an older processor takes for `bsf`. They agree unless the word is zero.
     pub(super) fn trailing_zeros(&mut self, result: Reg, word: Operand) {
         self.asm.sse(0xF3, Size::Quad, 0xBC, result, word);

@@ -82,13 +82,16 @@ struct Jump {
     target: Option<Label>,
 }
 
+/// A word or a vector.
+type Pooled = smallvec::SmallVec<[u8; 8]>;
+
 #[derive(Default)]
 pub struct Assembler {
     bytes: Vec<u8>,
     jumps: Vec<Jump>,
     labels: Vec<Option<Position>>,
-    /// The 64-bit constants that follow the code, and the displacements that refer to them.
-    pool: Vec<(Position, u64)>,
+    /// The constants that follow the code, and the displacements that refer to them.
+    pool: Vec<(Position, Pooled)>,
     /// The same for the tables of distances to labels.
     tables: Vec<(Position, Vec<Label>)>,
     displacements: Vec<(Position, Label)>,
@@ -188,6 +191,12 @@ impl Assembler {
         self.operands(reg, operand);
     }
 
+    /// The same on a whole vector, with a constant one as the last operand.
+    pub fn vex_with_constant(&mut self, instruction: Vex, reg: Reg, source: Reg, bytes: &[u8]) {
+        self.vex(instruction, true, reg, source, Operand::Memory(Memory::Pool(0)));
+        self.pool.last_mut().expect("the operand is there").1 = bytes.into();
+    }
+
     fn operands(&mut self, reg: Reg, operand: Operand) {
         let reg = (reg.0 & 7) << 3;
         match operand {
@@ -209,7 +218,7 @@ impl Assembler {
             }
             Memory::Pool(bits) => {
                 self.push(reg | 5);
-                self.pool.push((self.position(), bits));
+                self.pool.push((self.position(), bits.to_le_bytes().into()));
                 self.push_i32(0);
             }
             Memory::Based { base, index, offset } => {
@@ -285,13 +294,13 @@ impl Assembler {
 }
 
 impl Assembled {
-    fn append_pool(&mut self, uses: &[(Position, u64)]) {
+    fn append_pool(&mut self, uses: &[(Position, Pooled)]) {
         let mut offsets = rustc_hash::FxHashMap::default();
-        for &(position, bits) in uses {
-            let constant = *offsets.entry(bits).or_insert_with(|| {
+        for &(position, ref bytes) in uses {
+            let constant = *offsets.entry(bytes).or_insert_with(|| {
                 self.bytes.resize(self.bytes.len().next_multiple_of(8), 0xCC);
-                self.bytes.extend(bits.to_le_bytes());
-                self.bytes.len() - 8
+                self.bytes.extend(bytes);
+                self.bytes.len() - bytes.len()
             });
             self.point(position, constant);
         }

@@ -15,23 +15,30 @@ fn prefix(repr: Repr) -> u8 {
     if repr == Repr::Single { 0xF3 } else { 0xF2 }
 }
 
+/// `None` for those that only change the sign.
+pub(super) fn float_opcode(op: FloatOp) -> Option<u8> {
+    Some(match op {
+        FloatOp::Sqrt => 0x51,
+        FloatOp::Add => 0x58,
+        FloatOp::Multiply => 0x59,
+        FloatOp::Subtract => 0x5C,
+        FloatOp::Least => 0x5D,
+        FloatOp::Divide => 0x5E,
+        FloatOp::Most => 0x5F,
+        FloatOp::Negate | FloatOp::Abs => return None,
+    })
+}
+
 impl Emitter<'_> {
     /// The first argument is in the result's register.
     pub(super) fn float(&mut self, op: FloatOp, repr: Repr, result: Reg, args: &[Operand]) {
+        if let Some(opcode) = float_opcode(op) {
+            return self.asm.sse(prefix(repr), Size::Double, opcode, result, args[args.len() - 1]);
+        }
         let sign: u64 = if repr == Repr::Single { 1 << 31 } else { 1 << 63 };
-        let opcode = match op {
-            FloatOp::Add => 0x58,
-            FloatOp::Multiply => 0x59,
-            FloatOp::Subtract => 0x5C,
-            FloatOp::Divide => 0x5E,
-            FloatOp::Sqrt => 0x51,
-            FloatOp::Negate | FloatOp::Abs => {
-                let (xor_or_and, mask) = if op == FloatOp::Negate { (0x57, sign) } else { (0x54, sign - 1) };
-                self.asm.mov(Operand::Xmm(self.float_scratch()), mask);
-                return self.asm.sse(0, Size::Double, xor_or_and, result, Operand::Xmm(Reg::XMM15));
-            }
-        };
-        self.asm.sse(prefix(repr), Size::Double, opcode, result, args[args.len() - 1]);
+        let (xor_or_and, mask) = if op == FloatOp::Negate { (0x57, sign) } else { (0x54, sign - 1) };
+        self.asm.mov(Operand::Xmm(self.float_scratch()), mask);
+        self.asm.sse(0, Size::Double, xor_or_and, result, Operand::Xmm(Reg::XMM15));
     }
 
     pub(super) fn convert(&mut self, conversion: Conversion, from: Repr, to: Repr, result: Reg, source: Operand) {

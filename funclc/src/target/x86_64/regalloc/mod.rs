@@ -14,7 +14,7 @@ use regalloc2::{Algorithm, Block, Ctx, Inst, InstRange, Operand, PRegSet, RegCla
 use rustc_hash::FxHashMap;
 pub use sightings::{Place, Sighting};
 
-use crate::middle::ir::{BlockId, Callee, Function, Graph, Op, Test, ValueId};
+use crate::middle::ir::{BlockId, Callee, Function, Graph, Loops, Op, Test, ValueId};
 
 /// The function as `regalloc2` sees it. Its operands are the arguments that are not constants, and then the results.
 #[derive(Default)]
@@ -104,11 +104,22 @@ fn cold_blocks(function: &Function, graph: &Graph) -> SecondaryMap<BlockId, bool
     cold
 }
 
+/// As in the source, but with each innermost loop in one piece, and the cold blocks last.
+fn code_order(function: &Function, graph: &Graph, cold: &SecondaryMap<BlockId, bool>) -> Vec<BlockId> {
+    let (loops, mut anchors) = (Loops::new(graph), SecondaryMap::<BlockId, Option<BlockId>>::new());
+    for it in loops.0.iter().filter(|it| it.is_innermost && it.is_natural) {
+        it.blocks.iter().for_each(|&block| anchors[block] = Some(it.head));
+    }
+    let place = |block: BlockId| (function.blocks[block].rank, graph.position[block]);
+    let mut order = graph.order.clone();
+    order.sort_by_cached_key(|&block| (cold[block], place(anchors[block].unwrap_or(block)), place(block)));
+    order
+}
+
 impl Program {
     fn new(function: &Function, graph: &Graph) -> Program {
         let cold = cold_blocks(function, graph);
-        let mut order = graph.order.clone();
-        order.sort_by_key(|&block| (cold[block], function.blocks[block].rank));
+        let order = code_order(function, graph, &cold);
         let mut indices = SecondaryMap::with_default(Block::invalid());
         order.iter().enumerate().for_each(|(index, &block)| indices[block] = Block::new(index));
         let mut program = Program { value_count: function.values.len(), ..Program::default() };

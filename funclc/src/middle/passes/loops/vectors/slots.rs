@@ -3,15 +3,14 @@
 use funcl_abi::target::VECTOR_SLOTS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::middle::ir::kernel::{Slot, Step};
+use crate::middle::ir::kernel::{Kernel, Slot, Step};
 
-/// Drops the steps whose results nothing reads.
-fn drop_unused(steps: &mut Vec<Step>) {
-    let mut read = FxHashSet::<Slot>::default();
+/// Drops the steps whose results are not among those `read`, to which it adds what the others read.
+fn drop_unused(steps: &mut Vec<Step>, read: &mut FxHashSet<Slot>) {
     for index in (0..steps.len()).rev() {
-        let is_fold = matches!(steps[index], Step::Fold(..));
+        let is_fold = matches!(steps[index], Step::Fold { .. });
         let (results, operands) = steps[index].slots_mut();
-        if is_fold || results.iter().all(|it| read.contains(it)) {
+        if is_fold || results.first().is_none_or(|it| read.contains(it)) {
             read.extend(operands.into_iter().map(|it| *it));
         } else {
             steps.remove(index);
@@ -19,22 +18,23 @@ fn drop_unused(steps: &mut Vec<Step>) {
     }
 }
 
-/// What is made once keeps its slot, and any other vector gives its own up after its last use. No result shares a slot
-/// with its operands.
-pub fn assign(mut steps: Vec<Step>) -> Option<Vec<Step>> {
-    drop_unused(&mut steps);
-    let lasting = steps.iter().take_while(|step| step.is_done_once()).count();
-    let mut last_uses = FxHashMap::default();
-    for (index, step) in steps.iter_mut().enumerate() {
+/// What is made once for the repeated steps keeps its slot, and any other vector gives its own up after its last use.
+/// No result shares a slot with its operands.
+pub fn assign(Kernel { first, repeated, .. }: &mut Kernel) -> Option<()> {
+    let mut read = FxHashSet::default();
+    drop_unused(repeated, &mut read);
+    drop_unused(first, &mut read);
+    let (start, mut uses) = (first.len(), FxHashMap::default());
+    for (index, step) in first.iter_mut().chain(&mut *repeated).enumerate() {
         let (written, read) = step.slots_mut();
         for vector in written.into_iter().chain(read) {
-            let last = last_uses.entry(*vector).or_insert(if index < lasting { usize::MAX } else { index });
-            *last = index.max(*last);
+            let (made, last) = uses.entry(*vector).or_insert((index, index));
+            *last = if *made < start && index >= start { usize::MAX } else { index };
         }
     }
     let mut holders: Vec<Option<Slot>> = vec![None; VECTOR_SLOTS.into()];
-    for (index, step) in steps.iter_mut().enumerate() {
-        holders.iter_mut().for_each(|holder| _ = holder.take_if(|vector| last_uses[vector] < index));
+    for (index, step) in first.iter_mut().chain(repeated).enumerate() {
+        holders.iter_mut().for_each(|holder| _ = holder.take_if(|vector| uses[vector].1 < index));
         let (written, read) = step.slots_mut();
         for vector in read.into_iter().chain(written) {
             let slot =
@@ -43,5 +43,5 @@ pub fn assign(mut steps: Vec<Step>) -> Option<Vec<Step>> {
             *vector = slot as Slot;
         }
     }
-    Some(steps)
+    Some(())
 }
