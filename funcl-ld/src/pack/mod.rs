@@ -25,9 +25,9 @@ const QUICK_AND_WIDE: Method = Method { chunk_bytes: 64 << 10, ..QUICK };
 const DENSE: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, effort: Effort::Fair };
 /// For what it needs, where size comes first.
 const SMALL: Method = Method { codec: Codec::Lzma, chunk_bytes: 48 << 10, effort: Effort::Thorough };
-const SMALLEST: Method = Method { codec: Codec::Lzma, chunk_bytes: 1 << 20, effort: Effort::Thorough };
-/// For the compiler of a program that is not expected to need it. One that does needs nearly all of it.
-const WHOLE: Method = Method { chunk_bytes: 4 << 20, ..SMALLEST };
+/// For what it is not expected to need, where size comes first. That is also so for a compiler that is not expected to
+/// run, since one that does needs nearly all of its code.
+const WHOLE: Method = Method { chunk_bytes: 4 << 20, ..SMALL };
 
 /// The heap's first page says that there is an image, and that of the code tells `perf` where the rest belongs.
 const PLAIN_PAGES: [usize; 2] = [space::CODE.start, space::IMAGE.start];
@@ -51,9 +51,8 @@ impl Packing {
     fn method(self, page: usize, demand: Demand) -> Option<Method> {
         match (self, demand) {
             _ if PLAIN_PAGES.contains(&page) => None,
-            (Packing::All, Demand::Rare) => Some(SMALLEST),
-            // Every start reads symbols from all over the table.
-            (Packing::All, _) => Some(if content_at(page) == Content::Records { QUICK_AND_WIDE } else { SMALL }),
+            (Packing::All, Demand::Rare) => Some(WHOLE),
+            (Packing::All, _) => Some(SMALL),
             _ if page >= space::IMAGE.start + MOST_HEAP_BYTES => None,
             (_, Demand::Own) | (Packing::Unusual, Demand::Usual) => None,
             (Packing::ReadyCompiler, Demand::Usual) if space::CODE.contains(&page) => None,
