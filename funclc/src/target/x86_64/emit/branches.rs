@@ -142,7 +142,7 @@ impl Emitter<'_> {
     fn compare_floats(&mut self, comparison: Comparison, repr: Repr, args: &[Operand]) -> Condition {
         let right = if let Operand::Xmm(register) = args[1] { register } else { self.float_scratch() };
         self.asm.mov(Operand::Xmm(right), args[1]);
-        self.asm.sse(if repr == Repr::Double { 0x66 } else { 0 }, Size::Double, 0x2E, right, args[0]);
+        self.compare_quietly(repr, right, args[0]);
         condition(comparison, false).mirrored()
     }
 

@@ -32,13 +32,29 @@ pub(super) fn float_opcode(op: FloatOp) -> Option<u8> {
 impl Emitter<'_> {
     /// The first argument is in the result's register.
     pub(super) fn float(&mut self, op: FloatOp, repr: Repr, result: Reg, args: &[Operand]) {
-        if let Some(opcode) = float_opcode(op) {
-            return self.asm.sse(prefix(repr), Size::Double, opcode, result, args[args.len() - 1]);
+        let last = args[args.len() - 1];
+        match (op, float_opcode(op)) {
+            (FloatOp::Least | FloatOp::Most, Some(opcode)) => return self.float_extreme(opcode, repr, result, last),
+            (_, Some(opcode)) => return self.asm.sse(prefix(repr), Size::Double, opcode, result, last),
+            (_, None) => {}
         }
         let sign: u64 = if repr == Repr::Single { 1 << 31 } else { 1 << 63 };
         let (xor_or_and, mask) = if op == FloatOp::Negate { (0x57, sign) } else { (0x54, sign - 1) };
         self.asm.mov(Operand::Xmm(self.float_scratch()), mask);
         self.asm.sse(0, Size::Double, xor_or_and, result, Operand::Xmm(Reg::XMM15));
+    }
+
+    /// The instruction traps on a quiet NaN, which a comparison does not. So that is kept from it.
+    fn float_extreme(&mut self, opcode: u8, repr: Repr, result: Reg, other: Operand) {
+        let (unordered, done) = self.detour(move |emitter| emitter.asm.mov(Operand::Xmm(result), other));
+        self.compare_quietly(repr, result, other);
+        self.asm.jump_if(Condition::Parity, unordered);
+        self.asm.sse(prefix(repr), Size::Double, opcode, result, other);
+        self.asm.bind(done);
+    }
+
+    pub(super) fn compare_quietly(&mut self, repr: Repr, left: Reg, right: Operand) {
+        self.asm.sse(if repr == Repr::Double { 0x66 } else { 0 }, Size::Double, 0x2E, left, right);
     }
 
     pub(super) fn convert(&mut self, conversion: Conversion, from: Repr, to: Repr, result: Reg, source: Operand) {
