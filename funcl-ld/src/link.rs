@@ -170,7 +170,9 @@ impl Link<'_> {
             _ if self.options.compress => Some(Packing::All),
             (true, true) => Some(Packing::ReadyCompiler),
             (true, false) => Some(Packing::SpareCompiler),
-            (false, _) => (!shaken.usage.opens_libraries).then_some(Packing::Unusual),
+            (false, _) => {
+                (!shaken.usage.opens_libraries).then_some(Packing::Unusual { is_short: !self.options.preload })
+            }
         }
     }
 

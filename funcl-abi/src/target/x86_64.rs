@@ -70,17 +70,20 @@ pub fn change_distances(code: &mut [u8], change: impl Fn(u32, usize) -> u32) {
 /// `change` takes that half and the offset of the jump's end. This too can be undone.
 #[inline]
 pub fn change_jumps(code: &mut [u8], mut change: impl FnMut(u16, usize) -> u16) {
-    let (mut before, mut next) = (0, 0);
-    while let Some((&mut byte, rest)) = code[next..].split_first_mut()
-        && let Some([low, middle, high @ ..]) = rest.first_chunk_mut::<4>()
-    {
-        next += 1;
-        if byte == 0xE9 || (before == 0x0F && byte & 0xF0 == 0x80) {
-            next += 4;
-            if matches!(high, [0, 0] | [0xFF, 0xFF]) {
-                [*low, *middle] = change(u16::from_le_bytes([*low, *middle]), next).to_le_bytes();
-            }
+    const EACH: u64 = u64::MAX / 255;
+    /// The lowest bit that it sets is the high one of the first byte that is zero.
+    fn zero_bytes(word: u64) -> u64 {
+        word.wrapping_sub(EACH) & !word & (EACH * 0x80)
+    }
+    // Eight bytes are tried at a time as the last of an opcode, with room for a distance after each.
+    let mut next = 1;
+    while let Some(window) = code.get_mut(next - 1..).and_then(<[u8]>::first_chunk_mut::<13>) {
+        let [before, bytes] = [0, 1].map(|start| u64::from_le_bytes(*window[start..].first_chunk().expect("eight")));
+        let conditional = zero_bytes((before ^ (EACH * 0x0F)) | ((bytes & (EACH * 0xF0)) ^ (EACH * 0x80)));
+        let place = ((zero_bytes(bytes ^ (EACH * 0xE9)) | conditional).trailing_zeros() / 8) as usize;
+        next += if place == 8 { place } else { place + 5 };
+        if let Some([low, middle, 0, 0] | [low, middle, 0xFF, 0xFF]) = window.get_mut(place + 2..place + 6) {
+            [*low, *middle] = change(u16::from_le_bytes([*low, *middle]), next).to_le_bytes();
         }
-        before = byte;
     }
 }

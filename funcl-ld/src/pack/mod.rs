@@ -38,7 +38,10 @@ const MOST_HEAP_BYTES: usize = 64 << 20;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Packing {
     /// What is not usual. Such a program has no compiler, and starts too quickly to hide any unpacking.
-    Unusual,
+    /// The link `is_short` if it has not run the program, and then compressing must not make it much longer.
+    Unusual {
+        is_short: bool,
+    },
     /// All but the usual code, for a program that is likely to compile.
     ReadyCompiler,
     /// All but the program's own code. Only a search by name, or a rare path, leads to the compiler.
@@ -52,11 +55,12 @@ impl Packing {
         match (self, demand) {
             _ if PLAIN_PAGES.contains(&page) => None,
             (Packing::All, Demand::Rare) => Some(WHOLE),
-            (Packing::All, _) => Some(SMALL),
+            // Every start reads symbols from all over the table.
+            (Packing::All, _) => Some(if content_at(page) == Content::Records { QUICK_AND_WIDE } else { SMALL }),
             _ if page >= space::IMAGE.start + MOST_HEAP_BYTES => None,
-            (_, Demand::Own) | (Packing::Unusual, Demand::Usual) => None,
+            (_, Demand::Own) | (Packing::Unusual { .. }, Demand::Usual) => None,
             (Packing::ReadyCompiler, Demand::Usual) if space::CODE.contains(&page) => None,
-            (Packing::Unusual, _) => Some(QUICK_AND_HASTY),
+            (Packing::Unusual { is_short: true }, _) => Some(QUICK_AND_HASTY),
             (Packing::SpareCompiler, Demand::Rare) => Some(DENSE),
             // A program picks at a large heap.
             (Packing::ReadyCompiler, _) if page >= space::IMAGE.start => Some(QUICK),
@@ -108,7 +112,7 @@ impl Packing {
     /// Takes out of a runtime what it seldom uses, and returns the pack of that.
     pub fn take_from(self, runtime: &mut Runtime) -> Result<Vec<u8>> {
         let method = match self {
-            Packing::Unusual | Packing::ReadyCompiler => QUICK_AND_WIDE,
+            Packing::Unusual { .. } | Packing::ReadyCompiler => QUICK_AND_WIDE,
             // The library brings no pack for that runtime.
             Packing::SpareCompiler if !runtime.is_dynamic() => DENSE,
             Packing::SpareCompiler | Packing::All => WHOLE,
