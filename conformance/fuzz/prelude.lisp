@@ -115,10 +115,14 @@
 
 (defun try (program &rest arguments)
   "Call PROGRAM, and print a line with its outcome, its notes and the special variables."
-  (let ((*fixnum* 3) (*double* 1.5d0) (*integer* -7) (*object* nil) (*notes* '()) (*print-pretty* nil))
-    (show (handler-case (catch 'top (multiple-value-list (apply program arguments)))
-            (alarm () :alarm)
-            (arithmetic-error () :arithmetic-error)
-            (error () :error)))
+  (let* ((*fixnum* 3) (*double* 1.5d0) (*integer* -7) (*object* nil) (*notes* '()) (*print-pretty* nil)
+         (has-trapped nil)
+         (outcome (handler-case
+                      (handler-bind ((arithmetic-error (lambda (condition) (setf has-trapped condition))))
+                        (catch 'top (multiple-value-list (apply program arguments))))
+                    (alarm () :alarm)
+                    (error () :error))))
+    ;; A cleanup may give the call another outcome while a trap unwinds it.
+    (show (if has-trapped :arithmetic-error outcome))
     (show (list (reverse *notes*) *fixnum* *double* *integer* *object*))
     (terpri)))
